@@ -1,0 +1,55 @@
+#include "ledger/measurement.hpp"
+
+#include <algorithm>
+
+namespace vramledger {
+
+const figures& figures_of(const gauge_figures& gauges, gauge measure) {
+  static const figures unknown;
+  const auto found = gauges.find(measure);
+  return found == gauges.end() ? unknown : found->second;
+}
+
+double card_bytes_needed(const measurement& figures) {
+  return std::max(figures.taken_exact.or_zero(number::peak),
+                  figures.taken_measured.or_zero(number::peak) + figures.context.value_or(0));
+}
+
+std::vector<breakdown_part> breakdown_of(const measurement& figures) {
+  const figure& peak = figures[gauge::measured][number::peak];
+  if (!peak) return {};
+  std::vector<breakdown_part> parts{{"allocated", {}, *peak},
+                                    {std::string(title_of(block_role::rounding)), {}, 0},
+                                    {std::string(title_of(block_role::idle_pool)), {}, 0}};
+  for (const block_group& group : figures.blocks) {
+    if (group.measure != gauge::measured || group.suppressed || group.at_peak == 0) continue;
+    parts[0].bytes -= group.at_peak;
+    if (group.role == block_role::driver) {
+      parts.push_back({group.name, group.range, group.at_peak});
+    } else {
+      parts[group.role == block_role::rounding ? 1 : 2].bytes += group.at_peak;
+    }
+  }
+  return parts;
+}
+
+std::vector<block_group> merged_by_name(std::vector<block_group> groups) {
+  std::ranges::stable_sort(groups, {}, identity_of);
+  std::vector<block_group> merged;
+  for (block_group& group : groups) {
+    if (merged.empty() || identity_of(merged.back()) != identity_of(group)) {
+      merged.push_back(std::move(group));
+      continue;
+    }
+    block_group& sum = merged.back();
+    for (const number which : all_numbers) {
+      if (sum.bytes[which]) *sum.bytes[which] += group.bytes.or_zero(which);
+    }
+    sum.at_peak += group.at_peak;
+    sum.blocks_left += group.blocks_left;
+    sum.most_blocks += group.most_blocks;
+  }
+  return merged;
+}
+
+}  // namespace vramledger

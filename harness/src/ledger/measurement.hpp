@@ -1,0 +1,106 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "ledger/gauge.hpp"
+
+namespace vramledger {
+
+enum class number : std::uint8_t { setup, peak, growth, left, steady };
+
+constexpr auto names_of(number) {
+  return spellings("setup", "peak", "growth", "left", "steady");
+}
+
+inline constexpr std::array all_numbers{number::setup, number::peak, number::growth, number::left,
+                                        number::steady};
+
+// Doubles hold every whole number of bytes up to 8 PiB exactly.
+using figure = std::optional<double>;
+
+struct figures {
+  figure& operator[](number which) { return values[static_cast<std::size_t>(which)]; }
+  const figure& operator[](number which) const { return values[static_cast<std::size_t>(which)]; }
+  [[nodiscard]] bool known() const { return (*this)[number::peak].has_value(); }
+  [[nodiscard]] double or_zero(number which) const { return (*this)[which].value_or(0); }
+
+  std::array<figure, all_numbers.size()> values;
+  double late_rise = 0;  // a single rise after the warm-up
+  bool uneven = false;   // it grows, but in few of the steps
+};
+
+// A gauge that is absent is unknown; in a range, it is zero.
+using gauge_figures = std::map<gauge, figures>;
+
+const figures& figures_of(const gauge_figures& gauges, gauge measure);
+
+struct range_figures {
+  std::string path;
+  std::int64_t calls = 0;
+  gauge_figures gauges;
+};
+
+// The blocks of one name in one range.
+struct block_group {
+  std::string range;
+  std::string name;
+  std::string place;
+  gauge measure = gauge::allocated;
+  block_role role = block_role::array;
+  bool suppressed = false;
+  figures bytes;
+  double at_peak = 0;  // when the gauge peaked
+  std::int64_t blocks_left = 0;
+  std::int64_t most_blocks = 0;
+  std::int64_t block_bytes = 0;
+};
+
+// All that tells groups apart, but their place.
+inline auto identity_of(const block_group& group) {
+  return std::tie(group.measure, group.range, group.name, group.role, group.suppressed);
+}
+
+// Covers the steps after the point before it, up to and including step `steps` - 1.
+struct timeline_point {
+  std::int64_t steps = 0;
+  std::int64_t low = 0;   // the lowest end-of-step level
+  std::int64_t high = 0;  // the peak
+};
+
+// The figures of one process on one device.
+struct measurement {
+  std::int64_t steps = 0;
+  std::int64_t warmup = 0;
+  std::int64_t window = 0;  // 0 when growth is unknown
+  gauge_figures gauges;
+  figures taken_exact;     // allocated + managed
+  figures taken_measured;  // measured + managed
+  figure context;
+  std::vector<range_figures> ranges;  // parents first
+  std::vector<block_group> blocks;
+  std::map<gauge, std::vector<timeline_point>> timeline;
+
+  const figures& operator[](gauge measure) const { return figures_of(gauges, measure); }
+};
+
+// The peak that a budget and a card must hold, context included.
+double card_bytes_needed(const measurement& figures);
+
+// The parts of `measured` at its peak, which add up to it.
+struct breakdown_part {
+  std::string name;
+  std::optional<std::string> range;
+  double bytes = 0;
+};
+
+std::vector<breakdown_part> breakdown_of(const measurement& figures);
+
+// Joins groups that differ only in their place, so that a moved line changes no baseline.
+std::vector<block_group> merged_by_name(std::vector<block_group> groups);
+
+}  // namespace vramledger

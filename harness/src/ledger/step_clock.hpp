@@ -1,0 +1,57 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+namespace vramledger {
+
+struct step_plan {
+  std::optional<std::int64_t> steps;   // known ahead for a script
+  std::optional<std::int64_t> warmup;  // a quarter of the steps unless given
+};
+
+// Three runs of buckets, window i being [edges[i], edges[i + 1]).
+struct growth_windows {
+  std::array<std::uint32_t, 4> edges{};
+  std::int64_t length = 0;  // in steps
+};
+
+// Maps any number of steps onto a fixed number of buckets. When the steps are known ahead the
+// buckets meet the growth windows exactly; otherwise they double in width each time they run out.
+// Plain data, valid when zeroed and then started.
+struct step_clock {
+  static constexpr std::uint32_t per_part = 32;
+  static constexpr std::uint32_t doubling = 128;
+  static constexpr std::uint32_t buckets = per_part + doubling;
+  static constexpr std::int64_t shortest_window = 2;
+
+  enum class turn { none, next_bucket, halved };
+
+  void start(const step_plan& plan);
+  // Moves on if the current bucket is full. After `halved`, the caller merges pairs of buckets
+  // from `lead` on.
+  turn make_room();
+
+  [[nodiscard]] bool bucket_is_empty() const { return steps == start_of(current); }
+  [[nodiscard]] std::int64_t start_of(std::uint32_t bucket) const {
+    return bucket == 0 ? 0 : ends[bucket - 1];
+  }
+  [[nodiscard]] std::uint32_t used_buckets() const { return current + (bucket_is_empty() ? 0 : 1); }
+  [[nodiscard]] std::int64_t warmup() const { return given_warmup < 0 ? steps / 4 : given_warmup; }
+  // None when the steps are too few, or fewer than planned.
+  [[nodiscard]] std::optional<growth_windows> windows() const;
+  [[nodiscard]] bool is_sound() const;
+
+  std::int64_t steps;         // ended so far
+  std::int64_t planned;       // 0 when unknown
+  std::int64_t given_warmup;  // negative when not given
+  std::int64_t width;
+  std::uint32_t lead;  // buckets before the windows, or before those that double
+  std::uint32_t current;
+  std::array<std::int64_t, buckets> ends;
+};
+
+using bucket_levels = std::array<std::int64_t, step_clock::buckets>;
+
+}  // namespace vramledger

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace vramledger {
+
+// These throw input_error, naming the file.
+std::string read_file(const std::filesystem::path& file, std::int64_t limit);
+void write_file(const std::filesystem::path& file, std::string_view text, bool durable = false);
+
+// A name as one harmless path component. Different names give different components.
+std::string file_stem_for(std::string_view name);
+
+class temporary_folder {
+ public:
+  temporary_folder();
+  temporary_folder(const temporary_folder&) = delete;
+  temporary_folder& operator=(const temporary_folder&) = delete;
+  ~temporary_folder();
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+}  // namespace vramledger

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <fnmatch.h>
+
+#include <string>
+#include <string_view>
+
+namespace vramledger {
+
+// Only * and ? are special: case names hold brackets.
+[[gnu::noinline]] inline bool glob_matches(std::string_view pattern, const std::string& text) {
+  std::string escaped;
+  for (const char letter : pattern) {
+    if (letter == '[' || letter == '\\') escaped += '\\';
+    escaped += letter;
+  }
+  return fnmatch(escaped.c_str(), text.c_str(), 0) == 0;
+}
+
+}  // namespace vramledger

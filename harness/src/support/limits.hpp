@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace vramledger {
+
+inline constexpr std::int64_t kib = 1024;
+inline constexpr std::int64_t mib = 1024 * kib;
+inline constexpr std::int64_t gib = 1024 * mib;
+
+constexpr std::int64_t round_up(std::int64_t value, std::int64_t unit) {
+  return (value + unit - 1) / unit * unit;
+}
+
+// docs/limits.md states these.
+namespace limits {
+inline constexpr std::int64_t case_file_bytes = 16 * mib;
+inline constexpr std::int64_t stored_file_bytes = 256 * mib;
+inline constexpr int nesting = 256;
+inline constexpr std::int64_t operations = 100'000'000;
+inline constexpr std::size_t sweep_cases = 4096;
+inline constexpr std::size_t sweep_bytes = 64 * mib;  // the file's size times its cases
+inline constexpr std::size_t name_bytes = 4096;
+inline constexpr std::int64_t fields = 65'536;
+inline constexpr std::int64_t stack_bytes = 500 * kib;
+inline constexpr std::size_t ranges = 8192;
+inline constexpr std::size_t accounts = 16'384;
+inline constexpr std::size_t live_blocks = 2'000'000;
+inline constexpr std::size_t devices = 16;
+// Sums of figures this large still fit 64 bits.
+inline constexpr std::int64_t bytes = std::int64_t{1} << 56;
+}  // namespace limits
+
+}  // namespace vramledger

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <dlfcn.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <type_traits>
+#include <utility>
+
+namespace vramledger {
+
+inline std::string last_error() {
+  return std::generic_category().message(errno);
+}
+
+// Empty when unset.
+inline std::string_view environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+class descriptor {
+ public:
+  explicit descriptor(int number = -1) noexcept : number_(number) {}
+  descriptor(descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  descriptor& operator=(descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~descriptor() {
+    if (number_ >= 0) close(number_);
+  }
+
+  [[nodiscard]] int get() const noexcept { return number_; }
+  explicit operator bool() const noexcept { return number_ >= 0; }
+
+ private:
+  int number_;
+};
+
+template <class T>
+struct unmapper {
+  void operator()(T* object) const noexcept { munmap(object, sizeof(T)); }
+};
+
+template <class T>
+using mapped = std::unique_ptr<T, unmapper<T>>;
+
+// A T over a file, or over zeroed pages that cost nothing until they are touched.
+template <class T>
+mapped<T> map_object(int file = -1, int sharing = MAP_PRIVATE | MAP_ANONYMOUS) {
+  static_assert(std::is_trivially_copyable_v<T>);
+  void* memory = mmap(nullptr, sizeof(T), PROT_READ | PROT_WRITE, sharing, file, 0);
+  if (memory == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "mmap");
+  return mapped<T>(static_cast<T*>(memory));
+}
+
+template <class Function>
+bool bind_symbol(void* library, const char* name, Function*& function) {
+  function = reinterpret_cast<Function*>(dlsym(library, name));
+  return function != nullptr;
+}
+
+}  // namespace vramledger

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/error.hpp"
+#include "support/names.hpp"
+
+namespace vramledger {
+
+// "1.25 MiB", to at most two decimals.
+std::string format_bytes(double bytes);
+inline std::string format_bytes(std::int64_t bytes) {
+  return format_bytes(static_cast<double>(bytes));
+}
+
+// "1 block", "40 blocks".
+std::string count_of(std::int64_t count, std::string_view noun);
+
+std::string join(std::span<const std::string> parts, std::string_view separator);
+std::vector<std::string> split(std::string_view text, char separator);
+
+// Each "{name}" becomes the value.
+std::string fill_slot(std::string text, const std::string& name, std::int64_t value);
+
+// As many items as a report has room for.
+template <class T>
+std::span<const T> first_of(const std::vector<T>& items, std::size_t most) {
+  return std::span(items).first(std::min(items.size(), most));
+}
+
+// Control characters become \xNN, so that a name cannot steer a terminal or break a line.
+std::string printable(std::string_view text);
+
+// Printable, in quotes, and cut short if long.
+std::string quote(std::string_view text);
+
+// One word for a shell.
+std::string shell_word(std::string_view text);
+
+// A remedy for a misspelt word, if a candidate is near it.
+std::optional<std::string> suggest_nearest(std::string_view word,
+                                           std::span<const std::string_view> candidates);
+// That, or else the candidates.
+std::string suggest(std::string_view word, std::span<const std::string_view> candidates);
+
+// Throws value_error for a word that is none of the enum's spellings.
+template <class Enum>
+Enum parse_choice(const std::string& word) {
+  if (const auto value = named<Enum>(word)) return *value;
+  throw value_error(quote(word) + " is not known here", suggest(word, names_of(Enum{})));
+}
+
+}  // namespace vramledger
