@@ -1,0 +1,35 @@
+#include "gate/finding.hpp"
+
+#include <fmt/core.h>
+
+#include "support/text.hpp"
+
+namespace vramledger {
+
+std::string format_level(gauge measure, double value) {
+  return counts_bytes(measure) ? format_bytes(value) : fmt::format("{:g}", value);
+}
+
+std::string format_range(const std::string& path) {
+  return path.empty() ? "(no range)" : path;
+}
+
+std::string describe(const debt_entry& debt) {
+  return fmt::format("{} of {} in {}: {}{}{}", name_of(debt.raised), name_of(debt.measure),
+                     format_range(debt.range), format_level(debt.measure, debt.value),
+                     debt.raised == check::growth ? " a step" : "",
+                     debt.reason.empty() ? "" : " (" + debt.reason + ")");
+}
+
+std::vector<std::vector<const finding*>> grouped_by_cause(const std::vector<finding>& findings) {
+  std::vector<std::vector<const finding*>> groups;
+  std::map<std::string_view, std::size_t> positions;
+  for (const finding& each : findings) {
+    const auto [position, is_new] = positions.try_emplace(each.cause, groups.size());
+    if (is_new) groups.emplace_back();
+    groups[position->second].push_back(&each);
+  }
+  return groups;
+}
+
+}  // namespace vramledger

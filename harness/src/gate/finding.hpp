@@ -1,0 +1,47 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "gate/rules.hpp"
+
+namespace vramledger {
+
+struct suspect {
+  std::string range;
+  std::string name;
+  std::string place;
+  std::string detail;
+};
+
+struct finding {
+  check raised = check::growth;
+  std::optional<gauge> measure;
+  std::string range;
+  double value = 0;
+  double limit = 0;
+  std::string message;
+  std::string cause;  // findings that share this are one message, and one debt
+  std::string hint;
+  std::vector<suspect> suspects;
+};
+
+// A breach of the no-baseline limits that someone has accepted.
+struct debt_entry {
+  check raised = check::growth;
+  gauge measure = gauge::allocated;
+  std::string range;
+  double value = 0;
+  std::string cause;
+  std::string reason;
+};
+
+// "32 KiB" or "3", as the gauge counts.
+std::string format_level(gauge measure, double value);
+std::string format_range(const std::string& path);
+std::string describe(const debt_entry& debt);
+
+// Findings by cause, the most telling first, both between groups and within each.
+std::vector<std::vector<const finding*>> grouped_by_cause(const std::vector<finding>& findings);
+
+}  // namespace vramledger

@@ -1,0 +1,109 @@
+#include "gate/observations.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "gate/changes.hpp"
+#include "gate/checks.hpp"
+#include "support/text.hpp"
+
+namespace vramledger {
+namespace {
+
+std::string short_list(std::vector<std::string> items) {
+  constexpr std::size_t shown = 4;
+  const std::size_t hidden = items.size() - std::min(items.size(), shown);
+  items.resize(items.size() - hidden);
+  return join(items, ", ") + (hidden > 0 ? fmt::format(" and {} more", hidden) : "");
+}
+
+void note_late_allocations(const case_result& result, const reference* limits,
+                           std::vector<std::string>& notes) {
+  for (const auto& [measure, values] : result.figures.gauges) {
+    if (values.late_rise <= tolerance_of(result, limits, measure)) continue;
+    if (measure == gauge::measured && result.figures[gauge::allocated].late_rise > 0) continue;
+    std::vector<std::string> sources;
+    for (const block_group& group : result.figures.blocks) {
+      if (group.measure != measure || group.suppressed || group.bytes.late_rise <= 0) continue;
+      sources.push_back(group.name + " in " + format_range(group.range));
+    }
+    notes.push_back(fmt::format("late allocation: {} rises once after the warm-up, by {}{}",
+                                name_of(measure), format_level(measure, values.late_rise),
+                                sources.empty() ? "" : " (" + short_list(sources) + ")"));
+  }
+}
+
+void note_suppressed(const measurement& now, std::vector<std::string>& notes) {
+  gauge_figures sums;
+  for (const block_group& group : now.blocks) {
+    if (!group.suppressed) continue;
+    for (const number which : {number::peak, number::left}) {
+      sums[group.measure][which] = sums[group.measure].or_zero(which) + group.bytes.or_zero(which);
+    }
+  }
+  std::vector<std::string> parts;
+  for (const auto& [measure, sum] : sums) {
+    if (!is_exact(measure) && sum.or_zero(number::left) <= 0) continue;
+    parts.push_back(fmt::format("{} up to {}, {} left", name_of(measure),
+                                format_level(measure, sum.or_zero(number::peak)),
+                                format_level(measure, sum.or_zero(number::left))));
+  }
+  if (!parts.empty()) notes.push_back("suppressed: " + join(parts, "; "));
+}
+
+void note_improvements(const case_result& result, const reference& limits,
+                       std::vector<std::string>& notes) {
+  std::vector<std::string> gains;
+  for (const auto& [measure, values] : result.figures.gauges) {
+    for (const number which : {number::peak, number::growth, number::left}) {
+      const figure& before = limits.limits.figures[measure][which];
+      if (!before || !values[which]) continue;
+      const double fall = *before - *values[which];
+      if (beyond_spread(result, &limits, measure, which, fall) <=
+          tolerance_of(result, &limits, measure))
+        continue;
+      gains.push_back(
+          fmt::format("{} {} -{}", name_of(measure), name_of(which), format_level(measure, fall)));
+    }
+  }
+  const figure& taken = result.figures.taken_exact[number_at(result.asked.counted_at)];
+  if (taken && result.asked.counted && limits.exact_gap > 0) {
+    const double fall = *limits.exact_gap - std::max(0.0, *taken - *result.asked.counted);
+    if (fall > tolerance_of(result, &limits, gauge::allocated))
+      gains.push_back("drift -" + format_bytes(fall));
+  }
+  if (!gains.empty())
+    notes.push_back("improved (" + short_list(gains) +
+                    "): the baseline can be tightened with update");
+}
+
+}  // namespace
+
+std::vector<std::string> observations_on(const case_result& result, const reference* limits) {
+  std::vector<std::string> notes;
+  note_late_allocations(result, limits, notes);
+  note_suppressed(result.figures, notes);
+  if (limits == nullptr || result.asked.expected) return notes;
+  note_improvements(result, *limits, notes);
+  const auto added = ranges_only_in(result.figures, limits->limits.figures);
+  const auto gone = ranges_only_in(limits->limits.figures, result.figures);
+  if (!added.empty()) notes.push_back("new ranges: " + short_list(added));
+  if (!gone.empty())
+    notes.push_back((added.empty() ? "ranges gone: " : "ranges gone or renamed: ") +
+                    short_list(gone));
+  return notes;
+}
+
+std::string software_changes(const software& before, const software& now) {
+  std::vector<std::string> changes;
+  const auto compare = [&](const char* what, const std::string& then, const std::string& current) {
+    if (then != current) changes.push_back(fmt::format("{} {} -> {}", what, then, current));
+  };
+  compare("driver", before.driver, now.driver);
+  compare("toolkit", before.toolkit, now.toolkit);
+  compare("module loading", before.module_loading, now.module_loading);
+  return join(changes, ", ");
+}
+
+}  // namespace vramledger

@@ -1,0 +1,79 @@
+#include "gate/spread.hpp"
+
+#include <algorithm>
+
+#include "gate/approval.hpp"
+#include "gate/judge.hpp"
+
+namespace vramledger {
+namespace {
+
+void keep_highest(figures& highest, const figures& other) {
+  for (const number which : all_numbers) highest[which] = std::max(highest[which], other[which]);
+}
+
+void widen(figures& spread, const figures& highest, const figures& other, number which) {
+  const double distance = highest.or_zero(which) - other.or_zero(which);
+  if (distance > spread.or_zero(which)) spread[which] = distance;
+}
+
+range_figures* find_range(measurement& all, const std::string& path) {
+  const auto found = std::ranges::find(all.ranges, path, &range_figures::path);
+  return found == all.ranges.end() ? nullptr : &*found;
+}
+
+void raise_to(measurement& highest, const measurement& run) {
+  for (auto& [measure, values] : highest.gauges) keep_highest(values, run[measure]);
+  keep_highest(highest.taken_exact, run.taken_exact);
+  keep_highest(highest.taken_measured, run.taken_measured);
+  for (const range_figures& range : run.ranges) {
+    range_figures* known = find_range(highest, range.path);
+    if (known == nullptr) continue;  // a range that comes and goes is not gated by itself
+    for (const auto& [measure, values] : range.gauges) keep_highest(known->gauges[measure], values);
+  }
+}
+
+void add_spread(case_result& merged, const measurement& run) {
+  for (const auto& [measure, highest] : merged.figures.gauges) {
+    figures& spread = merged.spread[measure];
+    for (const number which : all_numbers) widen(spread, highest, run[measure], which);
+    for (const range_figures& range : run.ranges) {
+      const range_figures* known = find_range(merged.figures, range.path);
+      if (known == nullptr) continue;
+      widen(spread, figures_of(known->gauges, measure), figures_of(range.gauges, measure),
+            number::peak);
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<case_result> merge_runs(const std::vector<std::vector<case_result>>& runs) {
+  std::vector<case_result> merged = runs.front();
+  for (case_result& entry : merged) {
+    const baseline first = baseline_of(entry);
+    std::vector<const measurement*> all{&first.figures};
+    for (const std::vector<case_result>& run : std::span(runs).subspan(1)) {
+      const auto twin = std::ranges::find(run, entry.name, &case_result::name);
+      const std::string changed =
+          twin == run.end() ? "other processes" : workload_changes(first, *twin);
+      if (!changed.empty()) {
+        entry.faults.push_back("the runs differ in their workload (" + changed +
+                               "). Give the program a fixed number of steps and processes");
+        continue;
+      }
+      entry.faults.insert(entry.faults.end(), twin->faults.begin(), twin->faults.end());
+      entry.cut_short = entry.cut_short || twin->cut_short;
+      if (entry.findings.empty()) entry.findings = twin->findings;
+      raise_to(entry.figures, twin->figures);
+      all.push_back(&twin->figures);
+    }
+    for (const measurement* run : all) add_spread(entry, *run);
+    std::erase_if(entry.spread, [](const auto& each) {
+      return std::ranges::none_of(each.second.values, &figure::has_value);
+    });
+  }
+  return merged;
+}
+
+}  // namespace vramledger
