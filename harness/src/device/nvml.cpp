@@ -1,0 +1,106 @@
+#include "device/nvml.hpp"
+
+#include "support/posix.hpp"
+
+namespace vramledger {
+namespace {
+
+// Some toolkits lack nvml.h. These are its nvmlProcessInfo_v2_t and nvmlMemory_t.
+struct process_info {
+  unsigned pid;
+  unsigned long long used;
+  unsigned gpu_instance;
+  unsigned compute_instance;
+};
+
+struct memory_info {
+  unsigned long long total;
+  unsigned long long free;
+  unsigned long long used;
+};
+
+constexpr int success = 0;
+constexpr int insufficient_size = 7;
+constexpr unsigned long long not_available = ~0ULL;
+
+// Never shut down or unloaded: a watched program may use NVML too, and may exit at any moment.
+struct library {
+  library() {
+    void* handle = dlopen("libnvidia-ml.so.1", RTLD_NOW | RTLD_LOCAL);
+    int (*init)() = nullptr;
+    ready = handle != nullptr && bind_symbol(handle, "nvmlInit_v2", init) &&
+            bind_symbol(handle, "nvmlDeviceGetHandleByUUID", card_by_uuid) &&
+            bind_symbol(handle, "nvmlDeviceGetComputeRunningProcesses_v3", processes) &&
+            bind_symbol(handle, "nvmlDeviceGetMemoryInfo", memory) &&
+            bind_symbol(handle, "nvmlSystemGetDriverVersion", driver_version) && init() == success;
+  }
+
+  int (*card_by_uuid)(const char*, void**) = nullptr;
+  int (*processes)(void*, unsigned*, void*) = nullptr;
+  int (*memory)(void*, void*) = nullptr;
+  int (*driver_version)(char*, unsigned) = nullptr;
+  bool ready = false;
+};
+
+const library& nvml() {
+  static const library loaded;
+  return loaded;
+}
+
+}  // namespace
+
+std::string format_uuid(const char* bytes) {
+  constexpr std::string_view digits = "0123456789abcdef";
+  std::string text = "GPU";
+  for (int index = 0; index < 16; ++index) {
+    if (index == 0 || index == 4 || index == 6 || index == 8 || index == 10) text += '-';
+    const auto byte = static_cast<unsigned char>(bytes[index]);
+    text += {digits[byte / 16], digits[byte % 16]};
+  }
+  return text;
+}
+
+std::optional<nvml_card> nvml_card::open(const std::string& uuid) {
+  void* handle = nullptr;
+  if (!nvml().ready || nvml().card_by_uuid(uuid.c_str(), &handle) != success) return std::nullopt;
+  return nvml_card(handle);
+}
+
+std::string nvml_card::driver_version() {
+  std::array<char, 96> version{};
+  const bool known =
+      nvml().ready && nvml().driver_version(version.data(), version.size() - 1) == success;
+  return known ? version.data() : "unknown";
+}
+
+std::vector<nvml_card::process> nvml_card::processes() const {
+  std::vector<process_info> entries(64);
+  auto count = static_cast<unsigned>(entries.size());
+  int status = nvml().processes(handle_, &count, entries.data());
+  if (status == insufficient_size) {
+    entries.resize(count *= 2);  // more may start meanwhile
+    status = nvml().processes(handle_, &count, entries.data());
+  }
+  entries.resize(status == success ? count : 0);
+  std::vector<process> found;
+  for (const process_info& entry : entries) {
+    if (entry.used == 0 || entry.used == not_available) continue;
+    found.push_back({entry.pid, static_cast<std::int64_t>(entry.used)});
+  }
+  return found;
+}
+
+std::optional<std::int64_t> nvml_card::bytes_of(unsigned pid) const {
+  for (const process& each : processes()) {
+    if (each.pid == pid) return each.bytes;
+  }
+  return std::nullopt;
+}
+
+std::optional<nvml_card::memory> nvml_card::whole_card() const {
+  memory_info info{};
+  if (nvml().memory(handle_, &info) != success) return std::nullopt;
+  return memory{static_cast<std::int64_t>(info.total), static_cast<std::int64_t>(info.free)};
+}
+
+}  // namespace vramledger

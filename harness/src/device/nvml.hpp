@@ -1,0 +1,39 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace vramledger {
+
+// "GPU-" and the 16 bytes, as NVIDIA's tools print them.
+std::string format_uuid(const char* bytes);
+
+// One card's figures from NVML, which is loaded at run time. Every answer may be unknown.
+class nvml_card {
+ public:
+  struct process {
+    unsigned pid = 0;
+    std::int64_t bytes = 0;
+  };
+  struct memory {
+    std::int64_t total = 0;
+    std::int64_t free = 0;
+  };
+
+  static std::optional<nvml_card> open(const std::string& uuid);
+  static std::string driver_version();
+
+  // Those with a figure.
+  [[nodiscard]] std::vector<process> processes() const;
+  [[nodiscard]] std::optional<std::int64_t> bytes_of(unsigned pid) const;
+  [[nodiscard]] std::optional<memory> whole_card() const;
+
+ private:
+  explicit nvml_card(void* handle) : handle_(handle) {}
+  void* handle_;
+};
+
+}  // namespace vramledger
