@@ -1,0 +1,18 @@
+#pragma once
+
+#include "device/model_profile.hpp"
+#include "script/case_file.hpp"
+
+namespace vramledger {
+
+struct fit_answer {
+  std::optional<std::int64_t> value;  // none if nothing fits
+  case_result run;                    // of that value, or of the smallest
+};
+
+// The largest value of a param with which a case needs at most `bytes`, taking memory to rise with
+// the param. Throws input_error if memory sets the param no limit.
+fit_answer fit(const case_file& file, param_values variant, const std::string& param,
+               const model_profile& card, double bytes);
+
+}  // namespace vramledger

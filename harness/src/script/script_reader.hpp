@@ -1,0 +1,14 @@
+#pragma once
+
+#include "script/script.hpp"
+#include "support/json.hpp"
+
+namespace vramledger {
+
+// Reads a case's shapes, defines and phases. `globals` holds its params.
+script read_script(const json_node& root, const scope& globals);
+
+// The keys that each operation takes, besides "op" and "if".
+const std::map<std::string_view, std::vector<std::string_view>>& operation_keys();
+
+}  // namespace vramledger

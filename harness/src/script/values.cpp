@@ -1,0 +1,69 @@
+#include "script/values.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+
+#include "support/limits.hpp"
+
+namespace vramledger {
+
+expression read_expression(const json_node& node, const scope& names) {
+  if (node.is_boolean()) return expression(node.boolean() ? 1 : 0);
+  if (!node.is_text()) return expression(node.integer());
+  return placed(node.place(), [&] { return expression::parse(node.text(), names); });
+}
+
+std::int64_t read_constant(const json_node& node, const scope& names) {
+  return placed(node.place(), [&] { return read_expression(node, names).evaluate({}); });
+}
+
+std::int64_t read_size(const json_node& node, const scope& names) {
+  return placed(node.place(), [&] { return as_size(read_constant(node, names)); });
+}
+
+std::int64_t as_size(std::int64_t value) {
+  if (value < 0)
+    throw value_error(fmt::format("the size is negative ({})", value), "Make it 0 or more");
+  if (value > limits::bytes) {
+    throw value_error("overflow: the size is past the limit of " + format_bytes(limits::bytes),
+                      "Check the params and units");
+  }
+  return value;
+}
+
+std::int64_t as_count(std::int64_t value, std::int64_t most) {
+  if (value < 0)
+    throw value_error(fmt::format("the count is negative ({})", value), "Make it 0 or more");
+  if (value > most)
+    throw value_error(fmt::format("{} is past the limit of {}", value, most), "Make it smaller");
+  return value;
+}
+
+double as_timeout(double seconds) {
+  if (seconds > 0) return seconds;
+  throw value_error("the time-out is not above 0", "Give it in seconds");
+}
+
+const std::string& as_case_name(const std::string& name) {
+  if (!name.empty() && name.size() <= limits::name_bytes) return name;
+  throw value_error("the name is empty or too long",
+                    fmt::format("Give it 1 to {} bytes", limits::name_bytes));
+}
+
+tolerance parse_tolerance(const std::string& text, const scope& names) {
+  if (text == "off") return {tolerance::unit::off, 0};
+  if (!text.ends_with('%')) {
+    return {tolerance::unit::absolute,
+            static_cast<double>(as_size(expression::parse(text, names).evaluate({})))};
+  }
+  double percent = -1;
+  const char* digits_end = text.data() + text.find_last_not_of(" %") + 1;
+  if (std::from_chars(text.data(), digits_end, percent).ptr != digits_end ||
+      !(percent >= 0 && percent <= 1e6)) {
+    throw value_error(quote(text) + " is not a percentage", "Write it like \"2%\"");
+  }
+  return {tolerance::unit::percent, percent};
+}
+
+}  // namespace vramledger

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "gate/rules.hpp"
+#include "script/expression.hpp"
+#include "support/json.hpp"
+
+// Reads the values that case files and flags share.
+
+namespace vramledger {
+
+// Runs `read`, and places what it complains of.
+template <class Read>
+auto placed(const std::string& place, Read read) {
+  try {
+    return read();
+  } catch (const value_error& error) {
+    throw error.at(place);
+  }
+}
+
+expression read_expression(const json_node& node, const scope& names);
+std::int64_t read_constant(const json_node& node, const scope& names);
+std::int64_t read_size(const json_node& node, const scope& names);
+
+// These throw value_error.
+std::int64_t as_size(std::int64_t value);
+std::int64_t as_count(std::int64_t value, std::int64_t most);
+double as_timeout(double seconds);
+const std::string& as_case_name(const std::string& name);
+// "2%", a size, or "off".
+tolerance parse_tolerance(const std::string& text, const scope& names);
+
+}  // namespace vramledger

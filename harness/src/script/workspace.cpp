@@ -1,0 +1,258 @@
+#include "script/workspace.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "script/values.hpp"
+
+namespace vramledger {
+namespace {
+
+constexpr std::int64_t pointer_bytes = 8;
+
+gauge gauge_of(memory_kind kind) {
+  if (kind == memory_kind::pinned) return gauge::pinned;
+  return kind == memory_kind::managed ? gauge::managed : gauge::allocated;
+}
+
+backing backing_of(memory_kind kind) {
+  constexpr std::array backings{backing::packed, backing::pool, backing::granules, backing::none,
+                                backing::none};
+  return backings[static_cast<std::size_t>(kind)];
+}
+
+std::pair<gauge, id_space> booking_of(object_kind kind) {
+  constexpr std::array<std::pair<gauge, id_space>, 3> bookings{{{gauge::streams, id_space::stream},
+                                                                {gauge::events, id_space::event},
+                                                                {gauge::graphs, id_space::graph}}};
+  return bookings[static_cast<std::size_t>(kind)];
+}
+
+block_key key_of(const buffer& memory) {
+  return {id_space::memory, memory.address};
+}
+
+template <class Table>
+[[noreturn]] void fail_not_live(const Table& table, const std::string& name, const char* fault) {
+  std::vector<std::string_view> names;
+  for (auto entry = table.begin(); entry != table.end() && names.size() < 1000; ++entry)
+    names.emplace_back(entry->first);
+  std::ranges::sort(names);
+  const std::string advice = suggest_nearest(name, names).value_or("Check its spelling");
+  throw value_error(fmt::format("{} is not live: {}", quote(name), fault),
+                    advice + ", make it before this point, or remove the earlier release");
+}
+
+}  // namespace
+
+workspace::array& workspace::live(const std::string& name) {
+  const auto found = arrays_.find(name);
+  if (found == arrays_.end())
+    fail_not_live(arrays_, name,
+                  "it is undefined, or already freed (a double free or a use after free)");
+  blocks_touched_ += std::ssize(found->second.memory.fields) / 2;
+  return found->second;
+}
+
+void workspace::require_capacity() const {
+  if (books_.state().blocks_lost != 0 || arrays_.size() > limits::live_blocks) {
+    throw value_error(fmt::format("more than the limit of {} blocks are live", limits::live_blocks),
+                      "Use fewer steps, or fewer and larger arrays");
+  }
+  if (books_.state().folded != 0) {
+    throw value_error(
+        fmt::format("more than the limit of {} arrays and ranges have figures of their own",
+                    limits::accounts),
+        "Use fewer names, or one name that holds an expression");
+  }
+}
+
+buffer workspace::take(memory_kind kind, std::int64_t bytes, const origin& from, block_role role) {
+  live_bytes_ = as_size(live_bytes_ + bytes);
+  const std::string table_name =
+      role == block_role::pointer_table ? from.label + " (pointer table)" : "";
+  const account_id site = books_.site({.range = from.range,
+                                       .measure = gauge_of(kind),
+                                       .role = role,
+                                       .name = table_name.empty() ? from.label : table_name,
+                                       .place = from.place});
+  const buffer memory{gpu_.allocate(kind, bytes), bytes};
+  books_.acquire(
+      id_space::memory,
+      {.address = memory.address, .bytes = bytes, .site = site, .backed = backing_of(kind)});
+  read_driver(from.range);
+  require_capacity();
+  return memory;
+}
+
+void workspace::allocate(const std::string& name, const origin& from, array_layout layout,
+                         memory_kind kind, bool counted) {
+  used_managed_ = used_managed_ || kind == memory_kind::managed;
+  array made{layout, {kind}, 0, counted};
+  for (std::int64_t field = 0; layout.field_bytes > 0 && field < layout.fields.value_or(1);
+       ++field) {
+    made.memory.fields.push_back(
+        take(kind, layout.field_bytes, from, counted ? block_role::array : block_role::uncounted));
+  }
+  if (layout.fields > 0) {
+    made.memory.table =
+        take(memory_kind::device, *layout.fields * pointer_bytes, from, block_role::pointer_table);
+    if (layout.field_bytes > 0) gpu_.write_pointers(*made.memory.table, made.memory.fields);
+    blocks_touched_ += *layout.fields;
+  }
+  arrays_.insert_or_assign(name, std::move(made));  // an old block under this name is lost
+  require_capacity();
+}
+
+void workspace::give_back(const std::string& name, range_id range) {
+  const storage memory = std::move(arrays_.extract(name).mapped().memory);
+  const auto release = [&](memory_kind kind, const buffer& each) {
+    gpu_.release(kind, each);
+    books_.release(key_of(each));
+    live_bytes_ -= each.bytes;
+  };
+  for (const buffer& field : memory.fields) release(memory.kind, field);
+  if (memory.table) release(memory_kind::device, *memory.table);
+  read_driver(range);
+}
+
+void workspace::free(const std::string& name, std::optional<memory_kind> kind, range_id range) {
+  const array& freed = live(name);
+  if (freed.map_count > 0) throw value_error(quote(name) + " is mapped", "Use unmap");
+  if (kind && kind != freed.memory.kind) {
+    throw value_error(fmt::format("{} is {} memory, not {}", quote(name),
+                                  name_of(freed.memory.kind), name_of(*kind)),
+                      "Correct \"kind\", or leave it out");
+  }
+  give_back(name, range);
+}
+
+void workspace::map(const std::string& name, const origin& from, std::optional<array_layout> layout,
+                    bool copy_in, bool counted) {
+  if (const auto present = arrays_.find(name); present != arrays_.end()) {
+    if (present->second.map_count == 0)
+      throw value_error(quote(name) + " is allocated, not mapped",
+                        "Free it first, or use another name");
+    if (layout && layout != present->second.layout) {
+      throw value_error(quote(name) + " is already mapped with another size",
+                        "Unmap it first, or give the same size");
+    }
+    ++present->second.map_count;
+    return;
+  }
+  if (!layout)
+    throw value_error(quote(name) + " has no size", "Give \"bytes\", or \"shape\" and \"type\"");
+  allocate(name, from, *layout, memory_kind::device, counted);
+  live(name).map_count = 1;
+  if (copy_in) prefetch(name, side::device);
+}
+
+void workspace::unmap(const std::string& name, bool copy_out, range_id range) {
+  array& mapped = live(name);
+  if (mapped.map_count == 0)
+    throw value_error(quote(name) + " is allocated, not mapped", "Use free");
+  if (mapped.map_count == 1 && copy_out) prefetch(name, side::host);
+  if (--mapped.map_count == 0) give_back(name, range);
+}
+
+void workspace::trade_storage(const std::string& first, const std::string& second) {
+  array& one = live(first);
+  array& other = live(second);
+  if (one.layout != other.layout || gauge_of(one.memory.kind) != gauge_of(other.memory.kind)) {
+    throw value_error(
+        fmt::format("{} and {} differ in size or in where they live", quote(first), quote(second)),
+        "Swap only arrays of equal size and fields");
+  }
+  for (std::size_t field = 0; field < one.memory.fields.size(); ++field) {
+    books_.trade_sites(key_of(one.memory.fields[field]), key_of(other.memory.fields[field]));
+  }
+  if (one.memory.table) books_.trade_sites(key_of(*one.memory.table), key_of(*other.memory.table));
+  std::swap(one.memory, other.memory);
+}
+
+void workspace::prefetch(const std::string& name, side to) {
+  const array& moved = live(name);
+  if (moved.map_count == 0 && moved.memory.kind != memory_kind::managed) {
+    throw value_error(quote(name) + " is neither mapped nor managed, so it has nowhere to move",
+                      "Make it with map, or with \"kind\": \"managed\"");
+  }
+  for (const buffer& field : moved.memory.fields) {
+    if (moved.memory.kind == memory_kind::managed) {
+      gpu_.prefetch(field, to);
+    } else {
+      gpu_.copy(field, to);
+    }
+  }
+}
+
+void workspace::advise(const std::string& name, advice_kind advice, side location) {
+  const array& advised = live(name);
+  if (advised.memory.kind != memory_kind::managed)
+    throw value_error(quote(name) + " is not managed memory",
+                      "Allocate it with \"kind\": \"managed\"");
+  for (const buffer& field : advised.memory.fields) gpu_.advise(field, advice, location);
+}
+
+bool workspace::compute(kernel_kind kernel, const std::vector<std::string>& names) {
+  if (kernel == kernel_kind::stencil && names[0] == names[1]) {
+    throw value_error("a stencil cannot write the array that it reads", "Give it another output");
+  }
+  std::array<const std::vector<buffer>*, 3> arrays{};
+  std::size_t widest = 0;
+  bool any_empty = false;
+  for (std::size_t index = 0; index < names.size(); ++index) {
+    arrays.at(index) = &live(names[index]).memory.fields;
+    widest = std::max(widest, arrays[index]->size());
+    any_empty = any_empty || arrays[index]->empty();
+  }
+  bool right = true;
+  for (std::size_t field = 0; field < widest && !any_empty; ++field) {
+    std::array<buffer, 3> buffers;
+    for (std::size_t index = 0; index < names.size(); ++index)
+      buffers[index] = (*arrays[index])[field % arrays[index]->size()];
+    right = gpu_.compute(kernel, std::span(buffers).first(names.size())) && right;
+  }
+  return right;
+}
+
+void workspace::create(const std::string& name, const origin& from, object_kind kind) {
+  const auto [measure, space] = booking_of(kind);
+  const account_id site = books_.site(
+      {.range = from.range, .measure = measure, .name = from.label, .place = from.place});
+  const object made{kind, gpu_.create(kind)};
+  books_.acquire(space, {.address = made.handle, .site = site});
+  objects_.insert_or_assign(name, made);
+  read_driver(from.range);
+  require_capacity();
+}
+
+void workspace::destroy(const std::string& name, std::optional<object_kind> kind) {
+  const auto found = objects_.find(name);
+  if (found == objects_.end())
+    fail_not_live(objects_, name, "it is undefined, or already destroyed");
+  const object gone = found->second;
+  if (kind && kind != gone.kind) {
+    throw value_error(fmt::format("{} is not a {}", quote(name), name_of(*kind)),
+                      "Correct \"object\", or leave it out");
+  }
+  objects_.erase(found);
+  gpu_.destroy(gone.kind, gone.handle);
+  books_.release({booking_of(gone.kind).second, gone.handle});
+}
+
+std::map<std::string, double> workspace::counted_terms() const {
+  std::map<std::string, double> terms;
+  for (const auto& [name, each] : arrays_) {
+    if (!each.counted) continue;
+    if (each.memory.table) terms["pointer tables"] += static_cast<double>(each.memory.table->bytes);
+    if (each.memory.kind == memory_kind::pinned) continue;
+    for (const buffer& field : each.memory.fields) {
+      const account& site = books_.state().accounts[books_.find(key_of(field))->site];
+      terms[std::string(books_.state().texts[site.name])] += static_cast<double>(field.bytes);
+    }
+  }
+  return terms;
+}
+
+}  // namespace vramledger
