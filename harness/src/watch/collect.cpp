@@ -1,0 +1,231 @@
+#include "watch/collect.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "gate/ranks.hpp"
+#include "ledger/summary.hpp"
+#include "support/text.hpp"
+#include "watch/call_site.hpp"
+
+namespace vramledger {
+namespace {
+
+constexpr std::int64_t step_like_calls = 8;
+
+struct entry_source {
+  const process_record* record;
+  device_id device;
+  std::vector<std::string> qualifiers;
+};
+
+bool used_a_gpu(const process_record& record) {
+  return record.saw_cuda != 0 && record.ledger.device_count > 0 &&
+         !record.cards[0].name.view().empty();
+}
+
+// Names say only what tells entries apart, and never hold a pid, so that they repeat between runs.
+std::vector<entry_source> name_entries(std::vector<const process_record*> records) {
+  std::erase_if(records, [](const process_record* record) { return !used_a_gpu(*record); });
+  std::ranges::sort(records, {}, [](const process_record* record) {
+    return std::tuple(record->rank, record->start_ticks, record->pid);
+  });
+  std::map<std::int64_t, int> processes_in_rank;
+  for (const process_record* record : records) ++processes_in_rank[record->rank];
+
+  std::vector<entry_source> sources;
+  std::map<std::pair<std::int64_t, std::string_view>, int> started;
+  for (const process_record* record : records) {
+    std::vector<std::string> qualifiers;
+    if (record->rank >= 0) qualifiers.push_back(fmt::format("rank={}", record->rank));
+    if (processes_in_rank[record->rank] > 1) {
+      const std::string_view executable = record->executable.view();
+      qualifiers.push_back(
+          fmt::format("process={}.{}", executable, ++started[{record->rank, executable}]));
+    }
+    for (device_id device = 0; device < record->ledger.device_count; ++device) {
+      sources.push_back({record, device, qualifiers});
+      if (record->ledger.device_count > 1)
+        sources.back().qualifiers.push_back(fmt::format("gpu={}", device));
+    }
+  }
+  return sources;
+}
+
+std::string step_candidates(const measurement& figures) {
+  std::vector<const range_figures*> repeated;
+  for (const range_figures& range : figures.ranges) {
+    if (range.calls >= step_like_calls) repeated.push_back(&range);
+  }
+  std::ranges::stable_sort(repeated, {}, [](const range_figures* range) {
+    return std::pair(std::ranges::count(range->path, '/'), range->calls);
+  });
+  std::vector<std::string> names;
+  for (const range_figures* range : first_of(repeated, 3)) {
+    names.push_back(fmt::format("--step {} ({} calls)", shell_word(range->path), range->calls));
+  }
+  return join(names, ", ");
+}
+
+void check_steps(case_result& result, const program& watched, bool must_step) {
+  const std::int64_t steps = result.figures.steps;
+  const std::string candidates = step_candidates(result.figures);
+  if (steps == 0 && watched.step_range.empty()) {
+    result.notes.push_back("with no step range only peak and left are gated" +
+                           (candidates.empty() ? "" : "; these look like steps: " + candidates));
+  }
+  if (!must_step || result.cut_short) return;
+  if (steps == 0 && !watched.step_range.empty()) {
+    result.faults.push_back(
+        fmt::format("the step range {} never came. {}", quote(watched.step_range),
+                    candidates.empty() ? "Put an NVTX range of that name around each step"
+                                       : "These look like steps: " + candidates));
+  } else if (steps < watched.least_steps.value_or(0)) {
+    result.faults.push_back(
+        fmt::format("the step range came {} times, too few for the {} steps of the case. Correct "
+                    "one of the two",
+                    steps, *watched.least_steps));
+  }
+}
+
+void take_counted(const process_record& record, device_id device, rules& asked) {
+  if (asked.counted) return;
+  for (const counted_term& term : std::span(record.terms).first(record.term_count)) {
+    if (term.device != device) continue;
+    asked.counted_terms[std::string(term.name.view())] = static_cast<double>(term.bytes);
+    asked.counted = asked.counted.value_or(0) + static_cast<double>(term.bytes);
+  }
+}
+
+// What happened to any process of the run leaves the whole run in doubt.
+void add_run_faults(case_result& result, const watched_run& run) {
+  for (const std::string& fault : run.faults) cut_short(result, fault);
+  std::int64_t refused = 0;
+  for (const process_record* record : run.records) {
+    refused = std::max(refused, record->refused_bytes);
+    if (!record->failure.view().empty()) cut_short(result, std::string(record->failure.view()));
+  }
+  if (run.end.clean()) return;
+  const char* remedy = "Mend that first: a run that breaks off is not judged";
+  if (run.end.how == ending::cause::timed_out) remedy = "Raise the time-out, or find what hangs";
+  if (run.end.how == ending::cause::not_started) remedy = "Check the command and its folder";
+  cut_short(result,
+            fmt::format("the program {}{}. {}", run.end.describe(),
+                        refused > 0 ? fmt::format(", after the GPU ran out of memory for {}",
+                                                  format_bytes(refused))
+                                    : "",
+                        remedy));
+}
+
+void add_process_remarks(case_result& result, const process_record& record) {
+  if (record.ledger.blocks_lost != 0) {
+    cut_short(
+        result,
+        fmt::format("events were lost: more than the limit of {} blocks were live. Run fewer steps",
+                    limits::live_blocks));
+  }
+  if (record.ended == 0 && !result.cut_short) {
+    result.faults.push_back(
+        fmt::format("{} ended without its exit handlers (by _exit, exec or a signal), so its last "
+                    "figures are not known. Let it return from main or call exit",
+                    quote(record.executable.view())));
+  }
+  if (record.ledger.folded != 0) {
+    result.notes.emplace_back(
+        "ranges or call sites passed their limit, so later ones count in their parents; check that "
+        "every push has a pop, and that names hold no counters");
+  }
+  if (!record.known_pool.view().empty() && !result.figures[gauge::pooled].known()) {
+    result.notes.push_back(
+        fmt::format("warning: {} keeps a pool of its own, and leaks inside it show late; report "
+                    "its blocks with vramledger_pool_alloc",
+                    record.known_pool.view()));
+  }
+}
+
+case_result entry_for(const case_spec& spec, const entry_source& source, symbolizer& symbols) {
+  const process_record& record = *source.record;
+  const card_record& card = record.cards[source.device];
+  case_result result = spec.blank_result();
+  if (!source.qualifiers.empty()) result.name += "[" + join(source.qualifiers, ",") + "]";
+  if (record.rank >= 0) result.rank = record.rank;
+  result.processes.ranks = record.ranks;
+  result.device = {.profile = profile_of_card(card.name.view()),
+                   .name = std::string(card.name.view()),
+                   .uuid = std::string(card.uuid.view()),
+                   .capacity = static_cast<double>(card.capacity),
+                   .environment = software_of(std::string(record.driver.view()), record.toolkit,
+                                              record.loads_eagerly != 0)};
+  result.figures =
+      summarize(record.ledger, source.device, [&](account_id site, block_group& group) {
+        if (is_exact(group.measure)) name_group(group, describe_call_site(record, site, symbols));
+      });
+  take_counted(record, source.device, result.asked);
+  return result;
+}
+
+case_result unmeasured(const case_spec& spec, const watched_run& run) {
+  case_result result = spec.blank_result();
+  const auto busiest = std::ranges::max_element(
+      run.records, {}, [](const process_record* record) { return record->ledger.range_count; });
+  if (busiest != run.records.end()) result.figures = summarize((*busiest)->ledger, std::nullopt);
+  add_run_faults(result, run);
+  if (!result.cut_short) {
+    cut_short(result,
+              "the watcher never attached to CUDA: no process made a context. Check that there is "
+              "a GPU, that the program uses it, "
+              "and that no wrapper clears CUDA_INJECTION64_PATH");
+  }
+  if (const std::string candidates = step_candidates(result.figures);
+      result.figures.steps == 0 && !candidates.empty()) {
+    result.notes.push_back("these look like steps: " + candidates);
+  }
+  return result;
+}
+
+}  // namespace
+
+bool is_sound(const process_record& record) {
+  return record.signature == record_signature && record.term_count <= process_record::most_terms &&
+         is_sound(record.ledger);
+}
+
+mapped<process_record> open_record(const std::filesystem::path& file) {
+  const descriptor input(open(file.c_str(), O_RDONLY | O_CLOEXEC));
+  std::error_code error;
+  if (!input || std::filesystem::file_size(file, error) != sizeof(process_record)) return nullptr;
+  mapped<process_record> record = map_object<process_record>(input.get(), MAP_PRIVATE);
+  return is_sound(*record) ? std::move(record) : nullptr;
+}
+
+std::vector<case_result> collect_results(const case_spec& spec, const watched_run& run) {
+  const std::vector<entry_source> sources = name_entries(run.records);
+  if (sources.empty()) return {unmeasured(spec, run)};
+
+  // A helper process need not step, as long as some process of its rank does.
+  std::map<std::int64_t, bool> rank_steps;
+  for (const entry_source& source : sources)
+    rank_steps[source.record->rank] |= source.record->ledger.clock.steps > 0;
+
+  symbolizer symbols(symbolizer::of::ended_process);
+  std::vector<case_result> results;
+  std::map<std::optional<std::int64_t>, std::vector<std::string>> names;
+  for (const entry_source& source : sources) {
+    case_result& result = results.emplace_back(entry_for(spec, source, symbols));
+    add_run_faults(result, run);
+    add_process_remarks(result, *source.record);
+    check_steps(result, *spec.watched,
+                result.figures.steps > 0 || !rank_steps[source.record->rank]);
+    names[result.rank].push_back(result.name.substr(spec.name.size()));
+  }
+  for (case_result& result : results) {
+    if (names[result.rank].size() > 1) result.processes.names = names[result.rank];
+    std::ranges::sort(result.processes.names);
+  }
+  if (!run.is_one_rank) require_all_ranks(results);
+  return results;
+}
+
+}  // namespace vramledger

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "watch/record.hpp"
+
+struct backtrace_state;
+
+namespace vramledger {
+
+struct source_frame {
+  std::string function;  // demangled, without its parameters; empty if unknown
+  std::string file;
+  int line = 0;
+};
+
+class symbolizer {
+ public:
+  enum class of { this_process, ended_process };
+  explicit symbolizer(of whose) : whose_(whose) {}
+
+  // Innermost first: inlining puts several functions at one address. Never empty.
+  std::vector<source_frame> look_up(const loaded_module& module, std::uint64_t address);
+
+ private:
+  of whose_;
+  // libbacktrace has no call that frees these.
+  std::map<std::string, backtrace_state*, std::less<>> states_;
+  backtrace_state* newest_ = nullptr;
+  std::uint64_t modules_at_newest_ = 0;
+};
+
+// "void ns::f<int>(float*)" gives "ns::f".
+std::string short_function_name(std::string_view demangled);
+
+inline std::string_view base_name(std::string_view path) {
+  return path.substr(path.rfind('/') + 1);
+}
+
+}  // namespace vramledger
