@@ -1,0 +1,14 @@
+#pragma once
+
+#include "report/wording.hpp"
+
+namespace vramledger {
+
+std::string render_junit(std::span<const case_result> results, const update_command& command);
+std::string render_markdown(std::span<const case_result> results, const update_command& command);
+std::string render_html(std::span<const case_result> results, const update_command& command);
+
+// Lines that CTest passes on to CDash.
+std::string render_ctest_measurements(std::span<const case_result> results);
+
+}  // namespace vramledger

@@ -1,0 +1,103 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "gate/ranks.hpp"
+#include "report/documents.hpp"
+#include "support/text.hpp"
+
+namespace vramledger {
+namespace {
+
+// Job summaries and comments have size limits.
+constexpr std::size_t cases_in_detail = 30;
+constexpr std::size_t rows_shown = 12;
+constexpr std::size_t cases_listed = 300;
+
+std::string escape_markdown(std::string_view text) {
+  std::string escaped;
+  for (const char letter : escape_markup(text)) {
+    if (std::string_view("\\`*_[]|~#!$").find(letter) != std::string_view::npos) escaped += '\\';
+    // An entity keeps a name from mentioning a user.
+    escaped += letter == '@' ? "&#64;" : std::string(1, letter);
+  }
+  return escaped;
+}
+
+std::string fenced(const std::string& command) {
+  const std::string fence(
+      std::max<std::size_t>(3, static_cast<std::size_t>(std::ranges::count(command, '`')) + 1),
+      '`');
+  return fmt::format("{0}sh\n{1}\n{0}\n\n", fence, printable(command));
+}
+
+std::string render_change_table(const std::vector<change>& changes) {
+  if (changes.empty()) return "";
+  std::string text = "| figure | baseline | now | change |\n|---|--:|--:|--:|\n";
+  for (const change& each : first_of(changes, rows_shown)) {
+    text += fmt::format("| {} | {} | {} | {} |\n", escape_markdown(each.subject), each.before,
+                        each.after, each.difference);
+  }
+  if (changes.size() > rows_shown)
+    text += fmt::format("| and {} more | | | |\n", changes.size() - rows_shown);
+  return text + "\n";
+}
+
+std::string render_details(const case_result& result, const std::vector<change>& changes,
+                           const update_command& command) {
+  std::string text =
+      fmt::format("### {}: {}\n\n{}\n\n", name_of(result.outcome), escape_markdown(result.name),
+                  escape_markdown(device_text(result.device)));
+  const auto groups = grouped_by_cause(result.findings);
+  for (const auto& group : first_of(groups, rows_shown)) {
+    text += fmt::format("- **{}**: {}\n", name_of(group[0]->raised),
+                        escape_markdown(group[0]->message));
+    for (const suspect& named : group[0]->suspects) {
+      text += fmt::format("  - in {}: **{}** {} ({})\n", escape_markdown(format_range(named.range)),
+                          escape_markdown(named.name.empty() ? "assertion" : named.name),
+                          escape_markdown(named.detail), escape_markdown(named.place));
+    }
+  }
+  for (const std::string& obstacle : obstacles_of(result))
+    text += "- **why**: " + escape_markdown(obstacle) + "\n";
+  for (const std::string& remark : remarks_on(result))
+    text += "- " + escape_markdown(remark) + "\n";
+  text += "\n" + render_change_table(changes);
+  if (const auto next = advice_for(result, command))
+    text += next->lead + ":\n\n" + fenced(next->command);
+  return text;
+}
+
+}  // namespace
+
+std::string render_markdown(std::span<const case_result> results, const update_command& command) {
+  std::string text = fmt::format("## GPU memory: {}\n\n", tally_of(results));
+  for (const job_summary& job : summarize_jobs(results))
+    text += "Job " + escape_markdown(describe(job)) + "\n\n";
+
+  std::size_t detailed = 0;
+  std::vector<const case_result*> rest;
+  for (const case_result* result : worst_first(results)) {
+    const std::vector<change> changes = changes_of(*result);
+    if (detailed < cases_in_detail &&
+        (result->outcome >= verdict::unknown || !changes.empty() || result->update_flags)) {
+      text += render_details(*result, changes, command);
+      ++detailed;
+    } else {
+      rest.push_back(result);
+    }
+  }
+  if (rest.empty()) return text;
+
+  text += "### Other cases\n\n| case | verdict | figures | notes |\n|---|---|---|---|\n";
+  for (const case_result* result : first_of(rest, cases_listed)) {
+    text += fmt::format("| {} | {} | {} | {} |\n", escape_markdown(result->name),
+                        name_of(result->outcome), escape_markdown(summary_of(*result)),
+                        escape_markdown(join(remarks_on(*result), "; ")));
+  }
+  if (rest.size() > cases_listed)
+    text += fmt::format("| and {} more | | | |\n", rest.size() - cases_listed);
+  return text;
+}
+
+}  // namespace vramledger

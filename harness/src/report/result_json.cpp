@@ -1,0 +1,188 @@
+#include "report/result_json.hpp"
+
+#include "gate/figures_json.hpp"
+#include "gate/ranks.hpp"
+#include "support/json_optional.hpp"
+
+namespace vramledger {
+namespace {
+
+json finding_to_json(const finding& each) {
+  json suspects = json::array();
+  for (const suspect& named : each.suspects) {
+    suspects.push_back({{"range", named.range},
+                        {"name", named.name},
+                        {"place", named.place},
+                        {"detail", named.detail}});
+  }
+  return {{"check", name_of(each.raised)},
+          {"gauge", value_or_null(each.measure)},
+          {"range", each.range},
+          {"value", to_json(each.value)},
+          {"limit", to_json(each.limit)},
+          {"message", each.message},
+          {"cause", each.cause},
+          {"hint", each.hint},
+          {"suspects", std::move(suspects)}};
+}
+
+finding read_finding(const json_node& node) {
+  finding each{node.at("check").choice<check>(),
+               unless_null(node.at("gauge"), &json_node::choice<gauge>),
+               node.at("range").text(),
+               node.at("value").real(),
+               node.at("limit").real(),
+               node.at("message").text(),
+               node.at("cause").text(),
+               node.at("hint").text(),
+               {}};
+  for (const json_node& named : node.at("suspects").items()) {
+    each.suspects.push_back({named.at("range").text(), named.at("name").text(),
+                             named.at("place").text(), named.at("detail").text()});
+  }
+  return each;
+}
+
+void write_rules(json& object, const rules& asked) {
+  object["counted"] = to_json(asked.counted);
+  object["counted_at"] = name_of(asked.counted_at);
+  object["budget"] = to_json(asked.budget);
+  json& terms = object["counted_terms"] = json::object();
+  for (const auto& [name, bytes] : asked.counted_terms) terms[name] = to_json(bytes);
+  json& tolerances = object["tolerance"] = json::object();
+  for (const auto& [measure, allowed] : asked.tolerances) {
+    tolerances[std::string(name_of(measure))] = {{"unit", name_of(allowed.kind)},
+                                                 {"amount", to_json(allowed.amount)}};
+  }
+  object["expect"] = nullptr;
+  if (const auto& expected = asked.expected) {
+    object["expect"] = {{"check", name_of(expected->raised)},
+                        {"gauge", value_or_null(expected->measure)},
+                        {"range", value_or_null(expected->range)},
+                        {"against", value_or_null(expected->against)}};
+  }
+}
+
+rules read_stored_rules(const json_node& node) {
+  rules asked{.counted = read_figure(node.at("counted")),
+              .counted_at = node.at("counted_at").choice<counted_moment>(),
+              .budget = read_figure(node.at("budget"))};
+  for (const auto& [name, bytes] : node.at("counted_terms").members())
+    asked.counted_terms[name] = bytes.real();
+  for (const auto& [name, allowed] : node.at("tolerance").members()) {
+    asked.tolerances[allowed.as_choice<gauge>(name)] = {
+        allowed.at("unit").choice<tolerance::unit>(), allowed.at("amount").real()};
+  }
+  asked.expected = unless_null(node.at("expect"), [](const json_node& expected) {
+    return expectation{expected.at("check").choice<check>(),
+                       unless_null(expected.at("gauge"), &json_node::choice<gauge>),
+                       unless_null(expected.at("range"), &json_node::text),
+                       unless_null(expected.at("against"), &json_node::text)};
+  });
+  return asked;
+}
+
+json entry_to_json(const case_result& result) {
+  const device_identity& device = result.device;
+  json object = {
+      {"name", result.name},
+      {"case", result.case_name},
+      {"file", result.file},
+      {"description", result.description},
+      {"program", result.is_program},
+      {"rank", value_or_null(result.rank)},
+      {"ranks", result.processes.ranks},
+      {"processes", result.processes.names},
+      {"device",
+       {{"profile", device.profile},
+        {"name", device.name},
+        {"uuid", device.uuid},
+        {"predicted", device.predicted},
+        {"capacity", to_json(device.capacity)}}},
+      {"environment", to_json(device.environment)},
+      {"spread", spread_to_json(result.spread)},
+      {"skipped", value_or_null(result.skipped)},
+      {"faults", result.faults},
+      {"cut_short", result.cut_short},
+      {"notes", result.notes},
+      {"findings", json::array()},
+      {"breakdown", json::array()},
+      {"verdict", name_of(result.outcome)},
+      {"problems", result.problems},
+      {"baseline", result.judged_by ? to_json(*result.judged_by) : json()},
+      {"baseline_hash", {{"portable", result.hashes.portable}, {"profile", result.hashes.profile}}},
+      {"profile_needs_update", result.profile_needs_update},
+      {"update_flags", value_or_null(result.update_flags)}};
+  write_rules(object, result.asked);
+  write_measurement(object, result.figures, detail::result);
+  for (const finding& each : result.findings) object["findings"].push_back(finding_to_json(each));
+  for (const breakdown_part& part : breakdown_of(result.figures)) {
+    object["breakdown"].push_back({{"name", part.name},
+                                   {"range", value_or_null(part.range)},
+                                   {"bytes", to_json(part.bytes)}});
+  }
+  return object;
+}
+
+case_result read_entry(const json_node& node) {
+  const json_node device = node.at("device");
+  const json_node hashes = node.at("baseline_hash");
+  case_result result{
+      .name = node.at("name").text(),
+      .case_name = node.at("case").text(),
+      .file = node.at("file").text(),
+      .description = node.at("description").text(),
+      .is_program = node.at("program").boolean(),
+      .rank = unless_null(node.at("rank"), &json_node::integer),
+      .processes = {node.at("ranks").integer(), node.at("processes").texts()},
+      .device = {device.at("profile").text(), device.at("name").text(), device.at("uuid").text(),
+                 device.at("predicted").boolean(), read_figure(device.at("capacity")),
+                 read_software(node.at("environment"))},
+      .asked = read_stored_rules(node),
+      .figures = read_measurement(node, detail::result),
+      .spread = read_spread(node.at("spread")),
+      .skipped = unless_null(node.at("skipped"), &json_node::choice<skip_reason>),
+      .faults = node.at("faults").texts(),
+      .cut_short = node.at("cut_short").boolean(),
+      .notes = node.at("notes").texts(),
+      .outcome = node.at("verdict").choice<verdict>(),
+      .problems = node.at("problems").texts(),
+      .judged_by = unless_null(node.at("baseline"), read_baseline),
+      .hashes = {hashes.at("portable").text(), hashes.at("profile").text()},
+      .profile_needs_update = node.at("profile_needs_update").boolean(),
+      .update_flags = unless_null(node.at("update_flags"), &json_node::texts)};
+  for (const json_node& each : node.at("findings").items())
+    result.findings.push_back(read_finding(each));
+  return result;
+}
+
+}  // namespace
+
+std::string results_to_json(std::span<const case_result> results) {
+  json root = {{"version", format_version},
+               {"verdict", name_of(overall_verdict(results))},
+               {"cases", json::array()},
+               {"jobs", json::array()}};
+  for (const case_result& result : results) root["cases"].push_back(entry_to_json(result));
+  for (const job_summary& job : summarize_jobs(results)) {
+    root["jobs"].push_back({{"name", job.name},
+                            {"ranks", job.ranks},
+                            {"worst_rank", job.worst_rank},
+                            {"highest_rank", job.highest_rank},
+                            {"highest_peak", to_json(job.highest_peak)},
+                            {"mean_peak", to_json(job.mean_peak)},
+                            {"imbalance", job.imbalance}});
+  }
+  return dump_json(root);
+}
+
+std::vector<case_result> parse_results(std::string_view text, const std::string& file) {
+  json_node root = json_node::parse(text, file);
+  root.set_remedy("Give a whole result file, as --json wrote it");
+  root.require_version();
+  std::vector<case_result> results;
+  for (const json_node& entry : root.at("cases").items()) results.push_back(read_entry(entry));
+  return results;
+}
+
+}  // namespace vramledger

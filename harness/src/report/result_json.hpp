@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "gate/result.hpp"
+
+namespace vramledger {
+
+std::string results_to_json(std::span<const case_result> results);
+
+// Throws input_error for anything but a whole result file.
+std::vector<case_result> parse_results(std::string_view text, const std::string& file);
+
+}  // namespace vramledger

@@ -1,0 +1,138 @@
+#include "report/terminal.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "report/wording.hpp"
+#include "support/text.hpp"
+
+namespace vramledger {
+namespace {
+
+constexpr std::size_t causes_shown = 4;
+constexpr std::size_t suspects_shown = 3;
+constexpr std::size_t groups_shown = 6;
+
+std::string painted(std::string_view text, int color, terminal_style style) {
+  return style.color ? fmt::format("\x1b[1;{}m{}\x1b[0m", color, text) : std::string(text);
+}
+
+std::string label_of(verdict outcome, terminal_style style) {
+  constexpr std::array labels{"SKIP", "PASS", "UNKNOWN", "FAIL"};
+  constexpr std::array colors{36, 32, 33, 31};
+  const auto index = static_cast<std::size_t>(outcome);
+  return painted(labels[index], colors[index], style);
+}
+
+std::string line(std::string_view label, std::string_view text) {
+  return fmt::format("  {:<8}{}\n", label, printable(text));
+}
+
+std::string columns(std::vector<std::string> parts) {
+  std::erase(parts, "");
+  return join(parts, "   ");
+}
+
+// Of each check and gauge, one mention is enough.
+std::string companions_of(const std::vector<const finding*>& group) {
+  std::vector<std::string> mentions;
+  for (const finding* each : group) {
+    const std::string mention = fmt::format("{}{}",
+                                            each->measure && each->raised != check::budget
+                                                ? std::string(name_of(*each->measure)) + " "
+                                                : "",
+                                            name_of(each->raised));
+    if (std::ranges::find(mentions, mention) == mentions.end()) mentions.push_back(mention);
+  }
+  return join(std::span(mentions).subspan(1), ", ");
+}
+
+std::string render_cause(const std::vector<const finding*>& group, terminal_style style) {
+  const finding& first = *group.front();
+  std::string text =
+      fmt::format("  {}{}\n", painted(fmt::format("{:<8}", name_of(first.raised)), 31, style),
+                  printable(first.message));
+  for (const suspect& named : first_of(first.suspects, suspects_shown)) {
+    text += line("", columns({format_range(named.range), named.name, named.detail, named.place}));
+  }
+  if (const std::string others = companions_of(group); !others.empty())
+    text += line("", "same cause: " + others);
+  for (const finding* each : group) {
+    if (each != &first && each->raised == check::budget) text += line("", each->message);
+  }
+  if (!first.hint.empty()) text += line("", first.hint);
+  return text;
+}
+
+std::string render_live(const measurement& figures, bool at_peak) {
+  const std::vector<const block_group*> groups = live_groups(figures, at_peak);
+  if (groups.empty()) return "";
+  std::string text = line("live", at_peak ? "at the peak, by range:" : "when it ended, by range:");
+  for (const block_group* group : first_of(groups, groups_shown)) {
+    const std::string held = at_peak ? format_bytes(group->at_peak)
+                                     : count_of(group->blocks_left, "block") + ", " +
+                                           format_bytes(group->bytes.or_zero(number::left));
+    text += line("", columns({format_range(group->range), group->name, held, group->place}));
+  }
+  if (groups.size() > groups_shown)
+    text += line("", fmt::format("and {} more in the result file", groups.size() - groups_shown));
+  return text;
+}
+
+// A program that runs out of memory often frees much of it on the way out.
+std::string render_last_moments(const measurement& figures) {
+  const bool was_cleaned_up =
+      figures.taken_exact.or_zero(number::left) < 0.9 * figures.taken_exact.or_zero(number::peak);
+  return render_live(figures, false) + (was_cleaned_up ? render_live(figures, true) : "");
+}
+
+std::string render_breakdown(const measurement& figures) {
+  std::vector<std::string> parts;
+  for (const breakdown_part& part : breakdown_of(figures)) {
+    if (part.bytes == 0) continue;
+    parts.push_back(fmt::format("{} {}{}", format_bytes(part.bytes), part.name,
+                                part.range ? " (" + format_range(*part.range) + ")" : ""));
+  }
+  parts.resize(std::min(parts.size(), groups_shown));
+  return line("", "measured at its peak is " + join(parts, " + "));
+}
+
+}  // namespace
+
+std::string render_findings(const std::vector<finding>& findings, terminal_style style) {
+  const auto groups = grouped_by_cause(findings);
+  std::string text;
+  for (const auto& group : first_of(groups, causes_shown)) text += render_cause(group, style);
+  if (groups.size() > causes_shown)
+    text += line(
+        "", fmt::format("and {} more causes in the result file", groups.size() - causes_shown));
+  return text;
+}
+
+std::string render_terminal(const case_result& result, terminal_style style,
+                            const std::string& last_line) {
+  const bool is_settled = result.outcome <= verdict::pass;
+  std::string text = fmt::format(
+      "{}  {}  {}\n", label_of(result.outcome, style), printable(result.name),
+      printable(is_settled ? summary_of(result) : "(" + device_text(result.device) + ")"));
+  if (is_settled) {
+    for (const auto& group : grouped_by_cause(result.findings)) {
+      text += line("caught", fmt::format("{} in {}: {}", name_of(group[0]->raised),
+                                         format_range(group[0]->range), group[0]->message));
+    }
+  } else {
+    text += render_findings(result.findings, style);
+    const auto leads_with_measured = [](const auto& group) {
+      return group[0]->measure == gauge::measured;
+    };
+    if (std::ranges::any_of(grouped_by_cause(result.findings), leads_with_measured))
+      text += render_breakdown(result.figures);
+  }
+  for (const std::string& obstacle : obstacles_of(result)) text += line("why", obstacle);
+  if (result.cut_short) text += render_last_moments(result.figures);
+  for (const std::string& remark : remarks_on(result)) text += line("note", remark);
+  return last_line.empty() ? text : text + "  " + last_line + "\n";
+}
+
+}  // namespace vramledger

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "gate/result.hpp"
+
+namespace vramledger {
+
+struct terminal_style {
+  bool color = false;
+};
+
+// One line for a pass; one screen otherwise. `last_line` says what to do next.
+std::string render_terminal(const case_result& result, terminal_style style,
+                            const std::string& last_line = "");
+
+// Grouped by cause, and indented.
+std::string render_findings(const std::vector<finding>& findings, terminal_style style);
+
+}  // namespace vramledger

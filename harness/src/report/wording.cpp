@@ -1,0 +1,142 @@
+#include "report/wording.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "gate/approval.hpp"
+#include "support/text.hpp"
+
+namespace vramledger {
+namespace {
+
+std::string bytes_or_unknown(const figure& value) {
+  return value ? format_bytes(*value) : "unknown";
+}
+
+// Bytes that are not UTF-8 become U+FFFD, as they do in a result file.
+std::string as_utf8(std::string_view text) {
+  using json = nlohmann::json;
+  if (std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; }))
+    return std::string(text);
+  return json::parse(json(text).dump(-1, ' ', false, json::error_handler_t::replace))
+      .get<std::string>();
+}
+
+}  // namespace
+
+std::optional<advice> advice_for(const case_result& result, const update_command& command) {
+  if (!result.update_flags || !command) return std::nullopt;
+  const char* lead = "To store these figures";
+  if (result.outcome == verdict::fail) lead = "If this is intended";
+  if (result.outcome == verdict::pass) lead = "To store this GPU's figures";
+  return advice{lead, command(result, *result.update_flags)};
+}
+
+std::string advice_line(const case_result& result, const update_command& command) {
+  const std::optional<advice> next = advice_for(result, command);
+  return next ? next->lead + ": " + next->command : "";
+}
+
+std::string device_text(const device_identity& device) {
+  if (device.name.empty()) return "no GPU";
+  return device.predicted ? "predicted for " + device.name : device.name;
+}
+
+std::string summary_of(const case_result& result) {
+  if (result.skipped) return std::string(explain(*result.skipped));
+  if (const auto& expected = result.asked.expected; expected && result.outcome == verdict::pass) {
+    return fmt::format("caught the planted {}{}", name_of(expected->raised),
+                       expected->range ? " in " + format_range(*expected->range) : "");
+  }
+  const measurement& now = result.figures;
+  const number moment = now.taken_exact[number_at(result.asked.counted_at)] && result.asked.counted
+                            ? number_at(result.asked.counted_at)
+                            : number::peak;
+  std::string text = result.asked.counted
+                         ? "counted " + format_bytes(*result.asked.counted)
+                         : "allocated " + bytes_or_unknown(now.taken_exact[moment]);
+  text += ", measured " + bytes_or_unknown(now.taken_measured[moment]);
+  if (moment == number::peak) {
+    text += " at the peak";
+  } else if (now.taken_measured.known()) {
+    text += ", peak " + bytes_or_unknown(now.taken_measured[number::peak]);
+  }
+  return result.device.predicted ? text + " (predicted)" : text;
+}
+
+std::string tally_of(std::span<const case_result> results) {
+  const auto count = [&](verdict outcome) {
+    return std::ranges::count(results, outcome, &case_result::outcome);
+  };
+  std::string text =
+      fmt::format("{} passed, {} failed", count(verdict::pass), count(verdict::fail));
+  if (count(verdict::unknown) > 0) text += fmt::format(", {} unknown", count(verdict::unknown));
+  if (count(verdict::skip) > 0) text += fmt::format(", {} skipped", count(verdict::skip));
+  return text;
+}
+
+std::vector<std::string> obstacles_of(const case_result& result) {
+  std::vector<std::string> obstacles = result.faults;
+  obstacles.insert(obstacles.end(), result.problems.begin(), result.problems.end());
+  return obstacles;
+}
+
+std::vector<std::string> remarks_on(const case_result& result) {
+  std::vector<std::string> remarks;
+  if (result.judged_by && !result.asked.expected) {
+    for (const debt_entry& debt : result.judged_by->debt)
+      remarks.push_back("debt: " + describe(debt));
+  }
+  remarks.insert(remarks.end(), result.notes.begin(), result.notes.end());
+  return remarks;
+}
+
+std::vector<change> changes_of(const case_result& result) {
+  if (!result.judged_by || result.asked.expected || result.cut_short) return {};
+  return changes_between(*result.judged_by, baseline_of(result));
+}
+
+std::vector<const block_group*> live_groups(const measurement& figures, bool at_peak) {
+  const auto bytes_of = [&](const block_group* group) {
+    return at_peak ? group->at_peak : group->bytes.or_zero(number::left);
+  };
+  std::vector<const block_group*> groups;
+  for (const block_group& group : figures.blocks) {
+    if (counts_bytes(group.measure) && is_exact(group.measure) && bytes_of(&group) > 0)
+      groups.push_back(&group);
+  }
+  std::ranges::stable_sort(groups, std::greater{}, bytes_of);
+  return groups;
+}
+
+std::vector<const case_result*> worst_first(std::span<const case_result> results) {
+  std::vector<const case_result*> sorted;
+  for (const case_result& result : results) sorted.push_back(&result);
+  std::ranges::stable_sort(sorted, std::greater{}, &case_result::outcome);
+  return sorted;
+}
+
+std::string escape_markup(std::string_view text) {
+  std::string escaped;
+  const std::string shown = printable(as_utf8(text));
+  for (std::size_t index = 0; index < shown.size(); ++index) {
+    const std::string_view next = std::string_view(shown).substr(index, 3);
+    if (next == "\ufffe" || next == "\uffff") {
+      escaped += "\ufffd";
+      index += 2;
+      continue;
+    }
+    switch (shown[index]) {
+      case '&': escaped += "&amp;"; break;
+      case '<': escaped += "&lt;"; break;
+      case '>': escaped += "&gt;"; break;
+      case '"': escaped += "&quot;"; break;
+      default: escaped += shown[index];
+    }
+  }
+  return escaped;
+}
+
+}  // namespace vramledger

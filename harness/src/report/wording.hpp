@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "gate/changes.hpp"
+#include "gate/result.hpp"
+
+// The sentences that every kind of report shares.
+
+namespace vramledger {
+
+// Gives the command that stores a result's figures, with the given flags.
+using update_command =
+    std::function<std::string(const case_result&, const std::vector<std::string>& flags)>;
+
+struct advice {
+  std::string lead;
+  std::string command;
+};
+
+std::optional<advice> advice_for(const case_result& result, const update_command& command);
+// The same on one line; empty if there is none.
+std::string advice_line(const case_result& result, const update_command& command);
+
+// "NVIDIA H100 80GB HBM3", or "predicted for ..." on the model.
+std::string device_text(const device_identity& device);
+// Counted beside measured; or what became of a skipped case or a planted defect.
+std::string summary_of(const case_result& result);
+std::string tally_of(std::span<const case_result> results);
+
+// Why the verdict is, or would otherwise be, unknown.
+std::vector<std::string> obstacles_of(const case_result& result);
+// Debt first, then the notes.
+std::vector<std::string> remarks_on(const case_result& result);
+std::vector<change> changes_of(const case_result& result);
+
+// Groups that held bytes at their gauge's peak, or at the end, the largest first.
+std::vector<const block_group*> live_groups(const measurement& figures, bool at_peak);
+
+// Failures first, then what could not be judged; otherwise in their order.
+std::vector<const case_result*> worst_first(std::span<const case_result> results);
+
+// Replaces the characters that XML and HTML would read as markup or refuse.
+std::string escape_markup(std::string_view text);
+
+}  // namespace vramledger
