@@ -1,0 +1,72 @@
+#pragma once
+
+// Device memory as Google Benchmark counters. We use counters and not its MemoryManager, whose
+// results dangle across repetitions before version 1.9.2.
+
+#include <benchmark/benchmark.h>
+
+#include <atomic>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+
+#include "vramledger.hpp"
+
+namespace vramledger {
+inline namespace v1 {
+
+// Make one before the loop, and call `iteration` at the end of each pass. With several threads,
+// make it on thread 0 only. With no GPU it sets no counter: an unknown figure is not 0.
+class benchmark_counters {
+ public:
+  explicit benchmark_counters(::benchmark::State& state) : state_(state) {}
+  benchmark_counters(const benchmark_counters&) = delete;
+  benchmark_counters& operator=(const benchmark_counters&) = delete;
+
+  void iteration() { vramledger_scope_end_step(scope_.get()); }
+
+  ~benchmark_counters() {
+    vramledger_figures figures{};
+    if (vramledger_scope_figures(scope_.get(), &figures) != VRAMLEDGER_OK) return;
+    state_.counters["gpu_peak"] = bytes(static_cast<double>(figures.peak));
+    state_.counters["gpu_allocations"] =
+        static_cast<double>(figures.allocations) / static_cast<double>(state_.iterations());
+    if (!std::isnan(figures.growth)) state_.counters["gpu_growth"] = bytes(figures.growth);
+  }
+
+ private:
+  static ::benchmark::Counter bytes(double value) {
+    return {value, ::benchmark::Counter::kDefaults, ::benchmark::Counter::kIs1024};
+  }
+
+  ::benchmark::State& state_;
+  memory_scope scope_ = open_scope(false);
+};
+
+// For main to return: 0, or as the command's, 1 if a gate failed and else 3 if one could not judge.
+inline std::atomic<int> benchmark_exit_code{0};
+
+// Runs `pass` 40 times, untimed, and judges that against the baseline `name`. The number of timed
+// iterations differs between runs, and so cannot have a baseline. VRAMLEDGER_BASELINES names the
+// folder, and VRAMLEDGER_UPDATE=1 stores the baseline.
+template <class Pass>
+void gate_benchmark(::benchmark::State& state, const std::string& name, Pass pass) {
+  const memory_scope scope = open_scope();
+  for (int step = 0; step < 40 && *vramledger_scope_message(scope.get()) == 0; ++step) {
+    pass();
+    vramledger_scope_end_step(scope.get());
+  }
+  const char* folder = std::getenv("VRAMLEDGER_BASELINES");
+  const char* update = std::getenv("VRAMLEDGER_UPDATE");
+  const vramledger_status status =
+      vramledger_scope_gate(scope.get(), name.c_str(), folder != nullptr ? folder : "baselines",
+                            update != nullptr && update == std::string("1") ? 1 : 0);
+  if (status == VRAMLEDGER_OK) return;
+  std::fprintf(stderr, "%s\n", vramledger_scope_message(scope.get()));
+  state.SkipWithError(status == VRAMLEDGER_EXCEEDED ? "GPU memory check failed"
+                                                    : "GPU memory could not be judged");
+  if (benchmark_exit_code != 1) benchmark_exit_code = status == VRAMLEDGER_EXCEEDED ? 1 : 3;
+}
+
+}  // namespace v1
+}  // namespace vramledger

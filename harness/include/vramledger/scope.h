@@ -1,0 +1,56 @@
+/* What a stretch of code allocates, on any thread and GPU. gtest.hpp and benchmark.hpp stand on
+ * this, and so can another test framework. */
+
+#ifndef VRAMLEDGER_SCOPE_H
+#define VRAMLEDGER_SCOPE_H
+
+/* NOLINTBEGIN(modernize-*): this is C. */
+
+#include "vramledger.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct vramledger_scope vramledger_scope;
+
+typedef enum vramledger_check {
+  VRAMLEDGER_NO_LEAK = 0,
+  VRAMLEDGER_NO_LEAK_BUT_FIRST_USE = 1, /* allows what cuBLAS and its like keep the first time */
+  VRAMLEDGER_PEAK_AT_MOST = 2,
+  VRAMLEDGER_NO_GROWTH = 3,
+  VRAMLEDGER_MATCHES_COUNT = 4 /* what is left equals `bytes` */
+} vramledger_check;
+
+/* Of allocated + managed. Growth is per step, and NaN with too few steps. */
+typedef struct vramledger_figures {
+  int64_t peak;
+  int64_t left;
+  int64_t allocations;
+  double growth;
+} vramledger_figures;
+
+/* Never null. Where nothing can be measured, the scope's results are VRAMLEDGER_UNAVAILABLE.
+ * `find_lines` unwinds at each allocation, which a benchmark doesn't want. */
+VRAMLEDGER_API vramledger_scope* vramledger_scope_open(int find_lines);
+VRAMLEDGER_API void vramledger_scope_end_step(vramledger_scope* scope);
+/* The first of these calls ends the measuring. */
+VRAMLEDGER_API vramledger_status vramledger_scope_figures(vramledger_scope* scope,
+                                                          vramledger_figures* figures);
+VRAMLEDGER_API vramledger_status vramledger_scope_check(vramledger_scope* scope,
+                                                        vramledger_check check, int64_t bytes);
+/* Judges it against DIR/PROFILE/NAME.json as exec would, or with `update` stores that. */
+VRAMLEDGER_API vramledger_status vramledger_scope_gate(vramledger_scope* scope, const char* name,
+                                                       const char* baselines, int update);
+/* Why the latest result was not VRAMLEDGER_OK; empty while all is well. Valid until the next call.
+ */
+VRAMLEDGER_API const char* vramledger_scope_message(const vramledger_scope* scope);
+VRAMLEDGER_API void vramledger_scope_close(vramledger_scope* scope);
+
+#ifdef __cplusplus
+}
+#endif
+
+/* NOLINTEND(modernize-*) */
+
+#endif

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+namespace vramledger {
+
+// The sum of the declared terms; none until there is one.
+std::optional<std::int64_t> counted_bytes();
+
+}  // namespace vramledger

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <exception>
+#include <string>
+#include <string_view>
+
+#include "support/error.hpp"
+#include "vramledger/vramledger.h"
+
+namespace vramledger {
+
+void log_message(vramledger_level level, const char* message) noexcept;
+
+inline vramledger_status misuse(const std::string& message) {
+  log_message(VRAMLEDGER_WARNING, message.c_str());
+  return VRAMLEDGER_MISUSE;
+}
+
+// No exception crosses into the user's code.
+template <class Action>
+vramledger_status guarded(Action action) noexcept {
+  try {
+    return action();
+  } catch (const input_error& error) {
+    log_message(VRAMLEDGER_WARNING, error.what());
+    return VRAMLEDGER_MISUSE;
+  } catch (const std::exception& error) {
+    log_message(VRAMLEDGER_WARNING, error.what());
+    return VRAMLEDGER_UNAVAILABLE;
+  }
+}
+
+// Fortran pads names with blanks.
+inline std::string_view without_padding(std::string_view name) {
+  return name.substr(0, name.find_last_not_of(' ') + 1);
+}
+
+inline std::string trimmed(const char* name) {
+  return std::string(without_padding(name != nullptr ? name : ""));
+}
+
+}  // namespace vramledger

@@ -1,0 +1,100 @@
+#include "library/scope_checks.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <mutex>
+#include <set>
+
+#include "gate/approval.hpp"
+#include "gate/baseline_store.hpp"
+#include "gate/checks.hpp"
+#include "gate/culprits.hpp"
+#include "gate/judge.hpp"
+#include "report/terminal.hpp"
+#include "support/text.hpp"
+
+namespace vramledger {
+namespace {
+
+std::vector<finding> only(check raised, std::vector<finding> findings) {
+  std::erase_if(findings, [&](const finding& each) { return each.raised != raised; });
+  return findings;
+}
+
+std::vector<finding> leaks_of(case_result run) {
+  run.is_program = false;  // as for a script, nothing may be left
+  return only(check::left, check_figures(run, nullptr));
+}
+
+// What a library keeps at first use it keeps once. The same again is a handle that is not
+// destroyed.
+case_result without_first_use(const scope_result& measured) {
+  static std::mutex mutex;
+  static auto& seen = *new std::set<std::tuple<std::string, gauge, std::int64_t>>;
+  const std::lock_guard lock(mutex);
+  auto now_seen = seen;
+  case_result run = measured.run;
+  for (std::size_t index = 0; index < run.figures.blocks.size(); ++index) {
+    block_group& group = run.figures.blocks[index];
+    const std::tuple habit{measured.libraries[index], group.measure, group.block_bytes};
+    if (measured.libraries[index].empty() || group.suppressed || group.bytes[number::left] == 0 ||
+        seen.contains(habit))
+      continue;
+    now_seen.insert(habit);
+    group.suppressed = true;
+    *run.figures.gauges[group.measure][number::left] -= group.bytes.or_zero(number::left);
+  }
+  seen = std::move(now_seen);
+  return run;
+}
+
+std::vector<finding> miscount_of(const measurement& now, double counted) {
+  const double gap = now.taken_exact.or_zero(number::left) - counted;
+  if (gap == 0) return {};
+  const culprit found =
+      gap > 0 ? culprit_finder(now, nullptr).of_drift(gauge::allocated, number::left, gap, gap)
+              : culprit{};
+  return {{check::drift, gauge::allocated, found.range, gap, 0,
+           fmt::format("allocated is {} {} the counted {}", format_bytes(std::abs(gap)),
+                       gap > 0 ? "above" : "below", format_bytes(counted)),
+           found.cause, "", found.suspects}};
+}
+
+}  // namespace
+
+std::vector<finding> check_scope(const scope_result& measured, vramledger_check which,
+                                 std::int64_t bytes) {
+  case_result run = measured.run;
+  switch (which) {
+    case VRAMLEDGER_NO_LEAK: return leaks_of(run);
+    case VRAMLEDGER_NO_LEAK_BUT_FIRST_USE: return leaks_of(without_first_use(measured));
+    case VRAMLEDGER_NO_GROWTH: return only(check::growth, check_figures(run, nullptr));
+    case VRAMLEDGER_MATCHES_COUNT: return miscount_of(run.figures, static_cast<double>(bytes));
+    case VRAMLEDGER_PEAK_AT_MOST: break;
+  }
+  run.asked.budget = static_cast<double>(bytes);
+  return check_budget(run, {});
+}
+
+verdict gate_scope(case_result run, const std::string& baselines, bool update,
+                   std::string& message) {
+  // A scope has no readings of its own.
+  run.asked.tolerances[gauge::measured] = {tolerance::unit::off};
+  const baseline_store store(baselines);
+  const descriptor lock = update ? store.lock() : descriptor();
+  const stored_baselines stored = store.load_for(run);
+  judge(run, stored, false);
+  std::erase_if(run.notes, [](const std::string& note) { return note.starts_with("drift"); });
+  const bool can_be_stored = run.update_flags && run.update_flags->empty();
+  message = render_terminal(
+      run, {}, can_be_stored ? "To store these figures, run again with VRAMLEDGER_UPDATE=1" : "");
+  if (!update) return run.outcome;
+
+  const approval outcome = approve(run, stored, {});
+  if (outcome.refused()) return verdict::fail;
+  baseline_store::write({{store.file_of(run.device.profile, run.name), text_of(*outcome.profile)}});
+  return verdict::pass;
+}
+
+}  // namespace vramledger

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "gate/result.hpp"
+#include "vramledger/scope.h"
+
+namespace vramledger {
+
+struct scope_result {
+  case_result run;
+  std::int64_t allocations = 0;
+  // For each group of `run`, the numerical library that made its blocks, if one did.
+  std::vector<std::string> libraries;
+};
+
+std::vector<finding> check_scope(const scope_result& measured, vramledger_check which,
+                                 std::int64_t bytes);
+
+// Judges the run against its baseline, or stores that. `message` gets the report.
+verdict gate_scope(case_result run, const std::string& baselines, bool update,
+                   std::string& message);
+
+}  // namespace vramledger

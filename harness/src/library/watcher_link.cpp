@@ -1,0 +1,59 @@
+#include "library/watcher_link.hpp"
+
+#include <filesystem>
+
+#include "device/gpu_list.hpp"
+#include "library/logger.hpp"
+#include "support/posix.hpp"
+
+namespace vramledger {
+namespace {
+
+std::atomic<const watch_api*> loaded_watcher{nullptr};
+
+const watch_api* load_watcher(const char* file) noexcept {
+  void* library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
+  const watch_api* (*get)() = nullptr;
+  if (library == nullptr || !bind_symbol(library, watch_api_symbol, get)) return nullptr;
+  if (get()->signature == record_signature) return get();
+  log_message(VRAMLEDGER_WARNING,
+              "the program's libvramledger and the watcher are of different releases, so counts, "
+              "labels and pools are not passed on");
+  return nullptr;
+}
+
+bool is_under_exec() noexcept {
+  return !environment(watch_variable::folder).empty() &&
+         !environment(watch_variable::cuda_injection).empty();
+}
+
+std::string start_watching() {
+  if (!is_under_exec() && !environment(watch_variable::nvtx_injection).empty())
+    return "another tool is attached to the program";
+  if (const gpu_list found = find_gpus(); found.gpus.empty()) return found.why_empty;
+  const watch_api* api = watcher();
+  if (Dl_info own{}; !is_under_exec() && dladdr(&loaded_watcher, &own) != 0) {
+    api = load_watcher(
+        std::filesystem::path(own.dli_fname).replace_filename(watcher_file_name).c_str());
+    send_ranges_to(loaded_watcher = api);
+  }
+  if (api == nullptr)
+    return std::string(watcher_file_name) + " of this release is not beside libvramledger";
+  const char* obstacle = api->attach();
+  return obstacle != nullptr ? obstacle : "";
+}
+
+}  // namespace
+
+const watch_api* watcher() noexcept {
+  static const watch_api* const injected =
+      is_under_exec() ? load_watcher(environment(watch_variable::cuda_injection).data()) : nullptr;
+  return injected != nullptr ? injected : loaded_watcher.load();
+}
+
+const std::string& why_not_watching() {
+  static const std::string& why = *new std::string(start_watching());
+  return why;
+}
+
+}  // namespace vramledger
