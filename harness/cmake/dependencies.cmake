@@ -1,0 +1,38 @@
+find_package(Threads REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(CLI11 2.1 REQUIRED)
+find_package(fmt 9 REQUIRED)
+
+# libbacktrace comes with GCC, in a folder that other compilers don't search.
+find_program(VRAMLEDGER_GCC gcc REQUIRED)
+execute_process(COMMAND "${VRAMLEDGER_GCC}" -print-file-name= OUTPUT_VARIABLE gcc_folder OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_library(VRAMLEDGER_BACKTRACE_LIBRARY libbacktrace.a HINTS "${gcc_folder}" REQUIRED)
+find_file(VRAMLEDGER_BACKTRACE_HEADER backtrace.h HINTS "${gcc_folder}/include" REQUIRED)
+configure_file("${VRAMLEDGER_BACKTRACE_HEADER}" "${PROJECT_BINARY_DIR}/generated/backtrace.h" COPYONLY)
+
+set(VRAMLEDGER_HAS_CUDA OFF)
+if(VRAMLEDGER_CUDA)
+  find_package(CUDAToolkit 12.4 QUIET)
+endif()
+if(VRAMLEDGER_CUDA AND CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
+  find_path(VRAMLEDGER_CUPTI_INCLUDE_DIR cupti.h
+            HINTS ${CUDAToolkit_INCLUDE_DIRS} "${CUDAToolkit_BIN_DIR}/../extras/CUPTI/include")
+  find_library(VRAMLEDGER_CUPTI_LIBRARY cupti
+               HINTS "${CUDAToolkit_LIBRARY_DIR}" "${CUDAToolkit_BIN_DIR}/../extras/CUPTI/lib64")
+  find_path(VRAMLEDGER_NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+  if(VRAMLEDGER_CUPTI_INCLUDE_DIR AND VRAMLEDGER_CUPTI_LIBRARY AND VRAMLEDGER_NVTX_INCLUDE_DIR)
+    set(VRAMLEDGER_HAS_CUDA ON)
+  endif()
+endif()
+if(VRAMLEDGER_HAS_CUDA)
+  message(STATUS "vramledger: building with CUDA ${CUDAToolkit_VERSION}")
+else()
+  message(STATUS "vramledger: no CUDA toolkit (12.4 or newer, with CUPTI and NVTX), so this build has the model device alone")
+endif()
+
+if(VRAMLEDGER_MARKERS STREQUAL "roctx")
+  find_path(VRAMLEDGER_ROCTX_INCLUDE_DIR roctracer/roctx.h PATHS /opt/rocm/include REQUIRED)
+  find_library(VRAMLEDGER_ROCTX_LIBRARY roctx64 PATHS /opt/rocm/lib REQUIRED)
+elseif(NOT VRAMLEDGER_MARKERS STREQUAL "nvtx")
+  message(FATAL_ERROR "VRAMLEDGER_MARKERS is \"${VRAMLEDGER_MARKERS}\"; set it to nvtx or roctx")
+endif()

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <set>
+
+#include "cli/console.hpp"
+#include "gate/baseline_store.hpp"
+
+namespace vramledger {
+
+// Gathers the changes to a baselines folder, and makes them together. Other updates wait meanwhile.
+class baseline_update {
+ public:
+  baseline_update(const options& given, const console& out, update_command hint);
+
+  // The entries of one case are stored together or not at all.
+  void add_case(std::span<const case_result> entries);
+  // Deletes the baselines that belong to none of these cases. A program may have any ranks and
+  // processes.
+  void prune(const std::vector<case_spec>& cases);
+  // Returns the exit code.
+  int commit();
+
+ private:
+  struct planned_file {
+    std::filesystem::path path;
+    std::optional<baseline> before;
+    baseline after;
+  };
+
+  bool plan(const case_result& entry, std::vector<planned_file>& files);
+  void stage(const planned_file& file);
+
+  const options& given_;
+  const console& out_;
+  update_command hint_;
+  baseline_store store_;
+  descriptor lock_;
+  std::map<std::filesystem::path, std::string> texts_;
+  std::set<std::filesystem::path> unchanged_;
+  std::vector<std::filesystem::path> pruned_;
+  std::string report_;
+  int refused_ = 0;
+  int skipped_ = 0;
+};
+
+}  // namespace vramledger

@@ -1,0 +1,115 @@
+// CTest runs this each time it starts, so that the tests follow the case files with no new build.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "cli/ctest_resources.hpp"
+#include "cli/selection.hpp"
+#include "device/model_device.hpp"
+#include "script/runner.hpp"
+#include "support/files.hpp"
+
+namespace vramledger {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr double unknown_program_bytes = 4 * gib;
+
+// In a bracket argument nothing is special but its own end.
+std::string cmake_word(const std::string& text) {
+  std::string equals = "=";
+  while ((text + "]").find("]" + equals + "]") != std::string::npos) equals += "=";
+  return fmt::format("[{0}[{1}]{0}]", equals, text);
+}
+
+class script_writer {
+ public:
+  explicit script_writer(const options& given) : given_(given) {
+    if (given.output.empty()) return;
+    const gpu_list found = find_gpus_and_free_memory();
+    if (found.gpus.empty()) return;
+    for (const gpu_properties& gpu : found.gpus) most_slots_ = std::max(most_slots_, slots_of(gpu));
+    write_file(given.output, ctest_resource_file(found.gpus));
+    text_ = fmt::format(
+        "if(NOT CTEST_RESOURCE_SPEC_FILE)\n  set(CTEST_RESOURCE_SPEC_FILE {})\nendif()\n",
+        cmake_word(given.output));
+  }
+
+  void add_file(const fs::path& path) {
+    std::vector<case_spec> cases;
+    try {
+      cases = select_cases({.paths = {path}});
+    } catch (const input_error&) {
+      return add_test(path.stem(), {path}, 1);  // the test shows the error
+    }
+    for (const case_spec& spec : cases) {
+      const auto [first, is_new] = files_.try_emplace(spec.name, path);
+      if (is_new) {
+        add_test(spec.name, {path, "--filter=" + spec.name}, slots_for(spec));
+      } else {
+        add_test(fmt::format("{} (again in {})", spec.name, path.filename().string()),
+                 {first->second, path}, 1);
+      }
+    }
+  }
+
+  [[nodiscard]] const std::string& text() const { return text_; }
+
+ private:
+  // Capped, since CTest would fail a test that no card has slots for without saying what is
+  // missing.
+  [[nodiscard]] std::int64_t slots_for(const case_spec& spec) const {
+    if (most_slots_ == 1) return 1;
+    double bytes = spec.asked.budget.value_or(unknown_program_bytes);
+    try {
+      model_device model(load_model_profile(default_model), model_device::capacity::unlimited);
+      if (!spec.watched) bytes = card_bytes_needed(run_script(spec, model, {}).result.figures);
+    } catch (const input_error&) {
+      return 1;
+    }
+    // One more, for what the model misses on this card.
+    return std::min(most_slots_,
+                    static_cast<std::int64_t>(std::ceil(bytes / ctest_slot_bytes)) + 1);
+  }
+
+  void add_test(const std::string& name, const std::vector<std::string>& selection,
+                std::int64_t slots) {
+    std::vector<std::string> words{given_.test_prefix + printable(name),
+                                   fs::read_symlink("/proc/self/exe"), "run"};
+    words.insert(words.end(), selection.begin(), selection.end());
+    words.insert(words.end(), given_.test_flags.begin(), given_.test_flags.end());
+    words.insert(words.end(),
+                 {"--ctest", "--json",
+                  fs::path(given_.results_folder) / (file_stem_for(words[0]) + ".json")});
+    std::ranges::transform(words, words.begin(), cmake_word);
+    text_ += fmt::format(
+        "add_test({})\nset_tests_properties({} PROPERTIES SKIP_RETURN_CODE 77 LABELS vramledger "
+        "WORKING_DIRECTORY {} RESOURCE_GROUPS gpus:{})\n",
+        join(words, " "), words[0], cmake_word(fs::current_path()), slots);
+  }
+
+  const options& given_;
+  std::int64_t most_slots_ = 1;
+  std::map<std::string, fs::path> files_;
+  std::string text_;
+};
+
+}  // namespace
+
+int ctest_script_command(const options& given) {
+  script_writer script(given);
+  const std::vector<fs::path> files = json_files_in(given.paths);
+  if (files.empty() && !given.paths.empty())
+    throw input_error(join(given.paths, " "), "there are no case files",
+                      "Add one, or correct vramledger_add_cases");
+  for (const fs::path& file : files) script.add_file(file);
+  console(stdout).print(script.text());
+  return 0;
+}
+
+}  // namespace vramledger

@@ -1,0 +1,40 @@
+#include "cli/device_request.hpp"
+
+#include "device/launchers.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace vramledger {
+
+device_request::device_request(const options& given) : wish{std::nullopt, given.gpus} {
+  const std::size_t colon = given.device.find(':');
+  const std::string family = given.device.substr(0, colon);
+  const std::string detail = colon == std::string::npos ? "" : given.device.substr(colon + 1);
+  if (family == "cuda") {
+    wanted = kind::cuda;
+    wish.ordinal = parse_index(detail);
+  } else if (family == "model") {
+    wanted = kind::model;
+  }
+  const bool is_whole = colon == std::string::npos
+                            ? wanted != kind::automatic || family == "auto"
+                            : wish.ordinal || (wanted == kind::model && !detail.empty());
+  if (!is_whole)
+    throw input_error("--device " + given.device, "there is no such device",
+                      "Use auto, cuda, cuda:N, model, model:CARD or model:FILE");
+  model = load_model_profile(wanted == kind::model && !detail.empty() ? detail : default_model);
+}
+
+std::string device_request::visible_gpus() const {
+  if (!wish.ordinal && wish.among.empty() && !ctest_gave_a_gpu()) return "";
+  const gpu_list found = find_gpus();
+  if (found.gpus.empty()) return "";
+  if (wish.ordinal || ctest_gave_a_gpu() || local_rank()) return choose_gpu(found.gpus, wish).uuid;
+  std::vector<std::string> uuids;
+  uuids.reserve(wish.among.size());
+  for (const std::string& id : wish.among)
+    uuids.push_back(choose_gpu(found.gpus, {std::nullopt, {id}}).uuid);
+  return join(uuids, ",");
+}
+
+}  // namespace vramledger

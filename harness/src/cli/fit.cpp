@@ -1,0 +1,64 @@
+#include "script/fit.hpp"
+
+#include <fmt/core.h>
+
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "cli/device_request.hpp"
+#include "cli/selection.hpp"
+#include "script/values.hpp"
+
+namespace vramledger {
+namespace {
+
+param_values fixed_params(const case_file& file, const options& given) {
+  param_values settings = parse_settings(given.settings);
+  settings[given.param] = 1;
+  for (const auto& [name, value] : settings) {
+    if (file.has_param(name)) continue;
+    const std::vector<std::string_view> names(file.param_names().begin(), file.param_names().end());
+    throw input_error(given.paths[0], "there is no param " + quote(name), suggest(name, names));
+  }
+  const std::vector<param_values> variants = file.variants(settings);
+  if (variants.size() > 1)
+    throw input_error(given.paths[0], "the case sweeps other params too",
+                      "Fix each of them with --set NAME=VALUE");
+  return variants[0];
+}
+
+}  // namespace
+
+int fit_command(const options& given) {
+  const device_request request(given);
+  if (request.wanted == device_request::kind::cuda)
+    throw input_error("--device " + given.device, "fit runs on the model",
+                      "Use model or model:CARD");
+  const model_profile& card = request.model;
+  const auto memory = static_cast<double>(
+      given.memory.empty() ? card.capacity - card.reserved : placed("--memory", [&] {
+        return as_size(parse_constant(given.memory));
+      }));
+  const tolerance margin = placed("--margin", [&] { return parse_tolerance(given.margin, {}); });
+  const double kept_free =
+      margin.kind == tolerance::unit::percent ? memory * margin.amount / 100 : margin.amount;
+
+  const case_file file = case_file::load(given.paths[0]);
+  const fit_answer answer =
+      fit(file, fixed_params(file, given), given.param, card, memory - kept_free);
+  const console err(stderr);
+  const std::string needs =
+      fmt::format("{} needs {} with the context, of {} less a margin of {} ({}); predicted for {}",
+                  answer.run.name, format_bytes(card_bytes_needed(answer.run.figures)),
+                  format_bytes(memory), given.margin, format_bytes(kept_free), card.card);
+  if (!answer.value) {
+    err.line("nothing fits: " + needs);
+    return exit_code_of(verdict::fail);
+  }
+  err.line(needs);
+  for (const finding& broken : answer.run.findings)
+    err.line("at this value an assertion fails: " + broken.message);
+  console(stdout).line(std::to_string(*answer.value));
+  return 0;
+}
+
+}  // namespace vramledger

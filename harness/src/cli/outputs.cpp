@@ -1,0 +1,119 @@
+#include "cli/outputs.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "device/launchers.hpp"
+#include "report/documents.hpp"
+#include "report/result_json.hpp"
+#include "support/files.hpp"
+#include "support/json.hpp"
+#include "support/limits.hpp"
+
+namespace vramledger {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct report_format {
+  const char* flag;
+  std::string report_files::*file;
+  std::string (*render)(std::span<const case_result>, const update_command&);
+};
+
+constexpr std::array<report_format, 4> report_formats{
+    {{"--json", &report_files::json,
+      [](std::span<const case_result> results, const update_command&) {
+        return results_to_json(results);
+      }},
+     {"--junit", &report_files::junit, render_junit},
+     {"--markdown", &report_files::markdown, render_markdown},
+     {"--html", &report_files::html, render_html}}};
+
+// Which of our inputs a file holds; empty for any other file.
+std::string_view input_in(const fs::path& file) {
+  std::error_code unknown;
+  if (!fs::is_regular_file(file, unknown)) return "";
+  try {
+    const json_node root = json_node::parse(read_file(file, limits::case_file_bytes), file);
+    if (root.find("range_peaks")) return "baseline";
+    if (root.find("verdict")) return "result";
+    for (const char* key : {"setup", "step", "teardown", "command"}) {
+      if (root.find(key)) return "case";
+    }
+    return "";
+  } catch (const input_error&) {
+    return "";
+  }
+}
+
+// A flag that is taken for a switch swallows the path after it, as in `list --json heat.json`.
+void check_output(const std::string& flag, const std::string& file, bool takes_results) {
+  if (is_standard_output(file)) return;
+  const auto refuse = [&](const std::string& problem, const std::string& remedy) {
+    throw input_error(flag + " " + file, problem, remedy);
+  };
+  const std::string remedy = "Follow " + flag + " with the file to write, or - for standard output";
+  std::error_code unknown;
+  if (fs::is_directory(file, unknown)) refuse("this is a folder", remedy);
+  if (const auto input = input_in(file); !input.empty() && !(takes_results && input == "result"))
+    refuse(fmt::format("this would overwrite a {}", input), remedy);
+
+  fs::path nearest = fs::absolute(file);
+  while (!fs::exists(nearest, unknown) && nearest.has_relative_path())
+    nearest = nearest.parent_path();
+  if (nearest != fs::absolute(file) && !fs::is_directory(nearest, unknown))
+    refuse(nearest.string() + " is not a folder", "Check the path");
+  if (access(nearest.c_str(), W_OK) != 0)
+    refuse("cannot be written: " + last_error(), "Check the permissions of " + nearest.string());
+}
+
+}  // namespace
+
+void check_outputs(const options& given) {
+  check_output("--json", given.listing.value_or(""), false);
+  check_output(given.arguments[0] == "calibrate" ? "--output" : "--ctest-resources", given.output,
+               false);
+  std::set<fs::path> taken;
+  for (const report_format& format : report_formats) {
+    const std::string file = for_this_rank(given.reports.*format.file);
+    if (file.empty()) continue;
+    check_output(format.flag, file, format.file == &report_files::json);
+    if (taken.insert(fs::absolute(file).lexically_normal()).second) continue;
+    throw input_error(fmt::format("{} {}", format.flag, file), "another report goes there too",
+                      "Give each its own file");
+  }
+}
+
+console console_for(const options& given) {
+  const bool is_taken = std::ranges::any_of(report_formats, [&](const report_format& format) {
+    return given.reports.*format.file == "-";
+  });
+  return console(is_taken ? stderr : stdout);
+}
+
+void write_reports(const options& given, std::span<const case_result> results,
+                   const update_command& command) {
+  for (const report_format& format : report_formats) {
+    const std::string& file = given.reports.*format.file;
+    if (!file.empty()) write_or_print(for_this_rank(file), format.render(results, command));
+  }
+  if (given.ctest) console_for(given).print(render_ctest_measurements(results));
+}
+
+void write_or_print(const std::string& file, const std::string& text) {
+  if (is_standard_output(file)) {
+    console(stdout).print(text);
+  } else {
+    write_file(file, text);
+  }
+}
+
+std::string for_this_rank(std::string file) {
+  return fill_slot(std::move(file), "rank", position_in_job().value_or(job_position{}).rank);
+}
+
+}  // namespace vramledger

@@ -1,0 +1,111 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/commands.hpp"
+#include "cli/outputs.hpp"
+#include "cli/selection.hpp"
+#include "cli/stored_results.hpp"
+#include "cli/update_hint.hpp"
+#include "gate/baseline_store.hpp"
+#include "gate/ranks.hpp"
+#include "report/result_json.hpp"
+#include "support/files.hpp"
+
+namespace vramledger {
+namespace {
+
+constexpr std::size_t ranks_shown = 4;
+
+// A baseline is shown as a case with no verdict.
+struct compared_case {
+  baseline figures;
+  std::optional<verdict> outcome;
+  std::string profile;
+};
+
+std::map<std::string, compared_case> load_for_diff(const std::string& file) {
+  const std::string text = read_file(file, limits::stored_file_bytes);
+  std::map<std::string, compared_case> cases;
+  if (json_node::parse(text, file).find("range_peaks")) {
+    const baseline stored = parse_baseline(text, file);
+    cases[stored.name] = {stored};
+    return cases;
+  }
+  for (const case_result& result : parse_results(text, file)) {
+    const std::string key =
+        cases.contains(result.name) ? result.name + " on " + result.device.profile : result.name;
+    cases[key] = {baseline_of(result), result.outcome, result.device.profile};
+  }
+  return cases;
+}
+
+}  // namespace
+
+stored_results load_results(const std::vector<std::string>& paths) {
+  stored_results stored;
+  for (const std::string& path : paths) {
+    for (const std::filesystem::path& file : json_files_in({path})) {
+      for (case_result& entry : parse_results(read_file(file, limits::stored_file_bytes), file)) {
+        stored.files[{entry.device.profile, entry.name}] = file;
+        stored.entries.push_back(std::move(entry));
+      }
+    }
+  }
+  if (stored.entries.empty())
+    throw input_error(join(paths, " "), "there are no results", "Give files that --json wrote");
+  return stored;
+}
+
+int report_command(const options& given) {
+  stored_results stored = load_results(given.paths);
+  std::vector<case_result>& results = stored.entries;
+  std::ranges::stable_sort(results, {}, [](const case_result& result) {
+    return std::tie(result.case_name, result.rank);
+  });
+  require_all_ranks(results);
+  const update_command hint = update_hint_from(given, std::move(stored.files));
+
+  // Of a large job, the worst few ranks stand for the rest.
+  const console out = console_for(given);
+  std::map<std::string, std::size_t> shown;
+  for (const case_result* result : worst_first(results)) {
+    if (!result->rank || shown[result->case_name]++ < ranks_shown) out.show(*result, hint);
+  }
+  out.show_totals(results);
+  write_reports(given, results, hint);
+  return exit_code_of(overall_verdict(results));
+}
+
+int diff_command(const options& given) {
+  const auto before = load_for_diff(given.paths[0]);
+  const auto after = load_for_diff(given.paths[1]);
+  std::vector<std::string> lines;
+  for (const auto& [name, now] : after) {
+    const auto then = before.find(name);
+    if (then == before.end()) {
+      lines.push_back(name + ": new");
+      continue;
+    }
+    std::vector<change> changes = changes_between(then->second.figures, now.figures);
+    if (now.outcome && then->second.outcome) {
+      if (now.profile != then->second.profile)
+        changes.insert(changes.begin(), change{"device", then->second.profile, now.profile});
+      if (now.outcome != then->second.outcome) {
+        changes.insert(changes.begin(),
+                       change{"verdict", std::string(name_of(*then->second.outcome)),
+                              std::string(name_of(*now.outcome))});
+      }
+    }
+    if (!changes.empty()) lines.push_back(name + ":");
+    for (const change& each : changes) lines.push_back("  " + describe(each));
+  }
+  for (const auto& [name, then] : before) {
+    if (!after.contains(name)) lines.push_back(name + ": gone");
+  }
+  if (lines.empty()) lines.emplace_back("no differences");
+  for (const std::string& line : lines) console(stdout).line(line);
+  return 0;
+}
+
+}  // namespace vramledger

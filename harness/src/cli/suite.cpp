@@ -1,0 +1,133 @@
+#include "cli/suite.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "cli/worker.hpp"
+#include "device/model_device.hpp"
+#include "gate/spread.hpp"
+#include "watch/launcher.hpp"
+
+namespace vramledger {
+
+suite::suite(std::vector<case_spec> cases, const options& given, const console& out)
+    : cases_(std::move(cases)), given_(given), out_(out), request_(given), store_(given.baselines) {
+  // The program that exec is given runs whatever we think of the machine, unless told otherwise.
+  const bool always_runs = !given.exec.command.empty() && !given.exec.skip_without_gpu;
+  if (const auto why = on_model() || always_runs ? std::nullopt : why_no_driver()) lose_gpu(*why);
+  dry_runs_are_real_ = on_model();
+  for (const case_spec& spec : cases_) {
+    check_baselines(spec);
+    dry_runs_.push_back(spec.watched ? script_run{} : run_on_model(spec, dry_runs_are_real_));
+  }
+}
+
+void suite::lose_gpu(const std::string& why) {
+  why_no_gpu_ = why;
+  if (request_.wanted == device_request::kind::automatic)
+    request_.wanted = device_request::kind::model;
+}
+
+// Which GPU will run it is not known yet, so read the baselines of all.
+void suite::check_baselines(const case_spec& spec) const {
+  std::vector<std::string> profiles{"model-" + request_.model.name};
+  if (!on_model()) profiles = store_.profiles();
+  if (profiles.empty()) profiles.emplace_back("none");
+  case_result probe = spec.blank_result();
+  for (const std::string& profile : profiles) {
+    probe.device.profile = profile;
+    static_cast<void>(store_.load_for(probe));
+  }
+}
+
+script_run suite::run_on_model(const case_spec& spec, bool for_real) const {
+  model_device model(request_.model, for_real ? model_device::capacity::enforced
+                                              : model_device::capacity::unlimited);
+  return run_script(spec, model, for_real ? visible_run(given_, spec.name) : run_options{});
+}
+
+case_result suite::without_gpu(const case_spec& spec) const {
+  case_result result = spec.blank_result();
+  if (on_model()) {
+    result.device = model_device(request_.model, model_device::capacity::enforced).identity();
+    result.skipped = skip_reason::no_gpu;
+  } else {
+    cut_short(
+        result,
+        fmt::format("there is no GPU for --device {}: {}. Run it on a GPU, or use --device model",
+                    given_.device, *why_no_gpu_));
+  }
+  return result;
+}
+
+case_result suite::measure_script(const case_spec& spec, script_run& dry_run) {
+  if (!on_model() && !why_no_gpu_ && dry_run.used_managed && !given_.allow_managed) {
+    const gpu_list found = find_gpus();
+    if (found.gpus.empty()) {
+      lose_gpu(found.why_empty);
+    } else {
+      const gpu_properties& gpu = choose_gpu(found.gpus, request_.wish);
+      case_result result = spec.blank_result();
+      result.device = {.profile = profile_of_card(gpu.name), .name = gpu.name, .uuid = gpu.uuid};
+      result.skipped = skip_reason::managed_memory;
+      return result;
+    }
+  }
+  if (!on_model() && !why_no_gpu_) {
+    // A dry run that timed out has not seen the whole script, managed memory included.
+    if (dry_run.result.cut_short) return std::move(dry_run.result);
+    worker_outcome outcome = run_in_worker(spec, given_);
+    interrupted_ = outcome.interrupted;
+    if (outcome.result) return *std::move(outcome.result);
+    lose_gpu(outcome.why_no_gpu);
+  }
+  if (!on_model()) return without_gpu(spec);
+  return dry_runs_are_real_ ? std::move(dry_run.result) : run_on_model(spec, true).result;
+}
+
+std::vector<case_result> suite::measure_program(const case_spec& spec) {
+  if (!on_model() && !why_no_gpu_ && (spec.source || given_.exec.skip_without_gpu)) {
+    if (const gpu_list found = find_gpus(); found.gpus.empty()) lose_gpu(found.why_empty);
+  }
+  if (on_model() || why_no_gpu_) return {without_gpu(spec)};
+  const std::string visible = request_.visible_gpus();
+  std::vector<std::vector<case_result>> runs;
+  while (std::ssize(runs) < given_.runs && !interrupted_) {
+    watch_outcome outcome = watch_program(spec, visible);
+    interrupted_ = outcome.interrupted;
+    runs.push_back(std::move(outcome.results));
+  }
+  return runs.size() == 1 ? std::move(runs[0]) : merge_runs(runs);
+}
+
+void suite::announce(const case_result& first) {
+  if (std::exchange(announced_, true)) return;
+  if (on_model()) {
+    out_.line(fmt::format("device: model of {}; measured is predicted{}", request_.model.card,
+                          why_no_gpu_ ? " (" + *why_no_gpu_ + ")" : ""));
+  } else {
+    out_.line(first.device.uuid.empty()
+                  ? "device: cuda"
+                  : fmt::format("device: cuda, {} ({})", first.device.name, first.device.uuid));
+  }
+}
+
+void suite::measure(const std::function<void(std::vector<case_result>)>& take) {
+  for (std::size_t index = 0; index < cases_.size(); ++index) {
+    const case_spec& spec = cases_[index];
+    std::vector<case_result> results;
+    if (interrupted_) {
+      results.push_back(spec.blank_result());
+      cut_short(results[0], "not run, because the command was interrupted. Run it again");
+    } else if (spec.watched) {
+      results = measure_program(spec);
+    } else {
+      results.push_back(measure_script(spec, dry_runs_[index]));
+    }
+    announce(results.front());
+    take(std::move(results));
+  }
+}
+
+}  // namespace vramledger

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+
+#include "cli/console.hpp"
+#include "cli/device_request.hpp"
+#include "gate/baseline_store.hpp"
+
+namespace vramledger {
+
+// Measures cases on the device that was asked for.
+class suite {
+ public:
+  // Checks every script on the model and every baseline first, so that bad input stops the command
+  // before anything runs on a GPU.
+  suite(std::vector<case_spec> cases, const options& given, const console& out);
+
+  // Gives each case's entries, not yet judged, as they come.
+  void measure(const std::function<void(std::vector<case_result>)>& take);
+
+ private:
+  [[nodiscard]] bool on_model() const { return request_.wanted == device_request::kind::model; }
+  void lose_gpu(const std::string& why);
+  void check_baselines(const case_spec& spec) const;
+  void announce(const case_result& first);
+  [[nodiscard]] script_run run_on_model(const case_spec& spec, bool for_real) const;
+  [[nodiscard]] case_result without_gpu(const case_spec& spec) const;
+  case_result measure_script(const case_spec& spec, script_run& dry_run);
+  std::vector<case_result> measure_program(const case_spec& spec);
+
+  std::vector<case_spec> cases_;
+  const options& given_;
+  const console& out_;
+  device_request request_;
+  baseline_store store_;
+  std::vector<script_run> dry_runs_;
+  bool dry_runs_are_real_ = false;
+  std::optional<std::string> why_no_gpu_;
+  bool announced_ = false;
+  bool interrupted_ = false;
+};
+
+}  // namespace vramledger

@@ -1,0 +1,106 @@
+#include <algorithm>
+
+#include "cli/baseline_update.hpp"
+#include "cli/commands.hpp"
+#include "cli/gating.hpp"
+#include "cli/outputs.hpp"
+#include "cli/selection.hpp"
+#include "cli/stored_results.hpp"
+#include "cli/suite.hpp"
+#include "cli/update_hint.hpp"
+#include "gate/judge.hpp"
+
+namespace vramledger {
+namespace {
+
+void check_debt_selectors(const options& given) {
+  for (const std::string& selector : given.approval.accepted_debt) {
+    const std::optional<check> raised = named<check>(selector.substr(0, selector.find(':')));
+    if (raised == check::growth || raised == check::drift || raised == check::left ||
+        raised == check::peak)
+      continue;
+    throw input_error("--accept-debt=" + selector, "this names no kind of debt",
+                      "Write growth:RANGE, drift:RANGE or left:RANGE");
+  }
+}
+
+// Every case under PATH keeps its baselines, whatever --filter and --set select.
+std::vector<case_spec> cases_to_keep(const options& given) {
+  if (!given.prune) return {};
+  if (std::ranges::any_of(given.paths, [](const std::string& path) {
+        return !std::filesystem::is_directory(path);
+      })) {
+    throw input_error("--prune",
+                      "with single files it would delete the baselines of every other case",
+                      "Name the whole folder of cases");
+  }
+  std::vector<case_spec> cases = select_cases({.paths = given.paths});
+  if (given.settings.empty()) return cases;
+  for (case_spec& variant : select_cases(given)) cases.push_back(std::move(variant));
+  return cases;
+}
+
+int update_from_results(const options& given, const console& out) {
+  const std::vector<case_spec> kept = cases_to_keep(given);
+  stored_results stored = load_results(given.from);
+  std::vector<std::string> names;
+  if (!given.paths.empty()) {
+    for (const case_spec& spec : select_cases({.paths = given.paths, .settings = given.settings}))
+      names.push_back(spec.name);
+  }
+  std::map<std::string, std::vector<case_result>> cases;
+  bool any_selected = false;
+  for (case_result& entry : stored.entries) {
+    if (!passes_filters(given.filters, entry.name) ||
+        (!names.empty() && std::ranges::count(names, entry.case_name) == 0))
+      continue;
+    any_selected = true;
+    if (!entry.asked.expected) cases[entry.case_name].push_back(std::move(entry));
+  }
+  if (!any_selected)
+    throw input_error(join(given.from, " "), "no case is selected",
+                      "Check --filter and PATH against the names in the results");
+
+  const update_command hint = update_hint_from(given, std::move(stored.files));
+  baseline_update update(given, out, hint);
+  for (const auto& [name, entries] : cases) update.add_case(entries);
+  if (given.prune) update.prune(kept);
+  return update.commit();
+}
+
+}  // namespace
+
+int update_cases(std::vector<case_spec> cases, const options& given, const console& out) {
+  check_debt_selectors(given);
+  const std::vector<case_spec> kept = cases_to_keep(given);
+  const auto planted =
+      std::erase_if(cases, [](const case_spec& spec) { return spec.asked.expected.has_value(); });
+  const baseline_store store(given.baselines);
+  std::vector<std::vector<case_result>> measured;
+  std::vector<case_result> all;
+  suite(std::move(cases), given, out).measure([&](std::vector<case_result> entries) {
+    for (case_result& entry : entries) {
+      judge(entry, store.load_for(entry), false);
+      all.push_back(entry);
+    }
+    measured.push_back(std::move(entries));
+  });
+  if (planted > 0)
+    out.line("left out: " + count_of(static_cast<std::int64_t>(planted), "planted defect"));
+
+  const update_command hint = update_hint_for(given);
+  baseline_update update(given, out, hint);
+  for (const std::vector<case_result>& entries : measured) update.add_case(entries);
+  if (given.prune) update.prune(kept);
+  write_reports(given, all, hint);
+  return update.commit();
+}
+
+int update_baselines_command(const options& given) {
+  const console out = console_for(given);
+  if (given.from.empty()) return update_cases(select_cases(given), given, out);
+  check_debt_selectors(given);
+  return update_from_results(given, out);
+}
+
+}  // namespace vramledger

@@ -1,0 +1,125 @@
+#include "cli/worker.hpp"
+
+#include <fmt/core.h>
+
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "cli/device_request.hpp"
+#include "cli/selection.hpp"
+#include "device/model_device.hpp"
+#include "device/real_device.hpp"
+#include "report/result_json.hpp"
+#include "support/files.hpp"
+#include "support/process.hpp"
+
+namespace vramledger {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr double default_timeout_seconds = 3600;
+
+// The files in the folder that the two processes share. The case goes as text, as it was checked.
+constexpr const char* case_text = "case";
+constexpr const char* case_path = "path";
+constexpr const char* result_file = "result";
+constexpr const char* no_gpu_file = "no-gpu";
+constexpr const char* bad_input_file = "bad-input";
+
+std::optional<std::string> contents_of(const fs::path& file) {
+  return fs::exists(file) ? std::optional(read_file(file, limits::stored_file_bytes))
+                          : std::nullopt;
+}
+
+case_result unmeasured(const case_spec& spec, std::string fault) {
+  case_result result = spec.blank_result();
+  cut_short(result, std::move(fault));
+  return result;
+}
+
+std::optional<std::string> shortage_for(const case_spec& spec, const gpu_properties& gpu,
+                                        const real_device& card, model_profile rules) {
+  rules.resident_threads = std::int64_t{gpu.multiprocessors} * gpu.threads_per_multiprocessor;
+  model_device model(rules, model_device::capacity::unlimited);
+  const auto needed = static_cast<std::int64_t>(
+      run_script(spec, model, {}).result.figures.taken_measured.or_zero(number::peak));
+  const std::int64_t available =
+      card.free_bytes() - rules.granule;  // the last granule cannot be had
+  if (needed <= available) return std::nullopt;
+  return fmt::format(
+      "not started: it needs a predicted {} and the card has {} free beside the context, so {} is "
+      "missing. "
+      "Free the card, or make the case smaller; vramledger fit finds a size",
+      format_bytes(needed), format_bytes(available), format_bytes(needed - available));
+}
+
+case_result measure_on(const gpu_properties& gpu, const case_spec& spec, const options& given,
+                       const model_profile& rules) {
+  try {
+    const std::unique_ptr<real_device> card = open_gpu(gpu);
+    const std::optional<std::string> shortage = shortage_for(spec, gpu, *card, rules);
+    case_result result = shortage ? unmeasured(spec, *shortage)
+                                  : run_script(spec, *card, visible_run(given, spec.name)).result;
+    result.device = card->identity();
+    return result;
+  } catch (const device_error& error) {
+    return unmeasured(
+        spec,
+        fmt::format("{} could not be used: {}. Check who else holds its memory, with nvidia-smi",
+                    gpu.name, error.what()));
+  }
+}
+
+}  // namespace
+
+worker_outcome run_in_worker(const case_spec& spec, const options& given) {
+  const temporary_folder folder;
+  write_file(folder.path() / case_text, spec.source->text);
+  write_file(folder.path() / case_path, spec.file());
+  launch request{.command = {fs::read_symlink("/proc/self/exe"), "worker", folder.path(),
+                             "--device", given.device},
+                 .timeout_seconds = spec.timeout_seconds.value_or(default_timeout_seconds)};
+  for (const auto& [name, value] : spec.variant)
+    request.command.insert(request.command.end(), {"--set", fmt::format("{}={}", name, value)});
+  for (const std::string& gpu : given.gpus)
+    request.command.insert(request.command.end(), {"--gpus", gpu});
+  if (given.verbose) request.command.emplace_back("--verbose");
+
+  const ending end = run_process(request);
+  if (!end.clean()) {
+    const char* remedy = end.how == ending::cause::timed_out
+                             ? "Raise the case's \"timeout\", or find what hangs with --verbose"
+                             : "Run it again with --verbose to see how far it gets";
+    return {unmeasured(spec, fmt::format("the case {}. {}", end.describe(), remedy)), "",
+            end.interrupted};
+  }
+  if (const auto why = contents_of(folder.path() / no_gpu_file)) return {std::nullopt, *why};
+  if (const auto error = contents_of(folder.path() / bad_input_file)) throw input_error(*error);
+  return {
+      parse_results(read_file(folder.path() / result_file, limits::stored_file_bytes), result_file)
+          .at(0),
+      "", end.interrupted};
+}
+
+int worker_command(const options& given) {
+  const fs::path folder = given.paths.at(0);
+  try {
+    const gpu_list found = find_gpus();
+    if (found.gpus.empty()) {
+      write_file(folder / no_gpu_file, found.why_empty);
+      return 0;
+    }
+    const device_request request(given);
+    const case_file file(
+        {contents_of(folder / case_path).value(), contents_of(folder / case_text).value()});
+    const case_result result =
+        measure_on(choose_gpu(found.gpus, request.wish),
+                   file.instantiate(parse_settings(given.settings)), given, request.model);
+    write_file(folder / result_file, results_to_json({&result, 1}));
+  } catch (const input_error& error) {
+    write_file(folder / bad_input_file, error.what());
+  }
+  return 0;
+}
+
+}  // namespace vramledger

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "cli/options.hpp"
+#include "script/case_spec.hpp"
+
+namespace vramledger {
+
+struct worker_outcome {
+  std::optional<case_result> result;  // none if there is no GPU
+  std::string why_no_gpu;
+  bool interrupted = false;
+};
+
+// Runs a script on a GPU in a fresh process, because stacks and streams outlive their owners. The
+// caller never starts the driver, which would double the time of a small case.
+worker_outcome run_in_worker(const case_spec& spec, const options& given);
+
+}  // namespace vramledger
