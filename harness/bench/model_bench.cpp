@@ -1,0 +1,82 @@
+#include <fmt/core.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include "device/model_device.hpp"
+#include "report/result_json.hpp"
+#include "script/case_file.hpp"
+#include "script/runner.hpp"
+#include "timing.hpp"
+
+namespace vramledger::bench {
+namespace {
+
+// Small, large and stream-ordered blocks with computed names, in ranges.
+constexpr const char* busy_case = R"({"params": {"count": 1}, "steps": "count",
+  "setup": [{"op": "alloc", "name": "u", "bytes": "64 MiB"}],
+  "step": [{"op": "range", "name": "exchange", "do": [
+    {"op": "alloc", "name": "small", "bytes": "4096 + step % 7 * 512"},
+    {"op": "alloc", "name": "large{step % 4}", "shape": [1024, 1024], "type": "f64"},
+    {"op": "alloc", "name": "ordered", "bytes": "3 MiB", "kind": "async"},
+    {"op": "range", "name": "work", "do": [{"op": "compute", "kernel": "triad", "arrays": ["u", "small", "ordered"]}]},
+    {"op": "free", "name": "ordered"}, {"op": "free", "name": "large{step % 4}"}, {"op": "free", "name": "small"}]}],
+  "teardown": [{"op": "free", "name": "u"}]})";
+
+script_run run_steps(std::int64_t steps) {
+  model_device model(load_model_profile(default_model), model_device::capacity::enforced);
+  return run_script(case_file({"busy.json", busy_case}).instantiate({{"count", steps}}), model, {});
+}
+
+double peak_kib_of(std::int64_t steps) {
+  const pid_t child = fork();
+  if (child == 0) _exit(run_steps(steps).result.figures.steps == steps ? 0 : 1);
+  int status = 0;
+  rusage usage{};
+  if (wait4(child, &status, 0, &usage) != child || status != 0)
+    throw std::runtime_error("the run failed");
+  return static_cast<double>(usage.ru_maxrss);
+}
+
+void model_speed(benchmark::UserCounters& counters) {
+  std::vector<double> rates;
+  std::vector<double> ratios;
+  for (int round = 0; round < 5; ++round) {
+    std::int64_t operations = 0;
+    const double few = seconds_of([] { run_steps(50'000); });
+    const double many = seconds_of([&] { operations = run_steps(500'000).operations; });
+    rates.push_back(static_cast<double>(operations) / many);
+    ratios.push_back(many / few);
+  }
+  counters["operations_a_second"] = median_of(rates);
+  counters["time_10x_steps"] = median_of(ratios);
+  counters["memory_10x_steps"] = peak_kib_of(500'000) / peak_kib_of(50'000);
+}
+
+void suite_on_model(benchmark::UserCounters& counters) {
+  counters["seconds"] =
+      workshop().time("vramledger run $SOURCE/cases --baselines $SOURCE/baselines --device model");
+}
+
+// Each rank has the flow solver's ranges and arrays, and its baseline.
+void merge_ranks(benchmark::UserCounters& counters) {
+  constexpr int ranks = 1000;
+  const workshop place;
+  place.run(
+      "vramledger run $SOURCE/cases --baselines $SOURCE/baselines --device model --filter "
+      "'flow[n=64]' --json one.json");
+  case_result result = parse_results(place.read("one.json"), "one.json").at(0);
+  result.processes.ranks = ranks;
+  for (int rank = 0; rank < ranks; ++rank) {
+    result.name = fmt::format("flow[rank={}]", rank);
+    result.rank = rank;
+    place.write(fmt::format("ranks/{}.json", rank), results_to_json({&result, 1}));
+  }
+  counters["seconds"] = place.time("vramledger report ranks --markdown merged.md");
+}
+
+[[maybe_unused]] const bool model_benchmarks = comparison("model/speed", model_speed) &&
+                                               comparison("model/suite", suite_on_model) &&
+                                               comparison("report/1000_ranks", merge_ranks);
+
+}  // namespace
+}  // namespace vramledger::bench

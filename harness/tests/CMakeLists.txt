@@ -1,0 +1,61 @@
+find_package(GTest REQUIRED)
+find_package(benchmark REQUIRED)
+include(GoogleTest)
+
+set(stand_in_folder "${PROJECT_BINARY_DIR}/stand-in")
+# The tests' own code gains nothing from the time that optimising it takes.
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-O0>")
+add_link_options(LINKER:--enable-new-dtags)  # so that LD_LIBRARY_PATH can put the stand-in first
+
+file(GLOB always CONFIGURE_DEPENDS unit/*_test.cpp command/*_test.cpp)
+add_executable(unit_tests support/sandbox.cpp ${always})
+set(test_programs unit_tests)
+string(COMPARE NOTEQUAL "${VRAMLEDGER_SANITIZE}" "" sanitized)
+add_library(faults MODULE support/faults.cpp)
+target_compile_options(faults PRIVATE -fno-sanitize=all -U_FORTIFY_SOURCE)
+target_link_options(faults PRIVATE -fno-sanitize=all)
+target_compile_definitions(unit_tests PRIVATE
+  VRAMLEDGER_FAULTS_LIBRARY="$<TARGET_FILE:faults>" VRAMLEDGER_SANITIZED=${sanitized})
+add_dependencies(unit_tests faults)
+
+if(VRAMLEDGER_HAS_CUDA)
+  add_subdirectory(stand_in)
+  add_subdirectory(programs)
+  if(NOT VRAMLEDGER_SANITIZE)
+    add_subdirectory(gpu)
+  endif()
+  file(GLOB with_cuda CONFIGURE_DEPENDS watch/*_test.cpp library/*_test.cpp gpu/*_test.cpp)
+  add_executable(cuda_tests support/sandbox.cpp ${with_cuda})
+  target_compile_definitions(cuda_tests PRIVATE VRAMLEDGER_GPU_REQUIRED=$<BOOL:${VRAMLEDGER_STRICT}>
+    VRAMLEDGER_CUDA_LIBRARY_FOLDER="${CUDAToolkit_LIBRARY_DIR}")
+  list(APPEND test_programs cuda_tests)
+endif()
+
+if(VRAMLEDGER_FUZZ_SECONDS)
+  add_subdirectory(fuzz)
+endif()
+
+foreach(tests IN LISTS test_programs)
+  target_include_directories(${tests} PRIVATE .)
+  target_link_libraries(${tests} PRIVATE vramledger_commands vramledger GTest::gmock GTest::gtest_main)
+  target_compile_definitions(${tests} PRIVATE
+    VRAMLEDGER_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" VRAMLEDGER_PROGRAM_FOLDER="${PROJECT_BINARY_DIR}/bin"
+    VRAMLEDGER_STAND_IN_FOLDER="${stand_in_folder}" VRAMLEDGER_LIBRARY_FILE="$<TARGET_FILE:vramledger>")
+  add_dependencies(${tests} vramledger_cli)
+  gtest_discover_tests(${tests} TEST_FILTER "-*gpu_*.*:*/gpu" DISCOVERY_TIMEOUT 60 DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+endforeach()
+
+if(VRAMLEDGER_HAS_CUDA)
+  gtest_discover_tests(cuda_tests TEST_FILTER "*gpu_*.*:*/gpu-*.whole_card*" DISCOVERY_TIMEOUT 60 DISCOVERY_MODE PRE_TEST
+                       PROPERTIES LABELS gpu RESOURCE_GROUPS gpus:24)
+  gtest_discover_tests(cuda_tests TEST_FILTER "*.whole_card*" DISCOVERY_TIMEOUT 60 DISCOVERY_MODE PRE_TEST
+                       PROPERTIES LABELS gpu RUN_SERIAL ON)
+endif()
+
+if(VRAMLEDGER_INSTALL)
+  foreach(route IN ITEMS git embedded install archive)
+    add_test(NAME package.${route}
+             COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/package/test-package" ${route} "${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}")
+    set_tests_properties(package.${route} PROPERTIES LABELS package SKIP_RETURN_CODE 77 COST 100)
+  endforeach()
+endif()

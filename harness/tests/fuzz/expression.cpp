@@ -1,0 +1,23 @@
+#include "script/name_template.hpp"
+#include "support/error.hpp"
+
+using namespace vramledger;
+
+extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {
+  const scope names{
+      [](std::string_view name) { return name == "n" ? std::optional(INT64_MIN) : std::nullopt; },
+      {"n"},
+      {"i"},
+      true,
+      true};
+  const bindings values{{{-1, "", ""}}, 0, 7, [](gauge) { return INT64_MAX; }};
+  const auto attempt = [](auto read) {
+    try {
+      static_cast<void>(read());
+    } catch (const value_error&) {  // a refusal is a right answer
+    }
+  };
+  attempt([&] { return expression::parse({bytes, size}, names).evaluate(values); });
+  attempt([&] { return name_template::parse({bytes, size}, names).text(values); });
+  return 0;
+}

@@ -1,0 +1,38 @@
+// Baselines and results.
+
+#include "gate/approval.hpp"
+#include "gate/baseline_store.hpp"
+#include "gate/judge.hpp"
+#include "gate/ranks.hpp"
+#include "report/documents.hpp"
+#include "report/result_json.hpp"
+#include "support/error.hpp"
+
+using namespace vramledger;
+
+namespace {
+
+std::vector<case_result> read_either(std::string_view text) {
+  if (text.find("\"cases\"") != std::string_view::npos) return parse_results(text, "result.json");
+  const baseline stored = parse_baseline(text, "baseline.json");
+  return {{.asked = {.counted = 1}, .figures = stored.figures, .judged_by = stored}};
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {
+  std::vector<case_result> results;
+  try {
+    results = read_either({bytes, size});
+  } catch (const input_error&) {
+    return 0;
+  }
+  require_all_ranks(results);
+  for (const auto render : {render_html, render_junit, render_markdown}) render(results, {});
+  for (case_result& result : results) {
+    const stored_baselines stored{result.judged_by, result.judged_by};
+    approve(result, stored, {.accept_all_debt = true});
+    judge(result, stored, true);
+  }
+  return 0;
+}

@@ -1,0 +1,122 @@
+#include "gpu/gpu_sandbox.hpp"
+#include "support/every_kind.hpp"
+
+namespace vramledger::test {
+namespace {
+
+using gpu_program = on_gpu;
+
+TEST_F(gpu_program, every_kind_of_memory_is_seen) {
+  expect_exit(0, "vramledger exec --name kinds --update --json result.json -- every_kind");
+  expect_every_kind(result());
+  expect_exit(0, "vramledger exec --name kinds --strict -- every_kind");
+}
+
+TEST_F(gpu_program, a_library_is_seen_named_and_can_be_suppressed) {
+  if (!succeeds("command -v uses_cublas")) GTEST_SKIP() << "the toolkit has no cuBLAS";
+  const std::string exec = "vramledger exec --name blas --step step ";
+  expect_exit(0, exec + "--update -- uses_cublas twin");
+  EXPECT_THAT(
+      expect_exit(1, exec + "-- uses_cublas leak"),
+      testing::ContainsRegex("step/blas.*make_handle .uses_cublas.cpp:[0-9]+. via libcublas"));
+  EXPECT_THAT(expect_exit(0, exec + "--suppress library:libcublas -- uses_cublas leak"),
+              HasSubstr("suppressed: allocated"));
+}
+
+TEST_F(gpu_program, another_tool_is_reported) {
+  if (!succeeds("command -v compute-sanitizer")) GTEST_SKIP() << "there is no compute-sanitizer";
+  EXPECT_THAT(
+      expect_exit(
+          3, "compute-sanitizer --target-processes all vramledger exec --name it -- leftovers"),
+      HasSubstr("another tool"));
+  EXPECT_THAT(
+      expect_exit(3, "vramledger exec --name it --step step -- compute-sanitizer leftovers"),
+      HasSubstr("UNKNOWN"));
+}
+
+TEST_F(gpu_program, of_four_ranks_the_leaking_one_is_named) {
+  if (!succeeds("command -v mpirun")) GTEST_SKIP() << "there is no mpirun";
+  write("job.sh",
+        "exec lost_temporary $([ $OMPI_COMM_WORLD_RANK = $1 ] && echo defect || echo twin)\n");
+  const std::string mpirun = "mpirun --oversubscribe -n 4 ";
+  const std::string exec = "vramledger exec --name job --step step ";
+  expect_exit(0, exec + "--update -- " + mpirun + "sh job.sh none");
+  expect_exit(0, mpirun + exec + "--strict -- sh job.sh none");
+  const std::string report = expect_exit(1, exec + "-- " + mpirun + "sh job.sh 2");
+  std::cout << report;
+  EXPECT_THAT(report, testing::AllOf(HasSubstr("FAIL  job[rank=2]"), HasSubstr("worst is rank 2"),
+                                     HasSubstr("3 passed, 1 failed")));
+}
+
+class gpu_pytorch : public on_gpu {
+ protected:
+  void SetUp() override {
+    on_gpu::SetUp();
+    if (!IsSkipped() &&
+        !succeeds("python3 -c 'import importlib.util as u; exit(not u.find_spec(\"torch\"))'"))
+      GTEST_SKIP() << "there is no PyTorch";
+  }
+
+  const std::string exec_ = "vramledger exec --name train --step step --json result.json ";
+  const std::string train_ = "python3 $SOURCE/examples/pytorch/train.py ";
+};
+
+TEST_F(gpu_pytorch, results_are_unchanged_and_kept_activations_fail) {
+  const outcome plain = shell(train_);
+  const outcome watched = shell(exec_ + "--update -- " + train_);
+  ASSERT_EQ(watched.code, 0) << watched.all;
+  EXPECT_THAT(plain.out, HasSubstr("loss"));
+  EXPECT_EQ(watched.out, plain.out);
+  EXPECT_THAT(expect_exit(0, exec_ + "--strict -- " + train_), HasSubstr("PyTorch keeps a pool"));
+  std::cout << expect_exit(1, exec_ + "-- " + train_ + "--keep-activations");
+  EXPECT_THAT(finding_of(result(), "growth", "allocated")["range"].dump(), HasSubstr("step/"));
+}
+
+TEST_F(gpu_pytorch, a_leak_inside_its_allocator_fails_on_pooled) {
+  const std::string train = train_ + "--report-to " VRAMLEDGER_LIBRARY_FILE;
+  expect_exit(0, exec_ + "--update -- " + train);
+  std::cout << expect_exit(1, exec_ + "-- " + train + " --leak-mib 2");
+  EXPECT_EQ(finding_of(result(), "growth", "pooled")["value"], 2 << 20);
+}
+
+// ci/build-openacc makes these where there is a gfortran that offloads.
+class gpu_openacc : public on_gpu {
+ protected:
+  void SetUp() override {
+    on_gpu::SetUp();
+    if (!IsSkipped() && !succeeds("test -x \"$VRAMLEDGER_OPENACC/ocean\""))
+      GTEST_SKIP() << "VRAMLEDGER_OPENACC names no folder from ci/build-openacc";
+  }
+
+  const std::string run_ =
+      "env LD_LIBRARY_PATH=$VRAMLEDGER_OPENACC:$(dirname " VRAMLEDGER_LIBRARY_FILE
+      "):$LD_LIBRARY_PATH $VRAMLEDGER_OPENACC/";
+};
+
+TEST_F(gpu_openacc, a_forgotten_exit_data_fails) {
+  const std::string exec = "vramledger exec --name solver --step step --json result.json ";
+  expect_exit(0, exec + "--update -- " + run_ + "exit_data fixed");
+  expect_exit(0, exec + "--strict -- " + run_ + "exit_data fixed");
+  const std::string report = expect_exit(1, exec + "-- " + run_ + "exit_data forgotten");
+  std::cout << report;
+  EXPECT_EQ(finding_of(result(), "growth")["range"], "step/relax");
+  EXPECT_THAT(report, HasSubstr("relax (exit_data.f90:"));
+}
+
+TEST_F(gpu_openacc, a_forgotten_array_shows_in_the_log_when_large_and_under_exec_when_small) {
+  EXPECT_THAT(expect_exit(0, run_ + "ocean"),
+              testing::AllOf(HasSubstr("GPU state"), Not(HasSubstr("WARNING"))));
+  const std::string log = expect_exit(0, run_ + "ocean 262144");
+  std::cout << log;
+  EXPECT_THAT(log, HasSubstr("missing from the count"));
+  expect_exit(0, "vramledger exec --name ocean --update -- " + run_ + "ocean");
+  expect_exit(0, "vramledger exec --name ocean --strict -- " + run_ + "ocean");
+  const std::string report =
+      expect_exit(1, "vramledger exec --name ocean --json result.json -- " + run_ + "ocean 4");
+  std::cout << report;
+  EXPECT_THAT(report, Not(HasSubstr("WARNING")));
+  EXPECT_EQ(finding_of(result(), "drift")["suspects"][0]["name"], "sponge");
+}
+
+}  // namespace
+}  // namespace vramledger::test

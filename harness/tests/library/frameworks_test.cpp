@@ -1,0 +1,89 @@
+// Each of these runs on the stand-in, and again on a GPU.
+
+#include "gpu/gpu_sandbox.hpp"
+
+namespace vramledger::test {
+namespace {
+
+class framework : public on_gpu, public testing::WithParamInterface<std::string> {
+ protected:
+  void SetUp() override {
+    if (GetParam() == "gpu") return on_gpu::SetUp();
+    use_stand_in();
+  }
+
+  // Every test of the suite "passes" must pass, and every other fail. Returns the messages.
+  std::map<std::string, std::string> run_google_tests(const std::string& command, int code = 1) {
+    expect_exit(code, command + " --gtest_output=json:tests.json");
+    std::map<std::string, std::string> messages;
+    const json suites = read_json("tests.json")["testsuites"];
+    for (const json& suite : suites) {
+      for (const json& each : suite["testsuite"]) {
+        EXPECT_EQ(each["result"], "COMPLETED") << each;
+        EXPECT_EQ(each.contains("failures"), suite["name"] == "fails") << each;
+        if (each.contains("failures")) messages[each["name"]] = each["failures"][0]["failure"];
+      }
+    }
+    return messages;
+  }
+};
+
+TEST_P(framework, assertions_and_the_listener_work_alone_and_under_exec) {
+  for (const std::string launcher : {"", "vramledger exec --name tests -- "}) {
+    auto messages = run_google_tests(launcher + "assertions", launcher.empty() ? 1 : 3);
+    EXPECT_THAT(messages["no_leak"], HasSubstr("left    allocated ends at 4 KiB (limit 0)"));
+    EXPECT_THAT(messages["peak"], HasSubstr("1 B over the budget"));
+    EXPECT_THAT(messages["growth"], HasSubstr("allocated grows 512 B a step"));
+    EXPECT_THAT(messages["count"], HasSubstr("mask   8 B, equals the gap"));
+    EXPECT_THAT(messages["listener"], testing::AllOf(HasSubstr("careless"),
+                                                     HasSubstr(leaking_line_of("assertions.cpp"))));
+  }
+  EXPECT_THAT(shell("assertions").out, Not(HasSubstr("went on")));
+}
+
+TEST_P(framework, the_listener_allows_a_library_its_first_use_only) {
+  if (!succeeds("command -v first_use")) GTEST_SKIP() << "the toolkit has no cuBLAS";
+  EXPECT_THAT(run_google_tests("first_use")["second_use"], HasSubstr("via libcublas"));
+}
+
+TEST_P(framework, counters_equal_the_known_sizes) {
+  expect_exit(0, "counters --benchmark_filter='steady|leaking' --benchmark_out=counters.json");
+  const json runs = json::parse(
+      shell("sed s/NaN/null/ counters.json").out)["benchmarks"];  // the variation of a 0
+  for (const json& steady : {runs[0], runs[2]}) {
+    EXPECT_EQ(steady["gpu_peak"], 3 << 20);
+    EXPECT_EQ(steady["gpu_allocations"], 1);
+    EXPECT_EQ(steady["gpu_growth"], 0);
+  }
+  EXPECT_EQ(runs.back()["gpu_peak"], (3 << 20) + 199 * 1000);
+  EXPECT_EQ(runs.back()["gpu_allocations"], 2);
+  EXPECT_EQ(runs.back()["gpu_growth"], 1000);
+}
+
+TEST_P(framework, a_benchmark_is_gated_against_its_baseline) {
+  const std::string gated = "counters --benchmark_filter=gated";
+  EXPECT_THAT(expect_exit(3, gated), HasSubstr("VRAMLEDGER_UPDATE=1"));
+  expect_exit(0, "VRAMLEDGER_UPDATE=1 " + gated);
+  expect_exit(0, gated);
+  EXPECT_THAT(expect_exit(1, "COUNTERS_EXTRA=1 " + gated), HasSubstr("(baseline 3 MiB, +1 B)"));
+}
+
+INSTANTIATE_TEST_SUITE_P(on, framework, testing::Values("stand_in", "gpu"),
+                         [](const auto& where) { return where.param; });
+
+using no_gpu = sandbox;
+
+TEST_F(no_gpu, assertions_skip_and_never_pass) {
+  const std::string output = expect_exit(0, "assertions");
+  EXPECT_THAT(output,
+              testing::AllOf(HasSubstr("[  PASSED  ] 0 tests"), HasSubstr("[  SKIPPED ] 11 tests"),
+                             HasSubstr("cannot be measured")));
+}
+
+TEST_F(no_gpu, counters_are_absent_and_a_gate_is_not_passed) {
+  EXPECT_THAT(expect_exit(3, "counters"),
+              testing::AllOf(HasSubstr("steady"), Not(HasSubstr("gpu_peak"))));
+}
+
+}  // namespace
+}  // namespace vramledger::test

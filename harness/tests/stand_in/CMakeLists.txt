@@ -1,0 +1,27 @@
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${stand_in_folder}")
+set(CMAKE_CXX_VISIBILITY_PRESET default)
+
+add_library(stand_in SHARED driver.cpp tools.cpp)
+set_target_properties(stand_in PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
+target_compile_options(stand_in PRIVATE -O2)
+target_include_directories(stand_in PUBLIC ..)
+target_link_libraries(stand_in PUBLIC vramledger_headers)
+# The loader knows a file by its inode, so all three names share one state.
+foreach(alias IN ITEMS libnvidia-ml.so.1 libcupti.so.${CUDAToolkit_VERSION_MAJOR})
+  add_custom_command(TARGET stand_in POST_BUILD COMMAND "${CMAKE_COMMAND}" -E create_symlink libcuda.so.1 "${stand_in_folder}/${alias}")
+endforeach()
+
+# Programs linked with the real library ask for symbols of its version.
+function(add_stand_in_library name source)
+  set(soname lib${name}.so.${CUDAToolkit_VERSION_MAJOR})
+  file(CONFIGURE OUTPUT ${name}.map CONTENT "${soname} { global: cu*; };\n")
+  add_library(stand_in_${name} SHARED ${source})
+  set_target_properties(stand_in_${name} PROPERTIES OUTPUT_NAME ${name} SOVERSION ${CUDAToolkit_VERSION_MAJOR})
+  target_link_options(stand_in_${name} PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/${name}.map")
+  target_link_libraries(stand_in_${name} PRIVATE stand_in ${ARGN})
+endfunction()
+
+add_stand_in_library(cudart runtime.cpp)
+if(TARGET CUDA::cublas)
+  add_stand_in_library(cublas blas.cpp stand_in_cudart)
+endif()

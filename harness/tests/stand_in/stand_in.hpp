@@ -1,0 +1,58 @@
+#pragma once
+
+// One library that answers as libcuda, libnvidia-ml and libcupti do, on host memory.
+//   STAND_IN_GPUS    how many cards; each is faster than the one before
+//   STAND_IN_MIB     the memory of each
+//   STAND_IN_LOG     a file that gets the managed-memory and profiler calls
+//   STAND_IN_FAULT   wrong_result, hang, crash, host_pids, no_nvml, neighbour, rival_tool
+
+#include <cupti.h>
+
+#include <cstdint>
+#include <cstdlib>
+#include <string_view>
+
+#pragma GCC visibility push(default)
+
+namespace stand_in {
+
+inline constexpr std::int64_t mib = 1 << 20;
+inline constexpr std::int64_t context_bytes = 500 * mib;
+
+// Gives CUPTI's subscriber an event, if it has enabled that.
+void announce(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
+void announce_resource(CUpti_CallbackId id, CUcontext context, std::uint32_t number);
+void detach_subscriber();
+// Moves what NVML shows for this process.
+void hold(int card, std::int64_t change);
+
+std::int64_t held(int card);
+std::int64_t neighbours_bytes();
+std::int64_t capacity();
+
+inline bool has_fault(std::string_view fault) {
+  const char* given = std::getenv("STAND_IN_FAULT");
+  return given != nullptr && fault == given;
+}
+
+// Runs `body` between the two callbacks of a driver call.
+template <class Body>
+CUresult traced(CUpti_CallbackId id, CUcontext context, const void* params, Body body) {
+  CUresult result = CUDA_SUCCESS;
+  std::uint64_t correlation = 0;
+  CUpti_CallbackData data{};
+  data.callbackSite = CUPTI_API_ENTER;
+  data.functionParams = params;
+  data.functionReturnValue = &result;
+  data.context = context;
+  data.correlationData = &correlation;
+  announce(CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
+  result = body();
+  data.callbackSite = CUPTI_API_EXIT;
+  announce(CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
+  return result;
+}
+
+}  // namespace stand_in
+
+#pragma GCC visibility pop

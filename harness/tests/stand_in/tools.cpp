@@ -1,0 +1,150 @@
+// The CUPTI and NVML parts.
+
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cstring>
+#include <map>
+#include <mutex>
+
+#include "stand_in/stand_in.hpp"
+
+namespace stand_in {
+namespace {
+
+CUpti_CallbackFunc subscriber = nullptr;
+std::array<std::array<bool, 1024>, 8> enabled_callbacks;
+std::array<std::atomic<std::int64_t>, 16> held_bytes;
+std::size_t activity_buffers = 3;
+std::mutex contexts_mutex;
+auto& cards_of_contexts = *new std::map<CUcontext, std::uint32_t>;
+
+struct process_entry {
+  unsigned pid;
+  unsigned long long used;
+  unsigned gpu_instance;
+  unsigned compute_instance;
+};
+
+int card_of(const void* handle) {
+  return static_cast<int>(static_cast<const std::atomic<std::int64_t>*>(handle) -
+                          held_bytes.data());
+}
+
+}  // namespace
+
+void announce(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
+  if (subscriber != nullptr && enabled_callbacks.at(domain).at(id))
+    subscriber(nullptr, domain, id, data);
+}
+
+void announce_resource(CUpti_CallbackId id, CUcontext context, std::uint32_t number) {
+  if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
+    const std::lock_guard lock(contexts_mutex);
+    cards_of_contexts[context] = number;
+    hold(static_cast<int>(number),
+         context_bytes + (subscriber != nullptr && activity_buffers > 0 ? 12 * mib : 0));
+  }
+  CUpti_ModuleResourceData module{};
+  module.moduleId = number;
+  CUpti_ResourceData data{};
+  data.context = context;
+  data.resourceDescriptor = &module;
+  announce(CUPTI_CB_DOMAIN_RESOURCE, id, &data);
+  if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING)
+    hold(static_cast<int>(number), -context_bytes);
+}
+
+void detach_subscriber() {
+  subscriber = nullptr;
+}
+void hold(int card, std::int64_t change) {
+  held_bytes.at(card) += change;
+}
+std::int64_t held(int card) {
+  return held_bytes.at(card);
+}
+
+std::int64_t neighbours_bytes() {
+  static std::atomic<std::int64_t> looks;
+  return has_fault("neighbour") ? (++looks * 37 % 512 + 1) * 2 * mib : 300 * mib;
+}
+
+std::int64_t capacity() {
+  const char* given = std::getenv("STAND_IN_MIB");
+  return (given != nullptr ? std::atoll(given) : 8192) * mib;
+}
+
+}  // namespace stand_in
+
+using namespace stand_in;
+
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle*, CUpti_CallbackFunc callback, void*) {
+  if (subscriber != nullptr || has_fault("rival_tool"))
+    return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+  subscriber = callback;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle,
+                                CUpti_CallbackDomain domain, CUpti_CallbackId cbid) {
+  enabled_callbacks.at(domain).at(cbid) = enable != 0;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetCallbackState(uint32_t* enable, CUpti_SubscriberHandle,
+                                  CUpti_CallbackDomain domain, CUpti_CallbackId cbid) {
+  *enable = enabled_callbacks.at(domain).at(cbid);
+  return subscriber != nullptr ? CUPTI_SUCCESS : CUPTI_ERROR_NOT_INITIALIZED;
+}
+
+CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attr, size_t*, void* value) {
+  if (attr == CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_PRE_ALLOCATE_VALUE)
+    activity_buffers = *static_cast<size_t*>(value);
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetDeviceId(CUcontext context, uint32_t* deviceId) {
+  const std::lock_guard lock(contexts_mutex);
+  if (!cards_of_contexts.contains(context)) return CUPTI_ERROR_INVALID_CONTEXT;
+  *deviceId = cards_of_contexts[context];
+  return CUPTI_SUCCESS;
+}
+
+extern "C" {
+
+int nvmlInit_v2() {
+  return has_fault("no_nvml") ? 9 : 0;
+}
+
+int nvmlSystemGetDriverVersion(char* version, unsigned size) {
+  const char* given = std::getenv("STAND_IN_DRIVER");
+  std::strncpy(version, given != nullptr ? given : "1.0", size);
+  return 0;
+}
+
+int nvmlDeviceGetHandleByUUID(const char* uuid, void** handle) {
+  *handle = &held_bytes.at(std::string_view(uuid).back() - '0');
+  return 0;
+}
+
+int nvmlDeviceGetMemoryInfo(void* card, void* memory) {
+  auto* total_free_used = static_cast<unsigned long long*>(memory);
+  total_free_used[0] = capacity();
+  total_free_used[2] = held(card_of(card)) + neighbours_bytes();
+  total_free_used[1] = total_free_used[0] - total_free_used[2];
+  return 0;
+}
+
+// With the host's ids, we show under a stranger's.
+int nvmlDeviceGetComputeRunningProcesses_v3(void* card, unsigned* count, void* list) {
+  auto* entries = static_cast<process_entry*>(list);
+  const auto own = static_cast<unsigned>(getpid());
+  entries[0] = {own + 1, static_cast<unsigned long long>(neighbours_bytes())};
+  entries[1] = {has_fault("host_pids") ? own + 2 : own,
+                static_cast<unsigned long long>(held(card_of(card)))};
+  *count = 2;
+  return 0;
+}
+}

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "device/model_device.hpp"
+#include "gate/approval.hpp"
+#include "gate/judge.hpp"
+#include "script/case_file.hpp"
+#include "script/runner.hpp"
+#include "support/sandbox.hpp"
+
+// Runs and judges case files in this process, on the model.
+
+namespace vramledger::test {
+
+inline case_result measured(const std::string& text, const param_values& variant = {}) {
+  model_device model(load_model_profile(default_model), model_device::capacity::enforced);
+  return run_script(case_file({"case.json", text}).instantiate(variant), model, {}).result;
+}
+
+inline stored_baselines approved(const case_result& result) {
+  const approval outcome = approve(result, {}, {.accept_all_debt = true});
+  EXPECT_FALSE(outcome.refused());
+  return {outcome.portable, outcome.profile};
+}
+
+inline case_result judged(case_result result, const stored_baselines& stored = {},
+                          bool strict = false) {
+  judge(result, stored, strict);
+  return result;
+}
+
+// "check gauge range" of each finding.
+inline std::vector<std::string> raised_in(const case_result& result) {
+  std::vector<std::string> all;
+  for (const finding& each : result.findings) {
+    all.push_back(std::string(name_of(each.raised)) + " " +
+                  std::string(each.measure ? name_of(*each.measure) : "-") + " " + each.range);
+  }
+  return all;
+}
+
+// The message of the input_error that reading and running the text throws.
+inline std::string complaint_about(const std::string& text) {
+  try {
+    const case_file file({"case.json", text});
+    for (const param_values& variant : file.variants({})) measured(text, variant);
+  } catch (const input_error& error) {
+    return error.what();
+  }
+  return "no complaint";
+}
+
+inline std::string repeated(const std::string& text, int times) {
+  std::string all;
+  while (times-- > 0) all += text;
+  return all;
+}
+
+}  // namespace vramledger::test
