@@ -1,0 +1,43 @@
+# Include from .gitlab-ci.yml. It expects vramledger as a submodule in third_party/vramledger, and
+# your cases/ and baselines/ at the top of the repository.
+# For the GPU jobs, tag a runner "gpu" and set the variable GPU_RUNNER to true.
+
+.gpu-memory:
+  variables:
+    GIT_SUBMODULE_STRATEGY: normal
+    VRAMLEDGER: third_party/vramledger/build/bin/vramledger
+  before_script:
+    - third_party/vramledger/ci/setup build
+    - third_party/vramledger/ci/build build -DVRAMLEDGER_BUILD_TESTS=OFF
+  artifacts:
+    when: always
+    paths: [results]
+    reports:
+      junit: results/*.xml
+
+gpu-memory-model:
+  extends: .gpu-memory
+  image: debian:12
+  script:
+    - $VRAMLEDGER run --device model --json results/model.json --junit results/model.xml --html results/model.html
+
+gpu-memory-gpu:
+  extends: .gpu-memory
+  image: nvidia/cuda:13.0.2-devel-ubuntu24.04
+  tags: [gpu]
+  rules:
+    - if: $GPU_RUNNER == "true"
+  script:
+    - $VRAMLEDGER run --device cuda --strict --json results/gpu.json --junit results/gpu.xml --html results/gpu.html
+
+# Review the baselines in its artifact, then commit them.
+gpu-memory-update:
+  extends: gpu-memory-gpu
+  rules:
+    - if: $GPU_RUNNER == "true"
+      when: manual
+      allow_failure: true
+  script:
+    - $VRAMLEDGER update --device cuda --strict
+  artifacts:
+    paths: [baselines]
