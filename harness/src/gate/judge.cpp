@@ -167,8 +167,7 @@ void judge(case_result& result, const stored_baselines& stored, bool strict) {
     }
     compare_with(result, limits);
     append(result.findings, check_budget(result, result.findings));
-    if (!result.asked.counted)
-      result.notes.emplace_back("drift is not checked: nothing is counted");
+    if (!result.asked.counted) result.notes.emplace_back(uncounted_note);
     if (!ungated.empty() && result.asked.gates(gauge::measured)) {
       (strict ? result.problems : result.notes).push_back(ungated);
       result.profile_needs_update = result.figures[gauge::measured].known();

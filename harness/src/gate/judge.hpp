@@ -4,6 +4,8 @@
 
 namespace vramledger {
 
+inline constexpr std::string_view uncounted_note = "drift is not checked: nothing is counted";
+
 // Gives a measured result its findings and verdict. For a planted defect, `stored` is of the case
 // that it is judged against.
 void judge(case_result& result, const stored_baselines& stored, bool strict);

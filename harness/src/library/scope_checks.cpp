@@ -85,7 +85,7 @@ verdict gate_scope(case_result run, const std::string& baselines, bool update,
   const descriptor lock = update ? store.lock() : descriptor();
   const stored_baselines stored = store.load_for(run);
   judge(run, stored, false);
-  std::erase_if(run.notes, [](const std::string& note) { return note.starts_with("drift"); });
+  std::erase(run.notes, uncounted_note);  // a scope has no count to give
   const bool can_be_stored = run.update_flags && run.update_flags->empty();
   message = render_terminal(
       run, {}, can_be_stored ? "To store these figures, run again with VRAMLEDGER_UPDATE=1" : "");

@@ -65,7 +65,8 @@ TEST_P(framework, a_benchmark_is_gated_against_its_baseline) {
   EXPECT_THAT(expect_exit(3, gated), HasSubstr("VRAMLEDGER_UPDATE=1"));
   expect_exit(0, "VRAMLEDGER_UPDATE=1 " + gated);
   expect_exit(0, gated);
-  EXPECT_THAT(expect_exit(1, "COUNTERS_EXTRA=1 " + gated), HasSubstr("(baseline 3 MiB, +1 B)"));
+  EXPECT_THAT(expect_exit(1, "COUNTERS_EXTRA=1 " + gated),
+              testing::AllOf(HasSubstr("(baseline 3 MiB, +1 B)"), Not(HasSubstr("drift"))));
 }
 
 INSTANTIATE_TEST_SUITE_P(on, framework, testing::Values("stand_in", "gpu"),
