@@ -1,3 +1,4 @@
+#include "watch/injected/cuda_call.hpp"
 #include "watch/injected/cuda_tools.hpp"
 #include "watch/injected/tracker.hpp"
 #include "watch/watch_api.hpp"
@@ -7,10 +8,6 @@ namespace {
 
 // The library's own ranges, when they do not come through NVTX.
 constexpr std::uint64_t library_domain = 1;
-
-std::uint64_t address_of(const void* pointer) {
-  return reinterpret_cast<std::uint64_t>(pointer);
-}
 
 void push_range(const char* name) {
   tracker::with([&](tracker& state, watched_thread& thread) {
@@ -32,14 +29,14 @@ void count(const char* term, std::int64_t bytes) {
 }
 
 void label(const void* pointer, const char* name) {
-  tracker::with([&](tracker& state, watched_thread&) { state.label(address_of(pointer), name); });
+  tracker::with([&](tracker& state, watched_thread&) { state.label(id_of(pointer), name); });
 }
 
 void pool_alloc(const void* pointer, std::int64_t bytes) {
   tracker::with([&](tracker& state, watched_thread& thread) {
-    state.release({id_space::pooled, address_of(pointer)});
+    state.release({id_space::pooled, id_of(pointer)});
     state.acquire(thread, {gauge::pooled}, id_space::pooled,
-                  {.address = address_of(pointer), .bytes = bytes});
+                  {.address = id_of(pointer), .bytes = bytes});
     state.record().ledger.devices[thread.device].pooled_reported =
         1;  // a total of 0 is a report too
   });
@@ -47,7 +44,7 @@ void pool_alloc(const void* pointer, std::int64_t bytes) {
 
 void pool_free(const void* pointer) {
   tracker::with([&](tracker& state, watched_thread&) {
-    state.release({id_space::pooled, address_of(pointer)});
+    state.release({id_space::pooled, id_of(pointer)});
   });
 }
 
