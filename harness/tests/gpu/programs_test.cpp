@@ -13,7 +13,7 @@ TEST_F(gpu_program, every_kind_of_memory_is_seen) {
 }
 
 TEST_F(gpu_program, a_library_is_seen_named_and_can_be_suppressed) {
-  if (!succeeds("command -v uses_cublas")) GTEST_SKIP() << "the toolkit has no cuBLAS";
+  if (!exists(program_folder / "uses_cublas")) GTEST_SKIP() << "the toolkit has no cuBLAS";
   const std::string exec = "vramledger exec --name blas --step step ";
   expect_exit(0, exec + "--update -- uses_cublas twin");
   EXPECT_THAT(

@@ -42,7 +42,7 @@ TEST_P(framework, assertions_and_the_listener_work_alone_and_under_exec) {
 }
 
 TEST_P(framework, the_listener_allows_a_library_its_first_use_only) {
-  if (!succeeds("command -v first_use")) GTEST_SKIP() << "the toolkit has no cuBLAS";
+  if (!exists(program_folder / "first_use")) GTEST_SKIP() << "the toolkit has no cuBLAS";
   EXPECT_THAT(run_google_tests("first_use")["second_use"], HasSubstr("via libcublas"));
 }
 
