@@ -22,7 +22,7 @@ void add_profile(reference& joined, const baseline& profile) {
   measurement& limits = joined.limits.figures;
   limits = with_measured_of(std::move(limits), profile.figures);
   figures& measured = limits.gauges[gauge::measured];
-  for (const number which : {number::setup, number::peak, number::growth, number::left}) {
+  for (const number which : gauge_numbers) {
     const double moved =
         limits[gauge::allocated].or_zero(which) - profile.figures[gauge::allocated].or_zero(which);
     if (moved == 0) continue;

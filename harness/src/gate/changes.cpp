@@ -52,7 +52,7 @@ std::vector<change> changes_between(const baseline& before, const baseline& afte
   compare(changes, "counted", gauge::allocated, before.counted, after.counted);
   for (std::size_t index = 0; index < gauge_count; ++index) {
     const auto measure = static_cast<gauge>(index);
-    for (const number which : {number::setup, number::peak, number::growth, number::left}) {
+    for (const number which : gauge_numbers) {
       compare(changes, fmt::format("{} {}", name_of(measure), name_of(which)), measure,
               before.figures[measure][which], after.figures[measure][which]);
     }

@@ -17,6 +17,9 @@ constexpr auto names_of(number) {
   return spellings("setup", "peak", "growth", "left", "steady");
 }
 
+// What every gauge reports; `steady` serves drift alone.
+inline constexpr std::array gauge_numbers{number::setup, number::peak, number::growth,
+                                          number::left};
 inline constexpr std::array all_numbers{number::setup, number::peak, number::growth, number::left,
                                         number::steady};
 

@@ -141,7 +141,7 @@ std::string render_gauges(const case_result& result) {
     if (values[number::peak] == 0 && then.or_zero(number::peak) == 0 && measure != gauge::allocated)
       continue;
     rows += "<tr>" + text_cell(name_of(measure));
-    for (const number which : {number::setup, number::peak, number::growth, number::left})
+    for (const number which : gauge_numbers)
       rows += level_cell(measure, values[which], then[which]);
     rows += "</tr>";
   }
