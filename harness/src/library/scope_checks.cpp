@@ -65,7 +65,7 @@ std::vector<finding> miscount_of(const measurement& now, double counted) {
 
 std::vector<finding> check_scope(const scope_result& measured, vramledger_check which,
                                  std::int64_t bytes) {
-  case_result run = measured.run;
+  const case_result& run = measured.run;
   switch (which) {
     case VRAMLEDGER_NO_LEAK: return leaks_of(run);
     case VRAMLEDGER_NO_LEAK_BUT_FIRST_USE: return leaks_of(without_first_use(measured));
@@ -73,8 +73,9 @@ std::vector<finding> check_scope(const scope_result& measured, vramledger_check 
     case VRAMLEDGER_MATCHES_COUNT: return miscount_of(run.figures, static_cast<double>(bytes));
     case VRAMLEDGER_PEAK_AT_MOST: break;
   }
-  run.asked.budget = static_cast<double>(bytes);
-  return check_budget(run, {});
+  case_result budgeted = run;
+  budgeted.asked.budget = static_cast<double>(bytes);
+  return check_budget(budgeted, {});
 }
 
 verdict gate_scope(case_result run, const std::string& baselines, bool update,
