@@ -13,7 +13,6 @@ class case_file {
   explicit case_file(case_source source);
   static case_file load(const std::filesystem::path& file);
 
-  [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const std::vector<std::string>& param_names() const { return param_names_; }
   [[nodiscard]] bool has_param(const std::string& name) const;
 
