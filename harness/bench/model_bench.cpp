@@ -65,10 +65,10 @@ void merge_ranks(benchmark::UserCounters& counters) {
       "vramledger run $SOURCE/cases --baselines $SOURCE/baselines --device model --filter "
       "'flow[n=64]' --json one.json");
   case_result result = parse_results(place.read("one.json"), "one.json").at(0);
-  result.processes.ranks = ranks;
+  result.run.processes.ranks = ranks;
   for (int rank = 0; rank < ranks; ++rank) {
-    result.name = fmt::format("flow[rank={}]", rank);
-    result.rank = rank;
+    result.run.name = fmt::format("flow[rank={}]", rank);
+    result.run.rank = rank;
     place.write(fmt::format("ranks/{}.json", rank), results_to_json({&result, 1}));
   }
   counters["seconds"] = place.time("vramledger report ranks --markdown merged.md");

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "base/limits.hpp"
+#include "base/posix.hpp"
 #include "support/files.hpp"
-#include "support/limits.hpp"
-#include "support/posix.hpp"
 #include "support/process.hpp"
 
 // Every goal here is a ratio of two things measured in one run, in turns.

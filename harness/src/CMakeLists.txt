@@ -21,22 +21,23 @@ endfunction()
 
 # These three also go into the watcher, which brings no shared library into a user's process.
 set(ledger_files accounts footprint ledger range_tree step_clock)
-vramledger_add_part(ledger FOLDER ledger FILES ${ledger_files} measurement summary)
-vramledger_add_part(nvml FOLDER device FILES nvml)
+vramledger_add_part(data FOLDER data FILES device_identity job_ranks measurement)
+vramledger_add_part(ledger FOLDER ledger FILES ${ledger_files} summary USES vramledger_data)
+vramledger_add_part(nvml FOLDER nvml FILES nvml)
 vramledger_add_part(symbols FOLDER watch FILES symbols USES "${VRAMLEDGER_BACKTRACE_LIBRARY}")
 
 vramledger_add_part(support FOLDER support FILES files json process text USES fmt::fmt nlohmann_json::nlohmann_json)
 vramledger_add_part(gate FOLDER gate
-  FILES approval baseline baseline_store changes checks culprits figures_json finding judge observations ranks result spread
-  USES vramledger_ledger vramledger_support)
+  FILES approval baseline baseline_store cause_json changes checks culprits debt drift_evidence figures_json finding judge judgement knock_on observations ranks spread
+  USES vramledger_data vramledger_support)
 vramledger_add_part(report FOLDER report FILES chart html junit markdown result_json terminal wording USES vramledger_gate)
 vramledger_add_part(device FOLDER device
   FILES calibration free_list gpu_choice gpu_list model_device model_heaps model_profile
-  USES vramledger_gate vramledger_nvml)
+  USES vramledger_data vramledger_support vramledger_nvml)
 vramledger_add_part(script FOLDER script
   FILES case_file expression expression_parser fit markers name_template operation_budget runner script_reader values workspace
-  USES vramledger_device)
-vramledger_add_part(launcher FOLDER watch FILES call_site collect launcher USES vramledger_gate vramledger_symbols)
+  USES vramledger_device vramledger_ledger)
+vramledger_add_part(launcher FOLDER watch FILES call_site collect launcher USES vramledger_ledger vramledger_support vramledger_symbols)
 target_compile_definitions(vramledger_launcher PRIVATE VRAMLEDGER_BIN_TO_LIB="${VRAMLEDGER_BIN_TO_LIB}")
 
 if(VRAMLEDGER_HAS_CUDA)

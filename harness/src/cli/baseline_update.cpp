@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "gate/approval.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 
@@ -26,12 +27,13 @@ baseline_update::baseline_update(const options& given, const console& out, updat
 }
 
 bool baseline_update::plan(const case_result& entry, std::vector<planned_file>& files) {
-  const stored_baselines stored = store_.load(entry.name, entry.device.profile, entry.is_program);
-  approval outcome = approve(entry, stored, given_.approval);
+  const stored_baselines stored =
+      store_.load(entry.run.name, entry.run.device.profile, entry.run.is_program);
+  approval outcome = approve(entry.run, stored, given_.approval);
   const auto consider = [&](std::string_view profile, const std::optional<baseline>& before,
                             const std::optional<baseline>& after, const std::string& judged_by) {
     if (!after) return;
-    const fs::path path = store_.file_of(profile, entry.name);
+    const fs::path path = store_.file_of(profile, entry.run.name);
     const std::string now = hash_of(before);
     if (!given_.from.empty() && now != judged_by && now != hash_of(after)) {
       outcome.refusals.push_back(path.string() +
@@ -44,18 +46,19 @@ bool baseline_update::plan(const case_result& entry, std::vector<planned_file>& 
     }
     files.push_back({path, before, *after});
   };
-  consider(portable_profile, stored.portable, outcome.portable, entry.hashes.portable);
-  consider(entry.device.profile, stored.profile, outcome.profile, entry.hashes.profile);
+  consider(portable_profile, stored.portable, outcome.portable, entry.judged.hashes.portable);
+  consider(entry.run.device.profile, stored.profile, outcome.profile, entry.judged.hashes.profile);
   if (!outcome.refused()) return true;
 
-  report_ += "REFUSED  " + printable(entry.name) + "\n" +
+  report_ += "REFUSED  " + printable(entry.run.name) + "\n" +
              render_findings(outcome.unaccepted, out_.style());
   for (const std::string& refusal : outcome.refusals) report_ += indented(refusal);
   if (outcome.refusals.empty()) {
     for (const std::string& accepted : given_.approval.accepted_debt)
       outcome.flags_needed.push_back("--accept-debt=" + accepted);
     report_ +=
-        "  To store it as debt (add --reason TEXT): " + hint_(entry, outcome.flags_needed) + "\n";
+        "  To store it as debt (add --reason TEXT): " + hint_(entry.run, outcome.flags_needed) +
+        "\n";
   }
   return false;
 }
@@ -78,9 +81,10 @@ void baseline_update::stage(const planned_file& file) {
 }
 
 void baseline_update::add_case(std::span<const case_result> entries) {
-  if (const auto& skipped = entries.front().skipped) {
+  if (const auto& skipped = entries.front().judged.skipped) {
     report_ +=
-        printable(fmt::format("skipped  {}: {}", entries.front().name, explain(*skipped))) + "\n";
+        printable(fmt::format("skipped  {}: {}", entries.front().run.name, explain(*skipped))) +
+        "\n";
     if (given_.strict && skipped != skip_reason::managed_memory) ++refused_;
     ++skipped_;
     return;

@@ -4,8 +4,8 @@
 
 #include <chrono>
 
+#include "base/posix.hpp"
 #include "gate/ranks.hpp"
-#include "support/posix.hpp"
 #include "support/text.hpp"
 
 namespace vramledger {

@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "base/limits.hpp"
 #include "device/gpu_list.hpp"
-#include "support/limits.hpp"
 
 namespace vramledger {
 

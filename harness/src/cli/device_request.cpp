@@ -1,6 +1,6 @@
 #include "cli/device_request.hpp"
 
-#include "device/launchers.hpp"
+#include "base/job_position.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 

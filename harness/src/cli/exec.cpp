@@ -17,9 +17,8 @@ void add_tolerance(const std::string& text, rules& asked) {
     asked.tolerances[parse_choice<gauge>(text.substr(0, equals))] = allowed;
     return;
   }
-  for (const gauge measure :
-       {gauge::allocated, gauge::managed, gauge::pinned, gauge::pooled, gauge::measured}) {
-    asked.tolerances.try_emplace(measure, allowed);
+  for (const gauge measure : all_gauges) {
+    if (counts_bytes(measure)) asked.tolerances.try_emplace(measure, allowed);
   }
 }
 

@@ -55,7 +55,7 @@ int fit_command(const options& given) {
     return exit_code_of(verdict::fail);
   }
   err.line(needs);
-  for (const finding& broken : answer.run.findings)
+  for (const broken_assertion& broken : answer.run.broken_assertions)
     err.line("at this value an assertion fails: " + broken.message);
   console(stdout).line(std::to_string(*answer.value));
   return 0;

@@ -5,8 +5,8 @@
 #include "cli/device_request.hpp"
 #include "cli/outputs.hpp"
 #include "cli/selection.hpp"
-#include "device/nvml.hpp"
 #include "device/real_device.hpp"
+#include "nvml/nvml.hpp"
 #include "support/json_optional.hpp"
 
 namespace vramledger {

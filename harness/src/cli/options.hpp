@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "gate/approval.hpp"
+#include "gate/debt.hpp"
 
 namespace vramledger {
 

@@ -6,12 +6,12 @@
 #include <array>
 #include <set>
 
-#include "device/launchers.hpp"
+#include "base/job_position.hpp"
+#include "base/limits.hpp"
 #include "report/documents.hpp"
 #include "report/result_json.hpp"
 #include "support/files.hpp"
 #include "support/json.hpp"
-#include "support/limits.hpp"
 
 namespace vramledger {
 namespace {

@@ -7,6 +7,7 @@
 #include "cli/selection.hpp"
 #include "cli/stored_results.hpp"
 #include "cli/update_hint.hpp"
+#include "gate/approval.hpp"
 #include "gate/baseline_store.hpp"
 #include "gate/ranks.hpp"
 #include "report/result_json.hpp"
@@ -33,9 +34,10 @@ std::map<std::string, compared_case> load_for_diff(const std::string& file) {
     return cases;
   }
   for (const case_result& result : parse_results(text, file)) {
-    const std::string key =
-        cases.contains(result.name) ? result.name + " on " + result.device.profile : result.name;
-    cases[key] = {baseline_of(result), result.outcome, result.device.profile};
+    const std::string key = cases.contains(result.run.name)
+                                ? result.run.name + " on " + result.run.device.profile
+                                : result.run.name;
+    cases[key] = {baseline_of(result.run), result.judged.outcome, result.run.device.profile};
   }
   return cases;
 }
@@ -47,7 +49,7 @@ stored_results load_results(const std::vector<std::string>& paths) {
   for (const std::string& path : paths) {
     for (const std::filesystem::path& file : json_files_in({path})) {
       for (case_result& entry : parse_results(read_file(file, limits::stored_file_bytes), file)) {
-        stored.files[{entry.device.profile, entry.name}] = file;
+        stored.files[{entry.run.device.profile, entry.run.name}] = file;
         stored.entries.push_back(std::move(entry));
       }
     }
@@ -61,16 +63,16 @@ int report_command(const options& given) {
   stored_results stored = load_results(given.paths);
   std::vector<case_result>& results = stored.entries;
   std::ranges::stable_sort(results, {}, [](const case_result& result) {
-    return std::tie(result.case_name, result.rank);
+    return std::tie(result.run.case_name, result.run.rank);
   });
-  require_all_ranks(results);
+  doubt_incomplete_jobs(results);
   const update_command hint = update_hint_from(given, std::move(stored.files));
 
   // Of a large job, the worst few ranks stand for the rest.
   const console out = console_for(given);
   std::map<std::string, std::size_t> shown;
   for (const case_result* result : worst_first(results)) {
-    if (!result->rank || shown[result->case_name]++ < ranks_shown) out.show(*result, hint);
+    if (!result->run.rank || shown[result->run.case_name]++ < ranks_shown) out.show(*result, hint);
   }
   out.show_totals(results);
   write_reports(given, results, hint);

@@ -12,11 +12,11 @@ int judge_cases(std::vector<case_spec> cases, const options& given, const consol
   const baseline_store store(given.baselines);
   const update_command hint = update_hint_for(given);
   std::vector<case_result> results;
-  suite(std::move(cases), given, out).measure([&](std::vector<case_result> entries) {
-    for (case_result& entry : entries) {
-      judge(entry, store.load_for(entry), given.strict);
-      out.show(entry, hint);
-      results.push_back(std::move(entry));
+  suite(std::move(cases), given, out).measure([&](std::vector<measured_run> runs) {
+    for (measured_run& run : runs) {
+      judgement judged = judge(run, store.load_for(run), {.strict = given.strict});
+      results.push_back({std::move(run), std::move(judged)});
+      out.show(results.back(), hint);
     }
   });
   out.show_totals(results);

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include "base/glob.hpp"
 #include "script/values.hpp"
-#include "support/glob.hpp"
 
 namespace vramledger {
 

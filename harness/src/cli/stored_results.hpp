@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "gate/result.hpp"
+#include "gate/judgement.hpp"
 
 namespace vramledger {
 

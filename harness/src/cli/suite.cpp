@@ -34,7 +34,7 @@ void suite::check_baselines(const case_spec& spec) const {
   std::vector<std::string> profiles{"model-" + request_.model.name};
   if (!on_model()) profiles = store_.profiles();
   if (profiles.empty()) profiles.emplace_back("none");
-  case_result probe = spec.blank_result();
+  measured_run probe = spec.blank_run();
   for (const std::string& profile : profiles) {
     probe.device.profile = profile;
     static_cast<void>(store_.load_for(probe));
@@ -47,8 +47,8 @@ script_run suite::run_on_model(const case_spec& spec, bool for_real) const {
   return run_script(spec, model, for_real ? visible_run(given_, spec.name) : run_options{});
 }
 
-case_result suite::without_gpu(const case_spec& spec) const {
-  case_result result = spec.blank_result();
+measured_run suite::without_gpu(const case_spec& spec) const {
+  measured_run result = spec.blank_run();
   if (on_model()) {
     result.device = model_device(request_.model, model_device::capacity::enforced).identity();
     result.skipped = skip_reason::no_gpu;
@@ -61,15 +61,15 @@ case_result suite::without_gpu(const case_spec& spec) const {
   return result;
 }
 
-case_result suite::measure_script(const case_spec& spec, script_run& dry_run) {
+measured_run suite::measure_script(const case_spec& spec, script_run& dry_run) {
   if (!on_model() && !why_no_gpu_ && dry_run.used_managed && !given_.allow_managed) {
     const gpu_list found = find_gpus();
     if (found.gpus.empty()) {
       lose_gpu(found.why_empty);
     } else {
       const gpu_properties& gpu = choose_gpu(found.gpus, request_.wish);
-      case_result result = spec.blank_result();
-      result.device = {.profile = profile_of_card(gpu.name), .name = gpu.name, .uuid = gpu.uuid};
+      measured_run result = spec.blank_run();
+      result.device = identity_of_card(gpu.name, gpu.uuid, gpu.memory);
       result.skipped = skip_reason::managed_memory;
       return result;
     }
@@ -86,13 +86,13 @@ case_result suite::measure_script(const case_spec& spec, script_run& dry_run) {
   return dry_runs_are_real_ ? std::move(dry_run.result) : run_on_model(spec, true).result;
 }
 
-std::vector<case_result> suite::measure_program(const case_spec& spec) {
+std::vector<measured_run> suite::measure_program(const case_spec& spec) {
   if (!on_model() && !why_no_gpu_ && (spec.source || given_.exec.skip_without_gpu)) {
     if (const gpu_list found = find_gpus(); found.gpus.empty()) lose_gpu(found.why_empty);
   }
   if (on_model() || why_no_gpu_) return {without_gpu(spec)};
   const std::string visible = request_.visible_gpus();
-  std::vector<std::vector<case_result>> runs;
+  std::vector<std::vector<measured_run>> runs;
   while (std::ssize(runs) < given_.runs && !interrupted_) {
     watch_outcome outcome = watch_program(spec, visible);
     interrupted_ = outcome.interrupted;
@@ -101,7 +101,7 @@ std::vector<case_result> suite::measure_program(const case_spec& spec) {
   return runs.size() == 1 ? std::move(runs[0]) : merge_runs(runs);
 }
 
-void suite::announce(const case_result& first) {
+void suite::announce(const measured_run& first) {
   if (std::exchange(announced_, true)) return;
   if (on_model()) {
     out_.line(fmt::format("device: model of {}; measured is predicted{}", request_.model.card,
@@ -113,12 +113,12 @@ void suite::announce(const case_result& first) {
   }
 }
 
-void suite::measure(const std::function<void(std::vector<case_result>)>& take) {
+void suite::measure(const std::function<void(std::vector<measured_run>)>& take) {
   for (std::size_t index = 0; index < cases_.size(); ++index) {
     const case_spec& spec = cases_[index];
-    std::vector<case_result> results;
+    std::vector<measured_run> results;
     if (interrupted_) {
-      results.push_back(spec.blank_result());
+      results.push_back(spec.blank_run());
       cut_short(results[0], "not run, because the command was interrupted. Run it again");
     } else if (spec.watched) {
       results = measure_program(spec);

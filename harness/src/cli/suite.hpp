@@ -16,17 +16,17 @@ class suite {
   suite(std::vector<case_spec> cases, const options& given, const console& out);
 
   // Gives each case's entries, not yet judged, as they come.
-  void measure(const std::function<void(std::vector<case_result>)>& take);
+  void measure(const std::function<void(std::vector<measured_run>)>& take);
 
  private:
   [[nodiscard]] bool on_model() const { return request_.wanted == device_request::kind::model; }
   void lose_gpu(const std::string& why);
   void check_baselines(const case_spec& spec) const;
-  void announce(const case_result& first);
+  void announce(const measured_run& first);
   [[nodiscard]] script_run run_on_model(const case_spec& spec, bool for_real) const;
-  [[nodiscard]] case_result without_gpu(const case_spec& spec) const;
-  case_result measure_script(const case_spec& spec, script_run& dry_run);
-  std::vector<case_result> measure_program(const case_spec& spec);
+  [[nodiscard]] measured_run without_gpu(const case_spec& spec) const;
+  measured_run measure_script(const case_spec& spec, script_run& dry_run);
+  std::vector<measured_run> measure_program(const case_spec& spec);
 
   std::vector<case_spec> cases_;
   const options& given_;

@@ -51,11 +51,11 @@ int update_from_results(const options& given, const console& out) {
   std::map<std::string, std::vector<case_result>> cases;
   bool any_selected = false;
   for (case_result& entry : stored.entries) {
-    if (!passes_filters(given.filters, entry.name) ||
-        (!names.empty() && std::ranges::count(names, entry.case_name) == 0))
+    if (!passes_filters(given.filters, entry.run.name) ||
+        (!names.empty() && std::ranges::count(names, entry.run.case_name) == 0))
       continue;
     any_selected = true;
-    if (!entry.asked.expected) cases[entry.case_name].push_back(std::move(entry));
+    if (!entry.run.asked.expected) cases[entry.run.case_name].push_back(std::move(entry));
   }
   if (!any_selected)
     throw input_error(join(given.from, " "), "no case is selected",
@@ -78,12 +78,10 @@ int update_cases(std::vector<case_spec> cases, const options& given, const conso
   const baseline_store store(given.baselines);
   std::vector<std::vector<case_result>> measured;
   std::vector<case_result> all;
-  suite(std::move(cases), given, out).measure([&](std::vector<case_result> entries) {
-    for (case_result& entry : entries) {
-      judge(entry, store.load_for(entry), false);
-      all.push_back(entry);
-    }
-    measured.push_back(std::move(entries));
+  suite(std::move(cases), given, out).measure([&](const std::vector<measured_run>& runs) {
+    std::vector<case_result>& entries = measured.emplace_back();
+    for (const measured_run& run : runs) entries.push_back({run, judge(run, store.load_for(run))});
+    all.insert(all.end(), entries.begin(), entries.end());
   });
   if (planted > 0)
     out.line("left out: " + count_of(static_cast<std::int64_t>(planted), "planted defect"));

@@ -30,14 +30,14 @@ void add_shared_flags(words& parts, const options& given, const words& flags) {
   parts.insert(parts.end(), flags.begin(), flags.end());
 }
 
-std::string from_file(const options& given, const std::string& file, const case_result& result,
+std::string from_file(const options& given, const std::string& file, const measured_run& result,
                       const words& flags) {
   words parts{"update", "--from", nearby(file), "--filter=" + result.name};
   add_shared_flags(parts, given, flags);
   return as_command(parts);
 }
 
-std::string by_running(const options& given, const case_result& result, const words& flags) {
+std::string by_running(const options& given, const measured_run& result, const words& flags) {
   words parts{"update", nearby(result.file)};
   for (const std::string& setting : given.settings) parts.insert(parts.end(), {"--set", setting});
   if (result.case_name.ends_with(']')) parts.push_back("--filter=" + result.case_name);
@@ -57,7 +57,7 @@ std::string by_watching(const options& given, const words& flags) {
 }  // namespace
 
 update_command update_hint_for(const options& given) {
-  return [&given](const case_result& result, const words& flags) {
+  return [&given](const measured_run& result, const words& flags) {
     if (!is_standard_output(given.reports.json))
       return from_file(given, for_this_rank(given.reports.json), result, flags);
     return result.file.empty() ? by_watching(given, flags) : by_running(given, result, flags);
@@ -66,7 +66,7 @@ update_command update_hint_for(const options& given) {
 
 update_command update_hint_from(const options& given,
                                 std::map<std::pair<std::string, std::string>, std::string> files) {
-  return [&given, files = std::move(files)](const case_result& result, const words& flags) {
+  return [&given, files = std::move(files)](const measured_run& result, const words& flags) {
     return from_file(given, files.at({result.device.profile, result.name}), result, flags);
   };
 }

@@ -31,8 +31,8 @@ std::optional<std::string> contents_of(const fs::path& file) {
                           : std::nullopt;
 }
 
-case_result unmeasured(const case_spec& spec, std::string fault) {
-  case_result result = spec.blank_result();
+measured_run unmeasured(const case_spec& spec, std::string fault) {
+  measured_run result = spec.blank_run();
   cut_short(result, std::move(fault));
   return result;
 }
@@ -53,13 +53,13 @@ std::optional<std::string> shortage_for(const case_spec& spec, const gpu_propert
       format_bytes(needed), format_bytes(available), format_bytes(needed - available));
 }
 
-case_result measure_on(const gpu_properties& gpu, const case_spec& spec, const options& given,
-                       const model_profile& rules) {
+measured_run measure_on(const gpu_properties& gpu, const case_spec& spec, const options& given,
+                        const model_profile& rules) {
   try {
     const std::unique_ptr<real_device> card = open_gpu(gpu);
     const std::optional<std::string> shortage = shortage_for(spec, gpu, *card, rules);
-    case_result result = shortage ? unmeasured(spec, *shortage)
-                                  : run_script(spec, *card, visible_run(given, spec.name)).result;
+    measured_run result = shortage ? unmeasured(spec, *shortage)
+                                   : run_script(spec, *card, visible_run(given, spec.name)).result;
     result.device = card->identity();
     return result;
   } catch (const device_error& error) {
@@ -97,7 +97,8 @@ worker_outcome run_in_worker(const case_spec& spec, const options& given) {
   if (const auto error = contents_of(folder.path() / bad_input_file)) throw input_error(*error);
   return {
       parse_results(read_file(folder.path() / result_file, limits::stored_file_bytes), result_file)
-          .at(0),
+          .at(0)
+          .run,
       "", end.interrupted};
 }
 
@@ -112,9 +113,10 @@ int worker_command(const options& given) {
     const device_request request(given);
     const case_file file(
         {contents_of(folder / case_path).value(), contents_of(folder / case_text).value()});
-    const case_result result =
+    const measured_run run =
         measure_on(choose_gpu(found.gpus, request.wish),
                    file.instantiate(parse_settings(given.settings)), given, request.model);
+    const case_result result{run, before_checks(run)};
     write_file(folder / result_file, results_to_json({&result, 1}));
   } catch (const input_error& error) {
     write_file(folder / bad_input_file, error.what());

@@ -1,12 +1,12 @@
 #pragma once
 
 #include "cli/options.hpp"
-#include "script/case_spec.hpp"
+#include "data/case_spec.hpp"
 
 namespace vramledger {
 
 struct worker_outcome {
-  std::optional<case_result> result;  // none if there is no GPU
+  std::optional<measured_run> result;  // none if there is no GPU
   std::string why_no_gpu;
   bool interrupted = false;
 };

@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "device/nvml.hpp"
+#include "base/limits.hpp"
 #include "device/real_device.hpp"
-#include "support/limits.hpp"
+#include "nvml/nvml.hpp"
 
 namespace vramledger {
 namespace {

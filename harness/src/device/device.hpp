@@ -6,8 +6,8 @@
 #include <stdexcept>
 #include <string>
 
-#include "gate/result.hpp"
-#include "support/names.hpp"
+#include "base/names.hpp"
+#include "data/device_identity.hpp"
 
 namespace vramledger {
 

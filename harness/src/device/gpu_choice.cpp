@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "device/launchers.hpp"
+#include "base/job_position.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 

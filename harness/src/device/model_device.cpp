@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "support/limits.hpp"
+#include "base/limits.hpp"
 #include "support/text.hpp"
 
 namespace vramledger {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "support/limits.hpp"
+#include "base/limits.hpp"
 
 namespace vramledger {
 namespace {

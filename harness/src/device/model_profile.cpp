@@ -4,10 +4,10 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/limits.hpp"
 #include "embedded_profiles.hpp"
 #include "support/files.hpp"
 #include "support/json.hpp"
-#include "support/limits.hpp"
 
 namespace vramledger {
 namespace {

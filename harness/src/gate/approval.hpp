@@ -3,18 +3,11 @@
 #include <string>
 #include <vector>
 
-#include "gate/result.hpp"
+#include "gate/debt.hpp"
 
 namespace vramledger {
 
-struct approval_options {
-  bool accept_all_debt = false;
-  std::vector<std::string> accepted_debt;  // CHECK:RANGE, or CHECK for every range
-  std::string reason;
-  bool only_measured = false;
-};
-
-// The baselines that `update` would write for a result, or why it writes none.
+// The baselines that `update` would write for a run, or why it writes none.
 struct approval {
   std::vector<std::string> refusals;
   std::vector<finding> unaccepted;
@@ -25,13 +18,13 @@ struct approval {
   [[nodiscard]] bool refused() const { return !refusals.empty() || !unaccepted.empty(); }
 };
 
-approval approve(const case_result& result, const stored_baselines& stored,
+approval approve(const measured_run& run, const stored_baselines& stored,
                  const approval_options& options);
 
-std::optional<std::vector<std::string>> flags_to_approve(const case_result& result,
+std::optional<std::vector<std::string>> flags_to_approve(const measured_run& run,
                                                          const stored_baselines& stored);
 
 // All of a result's figures, as one baseline with no debt.
-baseline baseline_of(const case_result& result);
+baseline baseline_of(const measured_run& run);
 
 }  // namespace vramledger

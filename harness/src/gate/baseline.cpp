@@ -1,7 +1,5 @@
 #include "gate/baseline.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 namespace vramledger {
@@ -18,39 +16,34 @@ reference reference_of(const baseline& whole) {
 }
 
 // The exact figures may have been approved without this GPU. Its limits then move with them.
-void add_profile(reference& joined, const baseline& profile) {
-  measurement& limits = joined.limits.figures;
-  limits = with_measured_of(std::move(limits), profile.figures);
-  figures& measured = limits.gauges[gauge::measured];
+void add_profile(reference& into, const baseline& profile) {
+  measurement& stored = into.joined.figures;
+  stored = with_measured_of(std::move(stored), profile.figures);
+  figures& measured = stored.gauges[gauge::measured];
   for (const number which : gauge_numbers) {
     const double moved =
-        limits[gauge::allocated].or_zero(which) - profile.figures[gauge::allocated].or_zero(which);
+        stored[gauge::allocated].or_zero(which) - profile.figures[gauge::allocated].or_zero(which);
     if (moved == 0) continue;
-    joined.profile_is_stale = true;
+    into.profile_is_stale = true;
     measured[which] = std::max(0.0, measured.or_zero(which) + moved);
   }
   const figure exact_gap_then = gap_of(profile, profile.figures.taken_exact);
   const figure measured_gap_then = gap_of(profile, profile.figures.taken_measured);
-  if (joined.exact_gap && exact_gap_then && measured_gap_then) {
-    joined.measured_gap = *measured_gap_then + *joined.exact_gap - *exact_gap_then;
+  if (into.exact_gap && exact_gap_then && measured_gap_then) {
+    into.measured_gap = *measured_gap_then + *into.exact_gap - *exact_gap_then;
   }
-  joined.limits.environment = profile.environment;
-  joined.limits.debt.insert(joined.limits.debt.end(), profile.debt.begin(), profile.debt.end());
+  into.joined.environment = profile.environment;
+  into.joined.debt.insert(into.joined.debt.end(), profile.debt.begin(), profile.debt.end());
 }
 
 }  // namespace
 
-software software_of(std::string driver, int toolkit, bool loads_eagerly) {
-  return {std::move(driver), fmt::format("{}.{}", toolkit / 1000, toolkit % 1000 / 10),
-          loads_eagerly ? "eager" : "lazy"};
-}
-
 std::optional<reference> reference_from(const stored_baselines& stored, bool is_program) {
   const std::optional<baseline>& exact = is_program ? stored.profile : stored.portable;
   if (!exact) return std::nullopt;
-  reference joined = reference_of(*exact);
-  if (!is_program && stored.profile) add_profile(joined, *stored.profile);
-  return joined;
+  reference whole = reference_of(*exact);
+  if (!is_program && stored.profile) add_profile(whole, *stored.profile);
+  return whole;
 }
 
 measurement with_measured_of(measurement into, const measurement& other) {

@@ -4,27 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "data/measured_run.hpp"
 #include "gate/finding.hpp"
 
 namespace vramledger {
-
-// What can move `measured` while the code stays the same.
-struct software {
-  std::string driver;
-  std::string toolkit;
-  std::string module_loading;
-  bool operator==(const software&) const = default;
-};
-
-// `toolkit` is as CUDA_VERSION gives it: 13000 for 13.0.
-software software_of(std::string driver, int toolkit, bool loads_eagerly);
-
-// The processes that made up a run of a program.
-struct process_set {
-  std::int64_t ranks = 0;
-  std::vector<std::string> names;  // of this rank's entries, when there are several
-  bool operator==(const process_set&) const = default;
-};
 
 struct baseline {
   std::string name;
@@ -50,9 +33,9 @@ struct stored_baselines {
   baseline_hashes hashes;
 };
 
-// The stored files joined into the one set of limits that judges a run.
+// The stored files joined into the one set of figures that judges a run.
 struct reference {
-  baseline limits;
+  baseline joined;
   figure exact_gap;  // taken minus counted
   figure measured_gap;
   bool profile_is_stale = false;

@@ -7,10 +7,10 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/hash.hpp"
+#include "base/limits.hpp"
 #include "gate/figures_json.hpp"
 #include "support/files.hpp"
-#include "support/hash.hpp"
-#include "support/limits.hpp"
 
 namespace vramledger {
 namespace {
@@ -21,9 +21,16 @@ constexpr const char* damaged_remedy =
     "The baseline is damaged: restore it from version control, or delete it and run vramledger "
     "update";
 
-constexpr std::array exact_gauges{gauge::allocated, gauge::managed, gauge::pinned,
-                                  gauge::streams,   gauge::events,  gauge::graphs,
-                                  gauge::modules,   gauge::contexts};
+// Without figures for these, a baseline that holds the exact gauges is damaged.
+std::vector<gauge> gauges_always_stored() {
+  std::vector<gauge> gauges;
+  std::ranges::copy_if(all_gauges, std::back_inserter(gauges), [](gauge measure) {
+    return presence_of(measure) == gauge_traits::presence::always;
+  });
+  return gauges;
+}
+
+// And without these, a script's profile is.
 constexpr std::array profile_gauges{gauge::allocated, gauge::measured};
 
 std::optional<baseline> load_file(const fs::path& file, std::span<const gauge> required) {
@@ -61,26 +68,24 @@ stored_baselines baseline_store::load(const std::string& name, const std::string
                                       bool is_program) const {
   stored_baselines stored;
   if (is_program) {
-    stored.profile = load_file(file_of(profile, name), exact_gauges);
+    stored.profile = load_file(file_of(profile, name), gauges_always_stored());
   } else {
-    stored.portable = load_file(file_of(portable_profile, name), exact_gauges);
+    stored.portable = load_file(file_of(portable_profile, name), gauges_always_stored());
     stored.profile = load_file(file_of(profile, name), profile_gauges);
   }
   stored.hashes = {hash_of(stored.portable), hash_of(stored.profile)};
   return stored;
 }
 
-stored_baselines baseline_store::load_for(const case_result& result) const {
-  const std::optional<expectation>& expected = result.asked.expected;
-  if (!expected) return load(result.name, result.device.profile, result.is_program);
+stored_baselines baseline_store::load_for(const measured_run& run) const {
+  const std::optional<expectation>& expected = run.asked.expected;
+  if (!expected) return load(run.name, run.device.profile, run.is_program);
   if (!expected->against) return {};
   // A variant or a rank is judged against its twin's same variant or rank, where there is one.
-  const std::string variant =
-      result.name.substr(std::min(result.name.find('['), result.name.size()));
-  stored_baselines stored =
-      load(*expected->against + variant, result.device.profile, result.is_program);
+  const std::string variant = run.name.substr(std::min(run.name.find('['), run.name.size()));
+  stored_baselines stored = load(*expected->against + variant, run.device.profile, run.is_program);
   if (stored.portable || stored.profile) return stored;
-  return load(*expected->against, result.device.profile, result.is_program);
+  return load(*expected->against, run.device.profile, run.is_program);
 }
 
 std::vector<std::string> baseline_store::profiles() const {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "gate/result.hpp"
-#include "support/posix.hpp"
+#include "base/posix.hpp"
+#include "gate/baseline.hpp"
 
 namespace vramledger {
 
@@ -23,7 +23,7 @@ class baseline_store {
   [[nodiscard]] stored_baselines load(const std::string& name, const std::string& profile,
                                       bool is_program) const;
   // For a planted defect: those of the case that it is judged against, or none.
-  [[nodiscard]] stored_baselines load_for(const case_result& result) const;
+  [[nodiscard]] stored_baselines load_for(const measured_run& run) const;
   [[nodiscard]] std::vector<std::filesystem::path> files() const;
   [[nodiscard]] std::vector<std::string> profiles() const;
 

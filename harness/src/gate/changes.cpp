@@ -4,8 +4,6 @@
 
 #include <set>
 
-#include "gate/culprits.hpp"
-
 namespace vramledger {
 namespace {
 
@@ -50,8 +48,7 @@ std::vector<change> changes_between(const baseline& before, const baseline& afte
   compare_count("warm-up", before.figures.warmup, after.figures.warmup);
   compare_count("ranks", before.processes.ranks, after.processes.ranks);
   compare(changes, "counted", gauge::allocated, before.counted, after.counted);
-  for (std::size_t index = 0; index < gauge_count; ++index) {
-    const auto measure = static_cast<gauge>(index);
+  for (const gauge measure : all_gauges) {
     for (const number which : gauge_numbers) {
       compare(changes, fmt::format("{} {}", name_of(measure), name_of(which)), measure,
               before.figures[measure][which], after.figures[measure][which]);

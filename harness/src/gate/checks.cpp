@@ -6,8 +6,9 @@
 #include <cmath>
 #include <limits>
 
+#include "base/limits.hpp"
 #include "gate/culprits.hpp"
-#include "support/limits.hpp"
+#include "gate/knock_on.hpp"
 #include "support/text.hpp"
 
 namespace vramledger {
@@ -19,8 +20,13 @@ std::string about(double count) {
   return count >= 1e6 ? fmt::format("{:.1f} million", count / 1e6) : fmt::format("{:.0f}", count);
 }
 
-double spread_of(const reference* limits, gauge measure, number which) {
-  return limits != nullptr ? figures_of(limits->limits.spread, measure).or_zero(which) : 0;
+std::string_view parent_of(std::string_view path) {
+  const std::size_t slash = path.rfind('/');
+  return slash == std::string_view::npos ? "" : path.substr(0, slash);
+}
+
+double spread_of(const reference* against, gauge measure, number which) {
+  return against != nullptr ? figures_of(against->joined.spread, measure).or_zero(which) : 0;
 }
 
 finding finding_for(check raised, gauge measure, const culprit& at_fault, double value,
@@ -31,15 +37,15 @@ finding finding_for(check raised, gauge measure, const culprit& at_fault, double
 
 class checker {
  public:
-  checker(const case_result& result, const reference* limits)
-      : result_(result),
-        now_(result.figures),
-        limits_(limits),
-        culprits_(now_, limits != nullptr ? &limits->limits.figures : nullptr) {}
+  checker(const measured_run& run, const reference* against)
+      : run_(run),
+        now_(run.figures),
+        against_(against),
+        culprits_(now_, against != nullptr ? &against->joined.figures : nullptr) {}
 
-  std::vector<finding> run() {
+  std::vector<finding> check_all() {
     for (const auto& [measure, values] : now_.gauges) {
-      if (!result_.asked.gates(measure)) continue;
+      if (!run_.asked.gates(measure)) continue;
       check_growth(measure, values);
       if (measure == gauge::allocated || measure == gauge::measured) check_drift(measure);
       check_left(measure, values);
@@ -48,19 +54,20 @@ class checker {
     std::ranges::stable_sort(findings_, {}, [](const finding& each) {
       return std::pair(each.measure == gauge::measured, each.raised);
     });
-    join_measured_causes();
+    trace_knock_on_effects(findings_, against_);
+    if (against_ != nullptr) excuse_knock_on_effects_of_debt(findings_, *against_);
     return std::move(findings_);
   }
 
  private:
   [[nodiscard]] figure stored(gauge measure, number which) const {
-    return limits_ != nullptr ? limits_->limits.figures[measure][which] : std::nullopt;
+    return against_ != nullptr ? against_->joined.figures[measure][which] : std::nullopt;
   }
 
-  [[nodiscard]] bool passes(gauge measure, number which, double value, double limit) const {
+  [[nodiscard]] bool is_past_limit(gauge measure, number which, double value, double limit) const {
     // The last term absorbs the rounding of a growth, and is far below one byte.
-    return beyond_spread(result_, limits_, measure, which, value - limit) >
-           tolerance_of(result_, limits_, measure) + 1e-3;
+    return beyond_spread(run_, against_, measure, which, value - limit) >
+           tolerance_of(run_, against_, measure) + 1e-3;
   }
 
   [[nodiscard]] std::string limit_text(gauge measure, number which, double limit) const {
@@ -87,10 +94,10 @@ class checker {
   }
 
   [[nodiscard]] std::string outlook(gauge measure, double growth) const {
-    if ((measure != gauge::allocated && measure != gauge::measured) || !result_.device.capacity)
+    if ((measure != gauge::allocated && measure != gauge::measured) || !run_.device.capacity)
       return "";
     const double room =
-        *result_.device.capacity - now_.context.value_or(0) - now_[measure].or_zero(number::setup);
+        *run_.device.capacity - now_.context.value_or(0) - now_[measure].or_zero(number::setup);
     return fmt::format(": the card fills after about {} steps",
                        about(std::max(0.0, room) / growth));
   }
@@ -98,7 +105,7 @@ class checker {
   void check_growth(gauge measure, const figures& values) {
     const figure& growth = values[number::growth];
     const double limit = stored(measure, number::growth).value_or(0);
-    if (!growth || !passes(measure, number::growth, *growth, limit)) return;
+    if (!growth || !is_past_limit(measure, number::growth, *growth, limit)) return;
     blame(check::growth, measure, number::growth, *growth, limit,
           [&](double value, const std::string& against) {
             return fmt::format("{} grows {} a step {}{}", name_of(measure),
@@ -113,9 +120,9 @@ class checker {
 
   void check_left(gauge measure, const figures& values) {
     figure limit = stored(measure, number::left);
-    if (!limit && !result_.is_program && is_exact(measure)) limit = 0;
+    if (!limit && !run_.is_program && is_exact(measure)) limit = 0;
     const double left = values.or_zero(number::left);
-    if (!limit || !passes(measure, number::left, left, *limit)) return;
+    if (!limit || !is_past_limit(measure, number::left, left, *limit)) return;
     blame(check::left, measure, number::left, left, *limit,
           [&](double value, const std::string& against) {
             return fmt::format("{} ends at {} {}", name_of(measure), format_level(measure, value),
@@ -128,54 +135,57 @@ class checker {
     const figure limit = stored(measure, number::peak);
     if (!limit) return;
     std::map<std::string_view, double> stored_peaks;
-    for (const range_figures& range : limits_->limits.figures.ranges) {
+    for (const range_figures& range : against_->joined.figures.ranges) {
       stored_peaks[range.path] = figures_of(range.gauges, measure).or_zero(number::peak);
     }
-    std::vector<culprit> leaves;
-    const auto raise = [&](const std::string& path, double peak, double before) {
-      if (!passes(measure, number::peak, peak, before)) return;
-      const culprit* worst = nullptr;
-      for (const culprit& leaf : leaves) {
-        if (is_within(leaf.range, path) && (worst == nullptr || leaf.value > worst->value))
-          worst = &leaf;
-      }
-      if (worst == nullptr) {
-        leaves.push_back(culprits_.likeliest(measure, number::peak, path));
-        leaves.back().value = peak - before;
-        worst = &leaves.back();
-      }
-      findings_.push_back(finding_for(
-          check::peak, measure, *worst, peak, before,
-          fmt::format("{} peaks at {}{} (baseline {}, +{})", name_of(measure),
-                      format_level(measure, peak), path.empty() ? "" : " in " + path,
-                      format_level(measure, before), format_level(measure, peak - before))));
-      if (!path.empty()) findings_.back().range = path;
-    };
+    std::map<std::string_view, std::optional<culprit>> worst_below;
     // NOLINTNEXTLINE(modernize-loop-convert): Clang 14 cannot compile the reversed view
     for (auto range = now_.ranges.rbegin(); range != now_.ranges.rend(); ++range) {
-      const auto before = stored_peaks.find(range->path);
-      if (before == stored_peaks.end()) continue;
-      raise(range->path, figures_of(range->gauges, measure).or_zero(number::peak), before->second);
+      std::optional<culprit> worst = std::move(worst_below[range->path]);
+      if (const auto before = stored_peaks.find(range->path); before != stored_peaks.end()) {
+        check_peak(measure, range->path, figures_of(range->gauges, measure).or_zero(number::peak),
+                   before->second, worst);
+      }
+      std::optional<culprit>& worst_of_parent = worst_below[parent_of(range->path)];
+      if (worst && (!worst_of_parent || worst->value > worst_of_parent->value))
+        worst_of_parent = std::move(worst);
     }
-    raise("", values.or_zero(number::peak), *limit);
+    check_peak(measure, "", values.or_zero(number::peak), *limit, worst_below[""]);
+  }
+
+  // Where no range below has failed, this one's culprit becomes the `worst`.
+  void check_peak(gauge measure, const std::string& path, double peak, double before,
+                  std::optional<culprit>& worst) {
+    if (!is_past_limit(measure, number::peak, peak, before)) return;
+    if (!worst) {
+      worst = culprits_.likeliest(measure, number::peak, path);
+      worst->value = peak - before;
+    }
+    findings_.push_back(finding_for(
+        check::peak, measure, *worst, peak, before,
+        fmt::format("{} peaks at {}{} (baseline {}, +{})", name_of(measure),
+                    format_level(measure, peak), path.empty() ? "" : " in " + path,
+                    format_level(measure, before), format_level(measure, peak - before))));
+    if (!path.empty()) findings_.back().range = path;
   }
 
   void check_drift(gauge measure) {
-    const figure& counted = result_.asked.counted;
-    const number which = number_at(result_.asked.counted_at);
+    const figure& counted = run_.asked.counted;
+    const number which = number_at(run_.asked.counted_at);
     const figure& taken = (is_exact(measure) ? now_.taken_exact : now_.taken_measured)[which];
     if (!counted || !taken) return;
     const double gap = *taken - *counted;
     figure stored_gap;
-    if (limits_ != nullptr)
-      stored_gap = is_exact(measure) ? limits_->exact_gap : limits_->measured_gap;
+    if (against_ != nullptr)
+      stored_gap = is_exact(measure) ? against_->exact_gap : against_->measured_gap;
 
     double limit = std::max(0.0, stored_gap.value_or(0));
     if (!stored_gap && !is_exact(measure)) {
       limit = loosest_estimate(*counted) - *counted;
       if (gap <= limit) return;
-    } else if ((!stored_gap && result_.is_program) ||
-               !passes(measure, which, gap - spread_of(limits_, gauge::managed, which), limit)) {
+    } else if ((!stored_gap && run_.is_program) ||
+               !is_past_limit(measure, which, gap - spread_of(against_, gauge::managed, which),
+                              limit)) {
       return;
     }
     const bool has_managed = now_[gauge::managed].or_zero(number::peak) > 0;
@@ -183,62 +193,24 @@ class checker {
         check::drift, measure, culprits_.of_drift(measure, which, gap, gap - limit), gap, limit,
         fmt::format("{}{} is {} above the counted {} at {} ({} {})", name_of(measure),
                     has_managed ? " + managed" : "", format_bytes(gap), format_bytes(*counted),
-                    name_of(result_.asked.counted_at), stored_gap ? "baseline" : "limit",
+                    name_of(run_.asked.counted_at), stored_gap ? "baseline" : "limit",
                     format_bytes(limit))));
   }
 
-  // What the driver adds in a range where an exact gauge fails, or has debt, is that fault's doing.
-  void join_measured_causes() {
-    const std::vector<debt_entry> none;
-    const std::vector<debt_entry>& debts = limits_ != nullptr ? limits_->limits.debt : none;
-    const auto debt_in = [&](const std::string& range) {
-      return std::ranges::find_if(debts, [&](const debt_entry& debt) {
-        return is_exact(debt.measure) && debt.range == range;
-      });
-    };
-    for (finding& each : findings_) {
-      if (each.measure != gauge::measured || !each.cause.starts_with("measured:")) continue;
-      const auto exact = std::ranges::find_if(findings_, [&](const finding& other) {
-        return other.measure != gauge::measured && other.range == each.range;
-      });
-      if (exact != findings_.end()) {
-        each.cause = exact->cause;
-      } else if (const auto debt = debt_in(each.range);
-                 debt != debts.end() && may_follow_from(*debt, each)) {
-        each.cause = debt->cause;
-      }
-    }
-    // Limits that this device has measured for the debt need no such cover.
-    if (limits_ == nullptr || (stored(gauge::measured, number::peak) && !limits_->profile_is_stale))
-      return;
-    std::erase_if(findings_, [&](const finding& each) {
-      return each.measure == gauge::measured &&
-             std::ranges::any_of(debts, [&](const debt_entry& debt) {
-               return is_exact(debt.measure) && debt.cause == each.cause;
-             });
-    });
-  }
-
-  // Leaked bytes bring rounding with them, but never kernel stacks.
-  static bool may_follow_from(const debt_entry& debt, const finding& measured) {
-    const bool is_drivers = measured.cause.ends_with(title_of(block_role::driver));
-    return is_drivers != counts_bytes(debt.measure);
-  }
-
-  const case_result& result_;
+  const measured_run& run_;
   const measurement& now_;
-  const reference* limits_;
+  const reference* against_;
   culprit_finder culprits_;
   std::vector<finding> findings_;
 };
 
 }  // namespace
 
-double tolerance_of(const case_result& result, const reference* limits, gauge measure) {
-  figure peak = limits != nullptr ? limits->limits.figures[measure][number::peak] : std::nullopt;
-  if (!peak) peak = result.figures[measure].or_zero(number::peak);
-  const auto given = result.asked.tolerances.find(measure);
-  if (given == result.asked.tolerances.end())
+double tolerance_of(const measured_run& run, const reference* against, gauge measure) {
+  figure peak = against != nullptr ? against->joined.figures[measure][number::peak] : std::nullopt;
+  if (!peak) peak = run.figures[measure].or_zero(number::peak);
+  const auto given = run.asked.tolerances.find(measure);
+  if (given == run.asked.tolerances.end())
     return is_exact(measure) ? 0 : std::max(4.0 * mib, *peak / 100);
   switch (given->second.kind) {
     case tolerance::unit::absolute: return given->second.amount;
@@ -248,21 +220,21 @@ double tolerance_of(const case_result& result, const reference* limits, gauge me
   return std::numeric_limits<double>::infinity();
 }
 
-double beyond_spread(const case_result& result, const reference* limits, gauge measure,
-                     number which, double difference) {
-  const double steps = which == number::growth ? 2 * static_cast<double>(result.figures.window) : 1;
-  return (difference - spread_of(limits, measure, which)) * steps;
+double beyond_spread(const measured_run& run, const reference* against, gauge measure, number which,
+                     double difference) {
+  const double steps = which == number::growth ? 2 * static_cast<double>(run.figures.window) : 1;
+  return (difference - spread_of(against, measure, which)) * steps;
 }
 
-std::vector<finding> check_figures(const case_result& result, const reference* limits) {
-  return checker(result, limits).run();
+std::vector<finding> check_figures(const measured_run& run, const reference* against) {
+  return checker(run, against).check_all();
 }
 
-std::vector<finding> check_budget(const case_result& result, const std::vector<finding>& findings) {
-  if (!result.asked.budget) return {};
-  const measurement& now = result.figures;
+std::vector<finding> check_budget(const measured_run& run, const std::vector<finding>& findings) {
+  if (!run.asked.budget) return {};
+  const measurement& now = run.figures;
   const double peak = card_bytes_needed(now);
-  if (peak <= *result.asked.budget) return {};
+  if (peak <= *run.asked.budget) return {};
 
   const gauge measure =
       peak > now.taken_exact.or_zero(number::peak) ? gauge::measured : gauge::allocated;
@@ -272,10 +244,10 @@ std::vector<finding> check_budget(const case_result& result, const std::vector<f
       check::budget, measure,
       culprit_finder(now, nullptr)
           .likeliest(mostly_managed ? gauge::managed : measure, number::peak),
-      peak, *result.asked.budget,
+      peak, *run.asked.budget,
       fmt::format("the peak of {}{} is {} over the budget of {}", format_bytes(peak),
                   measure == gauge::measured ? ", context included," : "",
-                  format_bytes(peak - *result.asked.budget), format_bytes(*result.asked.budget)));
+                  format_bytes(peak - *run.asked.budget), format_bytes(*run.asked.budget)));
   const auto risen = std::ranges::find_if(findings, [](const finding& each) {
     return each.raised == check::peak &&
            (each.measure == gauge::allocated || each.measure == gauge::managed ||

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "gate/result.hpp"
-#include "support/limits.hpp"
+#include "base/limits.hpp"
+#include "gate/baseline.hpp"
 
 namespace vramledger {
 
@@ -14,16 +14,16 @@ constexpr double loosest_estimate(double counted) {
 
 // Findings of drift, growth, peak and left, the most telling first. Whatever the reference lacks,
 // or everything if it is null, is held to the no-baseline limits.
-std::vector<finding> check_figures(const case_result& result, const reference* limits);
+std::vector<finding> check_figures(const measured_run& run, const reference* against);
 
 // A broken budget takes its cause from a risen peak among `findings`, if there is one.
-std::vector<finding> check_budget(const case_result& result, const std::vector<finding>& findings);
+std::vector<finding> check_budget(const measured_run& run, const std::vector<finding>& findings);
 
 // How far a gauge may pass its limit. Infinite when its tolerance is off.
-double tolerance_of(const case_result& result, const reference* limits, gauge measure);
+double tolerance_of(const measured_run& run, const reference* against, gauge measure);
 
 // What of a difference the tolerance applies to: less the spread, and for growth over two windows.
-double beyond_spread(const case_result& result, const reference* limits, gauge measure,
-                     number which, double difference);
+double beyond_spread(const measured_run& run, const reference* against, gauge measure, number which,
+                     double difference);
 
 }  // namespace vramledger

@@ -3,7 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
+#include <map>
 
+#include "gate/drift_evidence.hpp"
 #include "support/text.hpp"
 
 namespace vramledger {
@@ -24,8 +27,37 @@ double share_of_gauge(const block_group& group, number which) {
   return which == number::peak ? group.at_peak : group.bytes.or_zero(which);
 }
 
-std::string cause_of(const block_group& group) {
-  return fmt::format("{}:{}:{}", name_of(group.measure), group.range, group.name);
+// The groups of one gauge in a range and below it. `groups` is sorted by identity.
+void add_groups_within(std::vector<const block_group*>& found,
+                       const std::vector<block_group>& groups, gauge measure,
+                       std::string_view within) {
+  const auto position_of = [](const block_group& group) {
+    return std::pair(group.measure, std::string_view(group.range));
+  };
+  const auto add_between = [&](std::string_view first, std::string_view last) {
+    const auto end = std::ranges::upper_bound(groups, std::pair(measure, last), {}, position_of);
+    auto group = std::ranges::lower_bound(groups, std::pair(measure, first), {}, position_of);
+    for (; group < end; ++group) {
+      if (!group->suppressed) found.push_back(&*group);
+    }
+  };
+  constexpr const char* after_all_text = "\xff";  // no UTF-8 holds this byte
+  if (within.empty()) return add_between("", after_all_text);
+  const std::string below = std::string(within) + "/";
+  add_between(within, within);
+  add_between(below, below + after_all_text);
+}
+
+std::vector<const block_group*> groups_that_explain(const std::vector<block_group>& groups,
+                                                    gauge measure, std::string_view within) {
+  std::vector<const block_group*> found;
+  if (measure == gauge::measured) add_groups_within(found, groups, gauge::allocated, within);
+  add_groups_within(found, groups, measure, within);
+  return found;
+}
+
+auto identity_at(const block_group* group) {
+  return identity_of(*group);
 }
 
 std::string holdings_of(const block_group& group, number which) {
@@ -39,13 +71,10 @@ std::string holdings_of(const block_group& group, number which) {
 
 }  // namespace
 
-bool is_within(const std::string& path, const std::string& ancestor) {
-  return ancestor.empty() || path == ancestor ||
-         (path.starts_with(ancestor) && path[ancestor.size()] == '/');
-}
-
 culprit_finder::culprit_finder(const measurement& now, const measurement* before)
-    : now_(now), has_baseline_(before != nullptr), groups_(merged_by_name(now.blocks)) {
+    : has_baseline_(before != nullptr), groups_(merged_by_name(now.blocks)) {
+  for (const block_group& group : now.blocks) by_place_.push_back(&group);
+  std::ranges::stable_sort(by_place_, {}, identity_at);
   if (before != nullptr) earlier_groups_ = merged_by_name(before->blocks);
 }
 
@@ -58,15 +87,12 @@ const block_group* culprit_finder::earlier(const block_group& group) const {
 // Baselines hold no places. Of the places that share a name, take one that holds just the rise,
 // else the one that holds most.
 suspect culprit_finder::suspect_for(const block_group& group, number which, double rise) const {
-  const auto rank = [&](const block_group& part) {
-    return std::pair(own_figure(part, which) == rise, own_figure(part, which));
+  const auto rank = [&](const block_group* part) {
+    return std::pair(own_figure(*part, which) == rise, own_figure(*part, which));
   };
-  const block_group* best = nullptr;
-  for (const block_group& part : now_.blocks) {
-    if (identity_of(part) == identity_of(group) && (best == nullptr || rank(part) > rank(*best)))
-      best = &part;
-  }
-  const block_group& shown = best != nullptr ? *best : group;
+  const auto [first, last] =
+      std::ranges::equal_range(by_place_, identity_of(group), {}, identity_at);
+  const block_group& shown = **std::ranges::max_element(first, last, {}, rank);
   return {shown.range, shown.name, shown.place, holdings_of(shown, which)};
 }
 
@@ -76,18 +102,18 @@ std::vector<culprit> culprit_finder::compare(gauge measure, number which, const 
     culprit found;
     std::vector<std::pair<double, const block_group*>> rises;
   };
-  std::map<std::string, tally> by_range;
-  for (const block_group& group : groups_) {
-    if (!explains(group, measure) || !is_within(group.range, within)) continue;
-    const block_group* then = against_baseline ? earlier(group) : nullptr;
-    tally& range = by_range[group.range];
-    range.found.value += value_of(group, which);
-    const double rise = value_of(group, which) - (then != nullptr ? value_of(*then, which) : 0);
-    if (rise > 0) range.rises.emplace_back(rise, &group);
+  std::map<std::string_view, tally> by_range;
+  for (const block_group* group : groups_that_explain(groups_, measure, within)) {
+    const block_group* then = against_baseline ? earlier(*group) : nullptr;
+    tally& range = by_range[group->range];
+    range.found.value += value_of(*group, which);
+    const double rise = value_of(*group, which) - (then != nullptr ? value_of(*then, which) : 0);
+    if (rise > 0) range.rises.emplace_back(rise, group);
   }
-  for (const block_group& group : earlier_groups_) {
-    if (against_baseline && explains(group, measure) && by_range.contains(group.range)) {
-      by_range[group.range].found.before += value_of(group, which);
+  if (against_baseline) {
+    for (const block_group* group : groups_that_explain(earlier_groups_, measure, within)) {
+      if (const auto range = by_range.find(group->range); range != by_range.end())
+        range->second.found.before += value_of(*group, which);
     }
   }
 
@@ -121,17 +147,16 @@ culprit culprit_finder::likeliest(gauge measure, number which, const std::string
   std::vector<culprit> culprits = risen(measure, which, within);
   if (culprits.empty() && which == number::growth) culprits = risen(measure, number::left, within);
   if (culprits.empty()) culprits = compare(measure, number::peak, within, own_figure, false);
-  if (culprits.empty())
-    return {.range = within, .cause = fmt::format("{}:{}:", name_of(measure), within)};
+  if (culprits.empty()) return {.range = within, .cause = cause_in_range(measure, within)};
   return culprits.front();
 }
 
 culprit culprit_finder::of_drift(gauge measure, number which, double gap, double rise) const {
   struct candidate {
-    int evidence = 0;
-    double change = 0;
     const block_group* group = nullptr;
-    std::vector<std::string> reasons;
+    double live = 0;
+    double change = 0;
+    drift_evidence evidence;
   };
   std::vector<candidate> candidates;
   for (const block_group& group : groups_) {
@@ -139,35 +164,25 @@ culprit culprit_finder::of_drift(gauge measure, number which, double gap, double
     if (live <= 0 || !(explains(group, measure) || explains(group, gauge::managed))) continue;
     const block_group* then = earlier(group);
     const double before = then != nullptr ? share_of_gauge(*then, which) : 0;
-    candidate& entry = candidates.emplace_back(candidate{0, live - before, &group});
-    const auto note = [&](bool holds, int weight, const std::string& reason) {
-      if (!holds) return;
-      entry.evidence += weight;
-      entry.reasons.push_back(reason);
-    };
-    const bool is_array = is_exact(group.measure);
-    note(has_baseline_ && is_array && before == 0, 2, "not in the baseline");
-    note(before > 0 && live > before, 2, "was " + format_bytes(before));
-    note(group.role == block_role::uncounted, 3, "marked as not counted");
-    note(group.role == block_role::pointer_table, 1, "a deep copy's pointers");
-    note(live == gap || (before > 0 && entry.change == rise), 4, "equals the gap");
-    note(!is_array && 2 * entry.change >= rise, 8, "most of the gap");
+    candidates.push_back({&group, live, live - before,
+                          weigh_evidence(group, live, before, {gap, rise, has_baseline_})});
   }
   if (candidates.empty()) return likeliest(measure, which);
 
+  // Those with evidence against them if there are any, and otherwise simply the largest.
+  const auto has_evidence = [](const candidate& each) { return each.evidence.weight > 0; };
+  if (std::ranges::any_of(candidates, has_evidence))
+    std::erase_if(candidates, std::not_fn(has_evidence));
   std::ranges::stable_sort(candidates, std::greater{}, [&](const candidate& each) {
-    return std::pair(each.evidence,
-                     each.evidence > 0 ? each.change : share_of_gauge(*each.group, which));
+    return std::pair(each.evidence.weight, has_evidence(each) ? each.change : each.live);
   });
+
   const block_group& first = *candidates.front().group;
   culprit found{.range = first.range, .cause = cause_of(first)};
-  for (const candidate& each : candidates) {
-    if (found.suspects.size() == most_suspects ||
-        (each.evidence == 0 && candidates.front().evidence > 0))
-      break;
+  for (const candidate& each : first_of(candidates, most_suspects)) {
     suspect& named = found.suspects.emplace_back(suspect_for(*each.group, which, each.change));
-    named.detail = format_bytes(share_of_gauge(*each.group, which)) + ", " +
-                   (each.reasons.empty() ? "among the largest" : join(each.reasons, ", "));
+    named.detail = format_bytes(each.live) + ", " +
+                   (has_evidence(each) ? join(each.evidence.reasons, ", ") : "among the largest");
   }
   return found;
 }

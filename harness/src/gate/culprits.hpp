@@ -12,7 +12,7 @@ struct culprit {
   std::string range;
   double value = 0;
   double before = 0;
-  std::string cause;
+  cause_id cause;
   std::vector<suspect> suspects;
 };
 
@@ -27,7 +27,7 @@ class culprit_finder {
   // The first of those, or failing that whatever holds the most.
   [[nodiscard]] culprit likeliest(gauge measure, number which,
                                   const std::string& within = "") const;
-  // The blocks that may explain a gap between taken and counted.
+  // The blocks that may explain a `gap` between taken and counted, which is `rise` past its limit.
   [[nodiscard]] culprit of_drift(gauge measure, number which, double gap, double rise) const;
 
  private:
@@ -38,12 +38,11 @@ class culprit_finder {
   [[nodiscard]] const block_group* earlier(const block_group& group) const;
   [[nodiscard]] suspect suspect_for(const block_group& group, number which, double rise) const;
 
-  const measurement& now_;
   bool has_baseline_;
+  // All three are sorted by identity, so that a range's groups are found without a search of all.
+  std::vector<const block_group*> by_place_;
   std::vector<block_group> groups_;
   std::vector<block_group> earlier_groups_;
 };
-
-bool is_within(const std::string& path, const std::string& ancestor);
 
 }  // namespace vramledger

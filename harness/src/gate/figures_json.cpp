@@ -3,6 +3,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "gate/cause_json.hpp"
 #include "support/json_optional.hpp"
 
 namespace vramledger {
@@ -143,8 +144,7 @@ void write_measurement(json& object, const measurement& figures, detail level) {
   object["taken"] = {{"exact", numbers_to_json(figures.taken_exact, true)},
                      {"measured", numbers_to_json(figures.taken_measured, true)}};
   json& gauges = object["gauges"] = json::object();
-  for (std::size_t index = 0; index < gauge_count; ++index) {
-    const auto measure = static_cast<gauge>(index);
+  for (const gauge measure : all_gauges) {
     if (level == detail::result || figures[measure].known())
       gauges[key_of(measure)] = numbers_to_json(figures[measure], false);
   }
@@ -229,8 +229,8 @@ json to_json(const baseline& stored) {
                               {"gauge", key_of(debt.measure)},
                               {"range", debt.range},
                               {"value", to_json(debt.value)},
-                              {"cause", debt.cause},
                               {"reason", debt.reason}});
+    write_cause(object["debt"].back(), debt.cause);
   }
   if (!stored.spread.empty()) object["spread"] = spread_to_json(stored.spread);
   if (stored.processes.ranks != 0) object["ranks"] = stored.processes.ranks;
@@ -251,8 +251,8 @@ baseline read_baseline(const json_node& node) {
                   .figures = read_measurement(node, detail::baseline)};
   for (const json_node& debt : node.at("debt").items()) {
     stored.debt.push_back({debt.at("check").choice<check>(), debt.at("gauge").choice<gauge>(),
-                           debt.at("range").text(), debt.at("value").real(),
-                           debt.at("cause").text(), debt.at("reason").text()});
+                           debt.at("range").text(), debt.at("value").real(), read_cause(debt),
+                           debt.at("reason").text()});
   }
   if (const auto spread = node.find("spread")) stored.spread = read_spread(*spread);
   if (const auto ranks = node.find("ranks")) stored.processes.ranks = ranks->integer();

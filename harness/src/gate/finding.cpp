@@ -23,7 +23,7 @@ std::string describe(const debt_entry& debt) {
 
 std::vector<std::vector<const finding*>> grouped_by_cause(const std::vector<finding>& findings) {
   std::vector<std::vector<const finding*>> groups;
-  std::map<std::string_view, std::size_t> positions;
+  std::map<cause_id, std::size_t> positions;
   for (const finding& each : findings) {
     const auto [position, is_new] = positions.try_emplace(each.cause, groups.size());
     if (is_new) groups.emplace_back();

@@ -3,7 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "gate/rules.hpp"
+#include "data/rules.hpp"
+#include "gate/cause.hpp"
 
 namespace vramledger {
 
@@ -21,7 +22,7 @@ struct finding {
   double value = 0;
   double limit = 0;
   std::string message;
-  std::string cause;  // findings that share this are one message, and one debt
+  cause_id cause;
   std::string hint;
   std::vector<suspect> suspects;
 };
@@ -32,7 +33,7 @@ struct debt_entry {
   gauge measure = gauge::allocated;
   std::string range;
   double value = 0;
-  std::string cause;
+  cause_id cause;
   std::string reason;
 };
 

@@ -7,139 +7,213 @@
 #include "gate/approval.hpp"
 #include "gate/checks.hpp"
 #include "gate/observations.hpp"
-#include "ledger/step_clock.hpp"
 #include "support/text.hpp"
 
 namespace vramledger {
 namespace {
 
 template <class T>
-void append(std::vector<T>& all, const std::vector<T>& more) {
-  all.insert(all.end(), more.begin(), more.end());
+void append(std::vector<T>& all, std::vector<T> more) {
+  std::ranges::move(more, std::back_inserter(all));
 }
 
-void skip(case_result& result, skip_reason reason, bool strict) {
-  result.skipped = reason;
-  result.outcome = verdict::skip;
-  if (!strict || reason == skip_reason::managed_memory) return;
-  result.outcome = verdict::unknown;
-  result.problems.push_back(fmt::format(
-      "--strict allows no skip, but {}. Run it on a GPU that has its baselines", explain(reason)));
-}
+// Builds the judgement of one run.
+class hearing {
+ public:
+  hearing(const measured_run& run, const stored_baselines& stored, const judging_options& options)
+      : run_(run),
+        stored_(stored),
+        options_(options),
+        against_(reference_from(stored, run.is_program)),
+        judged_(before_checks(run)) {}
 
-// Returns why `measured` is held to no baseline, or nothing if it is.
-std::string why_measured_is_ungated(const case_result& result, const reference* limits) {
-  if (!result.figures[gauge::measured].known()) {
-    return "measured is not gated: the driver gives no figure for this process. In a container, "
-           "share the host's process ids";
+  judgement decide() {
+    if (run_.skipped) {
+      skip(*run_.skipped);
+      return std::move(judged_);
+    }
+    judged_.hashes = stored_.hashes;
+    if (against_) judged_.judged_by = against_->joined;
+    judged_.problems = gaps_in(run_);
+    if (!run_.cut_short) check_whole_run();
+    if (run_.asked.expected) {
+      decide_planted_defect(*run_.asked.expected);
+    } else {
+      decide_plain_case();
+    }
+    return std::move(judged_);
   }
-  if (limits == nullptr || limits->limits.figures[gauge::measured].known()) return "";
-  return fmt::format("measured has no baseline for {}, so it gets only the no-baseline limits",
-                     result.device.profile);
-}
 
-void check_coverage(case_result& result, const reference& limits) {
-  for (const auto& [measure, values] : limits.limits.figures.gauges) {
-    if (!is_exact(measure) || result.figures[measure].known() || !result.asked.gates(measure))
-      continue;
-    result.problems.push_back(
-        fmt::format("{} has a baseline but was not reported in this run. Report it again, or "
-                    "update the baseline",
-                    name_of(measure)));
+ private:
+  [[nodiscard]] const reference* against() const { return against_ ? &*against_ : nullptr; }
+  [[nodiscard]] bool is_in_doubt() const {
+    return !run_.faults.empty() || !judged_.problems.empty();
   }
-}
 
-void explain_measured(case_result& result, const reference& limits) {
-  if (limits.profile_is_stale) {
-    result.profile_needs_update = true;
-    result.notes.push_back(fmt::format(
-        "the exact figures have moved since {} was measured; its limits moved by as much",
-        result.device.profile));
+  void skip(skip_reason reason) {
+    judged_.skipped = reason;
+    judged_.outcome = verdict::skip;
+    if (!options_.strict || reason == skip_reason::managed_memory) return;
+    judged_.outcome = verdict::unknown;
+    judged_.problems.push_back(
+        fmt::format("--strict allows no skip, but {}. Run it on a GPU that has its baselines",
+                    explain(reason)));
   }
-  if (!limits.limits.environment) return;
-  const std::string changed =
-      software_changes(*limits.limits.environment, result.device.environment);
-  if (changed.empty()) return;
-  for (finding& each : result.findings) {
-    if (each.measure != gauge::measured) continue;
-    each.message += "; since the baseline: " + changed;
-    each.hint = "if that change is the cause, update --only measured accepts it";
-  }
-}
 
-void compare_with(case_result& result, const reference* limits) {
-  const std::string changed = limits != nullptr ? workload_changes(limits->limits, result) : "";
-  if (!changed.empty()) {
-    result.problems.push_back(
-        "the workload changed (" + changed +
-        "), so only budgets and assertions were judged. Restore it, or update the baseline");
-    return;
+  void check_whole_run() {
+    require_baseline();
+    compare_figures();
+    append(judged_.findings, check_budget(run_, judged_.findings));
+    if (!run_.asked.counted && options_.could_count)
+      judged_.notes.emplace_back("drift is not checked: nothing is counted");
+    if (const std::string why = why_measured_is_ungated();
+        !why.empty() && run_.asked.gates(gauge::measured)) {
+      (options_.strict ? judged_.problems : judged_.notes).push_back(why);
+      judged_.profile_needs_update = run_.figures[gauge::measured].known();
+    }
   }
-  append(result.findings, check_figures(result, limits));
-  append(result.notes, observations_on(result, limits));
-  if (limits == nullptr) return;
-  check_coverage(result, *limits);
-  explain_measured(result, *limits);
-}
 
-void judge_planted_defect(case_result& result, bool measured_is_gated, bool strict) {
-  const expectation& expected = *result.asked.expected;
-  const bool raised = std::ranges::any_of(result.findings, [&](const finding& each) {
-    return each.raised == expected.raised &&
-           (!expected.measure || each.measure == expected.measure) &&
-           (!expected.range || each.range == *expected.range);
-  });
-  result.profile_needs_update = false;
-  result.outcome = verdict::pass;
-  if (!result.faults.empty() || !result.problems.empty()) {
-    result.outcome = verdict::unknown;
-  } else if (!raised && expected.measure == gauge::measured && !measured_is_gated) {
-    skip(result, skip_reason::measured_ungated, strict);
-  } else if (!raised) {
-    result.outcome = verdict::fail;
-    result.findings.insert(
-        result.findings.begin(),
-        finding{.raised = check::expect,
-                .range = expected.range.value_or(""),
-                .message =
-                    fmt::format("the planted {} finding{} was not raised", name_of(expected.raised),
-                                expected.range ? " in " + format_range(*expected.range) : ""),
-                .cause = "expect"});
+  void require_baseline() {
+    if (against_) return;
+    const std::optional<expectation>& expected = run_.asked.expected;
+    if (!expected) {
+      judged_.problems.emplace_back("there is no baseline. Store one with update, and commit it");
+    } else if (expected->against) {
+      judged_.problems.push_back(
+          fmt::format("there is no baseline of {} to judge it against. Update that case first",
+                      quote(*expected->against)));
+    }
   }
-}
+
+  void compare_figures() {
+    const std::string changed = against_ ? workload_changes(against_->joined, run_) : "";
+    if (!changed.empty()) {
+      judged_.problems.push_back(
+          "the workload changed (" + changed +
+          "), so only budgets and assertions were judged. Restore it, or update the baseline");
+      return;
+    }
+    append(judged_.findings, check_figures(run_, against()));
+    append(judged_.notes, observations_on(run_, against()));
+    if (!against_) return;
+    require_stored_gauges();
+    explain_measured();
+  }
+
+  void require_stored_gauges() {
+    for (const auto& [measure, values] : against_->joined.figures.gauges) {
+      if (!is_exact(measure) || run_.figures[measure].known() || !run_.asked.gates(measure))
+        continue;
+      judged_.problems.push_back(
+          fmt::format("{} has a baseline but was not reported in this run. Report it again, or "
+                      "update the baseline",
+                      name_of(measure)));
+    }
+  }
+
+  void explain_measured() {
+    if (against_->profile_is_stale) {
+      judged_.profile_needs_update = true;
+      judged_.notes.push_back(fmt::format(
+          "the exact figures have moved since {} was measured; its limits moved by as much",
+          run_.device.profile));
+    }
+    const std::optional<software>& software_then = against_->joined.environment;
+    if (!software_then) return;
+    const std::string changed = software_changes(*software_then, run_.device.environment);
+    if (changed.empty()) return;
+    for (finding& each : judged_.findings) {
+      if (each.measure != gauge::measured) continue;
+      each.message += "; since the baseline: " + changed;
+      each.hint = "if that change is the cause, update --only measured accepts it";
+    }
+  }
+
+  // Empty if `measured` is held to a baseline.
+  [[nodiscard]] std::string why_measured_is_ungated() const {
+    if (!run_.figures[gauge::measured].known()) {
+      return "measured is not gated: the driver gives no figure for this process. In a container, "
+             "share the host's process ids";
+    }
+    if (!against_ || against_->joined.figures[gauge::measured].known()) return "";
+    return fmt::format("measured has no baseline for {}, so it gets only the no-baseline limits",
+                       run_.device.profile);
+  }
+
+  void decide_plain_case() {
+    judged_.outcome = is_in_doubt() ? verdict::unknown : verdict::pass;
+    if (!judged_.findings.empty()) judged_.outcome = verdict::fail;
+    if (judged_.outcome != verdict::pass || judged_.profile_needs_update)
+      judged_.update_flags = flags_to_approve(run_, stored_);
+  }
+
+  void decide_planted_defect(const expectation& expected) {
+    const bool was_raised = std::ranges::any_of(judged_.findings, [&](const finding& each) {
+      return each.raised == expected.raised &&
+             (!expected.measure || each.measure == expected.measure) &&
+             (!expected.range || each.range == *expected.range);
+    });
+    judged_.profile_needs_update = false;
+    if (is_in_doubt()) {
+      judged_.outcome = verdict::unknown;
+    } else if (was_raised) {
+      judged_.outcome = verdict::pass;
+    } else if (expected.measure == gauge::measured && !why_measured_is_ungated().empty()) {
+      skip(skip_reason::measured_ungated);
+    } else {
+      judged_.outcome = verdict::fail;
+      judged_.findings.insert(judged_.findings.begin(), missed(expected));
+    }
+  }
+
+  static finding missed(const expectation& expected) {
+    return {
+        .raised = check::expect,
+        .range = expected.range.value_or(""),
+        .message = fmt::format("the planted {} finding{} was not raised", name_of(expected.raised),
+                               expected.range ? " in " + format_range(*expected.range) : ""),
+        .cause = {.owner = "expect"}};
+  }
+
+  const measured_run& run_;
+  const stored_baselines& stored_;
+  judging_options options_;
+  std::optional<reference> against_;
+  judgement judged_;
+};
 
 }  // namespace
 
-std::string workload_changes(const baseline& before, const case_result& result) {
+std::string workload_changes(const baseline& before, const measured_run& run) {
   std::vector<std::string> changes;
   const auto compare = [&](const char* what, std::int64_t then, std::int64_t now) {
     if (then != now) changes.push_back(fmt::format("{} {} -> {}", what, then, now));
   };
-  compare("steps", before.figures.steps, result.figures.steps);
-  compare("warm-up", before.figures.warmup, result.figures.warmup);
-  compare("ranks", before.processes.ranks, result.processes.ranks);
-  if (before.processes.names != result.processes.names) {
+  compare("steps", before.figures.steps, run.figures.steps);
+  compare("warm-up", before.figures.warmup, run.figures.warmup);
+  compare("ranks", before.processes.ranks, run.processes.ranks);
+  if (before.processes.names != run.processes.names) {
     changes.push_back(fmt::format("processes {{{}}} -> {{{}}}", join(before.processes.names, ", "),
-                                  join(result.processes.names, ", ")));
+                                  join(run.processes.names, ", ")));
   }
   return join(changes, ", ");
 }
 
-std::vector<std::string> gaps_in(const case_result& result) {
+std::vector<std::string> gaps_in(const measured_run& run) {
   std::vector<std::string> gaps;
-  if (result.cut_short) return gaps;
-  const measurement& now = result.figures;
+  if (run.cut_short) return gaps;
+  const measurement& now = run.figures;
   if (now.steps > 0 && now.window == 0) {
     gaps.push_back(fmt::format(
         "{} with a warm-up of {} cannot show growth. Run at least {} steps after the warm-up",
-        count_of(now.steps, "step"), now.warmup, 3 * step_clock::shortest_window));
-  } else if (result.asked.counted && !now.taken_exact[number_at(result.asked.counted_at)]) {
+        count_of(now.steps, "step"), now.warmup, 3 * shortest_window));
+  } else if (run.asked.counted && !now.taken_exact[number_at(run.asked.counted_at)]) {
     gaps.push_back(
         fmt::format("counted is compared at {}, which needs steps. Give the run steps, or set "
                     "counted_at to peak",
-                    name_of(result.asked.counted_at)));
+                    name_of(run.asked.counted_at)));
   }
-  if (result.asked.budget && !now.taken_measured.known()) {
+  if (run.asked.budget && !now.taken_measured.known()) {
     gaps.emplace_back(
         "the budget needs measured, and the driver gives no figure for this process. In a "
         "container, share the host's process ids");
@@ -147,40 +221,9 @@ std::vector<std::string> gaps_in(const case_result& result) {
   return gaps;
 }
 
-void judge(case_result& result, const stored_baselines& stored, bool strict) {
-  if (result.skipped) return skip(result, *result.skipped, strict);
-  const std::optional<expectation>& expected = result.asked.expected;
-  const std::optional<reference> joined = reference_from(stored, result.is_program);
-  const reference* limits = joined ? &*joined : nullptr;
-  result.hashes = stored.hashes;
-  if (joined) result.judged_by = joined->limits;
-  result.problems = gaps_in(result);
-
-  const std::string ungated = why_measured_is_ungated(result, limits);
-  if (!result.cut_short) {
-    if (!joined && !expected)
-      result.problems.emplace_back("there is no baseline. Store one with update, and commit it");
-    if (!joined && expected && expected->against) {
-      result.problems.push_back(
-          fmt::format("there is no baseline of {} to judge it against. Update that case first",
-                      quote(*expected->against)));
-    }
-    compare_with(result, limits);
-    append(result.findings, check_budget(result, result.findings));
-    if (!result.asked.counted) result.notes.emplace_back(uncounted_note);
-    if (!ungated.empty() && result.asked.gates(gauge::measured)) {
-      (strict ? result.problems : result.notes).push_back(ungated);
-      result.profile_needs_update = result.figures[gauge::measured].known();
-    }
-  }
-  if (expected) return judge_planted_defect(result, ungated.empty(), strict);
-
-  const bool judged = result.faults.empty() && result.problems.empty();
-  result.outcome = !result.findings.empty() ? verdict::fail
-                   : judged                 ? verdict::pass
-                                            : verdict::unknown;
-  if (result.outcome != verdict::pass || result.profile_needs_update)
-    result.update_flags = flags_to_approve(result, stored);
+judgement judge(const measured_run& run, const stored_baselines& stored,
+                const judging_options& options) {
+  return hearing(run, stored, options).decide();
 }
 
 }  // namespace vramledger

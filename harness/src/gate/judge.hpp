@@ -1,19 +1,22 @@
 #pragma once
 
-#include "gate/result.hpp"
+#include "gate/judgement.hpp"
 
 namespace vramledger {
 
-inline constexpr std::string_view uncounted_note = "drift is not checked: nothing is counted";
+struct judging_options {
+  bool strict = false;
+  bool could_count = true;  // false where the user has no way to give `counted`
+};
 
-// Gives a measured result its findings and verdict. For a planted defect, `stored` is of the case
-// that it is judged against.
-void judge(case_result& result, const stored_baselines& stored, bool strict);
+// For a planted defect, `stored` is of the case that it is judged against.
+judgement judge(const measured_run& run, const stored_baselines& stored,
+                const judging_options& options = {});
 
 // What the run itself left unmeasured, whatever baseline there is.
-std::vector<std::string> gaps_in(const case_result& result);
+std::vector<std::string> gaps_in(const measured_run& run);
 
 // How the run's workload differs from a baseline's; empty if it doesn't.
-std::string workload_changes(const baseline& before, const case_result& result);
+std::string workload_changes(const baseline& before, const measured_run& run);
 
 }  // namespace vramledger

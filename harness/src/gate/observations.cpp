@@ -18,13 +18,13 @@ std::string short_list(std::vector<std::string> items) {
   return join(items, ", ") + (hidden > 0 ? fmt::format(" and {} more", hidden) : "");
 }
 
-void note_late_allocations(const case_result& result, const reference* limits,
+void note_late_allocations(const measured_run& run, const reference* against,
                            std::vector<std::string>& notes) {
-  for (const auto& [measure, values] : result.figures.gauges) {
-    if (values.late_rise <= tolerance_of(result, limits, measure)) continue;
-    if (measure == gauge::measured && result.figures[gauge::allocated].late_rise > 0) continue;
+  for (const auto& [measure, values] : run.figures.gauges) {
+    if (values.late_rise <= tolerance_of(run, against, measure)) continue;
+    if (measure == gauge::measured && run.figures[gauge::allocated].late_rise > 0) continue;
     std::vector<std::string> sources;
-    for (const block_group& group : result.figures.blocks) {
+    for (const block_group& group : run.figures.blocks) {
       if (group.measure != measure || group.suppressed || group.bytes.late_rise <= 0) continue;
       sources.push_back(group.name + " in " + format_range(group.range));
     }
@@ -52,25 +52,25 @@ void note_suppressed(const measurement& now, std::vector<std::string>& notes) {
   if (!parts.empty()) notes.push_back("suppressed: " + join(parts, "; "));
 }
 
-void note_improvements(const case_result& result, const reference& limits,
+void note_improvements(const measured_run& run, const reference& against,
                        std::vector<std::string>& notes) {
   std::vector<std::string> gains;
-  for (const auto& [measure, values] : result.figures.gauges) {
+  for (const auto& [measure, values] : run.figures.gauges) {
     for (const number which : {number::peak, number::growth, number::left}) {
-      const figure& before = limits.limits.figures[measure][which];
+      const figure& before = against.joined.figures[measure][which];
       if (!before || !values[which]) continue;
       const double fall = *before - *values[which];
-      if (beyond_spread(result, &limits, measure, which, fall) <=
-          tolerance_of(result, &limits, measure))
+      if (beyond_spread(run, &against, measure, which, fall) <=
+          tolerance_of(run, &against, measure))
         continue;
       gains.push_back(
           fmt::format("{} {} -{}", name_of(measure), name_of(which), format_level(measure, fall)));
     }
   }
-  const figure& taken = result.figures.taken_exact[number_at(result.asked.counted_at)];
-  if (taken && result.asked.counted && limits.exact_gap > 0) {
-    const double fall = *limits.exact_gap - std::max(0.0, *taken - *result.asked.counted);
-    if (fall > tolerance_of(result, &limits, gauge::allocated))
+  const figure& taken = run.figures.taken_exact[number_at(run.asked.counted_at)];
+  if (taken && run.asked.counted && against.exact_gap > 0) {
+    const double fall = *against.exact_gap - std::max(0.0, *taken - *run.asked.counted);
+    if (fall > tolerance_of(run, &against, gauge::allocated))
       gains.push_back("drift -" + format_bytes(fall));
   }
   if (!gains.empty())
@@ -80,14 +80,14 @@ void note_improvements(const case_result& result, const reference& limits,
 
 }  // namespace
 
-std::vector<std::string> observations_on(const case_result& result, const reference* limits) {
+std::vector<std::string> observations_on(const measured_run& run, const reference* against) {
   std::vector<std::string> notes;
-  note_late_allocations(result, limits, notes);
-  note_suppressed(result.figures, notes);
-  if (limits == nullptr || result.asked.expected) return notes;
-  note_improvements(result, *limits, notes);
-  const auto added = ranges_only_in(result.figures, limits->limits.figures);
-  const auto gone = ranges_only_in(limits->limits.figures, result.figures);
+  note_late_allocations(run, against, notes);
+  note_suppressed(run.figures, notes);
+  if (against == nullptr || run.asked.expected) return notes;
+  note_improvements(run, *against, notes);
+  const auto added = ranges_only_in(run.figures, against->joined.figures);
+  const auto gone = ranges_only_in(against->joined.figures, run.figures);
   if (!added.empty()) notes.push_back("new ranges: " + short_list(added));
   if (!gone.empty())
     notes.push_back((added.empty() ? "ranges gone: " : "ranges gone or renamed: ") +

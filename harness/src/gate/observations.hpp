@@ -3,13 +3,13 @@
 #include <string>
 #include <vector>
 
-#include "gate/result.hpp"
+#include "gate/baseline.hpp"
 
 namespace vramledger {
 
 // What is worth saying of a run though it fails nothing: late allocations, improvements, ranges
 // that came or went, suppressed memory.
-std::vector<std::string> observations_on(const case_result& result, const reference* limits);
+std::vector<std::string> observations_on(const measured_run& run, const reference* against);
 
 // How the run's software differs from the baseline's; empty if it doesn't.
 std::string software_changes(const software& before, const software& now);

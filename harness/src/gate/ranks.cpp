@@ -3,75 +3,36 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
+#include <map>
 
+#include "data/job_ranks.hpp"
 #include "support/text.hpp"
 
 namespace vramledger {
-namespace {
 
-template <class Result>
-std::map<std::string, std::vector<Result*>> jobs_in(std::span<Result> results) {
-  std::map<std::string, std::vector<Result*>> jobs;
-  for (Result& result : results) {
-    if (result.rank) jobs[result.case_name].push_back(&result);
-  }
-  return jobs;
-}
-
-std::vector<std::string> faults_of_job(const std::vector<case_result*>& entries) {
-  constexpr std::size_t listed = 8;
-  std::set<std::string_view> names;
-  std::set<std::int64_t> present;
-  std::set<std::int64_t> repeated;
-  std::int64_t size = 0;
-  for (const case_result* entry : entries) {
-    present.insert(*entry->rank);
-    if (!names.insert(entry->name).second) repeated.insert(*entry->rank);
-    size = std::max({size, entry->processes.ranks, *entry->rank});
-  }
-  std::vector<std::string> missing;
-  for (std::int64_t rank = 0; rank < size && missing.size() <= listed; ++rank) {
-    if (!present.contains(rank))
-      missing.push_back(missing.size() < listed ? std::to_string(rank) : "...");
-  }
-  std::vector<std::string> faults;
-  if (!missing.empty()) {
-    faults.push_back(
-        fmt::format("rank {} of {} is missing. Check that every rank ran on a GPU and that all "
-                    "results are given",
-                    join(missing, ", "), size));
-  }
-  if (!repeated.empty()) {
-    faults.push_back(fmt::format(
-        "rank {} is repeated. Give each rank's result once, all from one run", *repeated.begin()));
-  }
-  return faults;
-}
-
-}  // namespace
-
-void require_all_ranks(std::span<case_result> results) {
-  for (const auto& [name, entries] : jobs_in(results)) {
-    for (const std::string& fault : faults_of_job(entries)) {
-      for (case_result* entry : entries) {
-        if (std::ranges::find(entry->faults, fault) == entry->faults.end())
-          entry->faults.push_back(fault);
-        entry->outcome = std::max(entry->outcome, verdict::unknown);
-        entry->update_flags.reset();
-      }
-    }
+void doubt_incomplete_jobs(std::span<case_result> results) {
+  std::vector<measured_run*> runs;
+  for (case_result& result : results) runs.push_back(&result.run);
+  require_all_ranks(runs);
+  for (case_result& result : results) {
+    if (result.run.faults.empty()) continue;
+    result.judged.outcome = std::max(result.judged.outcome, verdict::unknown);
+    result.judged.update_flags.reset();
   }
 }
 
 std::vector<job_summary> summarize_jobs(std::span<const case_result> results) {
+  std::map<std::string, std::vector<const case_result*>> jobs;
+  for (const case_result& result : results) {
+    if (result.run.rank) jobs[result.run.case_name].push_back(&result);
+  }
   std::vector<job_summary> summaries;
-  for (const auto& [name, entries] : jobs_in(results)) {
+  for (const auto& [name, entries] : jobs) {
     std::map<std::int64_t, std::pair<verdict, double>> ranks;
     for (const case_result* entry : entries) {
-      auto& [outcome, peak] = ranks[*entry->rank];
-      outcome = std::max(outcome, entry->outcome);
-      peak += entry->figures.taken_exact.or_zero(number::peak);
+      auto& [outcome, peak] = ranks[*entry->run.rank];
+      outcome = std::max(outcome, entry->judged.outcome);
+      peak += entry->run.figures.taken_exact.or_zero(number::peak);
     }
     if (ranks.size() < 2) continue;
     const auto worst =

@@ -4,12 +4,12 @@
 #include <string>
 #include <vector>
 
-#include "gate/result.hpp"
+#include "gate/judgement.hpp"
 
 namespace vramledger {
 
-// Gives every entry of a job a fault if one of the job's ranks is missing or repeated.
-void require_all_ranks(std::span<case_result> results);
+// For ranks that were judged one by one: a job with a rank missing or repeated cannot pass.
+void doubt_incomplete_jobs(std::span<case_result> results);
 
 // How the ranks of one job compare.
 struct job_summary {

@@ -33,7 +33,7 @@ void raise_to(measurement& highest, const measurement& run) {
   }
 }
 
-void add_spread(case_result& merged, const measurement& run) {
+void add_spread(measured_run& merged, const measurement& run) {
   for (const auto& [measure, highest] : merged.figures.gauges) {
     figures& spread = merged.spread[measure];
     for (const number which : all_numbers) widen(spread, highest, run[measure], which);
@@ -48,13 +48,13 @@ void add_spread(case_result& merged, const measurement& run) {
 
 }  // namespace
 
-std::vector<case_result> merge_runs(const std::vector<std::vector<case_result>>& runs) {
-  std::vector<case_result> merged = runs.front();
-  for (case_result& entry : merged) {
+std::vector<measured_run> merge_runs(const std::vector<std::vector<measured_run>>& runs) {
+  std::vector<measured_run> merged = runs.front();
+  for (measured_run& entry : merged) {
     const baseline first = baseline_of(entry);
     std::vector<const measurement*> all{&first.figures};
-    for (const std::vector<case_result>& run : std::span(runs).subspan(1)) {
-      const auto twin = std::ranges::find(run, entry.name, &case_result::name);
+    for (const std::vector<measured_run>& run : std::span(runs).subspan(1)) {
+      const auto twin = std::ranges::find(run, entry.name, &measured_run::name);
       const std::string changed =
           twin == run.end() ? "other processes" : workload_changes(first, *twin);
       if (!changed.empty()) {
@@ -64,7 +64,6 @@ std::vector<case_result> merge_runs(const std::vector<std::vector<case_result>>&
       }
       entry.faults.insert(entry.faults.end(), twin->faults.begin(), twin->faults.end());
       entry.cut_short = entry.cut_short || twin->cut_short;
-      if (entry.findings.empty()) entry.findings = twin->findings;
       raise_to(entry.figures, twin->figures);
       all.push_back(&twin->figures);
     }

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "support/hash.hpp"
+#include "base/hash.hpp"
 
 namespace vramledger {
 namespace {

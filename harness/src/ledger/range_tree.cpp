@@ -1,6 +1,6 @@
 #include "ledger/range_tree.hpp"
 
-#include "support/hash.hpp"
+#include "base/hash.hpp"
 
 namespace vramledger {
 

@@ -6,9 +6,9 @@
 #include <cstring>
 #include <string_view>
 
-#include "ledger/gauge.hpp"
+#include "base/limits.hpp"
+#include "data/gauge.hpp"
 #include "ledger/step_clock.hpp"
-#include "support/limits.hpp"
 
 // All that a ledger knows, as plain data of fixed size with no pointers. It can therefore live in
 // a mapped file and be read after the process that kept it has died. Zeroed memory is empty.

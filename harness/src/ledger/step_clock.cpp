@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "support/limits.hpp"
+#include "base/limits.hpp"
+#include "data/measurement.hpp"
 
 namespace vramledger {
 namespace {

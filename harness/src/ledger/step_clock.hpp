@@ -24,7 +24,6 @@ struct step_clock {
   static constexpr std::uint32_t per_part = 32;
   static constexpr std::uint32_t doubling = 128;
   static constexpr std::uint32_t buckets = per_part + doubling;
-  static constexpr std::int64_t shortest_window = 2;
 
   enum class turn { none, next_bucket, halved };
 

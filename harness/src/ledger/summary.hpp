@@ -3,8 +3,8 @@
 #include <functional>
 #include <string>
 
+#include "data/measurement.hpp"
 #include "ledger/accounts.hpp"
-#include "ledger/measurement.hpp"
 
 namespace vramledger {
 

@@ -5,10 +5,10 @@
 
 #include "device/current_gpu.hpp"
 #include "device/gpu_list.hpp"
-#include "device/nvml.hpp"
 #include "gate/checks.hpp"
 #include "library/counting.hpp"
 #include "library/logger.hpp"
+#include "nvml/nvml.hpp"
 #include "support/text.hpp"
 
 namespace vramledger {

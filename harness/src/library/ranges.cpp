@@ -3,11 +3,11 @@
 #include <array>
 #include <optional>
 
+#include "base/limits.hpp"
+#include "base/nvtx.hpp"
+#include "base/palette.hpp"
 #include "library/logger.hpp"
 #include "library/watcher_link.hpp"
-#include "support/limits.hpp"
-#include "support/nvtx.hpp"
-#include "support/palette.hpp"
 
 #ifdef VRAMLEDGER_ROCTX
 #include <roctracer/roctx.h>

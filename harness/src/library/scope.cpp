@@ -82,10 +82,7 @@ device_identity current_card() {
       std::ranges::find(found.gpus, current_ordinal().value_or(0), &gpu_properties::ordinal);
   if (current == found.gpus.end())
     throw std::runtime_error("the current GPU is not in the driver's list");
-  return {.profile = profile_of_card(current->name),
-          .name = current->name,
-          .uuid = current->uuid,
-          .capacity = static_cast<double>(current->memory)};
+  return identity_of_card(current->name, current->uuid, current->memory);
 }
 
 }  // namespace
@@ -137,7 +134,7 @@ vramledger_status vramledger_scope_check(vramledger_scope* scope, vramledger_che
 vramledger_status vramledger_scope_gate(vramledger_scope* scope, const char* name,
                                         const char* baselines, int update) {
   return with_result(scope, [&](const scope_result& result) {
-    case_result run = result.run;
+    measured_run run = result.run;
     run.name = run.case_name = trimmed(name);
     run.device = current_card();
     const verdict outcome =

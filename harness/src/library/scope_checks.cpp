@@ -22,19 +22,19 @@ std::vector<finding> only(check raised, std::vector<finding> findings) {
   return findings;
 }
 
-std::vector<finding> leaks_of(case_result run) {
+std::vector<finding> leaks_of(measured_run run) {
   run.is_program = false;  // as for a script, nothing may be left
   return only(check::left, check_figures(run, nullptr));
 }
 
 // What a library keeps at first use it keeps once. The same again is a handle that is not
 // destroyed.
-case_result without_first_use(const scope_result& measured) {
+measured_run without_first_use(const scope_result& measured) {
   static std::mutex mutex;
   static auto& seen = *new std::set<std::tuple<std::string, gauge, std::int64_t>>;
   const std::lock_guard lock(mutex);
   auto now_seen = seen;
-  case_result run = measured.run;
+  measured_run run = measured.run;
   for (std::size_t index = 0; index < run.figures.blocks.size(); ++index) {
     block_group& group = run.figures.blocks[index];
     const std::tuple habit{measured.libraries[index], group.measure, group.block_bytes};
@@ -65,7 +65,7 @@ std::vector<finding> miscount_of(const measurement& now, double counted) {
 
 std::vector<finding> check_scope(const scope_result& measured, vramledger_check which,
                                  std::int64_t bytes) {
-  const case_result& run = measured.run;
+  const measured_run& run = measured.run;
   switch (which) {
     case VRAMLEDGER_NO_LEAK: return leaks_of(run);
     case VRAMLEDGER_NO_LEAK_BUT_FIRST_USE: return leaks_of(without_first_use(measured));
@@ -73,24 +73,25 @@ std::vector<finding> check_scope(const scope_result& measured, vramledger_check 
     case VRAMLEDGER_MATCHES_COUNT: return miscount_of(run.figures, static_cast<double>(bytes));
     case VRAMLEDGER_PEAK_AT_MOST: break;
   }
-  case_result budgeted = run;
+  measured_run budgeted = run;
   budgeted.asked.budget = static_cast<double>(bytes);
   return check_budget(budgeted, {});
 }
 
-verdict gate_scope(case_result run, const std::string& baselines, bool update,
+verdict gate_scope(measured_run run, const std::string& baselines, bool update,
                    std::string& message) {
   // A scope has no readings of its own.
   run.asked.tolerances[gauge::measured] = {tolerance::unit::off};
   const baseline_store store(baselines);
   const descriptor lock = update ? store.lock() : descriptor();
   const stored_baselines stored = store.load_for(run);
-  judge(run, stored, false);
-  std::erase(run.notes, uncounted_note);  // a scope has no count to give
-  const bool can_be_stored = run.update_flags && run.update_flags->empty();
+  const case_result result{run, judge(run, stored, {.could_count = false})};
+  const auto& flags_needed = result.judged.update_flags;
+  const bool can_be_stored = flags_needed && flags_needed->empty();
   message = render_terminal(
-      run, {}, can_be_stored ? "To store these figures, run again with VRAMLEDGER_UPDATE=1" : "");
-  if (!update) return run.outcome;
+      result, {},
+      can_be_stored ? "To store these figures, run again with VRAMLEDGER_UPDATE=1" : "");
+  if (!update) return result.judged.outcome;
 
   const approval outcome = approve(run, stored, {});
   if (outcome.refused()) return verdict::fail;

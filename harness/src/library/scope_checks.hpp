@@ -3,13 +3,13 @@
 #include <map>
 #include <string>
 
-#include "gate/result.hpp"
+#include "gate/judgement.hpp"
 #include "vramledger/scope.h"
 
 namespace vramledger {
 
 struct scope_result {
-  case_result run;
+  measured_run run;
   std::int64_t allocations = 0;
   // For each group of `run`, the numerical library that made its blocks, if one did.
   std::vector<std::string> libraries;
@@ -19,7 +19,7 @@ std::vector<finding> check_scope(const scope_result& measured, vramledger_check 
                                  std::int64_t bytes);
 
 // Judges the run against its baseline, or stores that. `message` gets the report.
-verdict gate_scope(case_result run, const std::string& baselines, bool update,
+verdict gate_scope(measured_run run, const std::string& baselines, bool update,
                    std::string& message);
 
 }  // namespace vramledger

@@ -2,9 +2,9 @@
 
 #include <filesystem>
 
+#include "base/posix.hpp"
 #include "device/gpu_list.hpp"
 #include "library/logger.hpp"
-#include "support/posix.hpp"
 
 namespace vramledger {
 namespace {

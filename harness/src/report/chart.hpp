@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "ledger/measurement.hpp"
+#include "data/measurement.hpp"
 
 namespace vramledger {
 

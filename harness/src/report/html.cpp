@@ -44,18 +44,18 @@ std::string table(const char* title, std::initializer_list<const char*> headings
 }
 
 const measurement* baseline_figures(const case_result& result) {
-  return result.judged_by ? &result.judged_by->figures : nullptr;
+  return result.judged.judged_by ? &result.judged.judged_by->figures : nullptr;
 }
 
 std::string render_messages(const case_result& result, const update_command& command) {
   std::string html;
-  if (!result.description.empty())
-    html += "<p class=\"dim\">" + escape_markup(result.description) + "</p>";
-  const auto groups = grouped_by_cause(result.findings);
+  if (!result.run.description.empty())
+    html += "<p class=\"dim\">" + escape_markup(result.run.description) + "</p>";
+  const auto groups = grouped_by_cause(result.judged.findings);
   for (const auto& group : first_of(groups, blocks_shown)) {
     html += fmt::format("<div class=\"finding{}\"><p><b>{}</b> {}</p>",
-                        result.outcome == verdict::pass ? " caught" : "", name_of(group[0]->raised),
-                        escape_markup(group[0]->message));
+                        result.judged.outcome == verdict::pass ? " caught" : "",
+                        name_of(group[0]->raised), escape_markup(group[0]->message));
     for (const suspect& named : group[0]->suspects) {
       html += fmt::format(
           "<p><code>{}</code> &nbsp; <b>{}</b> &nbsp; {} &nbsp; <code class=\"dim\">{}</code></p>",
@@ -84,12 +84,12 @@ std::string render_messages(const case_result& result, const update_command& com
 std::string render_charts(const case_result& result) {
   const measurement* before = baseline_figures(result);
   std::string charts;
-  for (const auto& [measure, points] : result.figures.timeline) {
+  for (const auto& [measure, points] : result.run.figures.timeline) {
     const bool has_baseline = before != nullptr && before->timeline.contains(measure);
     charts +=
         render_chart(measure, points,
                      has_baseline ? before->timeline.at(measure) : std::vector<timeline_point>{},
-                     result.figures.warmup);
+                     result.run.figures.warmup);
   }
   if (charts.empty()) return "";
   return "<h2>Memory over the steps</h2><p class=\"dim\">Solid: this run. Dashed: the baseline. "
@@ -99,9 +99,9 @@ std::string render_charts(const case_result& result) {
 }
 
 std::string render_counted(const case_result& result) {
-  const std::vector<breakdown_part> parts = breakdown_of(result.figures);
-  const figure& counted = result.asked.counted;
-  const figure& measured = result.figures[gauge::measured][number::peak];
+  const std::vector<breakdown_part> parts = breakdown_of(result.run.figures);
+  const figure& counted = result.run.asked.counted;
+  const figure& measured = result.run.figures[gauge::measured][number::peak];
   const double full = std::max({counted.value_or(0), measured.value_or(0), 1.0});
   const auto piece = [&](const std::string& style, double bytes) {
     return fmt::format(R"(<span class="{}" style="width:{:.2f}%"></span>)", style,
@@ -115,7 +115,7 @@ std::string render_counted(const case_result& result) {
   std::string bar;
   std::string rows;
   std::size_t terms = 0;
-  for (const auto& [name, bytes] : result.asked.counted_terms) {
+  for (const auto& [name, bytes] : result.run.asked.counted_terms) {
     if (terms++ < blocks_shown) rows += row("counted", "counted: " + name, bytes);
   }
   for (std::size_t index = 0; index < parts.size(); ++index) {
@@ -125,18 +125,18 @@ std::string render_counted(const case_result& result) {
     rows += row(style, part.range ? part.name + " in " + format_range(*part.range) : part.name,
                 part.bytes);
   }
-  if (result.figures.context) rows += row("", "context, besides", *result.figures.context);
+  if (result.run.figures.context) rows += row("", "context, besides", *result.run.figures.context);
   return fmt::format(
       R"(<section><h2>Counted beside measured</h2>counted: {}<div class="bar">{}</div>measured at its peak{}: {}<div class="bar">{}</div><table>{}</table></section>)",
       counted ? format_bytes(*counted) : "nothing", piece("counted", counted.value_or(0)),
-      result.device.predicted ? " (predicted)" : "", measured ? format_bytes(*measured) : "unknown",
-      bar, rows);
+      result.run.device.predicted ? " (predicted)" : "",
+      measured ? format_bytes(*measured) : "unknown", bar, rows);
 }
 
 std::string render_gauges(const case_result& result) {
   const measurement* before = baseline_figures(result);
   std::string rows;
-  for (const auto& [measure, values] : result.figures.gauges) {
+  for (const auto& [measure, values] : result.run.figures.gauges) {
     const figures then = before != nullptr ? (*before)[measure] : figures{};
     if (values[number::peak] == 0 && then.or_zero(number::peak) == 0 && measure != gauge::allocated)
       continue;
@@ -154,7 +154,7 @@ std::string render_ranges(const case_result& result) {
   if (before != nullptr) {
     for (const range_figures& range : before->ranges) earlier[range.path] = &range;
   }
-  const std::vector<range_figures>& ranges = result.figures.ranges;
+  const std::vector<range_figures>& ranges = result.run.figures.ranges;
   std::string rows;
   for (const range_figures& range : first_of(ranges, ranges_shown)) {
     const auto then = earlier.find(range.path);
@@ -173,8 +173,8 @@ std::string render_ranges(const case_result& result) {
           escape_markup(range.path.substr(range.path.rfind('/') + 1)),
           is_new ? " <span class=\"unknown\">new</span>" : "", text_cell(name_of(measure)),
           range.calls, level_cell(measure, values.or_zero(number::peak), peak_then),
-          level_cell(measure, result.figures.window > 0 ? figure(values.or_zero(number::growth))
-                                                        : std::nullopt),
+          level_cell(measure, result.run.figures.window > 0 ? figure(values.or_zero(number::growth))
+                                                            : std::nullopt),
           level_cell(measure, values.or_zero(number::left)));
     }
   }
@@ -183,7 +183,7 @@ std::string render_ranges(const case_result& result) {
 }
 
 std::string render_live_blocks(const case_result& result, bool at_peak) {
-  const std::vector<const block_group*> groups = live_groups(result.figures, at_peak);
+  const std::vector<const block_group*> groups = live_groups(result.run.figures, at_peak);
   std::string rows;
   for (const block_group* group : first_of(groups, blocks_shown)) {
     rows += "<tr>" + text_cell(group->name + (group->suppressed ? " (suppressed)" : "")) +
@@ -201,14 +201,14 @@ std::string render_case(const case_result& result, bool is_open, bool in_full,
                         const update_command& command) {
   std::string html = fmt::format(
       R"(<details class="case"{0}><summary><span class="verdict {1}">{1}</span><b>{2}</b><span class="dim">{3} &middot; {4}</span></summary>)",
-      is_open ? " open" : "", name_of(result.outcome), escape_markup(result.name),
-      escape_markup(summary_of(result)), escape_markup(result.device.name));
+      is_open ? " open" : "", name_of(result.judged.outcome), escape_markup(result.run.name),
+      escape_markup(summary_of(result)), escape_markup(result.run.device.name));
   html += render_messages(result, command);
-  if (in_full && !result.figures.gauges.empty()) {
+  if (in_full && !result.run.figures.gauges.empty()) {
     html += render_charts(result) + "<div class=\"columns\">" + render_gauges(result) +
             render_counted(result) + "</div>" + render_ranges(result) +
             render_live_blocks(result, true) +
-            (result.cut_short ? render_live_blocks(result, false) : "");
+            (result.run.cut_short ? render_live_blocks(result, false) : "");
   }
   return html + "</details>\n";
 }
@@ -227,7 +227,8 @@ std::string render_html(std::span<const case_result> results, const update_comma
     html += "<p>Job " + escape_markup(describe(job)) + "</p>\n";
   std::size_t shown = 0;
   for (const case_result* result : worst_first(results)) {
-    const bool is_open = results.size() == 1 || (result->outcome >= verdict::unknown && shown < 10);
+    const bool is_open =
+        results.size() == 1 || (result->judged.outcome >= verdict::unknown && shown < 10);
     html += render_case(*result, is_open, shown++ < cases_in_full, command);
   }
   return html + "</body></html>\n";

@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "report/documents.hpp"
 #include "report/terminal.hpp"
 #include "support/text.hpp"
@@ -20,37 +18,34 @@ std::string render_testcase(const case_result& result, const update_command& com
       escape_lines(render_terminal(result, {}, advice_line(result, command)));
   const std::vector<std::string> obstacles = obstacles_of(result);
   std::string body = fmt::format("<system-out>{}</system-out>", screen);
-  if (result.outcome == verdict::fail && !result.findings.empty()) {
-    const finding& first = result.findings.front();
+  if (result.judged.outcome == verdict::fail && !result.judged.findings.empty()) {
+    const finding& first = result.judged.findings.front();
     body =
         fmt::format(R"(<failure type="{}" message="{}: {}">{}</failure>)", name_of(first.raised),
                     escape_markup(format_range(first.range)), escape_markup(first.message), screen);
-  } else if (result.outcome >= verdict::unknown) {
+  } else if (result.judged.outcome >= verdict::unknown) {
     body = fmt::format(R"(<error type="unknown" message="{}">{}</error>)",
                        escape_markup(join(obstacles, "; ")), screen);
-  } else if (result.outcome == verdict::skip) {
+  } else if (result.judged.outcome == verdict::skip) {
     body = fmt::format(R"(<skipped message="{}"/>)", escape_markup(summary_of(result)));
   }
   return fmt::format(
       "    <testcase name=\"{}\" classname=\"vramledger.{}\" time=\"0\">\n      {}\n    "
       "</testcase>\n",
-      escape_markup(result.name),
-      escape_markup(result.device.profile.empty() ? "none" : result.device.profile), body);
+      escape_markup(result.run.name),
+      escape_markup(result.run.device.profile.empty() ? "none" : result.run.device.profile), body);
 }
 
 }  // namespace
 
 std::string render_junit(std::span<const case_result> results, const update_command& command) {
-  const auto count = [&](verdict outcome) {
-    return std::ranges::count(results, outcome, &case_result::outcome);
-  };
   const std::string counts =
       fmt::format(R"(name="vramledger" tests="{}" failures="{}" errors="{}")", results.size(),
-                  count(verdict::fail), count(verdict::unknown));
+                  count_with(verdict::fail, results), count_with(verdict::unknown, results));
   std::string text = fmt::format(
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n  <testsuite {0} "
       "skipped=\"{1}\" time=\"0\">\n",
-      counts, count(verdict::skip));
+      counts, count_with(verdict::skip, results));
   for (const case_result& result : results) text += render_testcase(result, command);
   return text + "  </testsuite>\n</testsuites>\n";
 }
@@ -62,10 +57,10 @@ std::string render_ctest_measurements(std::span<const case_result> results) {
       if (!value) return;
       text += fmt::format(
           "<CTestMeasurement type=\"numeric/double\" name=\"{}{}\">{:.17g}</CTestMeasurement>\n",
-          results.size() > 1 ? escape_markup(result.name) + " " : "", name, *value);
+          results.size() > 1 ? escape_markup(result.run.name) + " " : "", name, *value);
     };
-    add("counted", result.asked.counted);
-    for (const auto& [measure, values] : result.figures.gauges) {
+    add("counted", result.run.asked.counted);
+    for (const auto& [measure, values] : result.run.figures.gauges) {
       if (values[number::peak] == 0 && measure != gauge::allocated) continue;
       for (const number which : {number::peak, number::growth, number::left}) {
         add(fmt::format("{} {}", name_of(measure), name_of(which)), values[which]);

@@ -45,10 +45,10 @@ std::string render_change_table(const std::vector<change>& changes) {
 
 std::string render_details(const case_result& result, const std::vector<change>& changes,
                            const update_command& command) {
-  std::string text =
-      fmt::format("### {}: {}\n\n{}\n\n", name_of(result.outcome), escape_markdown(result.name),
-                  escape_markdown(device_text(result.device)));
-  const auto groups = grouped_by_cause(result.findings);
+  std::string text = fmt::format("### {}: {}\n\n{}\n\n", name_of(result.judged.outcome),
+                                 escape_markdown(result.run.name),
+                                 escape_markdown(device_text(result.run.device)));
+  const auto groups = grouped_by_cause(result.judged.findings);
   for (const auto& group : first_of(groups, rows_shown)) {
     text += fmt::format("- **{}**: {}\n", name_of(group[0]->raised),
                         escape_markdown(group[0]->message));
@@ -79,8 +79,8 @@ std::string render_markdown(std::span<const case_result> results, const update_c
   std::vector<const case_result*> rest;
   for (const case_result* result : worst_first(results)) {
     const std::vector<change> changes = changes_of(*result);
-    if (detailed < cases_in_detail &&
-        (result->outcome >= verdict::unknown || !changes.empty() || result->update_flags)) {
+    if (detailed < cases_in_detail && (result->judged.outcome >= verdict::unknown ||
+                                       !changes.empty() || result->judged.update_flags)) {
       text += render_details(*result, changes, command);
       ++detailed;
     } else {
@@ -91,8 +91,8 @@ std::string render_markdown(std::span<const case_result> results, const update_c
 
   text += "### Other cases\n\n| case | verdict | figures | notes |\n|---|---|---|---|\n";
   for (const case_result* result : first_of(rest, cases_listed)) {
-    text += fmt::format("| {} | {} | {} | {} |\n", escape_markdown(result->name),
-                        name_of(result->outcome), escape_markdown(summary_of(*result)),
+    text += fmt::format("| {} | {} | {} | {} |\n", escape_markdown(result->run.name),
+                        name_of(result->judged.outcome), escape_markdown(summary_of(*result)),
                         escape_markdown(join(remarks_on(*result), "; ")));
   }
   if (rest.size() > cases_listed)

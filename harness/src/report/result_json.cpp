@@ -1,5 +1,6 @@
 #include "report/result_json.hpp"
 
+#include "gate/cause_json.hpp"
 #include "gate/figures_json.hpp"
 #include "gate/ranks.hpp"
 #include "support/json_optional.hpp"
@@ -15,15 +16,16 @@ json finding_to_json(const finding& each) {
                         {"place", named.place},
                         {"detail", named.detail}});
   }
-  return {{"check", name_of(each.raised)},
-          {"gauge", value_or_null(each.measure)},
-          {"range", each.range},
-          {"value", to_json(each.value)},
-          {"limit", to_json(each.limit)},
-          {"message", each.message},
-          {"cause", each.cause},
-          {"hint", each.hint},
-          {"suspects", std::move(suspects)}};
+  json object = {{"check", name_of(each.raised)},
+                 {"gauge", value_or_null(each.measure)},
+                 {"range", each.range},
+                 {"value", to_json(each.value)},
+                 {"limit", to_json(each.limit)},
+                 {"message", each.message},
+                 {"hint", each.hint},
+                 {"suspects", std::move(suspects)}};
+  write_cause(object, each.cause);
+  return object;
 }
 
 finding read_finding(const json_node& node) {
@@ -33,7 +35,7 @@ finding read_finding(const json_node& node) {
                node.at("value").real(),
                node.at("limit").real(),
                node.at("message").text(),
-               node.at("cause").text(),
+               read_cause(node),
                node.at("hint").text(),
                {}};
   for (const json_node& named : node.at("suspects").items()) {
@@ -82,77 +84,96 @@ rules read_stored_rules(const json_node& node) {
   return asked;
 }
 
-json entry_to_json(const case_result& result) {
-  const device_identity& device = result.device;
-  json object = {
-      {"name", result.name},
-      {"case", result.case_name},
-      {"file", result.file},
-      {"description", result.description},
-      {"program", result.is_program},
-      {"rank", value_or_null(result.rank)},
-      {"ranks", result.processes.ranks},
-      {"processes", result.processes.names},
-      {"device",
-       {{"profile", device.profile},
-        {"name", device.name},
-        {"uuid", device.uuid},
-        {"predicted", device.predicted},
-        {"capacity", to_json(device.capacity)}}},
-      {"environment", to_json(device.environment)},
-      {"spread", spread_to_json(result.spread)},
-      {"skipped", value_or_null(result.skipped)},
-      {"faults", result.faults},
-      {"cut_short", result.cut_short},
-      {"notes", result.notes},
-      {"findings", json::array()},
-      {"breakdown", json::array()},
-      {"verdict", name_of(result.outcome)},
-      {"problems", result.problems},
-      {"baseline", result.judged_by ? to_json(*result.judged_by) : json()},
-      {"baseline_hash", {{"portable", result.hashes.portable}, {"profile", result.hashes.profile}}},
-      {"profile_needs_update", result.profile_needs_update},
-      {"update_flags", value_or_null(result.update_flags)}};
-  write_rules(object, result.asked);
-  write_measurement(object, result.figures, detail::result);
-  for (const finding& each : result.findings) object["findings"].push_back(finding_to_json(each));
-  for (const breakdown_part& part : breakdown_of(result.figures)) {
+void write_run(json& object, const measured_run& run) {
+  const device_identity& device = run.device;
+  object.update({{"name", run.name},
+                 {"case", run.case_name},
+                 {"file", run.file},
+                 {"description", run.description},
+                 {"program", run.is_program},
+                 {"rank", value_or_null(run.rank)},
+                 {"ranks", run.processes.ranks},
+                 {"processes", run.processes.names},
+                 {"device",
+                  {{"profile", device.profile},
+                   {"name", device.name},
+                   {"uuid", device.uuid},
+                   {"predicted", device.predicted},
+                   {"capacity", to_json(device.capacity)}}},
+                 {"environment", to_json(device.environment)},
+                 {"spread", spread_to_json(run.spread)},
+                 {"faults", run.faults},
+                 {"cut_short", run.cut_short},
+                 {"breakdown", json::array()}});
+  write_rules(object, run.asked);
+  write_measurement(object, run.figures, detail::result);
+  for (const breakdown_part& part : breakdown_of(run.figures)) {
     object["breakdown"].push_back({{"name", part.name},
                                    {"range", value_or_null(part.range)},
                                    {"bytes", to_json(part.bytes)}});
   }
+}
+
+measured_run read_run(const json_node& node) {
+  const json_node device = node.at("device");
+  return {.name = node.at("name").text(),
+          .case_name = node.at("case").text(),
+          .file = node.at("file").text(),
+          .description = node.at("description").text(),
+          .is_program = node.at("program").boolean(),
+          .rank = unless_null(node.at("rank"), &json_node::integer),
+          .processes = {node.at("ranks").integer(), node.at("processes").texts()},
+          .device = {device.at("profile").text(), device.at("name").text(),
+                     device.at("uuid").text(), device.at("predicted").boolean(),
+                     read_figure(device.at("capacity")), read_software(node.at("environment"))},
+          .asked = read_stored_rules(node),
+          .figures = read_measurement(node, detail::result),
+          .spread = read_spread(node.at("spread")),
+          .faults = node.at("faults").texts(),
+          .cut_short = node.at("cut_short").boolean()};
+}
+
+void write_judgement(json& object, const judgement& judged) {
+  object.update({{"verdict", name_of(judged.outcome)},
+                 {"skipped", value_or_null(judged.skipped)},
+                 {"findings", json::array()},
+                 {"problems", judged.problems},
+                 {"notes", judged.notes},
+                 {"baseline_hash",
+                  {{"portable", judged.hashes.portable}, {"profile", judged.hashes.profile}}},
+                 {"profile_needs_update", judged.profile_needs_update},
+                 {"update_flags", value_or_null(judged.update_flags)}});
+  object["baseline"] = judged.judged_by ? to_json(*judged.judged_by) : json();
+  for (const finding& each : judged.findings) object["findings"].push_back(finding_to_json(each));
+}
+
+judgement read_judgement(const json_node& node) {
+  const json_node hashes = node.at("baseline_hash");
+  judgement judged{.outcome = node.at("verdict").choice<verdict>(),
+                   .skipped = unless_null(node.at("skipped"), &json_node::choice<skip_reason>),
+                   .problems = node.at("problems").texts(),
+                   .notes = node.at("notes").texts(),
+                   .judged_by = unless_null(node.at("baseline"), read_baseline),
+                   .hashes = {hashes.at("portable").text(), hashes.at("profile").text()},
+                   .profile_needs_update = node.at("profile_needs_update").boolean(),
+                   .update_flags = unless_null(node.at("update_flags"), &json_node::texts)};
+  for (const json_node& each : node.at("findings").items())
+    judged.findings.push_back(read_finding(each));
+  return judged;
+}
+
+json entry_to_json(const case_result& result) {
+  json object = json::object();
+  write_run(object, result.run);
+  write_judgement(object, result.judged);
   return object;
 }
 
+// The file holds a run's skip and its broken assertions once, in the judgement's keys.
 case_result read_entry(const json_node& node) {
-  const json_node device = node.at("device");
-  const json_node hashes = node.at("baseline_hash");
-  case_result result{
-      .name = node.at("name").text(),
-      .case_name = node.at("case").text(),
-      .file = node.at("file").text(),
-      .description = node.at("description").text(),
-      .is_program = node.at("program").boolean(),
-      .rank = unless_null(node.at("rank"), &json_node::integer),
-      .processes = {node.at("ranks").integer(), node.at("processes").texts()},
-      .device = {device.at("profile").text(), device.at("name").text(), device.at("uuid").text(),
-                 device.at("predicted").boolean(), read_figure(device.at("capacity")),
-                 read_software(node.at("environment"))},
-      .asked = read_stored_rules(node),
-      .figures = read_measurement(node, detail::result),
-      .spread = read_spread(node.at("spread")),
-      .skipped = unless_null(node.at("skipped"), &json_node::choice<skip_reason>),
-      .faults = node.at("faults").texts(),
-      .cut_short = node.at("cut_short").boolean(),
-      .notes = node.at("notes").texts(),
-      .outcome = node.at("verdict").choice<verdict>(),
-      .problems = node.at("problems").texts(),
-      .judged_by = unless_null(node.at("baseline"), read_baseline),
-      .hashes = {hashes.at("portable").text(), hashes.at("profile").text()},
-      .profile_needs_update = node.at("profile_needs_update").boolean(),
-      .update_flags = unless_null(node.at("update_flags"), &json_node::texts)};
-  for (const json_node& each : node.at("findings").items())
-    result.findings.push_back(read_finding(each));
+  case_result result{read_run(node), read_judgement(node)};
+  result.run.skipped = result.judged.skipped;
+  result.run.broken_assertions = broken_assertions_in(result.judged.findings);
   return result;
 }
 

@@ -112,25 +112,25 @@ std::string render_findings(const std::vector<finding>& findings, terminal_style
 
 std::string render_terminal(const case_result& result, terminal_style style,
                             const std::string& last_line) {
-  const bool is_settled = result.outcome <= verdict::pass;
+  const bool is_settled = result.judged.outcome <= verdict::pass;
   std::string text = fmt::format(
-      "{}  {}  {}\n", label_of(result.outcome, style), printable(result.name),
-      printable(is_settled ? summary_of(result) : "(" + device_text(result.device) + ")"));
+      "{}  {}  {}\n", label_of(result.judged.outcome, style), printable(result.run.name),
+      printable(is_settled ? summary_of(result) : "(" + device_text(result.run.device) + ")"));
   if (is_settled) {
-    for (const auto& group : grouped_by_cause(result.findings)) {
+    for (const auto& group : grouped_by_cause(result.judged.findings)) {
       text += line("caught", fmt::format("{} in {}: {}", name_of(group[0]->raised),
                                          format_range(group[0]->range), group[0]->message));
     }
   } else {
-    text += render_findings(result.findings, style);
+    text += render_findings(result.judged.findings, style);
     const auto leads_with_measured = [](const auto& group) {
       return group[0]->measure == gauge::measured;
     };
-    if (std::ranges::any_of(grouped_by_cause(result.findings), leads_with_measured))
-      text += render_breakdown(result.figures);
+    if (std::ranges::any_of(grouped_by_cause(result.judged.findings), leads_with_measured))
+      text += render_breakdown(result.run.figures);
   }
   for (const std::string& obstacle : obstacles_of(result)) text += line("why", obstacle);
-  if (result.cut_short) text += render_last_moments(result.figures);
+  if (result.run.cut_short) text += render_last_moments(result.run.figures);
   for (const std::string& remark : remarks_on(result)) text += line("note", remark);
   return last_line.empty() ? text : text + "  " + last_line + "\n";
 }

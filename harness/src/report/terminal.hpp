@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "gate/result.hpp"
+#include "gate/judgement.hpp"
 
 namespace vramledger {
 

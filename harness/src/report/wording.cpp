@@ -27,11 +27,11 @@ std::string as_utf8(std::string_view text) {
 }  // namespace
 
 std::optional<advice> advice_for(const case_result& result, const update_command& command) {
-  if (!result.update_flags || !command) return std::nullopt;
+  if (!result.judged.update_flags || !command) return std::nullopt;
   const char* lead = "To store these figures";
-  if (result.outcome == verdict::fail) lead = "If this is intended";
-  if (result.outcome == verdict::pass) lead = "To store this GPU's figures";
-  return advice{lead, command(result, *result.update_flags)};
+  if (result.judged.outcome == verdict::fail) lead = "If this is intended";
+  if (result.judged.outcome == verdict::pass) lead = "To store this GPU's figures";
+  return advice{lead, command(result.run, *result.judged.update_flags)};
 }
 
 std::string advice_line(const case_result& result, const update_command& command) {
@@ -45,17 +45,19 @@ std::string device_text(const device_identity& device) {
 }
 
 std::string summary_of(const case_result& result) {
-  if (result.skipped) return std::string(explain(*result.skipped));
-  if (const auto& expected = result.asked.expected; expected && result.outcome == verdict::pass) {
+  if (result.judged.skipped) return std::string(explain(*result.judged.skipped));
+  if (const auto& expected = result.run.asked.expected;
+      expected && result.judged.outcome == verdict::pass) {
     return fmt::format("caught the planted {}{}", name_of(expected->raised),
                        expected->range ? " in " + format_range(*expected->range) : "");
   }
-  const measurement& now = result.figures;
-  const number moment = now.taken_exact[number_at(result.asked.counted_at)] && result.asked.counted
-                            ? number_at(result.asked.counted_at)
-                            : number::peak;
-  std::string text = result.asked.counted
-                         ? "counted " + format_bytes(*result.asked.counted)
+  const measurement& now = result.run.figures;
+  const number moment =
+      now.taken_exact[number_at(result.run.asked.counted_at)] && result.run.asked.counted
+          ? number_at(result.run.asked.counted_at)
+          : number::peak;
+  std::string text = result.run.asked.counted
+                         ? "counted " + format_bytes(*result.run.asked.counted)
                          : "allocated " + bytes_or_unknown(now.taken_exact[moment]);
   text += ", measured " + bytes_or_unknown(now.taken_measured[moment]);
   if (moment == number::peak) {
@@ -63,13 +65,16 @@ std::string summary_of(const case_result& result) {
   } else if (now.taken_measured.known()) {
     text += ", peak " + bytes_or_unknown(now.taken_measured[number::peak]);
   }
-  return result.device.predicted ? text + " (predicted)" : text;
+  return result.run.device.predicted ? text + " (predicted)" : text;
+}
+
+std::ptrdiff_t count_with(verdict outcome, std::span<const case_result> results) {
+  return std::ranges::count_if(
+      results, [&](const case_result& result) { return result.judged.outcome == outcome; });
 }
 
 std::string tally_of(std::span<const case_result> results) {
-  const auto count = [&](verdict outcome) {
-    return std::ranges::count(results, outcome, &case_result::outcome);
-  };
+  const auto count = [&](verdict outcome) { return count_with(outcome, results); };
   std::string text =
       fmt::format("{} passed, {} failed", count(verdict::pass), count(verdict::fail));
   if (count(verdict::unknown) > 0) text += fmt::format(", {} unknown", count(verdict::unknown));
@@ -78,24 +83,24 @@ std::string tally_of(std::span<const case_result> results) {
 }
 
 std::vector<std::string> obstacles_of(const case_result& result) {
-  std::vector<std::string> obstacles = result.faults;
-  obstacles.insert(obstacles.end(), result.problems.begin(), result.problems.end());
+  std::vector<std::string> obstacles = result.run.faults;
+  obstacles.insert(obstacles.end(), result.judged.problems.begin(), result.judged.problems.end());
   return obstacles;
 }
 
 std::vector<std::string> remarks_on(const case_result& result) {
   std::vector<std::string> remarks;
-  if (result.judged_by && !result.asked.expected) {
-    for (const debt_entry& debt : result.judged_by->debt)
+  if (result.judged.judged_by && !result.run.asked.expected) {
+    for (const debt_entry& debt : result.judged.judged_by->debt)
       remarks.push_back("debt: " + describe(debt));
   }
-  remarks.insert(remarks.end(), result.notes.begin(), result.notes.end());
+  remarks.insert(remarks.end(), result.judged.notes.begin(), result.judged.notes.end());
   return remarks;
 }
 
 std::vector<change> changes_of(const case_result& result) {
-  if (!result.judged_by || result.asked.expected || result.cut_short) return {};
-  return changes_between(*result.judged_by, baseline_of(result));
+  if (!result.judged.judged_by || result.run.asked.expected || result.run.cut_short) return {};
+  return changes_between(*result.judged.judged_by, baseline_of(result.run));
 }
 
 std::vector<const block_group*> live_groups(const measurement& figures, bool at_peak) {
@@ -114,7 +119,8 @@ std::vector<const block_group*> live_groups(const measurement& figures, bool at_
 std::vector<const case_result*> worst_first(std::span<const case_result> results) {
   std::vector<const case_result*> sorted;
   for (const case_result& result : results) sorted.push_back(&result);
-  std::ranges::stable_sort(sorted, std::greater{}, &case_result::outcome);
+  std::ranges::stable_sort(sorted, std::greater{},
+                           [](const case_result* result) { return result->judged.outcome; });
   return sorted;
 }
 

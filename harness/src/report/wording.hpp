@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "gate/changes.hpp"
-#include "gate/result.hpp"
+#include "gate/judgement.hpp"
 
 // The sentences that every kind of report shares.
 
@@ -14,7 +14,7 @@ namespace vramledger {
 
 // Gives the command that stores a result's figures, with the given flags.
 using update_command =
-    std::function<std::string(const case_result&, const std::vector<std::string>& flags)>;
+    std::function<std::string(const measured_run&, const std::vector<std::string>& flags)>;
 
 struct advice {
   std::string lead;
@@ -29,6 +29,7 @@ std::string advice_line(const case_result& result, const update_command& command
 std::string device_text(const device_identity& device);
 // Counted beside measured; or what became of a skipped case or a planted defect.
 std::string summary_of(const case_result& result);
+std::ptrdiff_t count_with(verdict outcome, std::span<const case_result> results);
 std::string tally_of(std::span<const case_result> results);
 
 // Why the verdict is, or would otherwise be, unknown.

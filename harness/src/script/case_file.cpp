@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <set>
 
+#include "base/limits.hpp"
 #include "script/script_reader.hpp"
 #include "script/values.hpp"
 #include "support/files.hpp"
-#include "support/limits.hpp"
 
 namespace vramledger {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "script/case_spec.hpp"
+#include "data/case_spec.hpp"
 #include "support/json.hpp"
 
 namespace vramledger {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "ledger/gauge.hpp"
+#include "data/gauge.hpp"
 
 namespace vramledger {
 

@@ -4,9 +4,9 @@
 #include <cctype>
 #include <limits>
 
+#include "base/limits.hpp"
 #include "script/expression.hpp"
 #include "support/error.hpp"
-#include "support/limits.hpp"
 #include "support/text.hpp"
 
 namespace vramledger {

@@ -17,7 +17,7 @@ class search {
 
   // None where the script cannot run: small values may give negative sizes, and large ones
   // overflow.
-  std::optional<case_result> attempt(std::int64_t value) {
+  std::optional<measured_run> attempt(std::int64_t value) {
     variant_[param_] = value;
     try {
       case_spec spec = file_.instantiate(variant_);
@@ -54,7 +54,7 @@ fit_answer fit(const case_file& file, param_values variant, const std::string& p
                const model_profile& card, double bytes) {
   search runs(file, std::move(variant), param, card);
   std::int64_t low = 1;
-  std::optional<case_result> best = runs.attempt(low);
+  std::optional<measured_run> best = runs.attempt(low);
   while (!best && low < largest_tried) best = runs.attempt(low *= 2);
   if (!best) runs.rethrow();
 
@@ -62,7 +62,7 @@ fit_answer fit(const case_file& file, param_values variant, const std::string& p
   const bool least_fits = least <= bytes;
   bool depends = false;
   std::int64_t high = 2 * low;
-  std::optional<case_result> above = runs.attempt(high);
+  std::optional<measured_run> above = runs.attempt(high);
   for (; above && high < largest_tried; above = runs.attempt(high *= 2)) {
     const double needed = card_bytes_needed(above->figures);
     depends = depends || needed != least;
@@ -84,7 +84,7 @@ fit_answer fit(const case_file& file, param_values variant, const std::string& p
   }
   while (high - low > 1) {
     const std::int64_t middle = low + (high - low) / 2;
-    std::optional<case_result> run = runs.attempt(middle);
+    std::optional<measured_run> run = runs.attempt(middle);
     if (run && card_bytes_needed(run->figures) <= bytes) {
       low = middle;
       best = std::move(run);

@@ -7,7 +7,7 @@ namespace vramledger {
 
 struct fit_answer {
   std::optional<std::int64_t> value;  // none if nothing fits
-  case_result run;                    // of that value, or of the smallest
+  measured_run run;                   // of that value, or of the smallest
 };
 
 // The largest value of a param with which a case needs at most `bytes`, taking memory to rise with

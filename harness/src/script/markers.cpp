@@ -1,6 +1,6 @@
 #include "script/markers.hpp"
 
-#include "support/nvtx.hpp"
+#include "base/nvtx.hpp"
 
 namespace vramledger {
 

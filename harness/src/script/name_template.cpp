@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "base/limits.hpp"
 #include "support/error.hpp"
-#include "support/limits.hpp"
 #include "support/text.hpp"
 
 namespace vramledger {

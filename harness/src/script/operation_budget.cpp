@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "base/limits.hpp"
 #include "support/error.hpp"
-#include "support/limits.hpp"
 
 namespace vramledger {
 

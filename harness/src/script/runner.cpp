@@ -6,14 +6,14 @@
 #include <set>
 #include <utility>
 
+#include "base/hash.hpp"
+#include "base/palette.hpp"
+#include "base/posix.hpp"
 #include "ledger/summary.hpp"
 #include "script/markers.hpp"
 #include "script/operation_budget.hpp"
 #include "script/values.hpp"
 #include "script/workspace.hpp"
-#include "support/hash.hpp"
-#include "support/palette.hpp"
-#include "support/posix.hpp"
 
 namespace vramledger {
 namespace {
@@ -37,7 +37,7 @@ class runner {
         books_(*state_, {script_.steps, script_.warmup}, between_readings::hold),
         arrays_(gpu, books_),
         budget_(script_, options.most_operations),
-        result_(spec.blank_result()) {
+        result_(spec.blank_run()) {
     books_.add_device();
     if (const auto context = gpu.context_bytes()) books_.set_context_bytes(0, *context);
     values_.read_gauge = [this](gauge measure) {
@@ -187,12 +187,8 @@ class runner {
 
   void raise(const std::string& message, const std::string& array) {
     if (!reported_.insert(current_).second) return;
-    const std::string path = path_of(*state_, range_);
-    result_.findings.push_back({.raised = check::assertion,
-                                .range = path,
-                                .message = message,
-                                .cause = "assert:" + current_->place,
-                                .suspects = {{path, array, place(), ""}}});
+    result_.broken_assertions.push_back(
+        {path_of(*state_, range_), message, array, current_->place, place()});
   }
 
   void perform(const op::allocate& action) {
@@ -320,7 +316,7 @@ class runner {
   ledger books_;
   workspace arrays_;
   operation_budget budget_;
-  case_result result_;
+  measured_run result_;
   bindings values_;
   range_id range_ = root_range;
   const operation* current_ = nullptr;

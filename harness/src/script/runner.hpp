@@ -2,9 +2,9 @@
 
 #include <functional>
 
+#include "base/limits.hpp"
+#include "data/case_spec.hpp"
 #include "device/device.hpp"
-#include "script/case_spec.hpp"
-#include "support/limits.hpp"
 
 namespace vramledger {
 
@@ -16,7 +16,7 @@ struct run_options {
 };
 
 struct script_run {
-  case_result result;  // measured, not yet judged
+  measured_run result;  // measured, not yet judged
   bool used_managed = false;
   std::int64_t operations = 0;
 };

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <charconv>
 
+#include "base/limits.hpp"
+#include "base/palette.hpp"
 #include "script/values.hpp"
-#include "support/limits.hpp"
-#include "support/palette.hpp"
 
 namespace vramledger {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <charconv>
 
-#include "support/limits.hpp"
+#include "base/limits.hpp"
 
 namespace vramledger {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gate/rules.hpp"
+#include "data/rules.hpp"
 #include "script/expression.hpp"
 #include "support/json.hpp"
 

@@ -6,9 +6,9 @@
 #include <array>
 #include <cctype>
 
+#include "base/hash.hpp"
+#include "base/posix.hpp"
 #include "support/error.hpp"
-#include "support/hash.hpp"
-#include "support/posix.hpp"
 #include "support/text.hpp"
 
 namespace vramledger {

@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "support/limits.hpp"
+#include "base/limits.hpp"
 
 namespace vramledger {
 namespace {

@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/names.hpp"
 #include "support/error.hpp"
-#include "support/names.hpp"
 #include "support/text.hpp"
 
 namespace vramledger {

@@ -15,7 +15,7 @@
 #include <fstream>
 #include <set>
 
-#include "support/posix.hpp"
+#include "base/posix.hpp"
 
 namespace vramledger {
 namespace {

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/names.hpp"
 #include "support/error.hpp"
-#include "support/names.hpp"
 
 namespace vramledger {
 

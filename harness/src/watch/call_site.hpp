@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ledger/measurement.hpp"
+#include "data/measurement.hpp"
 #include "watch/symbols.hpp"
 
 namespace vramledger {

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "gate/ranks.hpp"
+#include "data/job_ranks.hpp"
 #include "ledger/summary.hpp"
 #include "support/text.hpp"
 #include "watch/call_site.hpp"
@@ -69,7 +69,7 @@ std::string step_candidates(const measurement& figures) {
   return join(names, ", ");
 }
 
-void check_steps(case_result& result, const program& watched, bool must_step) {
+void check_steps(measured_run& result, const program& watched, bool must_step) {
   const std::int64_t steps = result.figures.steps;
   const std::string candidates = step_candidates(result.figures);
   if (steps == 0 && watched.step_range.empty()) {
@@ -100,7 +100,7 @@ void take_counted(const process_record& record, device_id device, rules& asked) 
 }
 
 // What happened to any process of the run leaves the whole run in doubt.
-void add_run_faults(case_result& result, const watched_run& run) {
+void add_run_faults(measured_run& result, const watched_run& run) {
   for (const std::string& fault : run.faults) cut_short(result, fault);
   std::int64_t refused = 0;
   for (const process_record* record : run.records) {
@@ -119,7 +119,7 @@ void add_run_faults(case_result& result, const watched_run& run) {
                         remedy));
 }
 
-void add_process_remarks(case_result& result, const process_record& record) {
+void add_process_remarks(measured_run& result, const process_record& record) {
   if (record.ledger.blocks_lost != 0) {
     cut_short(
         result,
@@ -145,19 +145,16 @@ void add_process_remarks(case_result& result, const process_record& record) {
   }
 }
 
-case_result entry_for(const case_spec& spec, const entry_source& source, symbolizer& symbols) {
+measured_run entry_for(const case_spec& spec, const entry_source& source, symbolizer& symbols) {
   const process_record& record = *source.record;
   const card_record& card = record.cards[source.device];
-  case_result result = spec.blank_result();
+  measured_run result = spec.blank_run();
   if (!source.qualifiers.empty()) result.name += "[" + join(source.qualifiers, ",") + "]";
   if (record.rank >= 0) result.rank = record.rank;
   result.processes.ranks = record.ranks;
-  result.device = {.profile = profile_of_card(card.name.view()),
-                   .name = std::string(card.name.view()),
-                   .uuid = std::string(card.uuid.view()),
-                   .capacity = static_cast<double>(card.capacity),
-                   .environment = software_of(std::string(record.driver.view()), record.toolkit,
-                                              record.loads_eagerly != 0)};
+  result.device = identity_of_card(
+      card.name.view(), card.uuid.view(), card.capacity,
+      software_of(std::string(record.driver.view()), record.toolkit, record.loads_eagerly != 0));
   result.figures =
       summarize(record.ledger, source.device, [&](account_id site, block_group& group) {
         if (is_exact(group.measure)) name_group(group, describe_call_site(record, site, symbols));
@@ -166,8 +163,8 @@ case_result entry_for(const case_spec& spec, const entry_source& source, symboli
   return result;
 }
 
-case_result unmeasured(const case_spec& spec, const watched_run& run) {
-  case_result result = spec.blank_result();
+measured_run unmeasured(const case_spec& spec, const watched_run& run) {
+  measured_run result = spec.blank_run();
   const auto busiest = std::ranges::max_element(
       run.records, {}, [](const process_record* record) { return record->ledger.range_count; });
   if (busiest != run.records.end()) result.figures = summarize((*busiest)->ledger, std::nullopt);
@@ -200,7 +197,7 @@ mapped<process_record> open_record(const std::filesystem::path& file) {
   return is_sound(*record) ? std::move(record) : nullptr;
 }
 
-std::vector<case_result> collect_results(const case_spec& spec, const watched_run& run) {
+std::vector<measured_run> collect_results(const case_spec& spec, const watched_run& run) {
   const std::vector<entry_source> sources = name_entries(run.records);
   if (sources.empty()) return {unmeasured(spec, run)};
 
@@ -210,21 +207,23 @@ std::vector<case_result> collect_results(const case_spec& spec, const watched_ru
     rank_steps[source.record->rank] |= source.record->ledger.clock.steps > 0;
 
   symbolizer symbols(symbolizer::of::ended_process);
-  std::vector<case_result> results;
+  std::vector<measured_run> results;
   std::map<std::optional<std::int64_t>, std::vector<std::string>> names;
   for (const entry_source& source : sources) {
-    case_result& result = results.emplace_back(entry_for(spec, source, symbols));
+    measured_run& result = results.emplace_back(entry_for(spec, source, symbols));
     add_run_faults(result, run);
     add_process_remarks(result, *source.record);
     check_steps(result, *spec.watched,
                 result.figures.steps > 0 || !rank_steps[source.record->rank]);
     names[result.rank].push_back(result.name.substr(spec.name.size()));
   }
-  for (case_result& result : results) {
+  for (measured_run& result : results) {
     if (names[result.rank].size() > 1) result.processes.names = names[result.rank];
     std::ranges::sort(result.processes.names);
   }
-  if (!run.is_one_rank) require_all_ranks(results);
+  std::vector<measured_run*> all;
+  for (measured_run& result : results) all.push_back(&result);
+  if (!run.is_one_rank) require_all_ranks(all);
   return results;
 }
 

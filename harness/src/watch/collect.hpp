@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "script/case_spec.hpp"
-#include "support/posix.hpp"
+#include "base/posix.hpp"
+#include "data/case_spec.hpp"
 #include "support/process.hpp"
 #include "watch/record.hpp"
 
@@ -21,6 +21,6 @@ struct watched_run {
 };
 
 // One unjudged entry for each process and GPU, or a single one that says why there are none.
-std::vector<case_result> collect_results(const case_spec& spec, const watched_run& run);
+std::vector<measured_run> collect_results(const case_spec& spec, const watched_run& run);
 
 }  // namespace vramledger

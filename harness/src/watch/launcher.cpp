@@ -7,7 +7,7 @@
 #include <csignal>
 #include <thread>
 
-#include "device/launchers.hpp"
+#include "base/job_position.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 #include "watch/collect.hpp"

@@ -2,12 +2,12 @@
 
 #include <vector>
 
-#include "script/case_spec.hpp"
+#include "data/case_spec.hpp"
 
 namespace vramledger {
 
 struct watch_outcome {
-  std::vector<case_result> results;  // measured, not yet judged
+  std::vector<measured_run> results;  // measured, not yet judged
   bool interrupted = false;
 };
 

@@ -14,11 +14,11 @@ extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {
     const case_spec spec = file.instantiate(file.variants({}).back());
     if (spec.watched) return 0;
     model_device model(card, model_device::capacity::unlimited);
-    result = run_script(spec, model, {.most_operations = 3000}).result;
+    result.run = run_script(spec, model, {.most_operations = 3000}).result;
   } catch (const input_error&) {
     return 0;
   }
-  judge(result, {}, false);
+  result.judged = judge(result.run, {});
   parse_results(results_to_json({&result, 1}), "result.json");  // what we write, we must read
   return 0;
 }

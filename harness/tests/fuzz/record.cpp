@@ -38,9 +38,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
         bytes[3];
   }
   if (!is_sound(*record)) return 0;
-  std::vector<case_result> results =
-      collect_results({.name = "it", .watched = program{}}, {.records = {record.get()}});
-  for (case_result& result : results) judge(result, {}, false);
+  std::vector<case_result> results;
+  for (const measured_run& run :
+       collect_results({.name = "it", .watched = program{}}, {.records = {record.get()}}))
+    results.push_back({run, judge(run, {})});
   results_to_json(results);
   return 0;
 }

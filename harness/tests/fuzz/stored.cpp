@@ -15,7 +15,7 @@ namespace {
 std::vector<case_result> read_either(std::string_view text) {
   if (text.find("\"cases\"") != std::string_view::npos) return parse_results(text, "result.json");
   const baseline stored = parse_baseline(text, "baseline.json");
-  return {{.asked = {.counted = 1}, .figures = stored.figures, .judged_by = stored}};
+  return {{{.asked = {.counted = 1}, .figures = stored.figures}, {.judged_by = stored}}};
 }
 
 }  // namespace
@@ -27,12 +27,12 @@ extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {
   } catch (const input_error&) {
     return 0;
   }
-  require_all_ranks(results);
+  doubt_incomplete_jobs(results);
   for (const auto render : {render_html, render_junit, render_markdown}) render(results, {});
-  for (case_result& result : results) {
-    const stored_baselines stored{result.judged_by, result.judged_by};
-    approve(result, stored, {.accept_all_debt = true});
-    judge(result, stored, true);
+  for (const case_result& result : results) {
+    const stored_baselines stored{result.judged.judged_by, result.judged.judged_by};
+    approve(result.run, stored, {.accept_all_debt = true});
+    judge(result.run, stored, {.strict = true});
   }
   return 0;
 }

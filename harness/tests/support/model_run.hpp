@@ -11,25 +11,24 @@
 
 namespace vramledger::test {
 
-inline case_result measured(const std::string& text, const param_values& variant = {}) {
+inline measured_run measured(const std::string& text, const param_values& variant = {}) {
   model_device model(load_model_profile(default_model), model_device::capacity::enforced);
   return run_script(case_file({"case.json", text}).instantiate(variant), model, {}).result;
 }
 
-inline stored_baselines approved(const case_result& result) {
-  const approval outcome = approve(result, {}, {.accept_all_debt = true});
+inline stored_baselines approved(const measured_run& run) {
+  const approval outcome = approve(run, {}, {.accept_all_debt = true});
   EXPECT_FALSE(outcome.refused());
   return {outcome.portable, outcome.profile};
 }
 
-inline case_result judged(case_result result, const stored_baselines& stored = {},
-                          bool strict = false) {
-  judge(result, stored, strict);
-  return result;
+inline judgement judged(const measured_run& run, const stored_baselines& stored = {},
+                        bool strict = false) {
+  return judge(run, stored, {.strict = strict});
 }
 
 // "check gauge range" of each finding.
-inline std::vector<std::string> raised_in(const case_result& result) {
+inline std::vector<std::string> raised_in(const judgement& result) {
   std::vector<std::string> all;
   for (const finding& each : result.findings) {
     all.push_back(std::string(name_of(each.raised)) + " " +

@@ -1,7 +1,7 @@
 #include "support/sandbox.hpp"
 
-#include "support/limits.hpp"
-#include "support/posix.hpp"
+#include "base/limits.hpp"
+#include "base/posix.hpp"
 #include "support/process.hpp"
 
 namespace vramledger::test {

@@ -24,15 +24,15 @@ constexpr const char* solver_case = R"({EXTRA
       {"op": "compute", "kernel": "fill", "arrays": ["work"], "stack": "frame"}, {"op": "free", "name": "work"}]}],
   "teardown": [{"op": "free", "name": "u"}]})";
 
-case_result solver(const param_values& changes = {}, const std::string& extra = "") {
-  case_result result = measured(replaced(solver_case, "EXTRA", extra), changes);
+measured_run solver(const param_values& changes = {}, const std::string& extra = "") {
+  measured_run result = measured(replaced(solver_case, "EXTRA", extra), changes);
   result.name = "solver";
   return result;
 }
 
 TEST(gate, with_no_baseline_a_clean_run_is_unknown_and_a_leak_fails) {
   EXPECT_EQ(judged(solver()).outcome, verdict::unknown);
-  const case_result leaking = judged(solver({{"leak", 1}}));
+  const judgement leaking = judged(solver({{"leak", 1}}));
   EXPECT_EQ(leaking.outcome, verdict::fail);
   EXPECT_THAT(raised_in(leaking),
               ElementsAre("growth allocated step/halo", "left allocated step/halo"));
@@ -41,7 +41,7 @@ TEST(gate, with_no_baseline_a_clean_run_is_unknown_and_a_leak_fails) {
 TEST(gate, one_cause_is_one_group_and_two_are_two) {
   const stored_baselines stored = approved(solver());
   EXPECT_EQ(grouped_by_cause(judged(solver({{"leak", 3 * mib}}), stored).findings).size(), 1U);
-  const case_result both = judged(solver({{"leak", 100}, {"other_leak", 200}}), stored);
+  const judgement both = judged(solver({{"leak", 100}, {"other_leak", 200}}), stored);
   EXPECT_EQ(grouped_by_cause(both.findings).size(), 2U);
   EXPECT_EQ(both.findings.at(0).range, "step/io");
   EXPECT_EQ(both.findings.at(1).value, 100);
@@ -49,25 +49,25 @@ TEST(gate, one_cause_is_one_group_and_two_are_two) {
 
 TEST(gate, each_of_two_leaks_says_when_it_alone_would_fill_the_card) {
   const stored_baselines stored = approved(solver());
-  const case_result alone = judged(solver({{"leak", 100}}), stored);
-  const case_result both = judged(solver({{"leak", 100}, {"other_leak", mib}}), stored);
+  const judgement alone = judged(solver({{"leak", 100}}), stored);
+  const judgement both = judged(solver({{"leak", 100}, {"other_leak", mib}}), stored);
   EXPECT_THAT(alone.findings.at(0).message, HasSubstr("the card fills after"));
   EXPECT_EQ(both.findings.at(1).message, alone.findings.at(0).message);
 }
 
 TEST(gate, a_peak_fails_in_its_range_and_an_improvement_passes) {
   const stored_baselines stored = approved(solver());
-  const case_result larger = judged(solver({{"scratch", 8 * mib + 1}}), stored);
+  const judgement larger = judged(solver({{"scratch", 8 * mib + 1}}), stored);
   EXPECT_THAT(raised_in(larger), ElementsAre("peak allocated step/rhs", "peak allocated step",
                                              "peak allocated step/rhs"));
   EXPECT_EQ(larger.findings.at(0).suspects.at(0).name, "work");
-  const case_result smaller = judged(solver({{"scratch", mib}}), stored);
+  const judgement smaller = judged(solver({{"scratch", mib}}), stored);
   EXPECT_EQ(smaller.outcome, verdict::pass);
   EXPECT_THAT(smaller.notes, Contains(HasSubstr("can be tightened")));
 }
 
 TEST(gate, a_renamed_range_is_reported_and_passes) {
-  const case_result renamed = judged(
+  const judgement renamed = judged(
       measured(replaced(replaced(solver_case, "EXTRA", ""), "rhs", "flux")), approved(solver()));
   EXPECT_EQ(renamed.outcome, verdict::pass);
   EXPECT_THAT(renamed.notes,
@@ -86,11 +86,11 @@ TEST(gate, drift_needs_a_gap_above_both_zero_and_the_baselines) {
 
 TEST(gate, counted_at_chooses_the_level_and_a_program_gets_the_loose_limit) {
   EXPECT_THAT(raised_in(judged(solver({}, R"("counted_at": "steady",)"))), IsEmpty());
-  const case_result at_peak = judged(solver({}, R"("counted_at": "peak",)"));
+  const judgement at_peak = judged(solver({}, R"("counted_at": "peak",)"));
   EXPECT_THAT(raised_in(at_peak), ElementsAre("drift allocated step/rhs"));
   EXPECT_EQ(at_peak.findings.at(0).value, 8 * mib);
   for (const std::int64_t short_by : {0, 1}) {
-    case_result program = solver({{"known", 768 * mib - short_by}});
+    measured_run program = solver({{"known", 768 * mib - short_by}});
     program.is_program = true;
     EXPECT_EQ(judged(program).findings.size(), short_by);
   }
@@ -100,7 +100,7 @@ TEST(gate, measured_has_a_tolerance_and_names_the_range_of_the_drivers_share) {
   const stored_baselines stored = approved(solver());
   EXPECT_EQ(judged(solver({{"frame", 1024 + 32}}), stored).outcome,
             verdict::pass);  // 10 MiB, within 1%
-  const case_result deeper = judged(solver({{"frame", 1024 + 48}}), stored);
+  const judgement deeper = judged(solver({{"frame", 1024 + 48}}), stored);
   EXPECT_THAT(raised_in(deeper), ElementsAre("left measured step/rhs", "peak measured step/rhs"));
 }
 
@@ -126,14 +126,14 @@ TEST(gate, a_budget_counts_the_context_and_is_never_debt) {
     return solver({}, "\"budget\": " + std::to_string(bytes) + ",");
   };
   EXPECT_EQ(judged(with_budget(needed), approved(solver())).outcome, verdict::pass);
-  const case_result over = judged(with_budget(needed - 1), approved(solver()));
+  const judgement over = judged(with_budget(needed - 1), approved(solver()));
   EXPECT_THAT(raised_in(over), ElementsAre("budget measured setup"));
-  EXPECT_TRUE(approve(over, {}, {.accept_all_debt = true}).refused());
+  EXPECT_TRUE(approve(with_budget(needed - 1), {}, {.accept_all_debt = true}).refused());
 }
 
 TEST(gate, a_changed_workload_is_judged_only_by_budget_and_assertions) {
   const stored_baselines stored = approved(solver());
-  const case_result longer = judged(solver({{"count", 41}, {"leak", 5}}), stored);
+  const judgement longer = judged(solver({{"count", 41}, {"leak", 5}}), stored);
   EXPECT_EQ(longer.outcome, verdict::unknown);
   EXPECT_THAT(longer.problems, ElementsAre(HasSubstr("steps 40 -> 41")));
   EXPECT_EQ(judged(solver({{"count", 41}}, R"("budget": 1,)"), stored).outcome, verdict::fail);
@@ -144,14 +144,14 @@ TEST(gate, nothing_passes_unmeasured) {
   EXPECT_THAT(judged(solver({{"count", 5}})).problems, Contains(HasSubstr("cannot show growth")));
   EXPECT_EQ(judged(solver({{"state", 100 * gib}}), stored).outcome, verdict::unknown);
 
-  case_result blind = solver();
+  measured_run blind = solver();
   blind.figures = with_measured_of(blind.figures, {});
   EXPECT_EQ(judged(blind, stored).outcome, verdict::pass);
   EXPECT_EQ(judged(blind, stored, true).outcome, verdict::unknown);
   blind.asked.budget = 100 * gib;
   EXPECT_EQ(judged(blind, stored).outcome, verdict::unknown);
 
-  case_result pooling = solver();
+  measured_run pooling = solver();
   pooling.figures.gauges[gauge::pooled] = pooling.figures[gauge::pinned];
   EXPECT_THAT(judged(solver(), approved(pooling)).problems,
               ElementsAre(HasSubstr("pooled has a baseline")));
@@ -168,7 +168,7 @@ TEST(gate, a_missing_profile_passes_with_a_note_unless_strict) {
 TEST(gate, a_profiles_limits_move_with_the_portable_figures_and_still_hold) {
   const stored_baselines moved{approved(solver({{"state", 2 * gib}})).portable,
                                approved(solver()).profile};
-  const case_result same = judged(solver({{"state", 2 * gib}}), moved, true);
+  const judgement same = judged(solver({{"state", 2 * gib}}), moved, true);
   EXPECT_EQ(same.outcome, verdict::pass);
   EXPECT_THAT(same.notes, Contains(HasSubstr("its limits moved")));
   EXPECT_EQ(judged(solver({{"state", 2 * gib}, {"frame", 2048}}), moved).outcome, verdict::fail);
@@ -185,7 +185,7 @@ TEST(gate, portable_debt_covers_measured_findings_of_its_cause_only) {
 }
 
 TEST(gate, a_measured_finding_says_when_the_driver_changed) {
-  case_result newer = solver({{"frame", 4096}});
+  measured_run newer = solver({{"frame", 4096}});
   newer.device.environment.driver = "999";
   const stored_baselines stored = approved(solver());
   EXPECT_THAT(judged(newer, stored).findings.at(0).message, HasSubstr("driver model -> 999"));
@@ -195,7 +195,7 @@ TEST(gate, a_measured_finding_says_when_the_driver_changed) {
 }
 
 TEST(gate, debt_is_accepted_finding_by_finding_and_keeps_its_reason) {
-  const case_result both = solver({{"leak", 100}, {"other_leak", 200}});
+  const measured_run both = solver({{"leak", 100}, {"other_leak", 200}});
   EXPECT_THAT(approve(both, {}, {}).flags_needed,
               ElementsAre("--accept-debt=growth:step/io", "--accept-debt=growth:step/halo"));
   EXPECT_THAT(approve(both, {}, {.accepted_debt = {"growth:step/io"}}).flags_needed,
@@ -219,7 +219,7 @@ TEST(gate, a_planted_defect_passes_only_if_its_finding_is_raised) {
   EXPECT_EQ(judged(solver({{"leak", 1}}, R"("expect": {"check": "growth", "against": "absent"},)"))
                 .outcome,
             verdict::unknown);
-  const case_result ungated =
+  const measured_run ungated =
       solver({{"frame", 4096}},
              R"("expect": {"check": "peak", "gauge": "measured", "against": "solver"},)");
   EXPECT_EQ(judged(ungated, approved(solver())).outcome, verdict::pass);
@@ -228,7 +228,7 @@ TEST(gate, a_planted_defect_passes_only_if_its_finding_is_raised) {
 
 TEST(gate, the_spread_of_several_runs_widens_the_limits) {
   const auto run_with = [](std::int64_t scratch) {
-    case_result result = solver({{"scratch", scratch}});
+    measured_run result = solver({{"scratch", scratch}});
     result.is_program = true;
     return result;
   };
@@ -264,8 +264,10 @@ TEST(gate_property, a_run_passes_its_own_baseline_and_one_more_leaked_byte_a_ste
     std::mt19937 random(seed);
     json script = {{"steps", 8 + random() % 200}, {"step", random_operations(random, 2)}};
     // Through their files, as real ones go.
-    const case_result first = measured(script.dump());
-    stored_baselines stored = approved(parse_results(results_to_json({&first, 1}), "result").at(0));
+    const measured_run first = measured(script.dump());
+    const case_result result{first, judged(first)};
+    stored_baselines stored =
+        approved(parse_results(results_to_json({&result, 1}), "result").at(0).run);
     stored = {parse_baseline(text_of(*stored.portable), "portable"),
               parse_baseline(text_of(*stored.profile), "profile")};
     ASSERT_EQ(judged(measured(script.dump()), stored, true).outcome, verdict::pass);

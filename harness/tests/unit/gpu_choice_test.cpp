@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include "device/launchers.hpp"
-#include "gate/result.hpp"
+#include "base/job_position.hpp"
+#include "gate/judgement.hpp"
 #include "support/error.hpp"
 #include "watch/symbols.hpp"
 
@@ -20,7 +20,7 @@ class card_choice : public testing::Test {
 
   static void clear() {
     unsetenv("CTEST_RESOURCE_GROUP_0_GPUS");
-    for (const launcher_variables& launcher : launchers) {
+    for (const rank_variables& launcher : rank_variables_by_launcher) {
       for (const char* name : {launcher.local_rank, launcher.rank, launcher.size}) unsetenv(name);
     }
   }

@@ -2,9 +2,9 @@
 
 #include <functional>
 
+#include "base/posix.hpp"
 #include "ledger/ledger.hpp"
 #include "ledger/summary.hpp"
-#include "support/posix.hpp"
 
 namespace vramledger::test {
 namespace {

@@ -5,10 +5,9 @@
 #include <numeric>
 #include <random>
 
-#include "gate/culprits.hpp"
+#include "base/posix.hpp"
 #include "ledger/ledger.hpp"
 #include "ledger/summary.hpp"
-#include "support/posix.hpp"
 
 namespace vramledger::test {
 namespace {

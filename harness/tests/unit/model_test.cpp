@@ -55,7 +55,7 @@ TEST(model, predicts_the_peak_of_every_case_that_an_h100_measured) {
 }
 
 TEST(model, measured_is_broken_down_into_parts_that_add_up) {
-  const case_result result = measured(R"({"setup": [
+  const measured_run result = measured(R"({"setup": [
     {"op": "alloc", "name": "a", "bytes": "3 MiB"}, {"op": "alloc", "name": "b", "bytes": "1 MiB", "kind": "async"},
     {"op": "range", "name": "deep", "do": [{"op": "compute", "kernel": "fill", "arrays": ["a"], "stack": "4 KiB"}]}]})");
   const std::vector<breakdown_part> parts = breakdown_of(result.figures);

@@ -5,14 +5,14 @@ namespace {
 
 using testing::ElementsAre;
 
-figure range_figure(const case_result& result, const std::string& path, number which) {
+figure range_figure(const measured_run& result, const std::string& path, number which) {
   const auto found = std::ranges::find(result.figures.ranges, path, &range_figures::path);
   return found == result.figures.ranges.end() ? std::nullopt
                                               : figures_of(found->gauges, gauge::allocated)[which];
 }
 
 TEST(scripts, each_kind_has_its_gauge_and_the_default_count_is_device_and_managed) {
-  const case_result result = measured(R"({"setup": [
+  const measured_run result = measured(R"({"setup": [
     {"op": "alloc", "name": "a", "bytes": 1}, {"op": "alloc", "name": "b", "bytes": 10, "kind": "async"},
     {"op": "alloc", "name": "c", "bytes": 100, "kind": "vmm"}, {"op": "alloc", "name": "d", "bytes": 1000, "kind": "pinned"},
     {"op": "alloc", "name": "e", "bytes": 10000, "kind": "managed"}, {"op": "alloc", "name": "f", "bytes": 0},
@@ -27,7 +27,7 @@ TEST(scripts, each_kind_has_its_gauge_and_the_default_count_is_device_and_manage
 }
 
 TEST(scripts, a_deep_copy_has_its_fields_and_a_table_that_is_a_term_of_its_own) {
-  const case_result result =
+  const measured_run result =
       measured(R"({"params": {"m": "n + 1", "n": 2}, "shapes": {"box": ["n", "m"]},
     "setup": [{"op": "map", "name": "q", "shape": "box", "type": "c128", "fields": 5}]})");
   EXPECT_THAT(result.asked.counted_terms,
@@ -44,7 +44,7 @@ TEST(scripts, a_map_is_counted_by_reference) {
 }
 
 TEST(scripts, after_a_swap_each_name_keeps_its_range_and_map_count) {
-  const case_result result = measured(R"({"setup": [
+  const measured_run result = measured(R"({"setup": [
     {"op": "range", "name": "one", "do": [{"op": "map", "name": "a", "bytes": 64}]},
     {"op": "range", "name": "two", "do": [{"op": "alloc", "name": "b", "bytes": 64, "kind": "async"}]},
     {"op": "swap", "names": ["a", "b"]}, {"op": "unmap", "name": "a"}]})");
@@ -54,7 +54,7 @@ TEST(scripts, after_a_swap_each_name_keeps_its_range_and_map_count) {
 }
 
 TEST(scripts, calls_pass_numbers_and_names_and_may_recurse) {
-  const case_result result = measured(R"({"params": {"n": 100}, "define": {
+  const measured_run result = measured(R"({"params": {"n": 100}, "define": {
     "levels": {"params": ["grid", "size"], "do": [
       {"op": "alloc", "name": "{grid}_{size}", "bytes": "size"},
       {"op": "compute", "kernel": "fill", "arrays": ["grid"]},
@@ -66,7 +66,7 @@ TEST(scripts, calls_pass_numbers_and_names_and_may_recurse) {
 }
 
 TEST(scripts, a_renamed_step_has_one_outer_range) {
-  const case_result result =
+  const measured_run result =
       measured(R"({"phases": {"step": "MARCH/TIMESTEP"}, "steps": 12, "step": []})");
   ASSERT_EQ(result.figures.ranges.size(), 2U);
   EXPECT_EQ(result.figures.ranges[0].calls, 1);
@@ -91,10 +91,10 @@ TEST(scripts, sweeps_and_settings_name_their_variants) {
 TEST(scripts, assertions_read_gauges_and_fail_once) {
   const std::string text =
       R"({"step": [{"op": "alloc", "name": "a", "bytes": 1}, {"op": "prohibit", "that": "WHAT > 30", "message": "too many"}]})";
-  const case_result broken = measured(replaced(text, "WHAT", "allocated"));
+  const judgement broken = before_checks(measured(replaced(text, "WHAT", "allocated")));
   EXPECT_THAT(raised_in(broken), ElementsAre("assert - step"));
   EXPECT_THAT(broken.findings.at(0).suspects.at(0).place, HasSubstr("step[1] (step 30)"));
-  EXPECT_TRUE(measured(replaced(text, "WHAT", "pinned")).findings.empty());
+  EXPECT_TRUE(measured(replaced(text, "WHAT", "pinned")).broken_assertions.empty());
   EXPECT_THAT(measured(replaced(text, "WHAT", "pooled")).faults,
               ElementsAre(HasSubstr("reads pooled, which is unknown")));
 }

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "support/limits.hpp"
+#include "base/limits.hpp"
 
 namespace vramledger {
 namespace {

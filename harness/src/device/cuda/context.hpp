@@ -4,7 +4,7 @@
 
 #include "device/cuda/driver.hpp"
 #include "device/gpu_list.hpp"
-#include "device/nvml.hpp"
+#include "nvml/nvml.hpp"
 
 namespace vramledger {
 

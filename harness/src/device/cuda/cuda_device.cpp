@@ -5,11 +5,11 @@
 #include <unordered_set>
 #include <utility>
 
+#include "base/limits.hpp"
 #include "device/cuda/context.hpp"
 #include "device/cuda/kernel_launcher.hpp"
 #include "device/current_gpu.hpp"
 #include "device/real_device.hpp"
-#include "support/limits.hpp"
 #include "support/text.hpp"
 
 namespace vramledger {
@@ -41,12 +41,9 @@ class cuda_device final : public real_device {
   [[nodiscard]] device_identity identity() const override {
     CUmoduleLoadingMode loading{};
     VRAMLEDGER_CUDA(cuModuleGetLoadingMode, &loading);
-    return {.profile = profile_of_card(gpu_.name),
-            .name = gpu_.name,
-            .uuid = gpu_.uuid,
-            .capacity = static_cast<double>(gpu_.memory),
-            .environment = software_of(nvml_card::driver_version(), CUDA_VERSION,
-                                       loading != CU_MODULE_LAZY_LOADING)};
+    return identity_of_card(
+        gpu_.name, gpu_.uuid, gpu_.memory,
+        software_of(nvml_card::driver_version(), CUDA_VERSION, loading != CU_MODULE_LAZY_LOADING));
   }
 
   [[nodiscard]] std::optional<std::int64_t> context_bytes() const override { return bare_context_; }

@@ -4,9 +4,9 @@
 
 #include <cstdio>
 
+#include "base/posix.hpp"
 #include "device/gpu_list.hpp"
-#include "device/nvml.hpp"
-#include "support/posix.hpp"
+#include "nvml/nvml.hpp"
 
 namespace vramledger {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "support/limits.hpp"
+#include "base/limits.hpp"
 
 extern "C" const unsigned long long vramledger_kernel_image[];  // NOLINT(modernize-avoid-c-arrays)
 

@@ -6,7 +6,7 @@
 #include <bit>
 #include <filesystem>
 
-#include "support/hash.hpp"
+#include "base/hash.hpp"
 #include "watch/injected/record_file.hpp"
 
 namespace vramledger {

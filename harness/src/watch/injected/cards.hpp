@@ -4,8 +4,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "device/nvml.hpp"
 #include "ledger/ledger.hpp"
+#include "nvml/nvml.hpp"
 #include "watch/record.hpp"
 
 namespace vramledger {

@@ -7,7 +7,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "device/launchers.hpp"
+#include "base/job_position.hpp"
 #include "watch/symbols.hpp"
 
 namespace vramledger {

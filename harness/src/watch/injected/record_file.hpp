@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "support/posix.hpp"
+#include "base/posix.hpp"
 #include "watch/record.hpp"
 
 namespace vramledger {

@@ -3,8 +3,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "base/posix.hpp"
 #include "ledger/ledger.hpp"
-#include "support/posix.hpp"
 #include "watch/watch_api.hpp"
 
 namespace vramledger {

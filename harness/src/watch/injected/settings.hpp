@@ -4,9 +4,9 @@
 #include <charconv>
 #include <sstream>
 
-#include "support/glob.hpp"
-#include "support/posix.hpp"
-#include "watch/program.hpp"
+#include "base/glob.hpp"
+#include "base/posix.hpp"
+#include "data/program.hpp"
 #include "watch/record.hpp"
 
 namespace vramledger {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "gate/result.hpp"
-#include "watch/program.hpp"
+#include "data/measured_run.hpp"
+#include "data/program.hpp"
 
 namespace vramledger {
 
@@ -32,8 +32,8 @@ struct case_spec {
 
   [[nodiscard]] std::string file() const { return source ? source->file : ""; }
 
-  // The result of this case before anything is measured.
-  [[nodiscard]] case_result blank_result() const {
+  // The run of this case before anything is measured.
+  [[nodiscard]] measured_run blank_run() const {
     return {.name = name,
             .case_name = name,
             .file = file(),

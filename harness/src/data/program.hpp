@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "support/names.hpp"
+#include "base/names.hpp"
 
 namespace vramledger {
 

@@ -1,4 +1,4 @@
-#include "ledger/measurement.hpp"
+#include "data/measurement.hpp"
 
 #include <algorithm>
 
@@ -8,6 +8,11 @@ const figures& figures_of(const gauge_figures& gauges, gauge measure) {
   static const figures unknown;
   const auto found = gauges.find(measure);
   return found == gauges.end() ? unknown : found->second;
+}
+
+bool is_within(std::string_view path, std::string_view ancestor) {
+  return ancestor.empty() || path == ancestor ||
+         (path.starts_with(ancestor) && path[ancestor.size()] == '/');
 }
 
 double card_bytes_needed(const measurement& figures) {

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <array>
 #include <charconv>
 #include <optional>
 #include <string_view>
 
-#include "support/posix.hpp"
+#include "base/posix.hpp"
 
 // What MPI and other launchers tell a process through its environment.
 
@@ -17,14 +18,14 @@ inline std::optional<int> parse_index(std::string_view text) {
   return value;
 }
 
-struct launcher_variables {
+struct rank_variables {
   const char* local_rank;
   const char* rank;
   const char* size;
 };
 
 // Innermost first: a launcher inherits the variables of the one around it, Slurm's above all.
-inline constexpr std::array<launcher_variables, 8> launchers{{
+inline constexpr std::array<rank_variables, 8> rank_variables_by_launcher{{
     {"LOCAL_RANK", "RANK", "WORLD_SIZE"},
     {"OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
     {"MPI_LOCALRANKID", "PMI_RANK", "PMI_SIZE"},
@@ -37,7 +38,7 @@ inline constexpr std::array<launcher_variables, 8> launchers{{
 }};
 
 inline std::optional<int> local_rank() {
-  for (const launcher_variables& launcher : launchers) {
+  for (const rank_variables& launcher : rank_variables_by_launcher) {
     if (const auto rank = parse_index(environment(launcher.local_rank))) return rank;
   }
   return std::nullopt;
@@ -50,7 +51,7 @@ struct job_position {
 
 // None outside a job, or in a job of one.
 inline std::optional<job_position> position_in_job() {
-  for (const launcher_variables& launcher : launchers) {
+  for (const rank_variables& launcher : rank_variables_by_launcher) {
     const auto rank = parse_index(environment(launcher.rank));
     const auto size = parse_index(environment(launcher.size));
     const bool sizeless_is_job = std::string_view(launcher.rank) == "PALS_RANKID";

@@ -1,6 +1,6 @@
-#include "device/nvml.hpp"
+#include "nvml/nvml.hpp"
 
-#include "support/posix.hpp"
+#include "base/posix.hpp"
 
 namespace vramledger {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "ledger/measurement.hpp"
+#include "data/measurement.hpp"
 
 namespace vramledger {
 

@@ -7,7 +7,7 @@
 #include <tuple>
 #include <vector>
 
-#include "ledger/gauge.hpp"
+#include "data/gauge.hpp"
 
 namespace vramledger {
 
@@ -22,6 +22,9 @@ inline constexpr std::array gauge_numbers{number::setup, number::peak, number::g
                                           number::left};
 inline constexpr std::array all_numbers{number::setup, number::peak, number::growth, number::left,
                                         number::steady};
+
+// Growth compares three windows of at least this many steps.
+inline constexpr std::int64_t shortest_window = 2;
 
 // Doubles hold every whole number of bytes up to 8 PiB exactly.
 using figure = std::optional<double>;
@@ -63,10 +66,15 @@ struct block_group {
   std::int64_t block_bytes = 0;
 };
 
-// All that tells groups apart, but their place.
+// All that tells groups apart, but their place. An overhead's name is only its title.
 inline auto identity_of(const block_group& group) {
-  return std::tie(group.measure, group.range, group.name, group.role, group.suppressed);
+  const std::string_view name = is_overhead(group.role) ? std::string_view() : group.name;
+  return std::tuple(group.measure, std::string_view(group.range), name, group.role,
+                    group.suppressed);
 }
+
+// Whether a range is `ancestor` or lies below it. The empty path is the whole run.
+bool is_within(std::string_view path, std::string_view ancestor);
 
 // Covers the steps after the point before it, up to and including step `steps` - 1.
 struct timeline_point {

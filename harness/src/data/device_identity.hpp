@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "data/measurement.hpp"
+
+namespace vramledger {
+
+// What can move `measured` while the code stays the same.
+struct software {
+  std::string driver;
+  std::string toolkit;
+  std::string module_loading;
+  bool operator==(const software&) const = default;
+};
+
+// `toolkit` is as CUDA_VERSION gives it: 13000 for 13.0.
+software software_of(std::string driver, int toolkit, bool loads_eagerly);
+
+struct device_identity {
+  std::string profile;
+  std::string name;
+  std::string uuid;
+  bool predicted = false;
+  figure capacity;
+  software environment;
+};
+
+// "NVIDIA H100 80GB HBM3" gives "h100-80gb-hbm3".
+std::string profile_of_card(std::string_view card);
+
+device_identity identity_of_card(std::string_view name, std::string_view uuid,
+                                 std::int64_t capacity, software environment = {});
+
+}  // namespace vramledger

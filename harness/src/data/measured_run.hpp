@@ -1,0 +1,68 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "data/device_identity.hpp"
+#include "data/rules.hpp"
+
+namespace vramledger {
+
+enum class skip_reason : std::uint8_t { managed_memory, no_gpu, measured_ungated };
+
+constexpr auto names_of(skip_reason) {
+  return spellings("managed_memory", "no_gpu", "measured_ungated");
+}
+
+// The processes that made up a run of a program.
+struct process_set {
+  std::int64_t ranks = 0;
+  std::vector<std::string> names;  // of this rank's entries, when there are several
+  bool operator==(const process_set&) const = default;
+};
+
+// A script's assertion, or a kernel's result, that was wrong.
+struct broken_assertion {
+  std::string range;
+  std::string message;
+  std::string array;
+  std::string statement;  // its place in the case file
+  std::string moment;     // that place, with the step at which it first broke
+};
+
+// What was measured of one case, or for a program of one process on one GPU. The gate only reads
+// it.
+struct measured_run {
+  std::string name;       // of the entry, and of its baseline
+  std::string case_name;  // shared by all entries of a program
+  std::string file;
+  std::string description;
+  bool is_program = false;
+  std::optional<std::int64_t> rank;
+  process_set processes;
+  device_identity device;
+  rules asked;
+  measurement figures;
+  gauge_figures spread;
+
+  std::optional<skip_reason> skipped;
+  std::vector<std::string> faults;  // what went unmeasured, each with its remedy
+  bool cut_short = false;           // the figures are of part of a run
+  std::vector<std::string> notes;
+  std::vector<broken_assertion> broken_assertions;
+};
+
+// Each fault is said once.
+inline void add_fault(measured_run& run, std::string fault) {
+  if (std::ranges::find(run.faults, fault) == run.faults.end())
+    run.faults.push_back(std::move(fault));
+}
+
+// Marks the figures as those of part of a run.
+inline void cut_short(measured_run& run, std::string fault) {
+  run.cut_short = true;
+  add_fault(run, std::move(fault));
+}
+
+}  // namespace vramledger

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "data/measured_run.hpp"
+#include "gate/baseline.hpp"
+
+namespace vramledger {
+
+struct approval_options {
+  bool accept_all_debt = false;
+  std::vector<std::string> accepted_debt;  // CHECK:RANGE, or CHECK for every range
+  std::string reason;
+  bool only_measured = false;
+};
+
+// A run's breaches of the no-baseline limits, each either debt or not accepted.
+struct settlement {
+  std::vector<debt_entry> debt;
+  std::vector<finding> unaccepted;
+};
+
+// A breach that is no worse than in the baseline stays debt. Any other needs to be accepted.
+settlement settle_debt(const measured_run& run, const reference* against,
+                       const approval_options& options);
+
+// What follows "--accept-debt=" to accept a finding.
+std::string selector_of(const finding& breach);
+
+}  // namespace vramledger

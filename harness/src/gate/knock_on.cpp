@@ -1,0 +1,52 @@
+#include "gate/knock_on.hpp"
+
+#include <algorithm>
+#include <span>
+
+namespace vramledger {
+namespace {
+
+// Leaked bytes bring rounding and idle pages with them, but never kernel stacks. Leaked objects
+// bring only what the driver holds for them.
+bool can_bring(gauge leaked, const cause_id& effect) {
+  const bool is_held_for_objects = effect.overhead == block_role::driver;
+  return counts_bytes(leaked) ? !is_held_for_objects : is_held_for_objects;
+}
+
+// Null if nothing but `measured` is at fault in the effect's range.
+const cause_id* cause_behind(const finding& effect, const std::vector<finding>& findings,
+                             std::span<const debt_entry> debts) {
+  for (const finding& other : findings) {
+    if (other.measure != gauge::measured && other.range == effect.range) return &other.cause;
+  }
+  const auto debt = std::ranges::find_if(debts, [&](const debt_entry& each) {
+    return is_exact(each.measure) && each.range == effect.range;
+  });
+  return debt != debts.end() && can_bring(debt->measure, effect.cause) ? &debt->cause : nullptr;
+}
+
+}  // namespace
+
+void trace_knock_on_effects(std::vector<finding>& findings, const reference* against) {
+  std::span<const debt_entry> debts;
+  if (against != nullptr) debts = against->joined.debt;
+  for (finding& each : findings) {
+    const bool blames_no_block = each.cause.measure == gauge::measured;
+    if (!blames_no_block) continue;
+    if (const cause_id* cause = cause_behind(each, findings, debts)) each.cause = *cause;
+  }
+}
+
+void excuse_knock_on_effects_of_debt(std::vector<finding>& findings, const reference& against) {
+  const bool limits_allow_for_debt =
+      against.joined.figures[gauge::measured].known() && !against.profile_is_stale;
+  if (limits_allow_for_debt) return;
+  std::erase_if(findings, [&](const finding& each) {
+    return each.measure == gauge::measured &&
+           std::ranges::any_of(against.joined.debt, [&](const debt_entry& debt) {
+             return is_exact(debt.measure) && debt.cause == each.cause;
+           });
+  });
+}
+
+}  // namespace vramledger
