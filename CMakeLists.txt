@@ -21,6 +21,7 @@ endif()
 include(GNUInstallDirs)
 include(harness/cmake/settings.cmake)
 include(harness/cmake/dependencies.cmake)
+include(harness/cmake/layers.cmake)
 include(harness/cmake/vramledger-functions.cmake)
 add_subdirectory(harness/src)
 

@@ -1,7 +1,7 @@
 find_package(benchmark REQUIRED)
 
 add_executable(vramledger_bench model_bench.cpp)
-target_link_libraries(vramledger_bench PRIVATE vramledger_script vramledger_report vramledger benchmark::benchmark_main)
+target_link_libraries(vramledger_bench PRIVATE vramledger_measure vramledger_report vramledger benchmark::benchmark_main)
 target_compile_definitions(vramledger_bench PRIVATE
   VRAMLEDGER_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" VRAMLEDGER_PROGRAM_FOLDER="${PROJECT_BINARY_DIR}/bin")
 add_dependencies(vramledger_bench vramledger_cli)
@@ -9,7 +9,7 @@ add_dependencies(vramledger_bench vramledger_cli)
 if(VRAMLEDGER_HAS_CUDA)
   vramledger_add_cuda_program(loops loops.cu)
   add_library(idle_subscriber MODULE idle_subscriber.cpp)
-  target_link_libraries(idle_subscriber PRIVATE vramledger_headers "${VRAMLEDGER_CUPTI_LIBRARY}")
+  target_link_libraries(idle_subscriber PRIVATE vramledger_toolkit "${VRAMLEDGER_CUPTI_LIBRARY}")
   target_sources(vramledger_bench PRIVATE gpu_bench.cpp range_bench.cpp)
   target_compile_definitions(vramledger_bench PRIVATE VRAMLEDGER_IDLE_SUBSCRIBER="$<TARGET_FILE:idle_subscriber>")
   add_dependencies(vramledger_bench loops idle_subscriber)

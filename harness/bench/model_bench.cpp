@@ -3,9 +3,9 @@
 #include <sys/wait.h>
 
 #include "device/model_device.hpp"
+#include "measure/script_run.hpp"
 #include "report/result_json.hpp"
 #include "script/case_file.hpp"
-#include "script/runner.hpp"
 #include "timing.hpp"
 
 namespace vramledger::bench {

@@ -2,49 +2,59 @@ file(GLOB profiles CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/harness/profiles/*.j
 vramledger_embed(embedded_profiles ${profiles})
 vramledger_embed(embedded_style "${CMAKE_CURRENT_SOURCE_DIR}/report/report.css")
 
-add_library(vramledger_headers INTERFACE)
-target_include_directories(vramledger_headers INTERFACE . ../include)
-target_include_directories(vramledger_headers SYSTEM INTERFACE "${PROJECT_BINARY_DIR}/generated")
-target_link_libraries(vramledger_headers INTERFACE ${CMAKE_DL_LIBS} Threads::Threads)
+# What the watcher, the launcher and the library must agree on.
+vramledger_sign_headers(base data catalog ledger record contract)
+
+# The toolkit's headers. Its libraries are loaded at run time.
+add_library(vramledger_toolkit INTERFACE)
+target_link_libraries(vramledger_toolkit INTERFACE ${CMAKE_DL_LIBS} Threads::Threads)
 if(VRAMLEDGER_HAS_CUDA)
-  target_compile_definitions(vramledger_headers INTERFACE VRAMLEDGER_HAS_CUDA)
-  target_include_directories(vramledger_headers SYSTEM INTERFACE
+  target_compile_definitions(vramledger_toolkit INTERFACE VRAMLEDGER_HAS_CUDA)
+  target_include_directories(vramledger_toolkit SYSTEM INTERFACE
     ${CUDAToolkit_INCLUDE_DIRS} "${VRAMLEDGER_CUPTI_INCLUDE_DIR}" "${VRAMLEDGER_NVTX_INCLUDE_DIR}")
 endif()
 
-function(vramledger_add_part name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "FOLDER" "FILES;USES")
-  list(TRANSFORM arg_FILES REPLACE "(.+)" "${arg_FOLDER}/\\1.cpp")
-  add_library(vramledger_${name} STATIC ${arg_FILES})
-  target_link_libraries(vramledger_${name} PUBLIC vramledger_headers ${arg_USES})
-endfunction()
-
-# These three also go into the watcher, which brings no shared library into a user's process.
-set(ledger_files accounts footprint ledger range_tree step_clock)
-vramledger_add_part(data FOLDER data FILES device_identity job_ranks measurement)
-vramledger_add_part(ledger FOLDER ledger FILES ${ledger_files} summary USES vramledger_data)
-vramledger_add_part(nvml FOLDER nvml FILES nvml)
-vramledger_add_part(symbols FOLDER watch FILES symbols USES "${VRAMLEDGER_BACKTRACE_LIBRARY}")
-
-vramledger_add_part(support FOLDER support FILES files json process text USES fmt::fmt nlohmann_json::nlohmann_json)
-vramledger_add_part(gate FOLDER gate
-  FILES approval baseline baseline_store cause_json changes checks culprits debt drift_evidence figures_json finding judge judgement knock_on observations ranks spread
-  USES vramledger_data vramledger_support)
-vramledger_add_part(report FOLDER report FILES chart html junit markdown result_json terminal wording USES vramledger_gate)
-vramledger_add_part(device FOLDER device
-  FILES calibration free_list gpu_choice gpu_list model_device model_heaps model_profile
-  USES vramledger_data vramledger_support vramledger_nvml)
-vramledger_add_part(script FOLDER script
-  FILES case_file expression expression_parser fit markers name_template operation_budget runner script_reader values workspace
-  USES vramledger_device vramledger_ledger)
-vramledger_add_part(launcher FOLDER watch FILES call_site collect launcher USES vramledger_ledger vramledger_support vramledger_symbols)
-target_compile_definitions(vramledger_launcher PRIVATE VRAMLEDGER_BIN_TO_LIB="${VRAMLEDGER_BIN_TO_LIB}")
-
+# These go into the watcher, which brings no shared library into a user's process.
+vramledger_add_layer(base)
+target_include_directories(vramledger_base SYSTEM INTERFACE "${PROJECT_BINARY_DIR}/generated")
+target_link_libraries(vramledger_base INTERFACE ${CMAKE_DL_LIBS} Threads::Threads)
+vramledger_add_layer(data FILES device_identity job_ranks measurement USES base)
+vramledger_add_layer(catalog FILES counter_names range_table range_tree USES data)
+vramledger_add_layer(ledger FILES accounts footprint ledger live_blocks sites step_clock USES catalog)
+vramledger_add_layer(contract FILES watch_settings USES data)
+vramledger_add_layer(record FILES record_reader record_writer USES ledger)
+vramledger_add_layer(nvml FILES nvml USES base)
+vramledger_add_layer(symbols FILES symbolizer USES base)
+target_link_libraries(vramledger_symbols PRIVATE "${VRAMLEDGER_BACKTRACE_LIBRARY}")
+# Sources link the watcher for its intake, and so must not get the sinks with it.
+vramledger_add_layer(watcher
+  FILES intake process_watcher range_stacks scope_sink scopes stack_predictor stack_store watcher
+  USES contract HIDES record symbols)
+vramledger_add_layer(sources/library FILES library_source USES watcher)
 if(VRAMLEDGER_HAS_CUDA)
+  vramledger_add_layer(sources/nvtx FILES nvtx_source nvtx_text USES watcher HIDES toolkit)
+  target_compile_definitions(vramledger_sources_nvtx PRIVATE NVTX_NO_IMPL)
+  vramledger_add_layer(sources/cuda
+    FILES callbacks cards cuda_source cupti driver_queries graph_memory graph_rules object_rules
+          ordered_memory_rules physical_memory plain_memory_rules shared_memory_rules
+    USES watcher HIDES nvml toolkit)
+  cmake_path(GET VRAMLEDGER_CUPTI_LIBRARY PARENT_PATH cupti_folder)
+  target_compile_definitions(vramledger_sources_cuda PRIVATE
+    VRAMLEDGER_CUPTI_NAME="libcupti.so.${CUDAToolkit_VERSION_MAJOR}" VRAMLEDGER_CUPTI_FOLDER="${cupti_folder}")
+  add_subdirectory(injected)
+endif()
+
+vramledger_add_layer(support FILES files json process text USES base)
+target_link_libraries(vramledger_support PUBLIC fmt::fmt nlohmann_json::nlohmann_json)
+vramledger_add_layer(device
+  FILES calibration free_list gpu_choice gpu_list model_device model_heaps model_profile
+  USES data nvml support toolkit)
+if(VRAMLEDGER_HAS_CUDA)
+  vramledger_make_include_root(device_root device)
   cmake_path(GET CUDAToolkit_NVCC_EXECUTABLE PARENT_PATH nvcc_folder)  # in conda's layout, not the toolkit's bin
   find_program(VRAMLEDGER_BIN2C bin2c HINTS "${CUDAToolkit_BIN_DIR}" "${nvcc_folder}" REQUIRED)
   add_custom_command(OUTPUT kernel_image.c
-    COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -fatbin -arch=all-major -std=c++17 "-I${CMAKE_CURRENT_SOURCE_DIR}"
+    COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -fatbin -arch=all-major -std=c++17 "-I${device_root}"
             "${CMAKE_CURRENT_SOURCE_DIR}/device/cuda/kernels.cu" -o kernels.fatbin
     COMMAND "${VRAMLEDGER_BIN2C}" --const --type longlong --name vramledger_kernel_image kernels.fatbin > kernel_image.c
     DEPENDS device/cuda/kernels.cu device/cuda/kernel_math.hpp
@@ -52,14 +62,25 @@ if(VRAMLEDGER_HAS_CUDA)
   target_sources(vramledger_device PRIVATE
     device/cuda/context.cpp device/cuda/cuda_device.cpp device/cuda/current_gpu.cpp device/cuda/driver.cpp
     device/cuda/kernel_launcher.cpp kernel_image.c)
-  add_subdirectory(watch/injected)
 else()
   target_sources(vramledger_device PRIVATE device/no_cuda.cpp)
 endif()
+vramledger_add_layer(script
+  FILES case_file expression expression_parser markers name_template operation_budget runner script_reader values workspace
+  USES catalog device)
+vramledger_add_layer(summary FILES joined_accounts stack_naming summary USES ledger support symbols)
+vramledger_add_layer(measure FILES collect fit program_run script_run USES contract record script summary)
+target_compile_definitions(vramledger_measure PRIVATE VRAMLEDGER_BIN_TO_LIB="${VRAMLEDGER_BIN_TO_LIB}")
 
-vramledger_add_part(commands FOLDER cli
+vramledger_add_layer(gate
+  FILES approval baseline baseline_store cause_json changes checks culprits debt drift_evidence figures_json finding
+        judge judgement knock_on observations ranks spread
+  USES data support)
+vramledger_add_layer(report FILES chart html junit markdown result_json terminal wording USES gate)
+
+vramledger_add_layer(cli TARGET commands
   FILES baseline_update console ctest_script device_request exec fit listings outputs report run selection suite update update_hint worker
-  USES vramledger_script vramledger_report vramledger_launcher)
+  USES measure report)
 add_executable(vramledger_cli cli/main.cpp)
 add_executable(vramledger::cli ALIAS vramledger_cli)
 set_target_properties(vramledger_cli PROPERTIES OUTPUT_NAME vramledger EXPORT_NAME cli)

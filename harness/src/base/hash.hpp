@@ -12,9 +12,14 @@ constexpr std::uint64_t stable_hash(std::string_view text) {
   return hash;
 }
 
-constexpr std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
-  hash = (hash ^ value) * 0x9e3779b97f4a7c15U;
-  return hash ^ (hash >> 29U);
+// For the hasher of a map's key. Never use the result as the key: different parts can give the
+// same hash.
+template <class... Parts>
+constexpr std::size_t hash_of_parts(Parts... parts) {
+  constexpr std::uint64_t odd_multiplier = 0x9e3779b97f4a7c15U;
+  std::uint64_t hash = 0;
+  ((hash = (hash + static_cast<std::uint64_t>(parts)) * odd_multiplier), ...);
+  return hash;
 }
 
 }  // namespace vramledger

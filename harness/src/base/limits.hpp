@@ -25,7 +25,13 @@ inline constexpr std::size_t name_bytes = 4096;
 inline constexpr std::int64_t fields = 65'536;
 inline constexpr std::int64_t stack_bytes = 500 * kib;
 inline constexpr std::size_t ranges = 8192;
-inline constexpr std::size_t accounts = 16'384;
+inline constexpr std::size_t family_members = 128;  // names that differ only in one number
+inline constexpr std::size_t accounts = 8 * ranges;
+inline constexpr std::size_t text_bytes = 4 * mib;  // in each table of names
+inline constexpr std::size_t stacks = 16'384;
+inline constexpr std::size_t stack_depth = 32;
+inline constexpr std::size_t modules = 4096;
+inline constexpr std::size_t counted_terms = 1024;
 inline constexpr std::size_t live_blocks = 2'000'000;
 inline constexpr std::size_t devices = 16;
 // Sums of figures this large still fit 64 bits.

@@ -6,6 +6,7 @@
 
 #include <cerrno>
 #include <cstdlib>
+#include <filesystem>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -23,6 +24,16 @@ inline std::string last_error() {
 inline std::string_view environment(const char* name) {
   const char* value = std::getenv(name);
   return value == nullptr ? "" : value;
+}
+
+inline std::string_view base_name(std::string_view path) {
+  return path.substr(path.rfind('/') + 1);
+}
+
+// Empty if it is not known.
+inline std::string own_executable() {
+  std::error_code unknown;
+  return std::filesystem::read_symlink("/proc/self/exe", unknown);
 }
 
 class descriptor {
@@ -52,11 +63,12 @@ struct unmapper {
 template <class T>
 using mapped = std::unique_ptr<T, unmapper<T>>;
 
-// A T over a file, or over zeroed pages that cost nothing until they are touched.
+// A T over zeroed pages, which cost nothing until they are touched.
 template <class T>
-mapped<T> map_object(int file = -1, int sharing = MAP_PRIVATE | MAP_ANONYMOUS) {
+mapped<T> map_object() {
   static_assert(std::is_trivially_copyable_v<T>);
-  void* memory = mmap(nullptr, sizeof(T), PROT_READ | PROT_WRITE, sharing, file, 0);
+  void* memory = mmap(nullptr, sizeof(T), PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (memory == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "mmap");
   return mapped<T>(static_cast<T*>(memory));
 }

@@ -3,9 +3,9 @@
 #include <cstdio>
 
 #include "cli/options.hpp"
+#include "measure/script_run.hpp"
 #include "report/terminal.hpp"
 #include "report/wording.hpp"
-#include "script/runner.hpp"
 
 namespace vramledger {
 

@@ -10,7 +10,7 @@
 #include "cli/ctest_resources.hpp"
 #include "cli/selection.hpp"
 #include "device/model_device.hpp"
-#include "script/runner.hpp"
+#include "measure/script_run.hpp"
 #include "support/files.hpp"
 
 namespace vramledger {

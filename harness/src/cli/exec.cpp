@@ -25,8 +25,8 @@ void add_tolerance(const std::string& text, rules& asked) {
 expectation parse_expectation(const exec_flags& flags) {
   const std::size_t colon = flags.expect.find(':');
   expectation expected{parse_choice<check>(flags.expect.substr(0, colon))};
-  if (colon != std::string::npos) expected.range = flags.expect.substr(colon + 1);
-  if (!flags.against.empty()) expected.against = flags.against;
+  if (colon != std::string::npos) expected.range = stored_form_of(flags.expect.substr(colon + 1));
+  if (!flags.against.empty()) expected.against = stored_form_of(flags.against);
   return expected;
 }
 

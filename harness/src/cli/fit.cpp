@@ -1,4 +1,4 @@
-#include "script/fit.hpp"
+#include "measure/fit.hpp"
 
 #include <fmt/core.h>
 

@@ -7,7 +7,7 @@
 #include "cli/worker.hpp"
 #include "device/model_device.hpp"
 #include "gate/spread.hpp"
-#include "watch/launcher.hpp"
+#include "measure/program_run.hpp"
 
 namespace vramledger {
 
@@ -91,10 +91,10 @@ std::vector<measured_run> suite::measure_program(const case_spec& spec) {
     if (const gpu_list found = find_gpus(); found.gpus.empty()) lose_gpu(found.why_empty);
   }
   if (on_model() || why_no_gpu_) return {without_gpu(spec)};
-  const std::string visible = request_.visible_gpus();
+  const watched_devices devices{request_.visible_gpus(), request_.model.sizes()};
   std::vector<std::vector<measured_run>> runs;
   while (std::ssize(runs) < given_.runs && !interrupted_) {
-    watch_outcome outcome = watch_program(spec, visible);
+    watch_outcome outcome = watch_program(spec, devices);
     interrupted_ = outcome.interrupted;
     runs.push_back(std::move(outcome.results));
   }

@@ -56,7 +56,7 @@ std::optional<std::string> shortage_for(const case_spec& spec, const gpu_propert
 measured_run measure_on(const gpu_properties& gpu, const case_spec& spec, const options& given,
                         const model_profile& rules) {
   try {
-    const std::unique_ptr<real_device> card = open_gpu(gpu);
+    const std::unique_ptr<real_device> card = open_gpu(gpu, rules.sizes());
     const std::optional<std::string> shortage = shortage_for(spec, gpu, *card, rules);
     measured_run result = shortage ? unmeasured(spec, *shortage)
                                    : run_script(spec, *card, visible_run(given, spec.name)).result;

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "base/limits.hpp"
 #include "data/measurement.hpp"
 
 namespace vramledger {
@@ -24,6 +25,11 @@ constexpr auto names_of(counted_moment) {
 constexpr number number_at(counted_moment moment) {
   if (moment == counted_moment::setup) return number::setup;
   return moment == counted_moment::steady ? number::steady : number::peak;
+}
+
+// The most that the driver may hold for a state of this size, where no baseline says better.
+constexpr double loosest_estimate(double counted) {
+  return 1.25 * counted + 64 * mib;
 }
 
 struct tolerance {

@@ -42,7 +42,7 @@ class probe {
 }  // namespace
 
 model_profile calibrate(const gpu_properties& gpu) {
-  const std::unique_ptr<real_device> card = open_gpu(gpu);
+  const std::unique_ptr<real_device> card = open_gpu(gpu, {});
   probe measure(*card);
   model_profile profile{
       .name = profile_of_card(gpu.name), .card = gpu.name, .capacity = gpu.memory};

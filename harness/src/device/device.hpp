@@ -7,6 +7,7 @@
 #include <string>
 
 #include "base/names.hpp"
+#include "data/allocator_sizes.hpp"
 #include "data/device_identity.hpp"
 
 namespace vramledger {
@@ -16,7 +17,7 @@ constexpr auto names_of(memory_kind) {
   return spellings("device", "async", "vmm", "pinned", "managed");
 }
 
-enum class object_kind : std::uint8_t { stream, event, graph };
+enum class object_kind : std::uint8_t { stream, sync_event, graph };
 constexpr auto names_of(object_kind) {
   return spellings("stream", "event", "graph");
 }
@@ -67,6 +68,7 @@ class device {
   virtual ~device() = default;
 
   [[nodiscard]] virtual device_identity identity() const = 0;
+  [[nodiscard]] virtual allocator_sizes sizes() const = 0;
   // Both are unknown where the driver has no figure for this process.
   [[nodiscard]] virtual std::optional<std::int64_t> context_bytes() const = 0;
   virtual std::optional<std::int64_t> bytes_above_context() = 0;

@@ -15,6 +15,7 @@ class model_device final : public device {
   model_device(model_profile profile, capacity limit);
 
   [[nodiscard]] device_identity identity() const override;
+  [[nodiscard]] allocator_sizes sizes() const override { return profile_.sizes(); }
   [[nodiscard]] std::optional<std::int64_t> context_bytes() const override {
     return profile_.context;
   }

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <string>
 
+#include "data/allocator_sizes.hpp"
+
 namespace vramledger {
 
 // A card as the model sees it. `calibrate` measures these; sizes are bytes.
@@ -19,6 +21,8 @@ struct model_profile {
   std::int64_t pool_page = 0;
   std::int64_t stream = 0;
   std::int64_t first_launch = 0;
+
+  [[nodiscard]] allocator_sizes sizes() const { return {granule, pool_page}; }
 };
 
 inline constexpr const char* default_model = "h100";

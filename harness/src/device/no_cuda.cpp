@@ -13,7 +13,7 @@ gpu_list find_gpus() {
   return {{}, *why_no_driver()};
 }
 
-std::unique_ptr<real_device> open_gpu(const gpu_properties&) {
+std::unique_ptr<real_device> open_gpu(const gpu_properties&, allocator_sizes) {
   throw device_error(*why_no_driver());
 }
 

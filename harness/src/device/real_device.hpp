@@ -16,7 +16,7 @@ class real_device : public device {
 };
 
 // Makes this process's first context on the card. Throws device_error.
-std::unique_ptr<real_device> open_gpu(const gpu_properties& gpu);
+std::unique_ptr<real_device> open_gpu(const gpu_properties& gpu, allocator_sizes sizes);
 
 // Measures an idle card's allocation rules.
 model_profile calibrate(const gpu_properties& gpu);

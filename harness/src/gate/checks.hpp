@@ -2,15 +2,9 @@
 
 #include <vector>
 
-#include "base/limits.hpp"
 #include "gate/baseline.hpp"
 
 namespace vramledger {
-
-// The most that the driver may hold for a state of this size, where no baseline says better.
-constexpr double loosest_estimate(double counted) {
-  return 1.25 * counted + 64 * mib;
-}
 
 // Findings of drift, growth, peak and left, the most telling first. Whatever the reference lacks,
 // or everything if it is null, is held to the no-baseline limits.

@@ -1,30 +1,29 @@
 #include "ledger/footprint.hpp"
 
+#include <algorithm>
+
 namespace vramledger {
-namespace {
 
-// On a card with other sizes, readings move the difference into the driver's part.
-constexpr std::int64_t granule = 2 * mib;
-constexpr std::int64_t pool_page = 32 * mib;
-
-}  // namespace
-
-footprint::footprint(ledger_state& state, accounts& books, device_id device, bool estimates)
-    : state_(state), books_(books), device_(device), estimates_(estimates) {}
+footprint::footprint(ledger_state& state, accounts& books, sites& site_list, device_id device,
+                     allocator_sizes sizes, between_readings policy)
+    : state_(state),
+      books_(books),
+      sites_(site_list),
+      device_(device),
+      sizes_(sizes),
+      policy_(policy) {}
 
 account_id footprint::overhead_site(block_role role, range_id range, bool suppressed) {
-  const std::uint64_t key = (std::uint64_t{range} << 9U) | (std::uint64_t{suppressed} << 8U) |
-                            static_cast<std::uint8_t>(role);
-  account_id& site = overhead_sites_[key];
-  if (site == no_account) {
-    site = books_.site({.device = device_,
-                        .range = range,
-                        .measure = gauge::measured,
-                        .role = role,
-                        .name = title_of(role),
-                        .suppressed = suppressed});
-  }
-  return site;
+  return sites_.account_of({.range = range,
+                            .device = device_,
+                            .measure = gauge::measured,
+                            .role = role,
+                            .suppressed = suppressed});
+}
+
+account_id footprint::overhead_site_beside(block_role role, account_id site) {
+  const account& beside = state_.accounts[site];
+  return overhead_site(role, beside.range, beside.suppressed != 0);
 }
 
 void footprint::charge(account_id site, std::int64_t change, bool reclaimed) {
@@ -36,33 +35,38 @@ void footprint::book(const block& which, int sign, bool reclaimed) {
   if (state_.accounts[which.site].suppressed != 0) suppressed_ += sign * which.bytes;
   if (which.backed == backing::pool) {
     pool_live_ += sign * which.bytes;
-    return;
-  }
-  if (which.backed == backing::granules || which.bytes > granule) {
-    const std::int64_t held = round_up(which.bytes, granule);
+  } else if (which.backed == backing::granules || which.bytes > sizes_.granule) {
+    const std::int64_t held = round_up(which.bytes, sizes_.granule);
     outside_pool_ += sign * held;
     charge(which.rounding_site, sign * (held - which.bytes), reclaimed);
-    return;
+  } else {
+    book_in_shared_granule(which, sign, reclaimed);
   }
-  // The block that opens a granule pays for all of it, and each block in it earns its size back.
-  const auto entry =
-      granules_.try_emplace(which.address / granule, shared_granule{0, which.rounding_site}).first;
-  entry->second.blocks += sign;
+}
+
+// The block that opens a granule pays for all of it, and each block in it earns its size back.
+void footprint::book_in_shared_granule(const block& which, int sign, bool reclaimed) {
+  const std::uint64_t number = which.address / static_cast<std::uint64_t>(sizes_.granule);
+  const auto entry = granules_.try_emplace(number, shared_granule{0, which.rounding_site}).first;
+  shared_granule& granule = entry->second;
+  granule.blocks += sign;
   charge(which.rounding_site, -sign * which.bytes, reclaimed);
-  if (entry->second.blocks != (sign > 0 ? 1 : 0)) return;
-  outside_pool_ += sign * granule;
-  charge(entry->second.opened_by, sign * granule, reclaimed);
-  if (sign < 0) granules_.erase(entry);
+  const bool is_opened = sign > 0 && granule.blocks == 1;
+  const bool is_emptied = sign < 0 && granule.blocks == 0;
+  if (!is_opened && !is_emptied) return;
+  outside_pool_ += sign * sizes_.granule;
+  charge(granule.opened_by, sign * sizes_.granule, reclaimed);
+  if (is_emptied) granules_.erase(entry);
 }
 
 void footprint::settle_pool(account_id grown_by) {
   if (grown_by != no_account) {
     if (idle_site_ != no_account) charge(idle_site_, -state_.accounts[idle_site_].level);
-    const account& cause = state_.accounts[grown_by];
-    idle_site_ = overhead_site(block_role::idle_pool, cause.range, cause.suppressed != 0);
+    idle_site_ = overhead_site_beside(block_role::idle_pool, grown_by);
   }
   if (idle_site_ == no_account) return;
-  charge(idle_site_, pool_held_ - pool_live_ - state_.accounts[idle_site_].level);
+  const std::int64_t change = pool_held_ - pool_live_ - state_.accounts[idle_site_].level;
+  if (change != 0) charge(idle_site_, change);
 }
 
 void footprint::publish(bool reclaimed) {
@@ -75,42 +79,43 @@ void footprint::publish(bool reclaimed) {
 
 void footprint::acquired(block& taken) {
   if (taken.backed == backing::none) return;
-  if (taken.backed != backing::pool) {
-    const account& site = state_.accounts[taken.site];
-    taken.rounding_site = overhead_site(block_role::rounding, site.range, site.suppressed != 0);
-  }
+  if (taken.backed != backing::pool)
+    taken.rounding_site = overhead_site_beside(block_role::rounding, taken.site);
   book(taken, 1, false);
   if (taken.backed == backing::pool) {
     pool_asked_ = std::min(pool_asked_ + taken.bytes, limits::bytes);
     last_pool_site_ = taken.site;
     if (pool_live_ > pool_held_) {
-      pool_held_ = round_up(pool_live_, pool_page);
+      pool_held_ = round_up(pool_live_, sizes_.pool_page);
       settle_pool(taken.site);
     }
   }
-  if (estimates_) publish(false);
+  if (policy_ == between_readings::follow_blocks) publish(false);
 }
 
 void footprint::released(const block& gone, bool reclaimed) {
   if (gone.backed == backing::none) return;
   book(gone, -1, reclaimed);
+  if (policy_ == between_readings::follow_blocks) publish(reclaimed);
+}
 
-  if (estimates_) publish(reclaimed);
+// Whole pages go to the pool, as far as its requests or its idle bytes can explain them.
+std::int64_t footprint::explain_by_pool_pages(std::int64_t change) {
+  const std::int64_t page = sizes_.pool_page;
+  const std::int64_t most = pool_asked_ == 0 ? 0 : round_up(pool_asked_, page) + page;
+  const std::int64_t least = round_up(pool_live_, page) - pool_held_;
+  const std::int64_t bytes = std::clamp(change / page * page, least, most);
+  pool_held_ += bytes;
+  settle_pool(bytes > 0 ? last_pool_site_ : no_account);
+  return bytes;
 }
 
 void footprint::reading(std::int64_t bytes, range_id range) {
   std::int64_t unexplained = bytes - outside_pool_ - pool_held_;
-  if (unexplained != 0) {
-    // Whole pages go to the pool, as far as its requests or its idle bytes can explain them.
-    const std::int64_t most = pool_asked_ == 0 ? 0 : round_up(pool_asked_, pool_page) + pool_page;
-    const std::int64_t least = round_up(pool_live_, pool_page) - pool_held_;
-    const std::int64_t pages = std::clamp(unexplained / pool_page * pool_page, least, most);
-    pool_held_ += pages;
-    settle_pool(pages > 0 ? last_pool_site_ : no_account);
-    unexplained -= pages;
-  }
+  if (unexplained != 0) unexplained -= explain_by_pool_pages(unexplained);
   if (unexplained != 0) {
     outside_pool_ += unexplained;
+    drivers_part_ += unexplained;
     charge(overhead_site(block_role::driver, range, false), unexplained);
   }
   pool_asked_ = 0;

@@ -2,36 +2,21 @@
 
 #include <unordered_map>
 
-#include "ledger/accounts.hpp"
+#include "data/allocator_sizes.hpp"
+#include "ledger/live_blocks.hpp"
+#include "ledger/sites.hpp"
 
 namespace vramledger {
 
-// How a block's bytes turn into memory that the driver holds.
-enum class backing : std::uint8_t {
-  none,      // not device memory, or not memory at all
-  packed,    // small blocks share granules
-  granules,  // whole granules, whatever the size
-  pool,      // pages that a pool may keep
-};
-
-struct block {
-  std::uint64_t address = 0;  // or a handle
-  std::int64_t bytes = 1;     // 1 for an object
-  account_id site = no_account;
-  backing backed = backing::none;
-  std::uint64_t context = 0;  // whose destruction takes it back; 0 for none
-
-  // Set by the ledger.
-  std::uint64_t serial = 0;
-  account_id rounding_site = no_account;
-};
+// What `measured` does between two readings.
+enum class between_readings : std::uint8_t { hold, follow_blocks };
 
 // Keeps one device's `measured`, split into parts that add up: the blocks, their rounding, the
 // idle pool, and whatever else readings show.
 class footprint {
  public:
-  // With `estimates`, the level follows the blocks between readings.
-  footprint(ledger_state& state, accounts& books, device_id device, bool estimates);
+  footprint(ledger_state& state, accounts& books, sites& site_list, device_id device,
+            allocator_sizes sizes, between_readings policy);
 
   void acquired(block& taken);
   void released(const block& gone, bool reclaimed);
@@ -41,6 +26,8 @@ class footprint {
   void settle_pool(account_id grown_by = no_account);
 
   [[nodiscard]] std::int64_t pool_live() const { return pool_live_; }
+  // What readings have shown that no block explains.
+  [[nodiscard]] std::int64_t drivers_part() const { return drivers_part_; }
 
  private:
   struct shared_granule {
@@ -48,17 +35,24 @@ class footprint {
     account_id opened_by = no_account;
   };
 
-  [[gnu::noinline]] account_id overhead_site(block_role role, range_id range, bool suppressed);
+  account_id overhead_site(block_role role, range_id range, bool suppressed);
+  account_id overhead_site_beside(block_role role, account_id site);
   void charge(account_id site, std::int64_t change, bool reclaimed = false);
+  // `sign` is 1 for a block that comes, and -1 for one that goes.
   void book(const block& which, int sign, bool reclaimed);
-
+  void book_in_shared_granule(const block& which, int sign, bool reclaimed);
+  // Returns how much of a change in the reading that was.
+  std::int64_t explain_by_pool_pages(std::int64_t change);
   void publish(bool reclaimed);
 
   ledger_state& state_;
   accounts& books_;
+  sites& sites_;
   device_id device_;
-  bool estimates_;
-  std::int64_t outside_pool_ = 0;  // blocks, rounding and the driver's own
+  allocator_sizes sizes_;
+  between_readings policy_;
+  std::int64_t outside_pool_ = 0;  // blocks, rounding and the driver's part
+  std::int64_t drivers_part_ = 0;
   std::int64_t suppressed_ = 0;
   std::int64_t pool_live_ = 0;
   std::int64_t pool_held_ = 0;
@@ -66,7 +60,6 @@ class footprint {
   account_id last_pool_site_ = no_account;
   account_id idle_site_ = no_account;
   std::unordered_map<std::uint64_t, shared_granule> granules_;
-  std::unordered_map<std::uint64_t, account_id> overhead_sites_;
 };
 
 }  // namespace vramledger

@@ -1,23 +1,35 @@
 #include "ledger/ledger.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace vramledger {
 
-ledger::ledger(ledger_state& state, const step_plan& plan, between_readings policy)
-    : state_(state), policy_(policy), ranges_(state), books_(state, plan) {}
+ledger::ledger(ledger_state& state, const range_table& ranges, table_storage& storage,
+               const ledger_settings& settings)
+    : state_(state),
+      storage_(storage),
+      settings_(settings),
+      books_(state, storage, settings.plan),
+      sites_(state, ranges, storage, books_) {}
 
-device_id ledger::add_device() {
-  const device_id device = books_.add_device();
-  footprints_.emplace_back(state_, books_, device, policy_ == between_readings::estimate);
-  return device;
+void ledger::take(const event& what) {
+  std::visit([this](const auto& each) { this->book(each); }, what);
+}
+
+void ledger::ensure_device(device_id device) {
+  while (device >= state_.devices.size()) {
+    const auto next = static_cast<device_id>(state_.devices.size());
+    footprints_.reserve(next + 1);  // so that nothing can fail between the two tables
+    books_.add_device();
+    footprints_.emplace_back(state_, books_, sites_, next, settings_.sizes, settings_.policy);
+  }
 }
 
 void ledger::enter(block& taken) {
   account& site = state_.accounts[taken.site];
   site.most_blocks = std::max(site.most_blocks, ++site.blocks);
   site.block_bytes = taken.bytes;
-  if (site.measure == gauge::pooled) state_.devices[site.device].pooled_reported = 1;
   books_.add(taken.site, taken.bytes);
   footprints_[site.device].acquired(taken);
 }
@@ -29,98 +41,115 @@ void ledger::leave(const block& gone, bool reclaimed) {
   footprints_[site.device].released(gone, reclaimed);
 }
 
-void ledger::acquire(id_space space, block taken) {
+void ledger::book(const events::acquire& taken) {
+  const device_id device = taken.device.value_or(0);
+  ensure_device(device);
+  state_.devices[device].reported[index_of(taken.measure)] = 1;  // a block of 0 is a report too
+  if (taken.bytes <= 0) return;
   if (live_.size() >= limits::live_blocks) {
-    state_.blocks_lost = 1;
+    state_.ran_out.of_live_blocks = 1;
     return;
   }
-  taken.serial = ++serial_;
-  const block_key key{space, taken.address};
-  const auto [entry, is_new] = [&] {
-    if (spare_.empty()) return live_.try_emplace(key, taken);
-    spare_.key() = key;
-    spare_.mapped() = taken;
-    const auto inserted = live_.insert(std::move(spare_));
-    return std::pair(inserted.position, inserted.inserted);
-  }();
-  if (!is_new) leave(std::exchange(entry->second, taken), false);
-  enter(entry->second);
+  const range_position& position = taken.origin.position;
+  if (position.lacks_room && !position.suppressed) state_.ran_out.of_ranges = 1;
+  const block added{.address = taken.key.address,
+                    .bytes = taken.bytes,
+                    .context = taken.context,
+                    .acquired_at = taken.at,
+                    .site = sites_.account_of({position.range, taken.origin.stack, device,
+                                               taken.measure, taken.role, position.suppressed,
+                                               taken.origin.name, taken.origin.place}),
+                    .backed = taken.measure == gauge::allocated ? taken.backed : backing::none};
+  const auto [kept, is_new] = live_.add(taken.key, added);
+  if (!is_new) leave(std::exchange(*kept, added), false);
+  enter(*kept);
 }
 
-std::optional<block> ledger::release(block_key key, std::uint64_t newest) {
-  const auto entry = live_.find(key);
-  if (entry == live_.end() || entry->second.serial > newest) return std::nullopt;
-  const block gone = entry->second;
-  spare_ = live_.extract(entry);
-  leave(gone, false);
-  return gone;
+void ledger::book(const events::release& released) {
+  if (const auto gone = live_.remove(released.key, released.began)) leave(*gone, false);
 }
 
-void ledger::reclaim(std::uint64_t context) {
-  std::erase_if(live_, [&](const auto& entry) {
-    if (entry.second.context != context) return false;
-    leave(entry.second, true);
-    return true;
-  });
+void ledger::book(const events::context_end& ended) {
+  live_.remove_all_of(ended.context, [this](const block& gone) { leave(gone, true); });
 }
 
-const block* ledger::find(block_key key) const {
-  const auto entry = live_.find(key);
-  return entry == live_.end() ? nullptr : &entry->second;
+void ledger::book(const events::label& labelled) {
+  block* found = live_.holder_of(labelled.address, labelled.pool);
+  if (found == nullptr) return;
+  site_key named = sites_.key_of(found->site);
+  named.name = labelled.name;
+  move_to_site(*found, sites_.account_of(named));
 }
 
-const block* ledger::find_holder(block_key key) const {
-  if (const block* exact = find(key)) return exact;
-  for (const auto& [start, each] : live_) {
-    if (start.space == key.space &&
-        key.address - each.address < static_cast<std::uint64_t>(each.bytes))
-      return &each;
-  }
-  return nullptr;
-}
-
-void ledger::move_to_site(block_key key, account_id site) {
-  block& moved = live_.at(key);
+// With no change to the gauge. A peak that the block has just set belongs to its new name.
+void ledger::move_to_site(block& moved, account_id site) {
   if (moved.site == site) return;
   account& from = state_.accounts[moved.site];
   account& to = state_.accounts[site];
-  // The peak that the block set belongs to its new name.
+  device_state& device = state_.devices[from.device];
+  const account& total = state_.accounts[device.totals[index_of(from.measure)]];
+  const bool gauge_is_at_peak = total.level == total.peak;
   if (from.peak == from.level) from.peak -= moved.bytes;
-  const bool gauge_at_peak = [&] {
-    const account& total =
-        state_.accounts[state_.devices[from.device].totals[index_of(from.measure)]];
-    return total.level == total.peak;
-  }();
   --from.blocks;
   books_.add(moved.site, -moved.bytes);
   moved.site = site;
   to.most_blocks = std::max(to.most_blocks, ++to.blocks);
   to.block_bytes = moved.bytes;
   books_.add(site, moved.bytes);
-  if (gauge_at_peak) ++state_.devices[from.device].peaks_set[index_of(from.measure)];
+  if (gauge_is_at_peak) ++device.peaks_set[index_of(from.measure)];
 }
 
-void ledger::trade_sites(block_key first, block_key second) {
-  std::swap(live_.at(first).site, live_.at(second).site);
+void ledger::book(const events::trade& traded) {
+  block* first = live_.find(traded.first);
+  block* second = live_.find(traded.second);
+  if (first != nullptr && second != nullptr) std::swap(first->site, second->site);
 }
 
-void ledger::set_context_bytes(device_id device, std::int64_t bytes) {
-  state_.devices[device].context_bytes = bytes;
-  state_.devices[device].readings = reading_status::good;
+void ledger::book(const events::count& counted) {
+  const device_id device = counted.device.value_or(0);
+  const std::string_view name = kept_part_of(counted.term);
+  for (counted_term& known : state_.terms.rows()) {
+    if (known.device != device || state_.texts[known.name] != name) continue;
+    known.bytes = counted.bytes;
+    return;
+  }
+  if (state_.terms.room() == 0 || state_.texts.is_half_full()) {
+    state_.ran_out.of_terms = 1;
+    return;
+  }
+  state_.terms.append(storage_, {state_.texts.add(storage_, name), device, counted.bytes});
 }
 
-void ledger::reading(device_id device, range_id range, std::optional<std::int64_t> bytes) {
-  reading_status& status = state_.devices[device].readings;
+void ledger::book(events::step edge) {
+  switch (edge) {
+    case events::step::setup_ends: return books_.take_setup();
+    case events::step::begins: return books_.begin_step();
+    case events::step::ends:
+      for (footprint& each : footprints_) each.settle_pool();
+      return books_.end_step();
+  }
+}
+
+void ledger::book(const events::bare_context& bare) {
+  ensure_device(bare.device);
+  state_.devices[bare.device].context_bytes = bare.bytes;
+  state_.devices[bare.device].readings = reading_status::good;
+}
+
+void ledger::book(const events::reading& read) {
+  ensure_device(read.device);
+  reading_status& status = state_.devices[read.device].readings;
   if (status != reading_status::good) return;
-  if (bytes) {
-    footprints_[device].reading(*bytes, range);
+  if (read.bytes) {
+    footprints_[read.device].reading(*read.bytes, read.range);
   } else {
     status = reading_status::lost;
   }
 }
 
 std::optional<std::int64_t> ledger::level(device_id device, gauge measure) const {
-  if (!is_known(state_.devices[device], measure)) return std::nullopt;
+  if (device >= state_.devices.size() || !state_.devices[device].knows(measure))
+    return std::nullopt;
   return state_.accounts[state_.devices[device].totals[index_of(measure)]].level;
 }
 
@@ -130,9 +159,10 @@ std::int64_t ledger::pool_live() const {
   return bytes;
 }
 
-bool is_known(const device_state& device, gauge measure) {
-  if (measure == gauge::measured) return device.readings == reading_status::good;
-  return measure != gauge::pooled || device.pooled_reported != 0;
+std::int64_t ledger::drivers_part() const {
+  std::int64_t bytes = 0;
+  for (const footprint& each : footprints_) bytes += each.drivers_part();
+  return bytes;
 }
 
 }  // namespace vramledger

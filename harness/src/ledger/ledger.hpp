@@ -1,100 +1,64 @@
 #pragma once
 
-#include <limits>
 #include <optional>
-#include <unordered_map>
 #include <vector>
 
-#include "ledger/accounts.hpp"
 #include "ledger/footprint.hpp"
-#include "ledger/range_tree.hpp"
 
 namespace vramledger {
 
-// Addresses and handles are unique only within one of these.
-enum class id_space : std::uint8_t {
-  memory,
-  registered,
-  pooled,
-  handle,
-  array,
-  stream,
-  event,
-  graph,
-  module,
-  context
+struct ledger_settings {
+  step_plan plan;
+  allocator_sizes sizes;
+  between_readings policy = between_readings::hold;
 };
 
-struct block_key {
-  id_space space = id_space::memory;
-  std::uint64_t address = 0;
-  bool operator==(const block_key&) const = default;
-};
-
-enum class between_readings { hold, estimate };
-
-// Takes one process's events and keeps its figures in a `ledger_state`. Not thread-safe.
-class ledger {
+// The default sink: keeps one process's figures in a `ledger_state`. Not thread-safe.
+class ledger final : public event_sink {
  public:
-  static constexpr std::uint64_t any_serial = std::numeric_limits<std::uint64_t>::max();
+  // `ranges` is the table that the events' range ids refer to.
+  ledger(ledger_state& state, const range_table& ranges, table_storage& storage,
+         const ledger_settings& settings);
 
-  ledger(ledger_state& state, const step_plan& plan, between_readings policy);
-  ledger(const ledger&) = delete;
-  ledger& operator=(const ledger&) = delete;
+  void take(const event& what) override;
+
+  // The same, for a caller that knows which event it has.
+  void book(const events::acquire& taken);
+  void book(const events::release& released);
+  void book(const events::context_end& ended);
+  void book(const events::mapping& changed) { live_.map(changed); }
+  void book(const events::label& labelled);
+  void book(const events::trade& traded);
+  void book(const events::count& counted);
+  void book(events::step edge);
+  void book(const events::bare_context& bare);
+  void book(const events::reading& read);
+  // A block's event says which range it is in, and a launch moves no gauge.
+  void book(const events::range_begin&) {}
+  void book(const events::range_end&) {}
+  void book(const events::launch&) {}
+
+  // A device has figures from its first event on, or from this call.
+  void ensure_device(device_id device);
 
   [[nodiscard]] const ledger_state& state() const { return state_; }
-  range_tree& ranges() { return ranges_; }
-  [[gnu::noinline]] device_id add_device();
-  account_id site(const site_key& key) { return books_.site(key); }
-
-  // A block at a live address replaces the old one, whose release has not been heard of yet.
-  void acquire(id_space space, block taken);
-  // An unknown block changes nothing, nor does one newer than `newest`.
-  std::optional<block> release(block_key key, std::uint64_t newest = any_serial);
-  // Takes back a destroyed context's blocks, which still count as left.
-  void reclaim(std::uint64_t context);
-  [[nodiscard]] const block* find(block_key key) const;
-  // Slow unless `key` is the block's start.
-  [[nodiscard]] const block* find_holder(block_key key) const;
-  // Books a live block to another site with no change to its gauge.
-  void move_to_site(block_key key, account_id site);
-  void trade_sites(block_key first, block_key second);
-
-  void set_context_bytes(device_id device, std::int64_t bytes);
-  // Bytes above the bare context. One failed reading leaves `measured` unknown.
-  void reading(device_id device, range_id range, std::optional<std::int64_t> bytes);
-
-  void take_setup() { books_.take_setup(); }
-  void begin_step() { books_.begin_step(); }
-  void end_step() {
-    for (footprint& each : footprints_) each.settle_pool();
-    books_.end_step();
-  }
-
   [[nodiscard]] std::optional<std::int64_t> level(device_id device, gauge measure) const;
+  // These two are sums over all devices.
   [[nodiscard]] std::int64_t pool_live() const;
-  [[nodiscard]] std::uint64_t last_serial() const { return serial_; }
+  [[nodiscard]] std::int64_t drivers_part() const;
 
  private:
-  struct key_hash {
-    std::size_t operator()(const block_key& key) const noexcept {
-      return key.address + static_cast<std::size_t>(key.space);
-    }
-  };
-
   void enter(block& taken);
   void leave(const block& gone, bool reclaimed);
+  void move_to_site(block& moved, account_id site);
 
   ledger_state& state_;
-  between_readings policy_;
-  range_tree ranges_;
+  table_storage& storage_;
+  ledger_settings settings_;
   accounts books_;
-  std::vector<footprint> footprints_;
-  std::unordered_map<block_key, block, key_hash> live_;
-  decltype(live_)::node_type spare_;  // saves a tight loop the host allocation
-  std::uint64_t serial_ = 0;
+  sites sites_;
+  live_blocks live_;
+  std::vector<footprint> footprints_;  // by device
 };
-
-bool is_known(const device_state& device, gauge measure);
 
 }  // namespace vramledger

@@ -3,8 +3,10 @@ add_library(vramledger::vramledger ALIAS vramledger)
 set_target_properties(vramledger PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1)
 target_include_directories(vramledger PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/harness/include>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+vramledger_make_include_root(library_root library)
+target_include_directories(vramledger PRIVATE "${library_root}")
 target_link_libraries(vramledger PRIVATE
-  "$<BUILD_INTERFACE:vramledger_device;vramledger_launcher;vramledger_report>")
+  "$<BUILD_INTERFACE:vramledger_contract;vramledger_device;vramledger_report;vramledger_summary>")
 target_link_options(vramledger PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:-z,nodelete LINKER:--gc-sections)
 if(VRAMLEDGER_MARKERS STREQUAL "roctx")

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/padding.hpp"
 #include "support/error.hpp"
 #include "vramledger/vramledger.h"
 
@@ -28,11 +29,6 @@ vramledger_status guarded(Action action) noexcept {
     log_message(VRAMLEDGER_WARNING, error.what());
     return VRAMLEDGER_UNAVAILABLE;
   }
-}
-
-// Fortran pads names with blanks.
-inline std::string_view without_padding(std::string_view name) {
-  return name.substr(0, name.find_last_not_of(' ') + 1);
 }
 
 inline std::string trimmed(const char* name) {

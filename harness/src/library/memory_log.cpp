@@ -3,9 +3,9 @@
 
 #include <atomic>
 
+#include "data/rules.hpp"
 #include "device/current_gpu.hpp"
 #include "device/gpu_list.hpp"
-#include "gate/checks.hpp"
 #include "library/counting.hpp"
 #include "library/logger.hpp"
 #include "nvml/nvml.hpp"

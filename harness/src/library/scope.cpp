@@ -5,18 +5,19 @@
 #include <mutex>
 #include <utility>
 
+#include "data/process_facts.hpp"
 #include "device/current_gpu.hpp"
 #include "device/gpu_list.hpp"
-#include "ledger/summary.hpp"
 #include "library/logger.hpp"
 #include "library/scope_checks.hpp"
 #include "library/watcher_link.hpp"
 #include "report/terminal.hpp"
+#include "summary/stack_naming.hpp"
+#include "summary/summary.hpp"
 #include "support/text.hpp"
-#include "watch/call_site.hpp"
 
 struct vramledger_scope {
-  vramledger::watch_scope* open = nullptr;
+  vramledger::scope_sink* open = nullptr;
   bool find_lines = false;
   std::optional<vramledger::scope_result> result;
   std::string message;
@@ -25,24 +26,10 @@ struct vramledger_scope {
 namespace vramledger {
 namespace {
 
-// Not the OpenACC and OpenMP runtimes: what they allocate are the user's own arrays.
-constexpr auto caching_libraries =
-    spellings("libcublas", "libcufft", "libcusolver", "libcusparse", "libcurand", "libcudnn",
-              "libcutensor", "libnccl", "libnvshmem", "libc10", "libmpi");
-
 // Given out when memory for a real one runs out.
 vramledger_scope& unusable_scope() {
   static vramledger_scope scope;
   return scope;
-}
-
-std::string caching_library_of(const process_record& process, account_id site) {
-  for (const std::string& library : libraries_of(process, site)) {
-    if (std::ranges::any_of(caching_libraries,
-                            [&](std::string_view name) { return library.starts_with(name); }))
-      return library;
-  }
-  return "";
 }
 
 void take_figures(const scope_view& view, void* user) {
@@ -50,20 +37,20 @@ void take_figures(const scope_view& view, void* user) {
   static symbolizer& symbols = *new symbolizer(symbolizer::of::this_process);
   const std::lock_guard lock(mutex);
   vramledger_scope& scope = *static_cast<vramledger_scope*>(user);
-  if (!view.process->failure.view().empty() || view.figures->blocks_lost != 0 ||
-      view.process->ledger.blocks_lost != 0) {
-    scope.message =
-        "GPU memory was not measured: " + std::string(view.process->failure.view().empty()
-                                                          ? "too many blocks are live"
-                                                          : view.process->failure.view());
+  scope_result result{.run = {.is_program = true}, .allocations = view.allocations};
+  if (const std::string_view failure = view.process->failure.view(); !failure.empty())
+    cut_short(result.run, std::string(failure));
+  add_shortage_faults(result.run, view.figures->ran_out);
+  if (result.run.cut_short) {
+    scope.message = "GPU memory was not measured: " + result.run.faults.front();
     return;
   }
-  scope_result result{.run = {.is_program = true}, .allocations = view.allocations};
-  result.run.figures = summarize(*view.figures, 0, [&](account_id site, block_group& group) {
-    const account_id source = view.process_sites[site];
-    result.libraries.push_back(caching_library_of(*view.process, source));
-    if (scope.find_lines) name_group(group, describe_call_site(*view.process, source, symbols));
-  });
+  stack_namer stacks(*view.stacks, symbols);
+  result.run.figures =
+      summarize(*view.figures, *view.ranges, 0, [&](stack_id stack, block_group& group) {
+        result.libraries.push_back(stacks.caching_library_on(stack));
+        if (scope.find_lines) stacks.name_group(stack, group);
+      });
   scope.result = std::move(result);
 }
 
@@ -135,7 +122,7 @@ vramledger_status vramledger_scope_gate(vramledger_scope* scope, const char* nam
                                         const char* baselines, int update) {
   return with_result(scope, [&](const scope_result& result) {
     measured_run run = result.run;
-    run.name = run.case_name = trimmed(name);
+    run.name = run.case_name = stored_form_of(trimmed(name));
     run.device = current_card();
     const verdict outcome =
         gate_scope(std::move(run), trimmed(baselines), update != 0, scope->message);

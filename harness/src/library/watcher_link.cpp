@@ -3,6 +3,8 @@
 #include <filesystem>
 
 #include "base/posix.hpp"
+#include "contract/watch_settings.hpp"
+#include "data/known_libraries.hpp"
 #include "device/gpu_list.hpp"
 #include "library/logger.hpp"
 
@@ -15,20 +17,15 @@ const watch_api* load_watcher(const char* file) noexcept {
   void* library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
   const watch_api* (*get)() = nullptr;
   if (library == nullptr || !bind_symbol(library, watch_api_symbol, get)) return nullptr;
-  if (get()->signature == record_signature) return get();
+  if (get()->signature == shared_layout_signature) return get();
   log_message(VRAMLEDGER_WARNING,
               "the program's libvramledger and the watcher are of different releases, so counts, "
               "labels and pools are not passed on");
   return nullptr;
 }
 
-bool is_under_exec() noexcept {
-  return !environment(watch_variable::folder).empty() &&
-         !environment(watch_variable::cuda_injection).empty();
-}
-
 std::string start_watching() {
-  if (!is_under_exec() && !environment(watch_variable::nvtx_injection).empty())
+  if (!is_under_exec() && !environment(nvtx_injection_variable).empty())
     return "another tool is attached to the program";
   if (const gpu_list found = find_gpus(); found.gpus.empty()) return found.why_empty;
   const watch_api* api = watcher();
@@ -47,7 +44,7 @@ std::string start_watching() {
 
 const watch_api* watcher() noexcept {
   static const watch_api* const injected =
-      is_under_exec() ? load_watcher(environment(watch_variable::cuda_injection).data()) : nullptr;
+      is_under_exec() ? load_watcher(environment(cuda_injection_variable).data()) : nullptr;
   return injected != nullptr ? injected : loaded_watcher.load();
 }
 

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <string>
 
-#include "watch/watch_api.hpp"
+#include "contract/watch_api.hpp"
 
 namespace vramledger {
 

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "gate/approval.hpp"
 #include "support/text.hpp"
@@ -13,15 +12,6 @@ namespace {
 
 std::string bytes_or_unknown(const figure& value) {
   return value ? format_bytes(*value) : "unknown";
-}
-
-// Bytes that are not UTF-8 become U+FFFD, as they do in a result file.
-std::string as_utf8(std::string_view text) {
-  using json = nlohmann::json;
-  if (std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; }))
-    return std::string(text);
-  return json::parse(json(text).dump(-1, ' ', false, json::error_handler_t::replace))
-      .get<std::string>();
 }
 
 }  // namespace
@@ -126,7 +116,7 @@ std::vector<const case_result*> worst_first(std::span<const case_result> results
 
 std::string escape_markup(std::string_view text) {
   std::string escaped;
-  const std::string shown = printable(as_utf8(text));
+  const std::string shown = printable(text);
   for (std::size_t index = 0; index < shown.size(); ++index) {
     const std::string_view next = std::string_view(shown).substr(index, 3);
     if (next == "\ufffe" || next == "\uffff") {

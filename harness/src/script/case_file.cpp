@@ -212,7 +212,7 @@ case_file::case_file(case_source source)
   }
   const auto name = root_.find("name");
   name_ = name ? name->text() : std::filesystem::path(source_->file).stem().string();
-  placed(name.value_or(root_).place(), [&] { return as_case_name(name_); });
+  name_ = placed(name.value_or(root_).place(), [&] { return as_case_name(name_); });
 
   std::set<std::string> names;
   for (const char* key : {"params", "sweep"}) {

@@ -8,8 +8,6 @@
 
 #include "base/hash.hpp"
 #include "base/palette.hpp"
-#include "base/posix.hpp"
-#include "ledger/summary.hpp"
 #include "script/markers.hpp"
 #include "script/operation_budget.hpp"
 #include "script/values.hpp"
@@ -29,19 +27,20 @@ struct unknown_gauge {
 
 class runner {
  public:
-  runner(const case_spec& spec, device& gpu, const run_options& options)
+  runner(const case_spec& spec, device& gpu, const script_outlet& outlet,
+         const run_options& options)
       : spec_(spec),
         script_(*spec.operations),
         gpu_(gpu),
         options_(options),
-        books_(*state_, {script_.steps, script_.warmup}, between_readings::hold),
-        arrays_(gpu, books_),
+        outlet_(outlet),
+        arrays_(gpu, outlet.sink),
         budget_(script_, options.most_operations),
         result_(spec.blank_run()) {
-    books_.add_device();
-    if (const auto context = gpu.context_bytes()) books_.set_context_bytes(0, *context);
+    if (const auto context = gpu.context_bytes())
+      outlet_.sink.take(events::bare_context{0, *context});
     values_.read_gauge = [this](gauge measure) {
-      if (const auto level = books_.level(0, measure)) return *level;
+      if (const auto level = outlet_.level_of(measure)) return *level;
       throw unknown_gauge{measure};
     };
   }
@@ -59,32 +58,27 @@ class runner {
                             is_memory ? "Make the case smaller; vramledger fit finds a size"
                                       : "Run it again with --verbose to see how far it gets"));
     }
-    result_.figures = summarize(*state_, 0);
     return {std::move(result_), arrays_.used_managed(), budget_.spent()};
   }
 
  private:
-  // Keeps a range open in the ledger and for profilers.
-  class open_range {
-   public:
-    open_range(runner& owner, const std::string& name, std::optional<std::uint32_t> color = {})
-        : owner_(owner),
-          outer_(std::exchange(owner.range_, owner.books_.ranges().enter(owner.range_, name))),
-          marker_(owner.options_.markers, name, color.value_or(palette_color(stable_hash(name)))) {
-      if (owner.state_->folded == 0) return;
+  // Opens a range for the sink and for profilers.
+  template <class Body>
+  void in_range(const std::string& name, std::optional<std::uint32_t> color, Body body) {
+    const range_tree::child inner = outlet_.ranges.enter(range_, name);
+    if (inner.placed == range_tree::fit::no_room) {
       throw value_error(fmt::format("past the limit of {} ranges, nested at most {} deep",
                                     limits::ranges, limits::nesting),
                         "Keep step numbers out of the names of ranges");
     }
-    open_range(const open_range&) = delete;
-    open_range& operator=(const open_range&) = delete;
-    ~open_range() { owner_.range_ = outer_; }
-
-   private:
-    runner& owner_;
-    range_id outer_;
-    profiler_range marker_;
-  };
+    const profiler_range marker(options_.markers, name,
+                                color.value_or(palette_color(stable_hash(name))));
+    const range_id outer = std::exchange(range_, inner.range);
+    outlet_.sink.take(events::range_begin{.name = name, .range = inner.range});
+    body();
+    outlet_.sink.take(events::range_end{.range = inner.range});
+    range_ = outer;
+  }
 
   [[nodiscard]] std::string place() const {
     const std::string where = current_ != nullptr ? current_->place : spec_.file();
@@ -93,7 +87,7 @@ class runner {
 
   void run_phases() {
     run_phase(script_.setup, 0, false);
-    books_.take_setup();
+    outlet_.sink.take(events::step::setup_ends);
     if (!result_.asked.counted) {
       result_.asked.counted_terms = arrays_.counted_terms();
       result_.asked.counted = 0;
@@ -106,8 +100,7 @@ class runner {
   void run_phase(const phase& which, std::size_t level, bool stepping) {
     if (!which.body) return;
     if (level + 1 < which.ranges.size()) {
-      const open_range outer(*this, which.ranges[level]);
-      return run_phase(which, level + 1, stepping);
+      return in_range(which.ranges[level], {}, [&] { run_phase(which, level + 1, stepping); });
     }
     const std::int64_t times = stepping ? script_.steps : 1;
     current_ = nullptr;
@@ -115,14 +108,15 @@ class runner {
     for (std::int64_t step = 0; step < times; ++step) {
       if (stepping) {
         values_.step = step;
-        books_.begin_step();
+        outlet_.sink.take(events::step::begins);
         if (options_.progress) options_.progress(step, times);
       }
-      const open_range inner(*this, which.ranges.back());
-      run_block(*which.body);
-      gpu_.synchronize();
-      arrays_.read_driver(range_);
-      if (stepping) books_.end_step();
+      in_range(which.ranges.back(), {}, [&] {
+        run_block(*which.body);
+        gpu_.synchronize();
+        arrays_.read_driver(range_);
+      });
+      if (stepping) outlet_.sink.take(events::step::ends);
     }
     values_.step.reset();
   }
@@ -188,7 +182,7 @@ class runner {
   void raise(const std::string& message, const std::string& array) {
     if (!reported_.insert(current_).second) return;
     result_.broken_assertions.push_back(
-        {path_of(*state_, range_), message, array, current_->place, place()});
+        {outlet_.ranges.ranges().path_of(range_), message, array, current_->place, place()});
   }
 
   void perform(const op::allocate& action) {
@@ -254,8 +248,7 @@ class runner {
   }
 
   void perform(const op::range& action) {
-    const open_range range(*this, action.name.text(values_), action.color);
-    run_block(action.body);
+    in_range(action.name.text(values_), action.color, [&] { run_block(action.body); });
   }
 
   void perform(const op::repeat& action) {
@@ -312,8 +305,7 @@ class runner {
   const script& script_;
   device& gpu_;
   const run_options& options_;
-  mapped<ledger_state> state_ = map_object<ledger_state>();
-  ledger books_;
+  const script_outlet& outlet_;
   workspace arrays_;
   operation_budget budget_;
   measured_run result_;
@@ -331,8 +323,9 @@ class runner {
 
 }  // namespace
 
-script_run run_script(const case_spec& spec, device& gpu, const run_options& options) {
-  return runner(spec, gpu, options).run();
+script_run play_script(const case_spec& spec, device& gpu, const script_outlet& outlet,
+                       const run_options& options) {
+  return runner(spec, gpu, outlet, options).run();
 }
 
 }  // namespace vramledger

@@ -3,7 +3,9 @@
 #include <functional>
 
 #include "base/limits.hpp"
+#include "catalog/range_tree.hpp"
 #include "data/case_spec.hpp"
+#include "data/event.hpp"
 #include "device/device.hpp"
 
 namespace vramledger {
@@ -21,7 +23,16 @@ struct script_run {
   std::int64_t operations = 0;
 };
 
-// A fault of the script throws input_error; a fault of the device ends up in the result.
-script_run run_script(const case_spec& spec, device& gpu, const run_options& options);
+// Where a script's events go, and what its assertions may ask of them.
+struct script_outlet {
+  event_sink& sink;
+  range_tree& ranges;
+  std::function<std::optional<std::int64_t>(gauge)> level_of;
+};
+
+// Runs a script on a device, as a source of events. The result lacks the figures, which are the
+// sink's. A fault of the script throws input_error; a fault of the device ends up in the result.
+script_run play_script(const case_spec& spec, device& gpu, const script_outlet& outlet,
+                       const run_options& options);
 
 }  // namespace vramledger

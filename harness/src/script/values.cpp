@@ -45,8 +45,8 @@ double as_timeout(double seconds) {
   throw value_error("the time-out is not above 0", "Give it in seconds");
 }
 
-const std::string& as_case_name(const std::string& name) {
-  if (!name.empty() && name.size() <= limits::name_bytes) return name;
+std::string as_case_name(const std::string& name) {
+  if (!name.empty() && name.size() <= limits::name_bytes) return stored_form_of(name);
   throw value_error("the name is empty or too long",
                     fmt::format("Give it 1 to {} bytes", limits::name_bytes));
 }

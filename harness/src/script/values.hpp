@@ -26,7 +26,8 @@ std::int64_t read_size(const json_node& node, const scope& names);
 std::int64_t as_size(std::int64_t value);
 std::int64_t as_count(std::int64_t value, std::int64_t most);
 double as_timeout(double seconds);
-const std::string& as_case_name(const std::string& name);
+// In its stored form.
+std::string as_case_name(const std::string& name);
 // "2%", a size, or "off".
 tolerance parse_tolerance(const std::string& text, const scope& names);
 

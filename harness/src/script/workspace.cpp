@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/limits.hpp"
 #include "script/values.hpp"
 
 namespace vramledger {
@@ -30,7 +31,7 @@ std::pair<gauge, id_space> booking_of(object_kind kind) {
 }
 
 block_key key_of(const buffer& memory) {
-  return {id_space::memory, memory.address};
+  return {memory.address};
 }
 
 template <class Table>
@@ -46,6 +47,11 @@ template <class Table>
 
 }  // namespace
 
+void refuse_more_live_blocks() {
+  throw value_error(fmt::format("more than the limit of {} blocks are live", limits::live_blocks),
+                    "Use fewer steps, or fewer and larger arrays");
+}
+
 workspace::array& workspace::live(const std::string& name) {
   const auto found = arrays_.find(name);
   if (found == arrays_.end())
@@ -55,41 +61,27 @@ workspace::array& workspace::live(const std::string& name) {
   return found->second;
 }
 
-void workspace::require_capacity() const {
-  if (books_.state().blocks_lost != 0 || arrays_.size() > limits::live_blocks) {
-    throw value_error(fmt::format("more than the limit of {} blocks are live", limits::live_blocks),
-                      "Use fewer steps, or fewer and larger arrays");
-  }
-  if (books_.state().folded != 0) {
-    throw value_error(
-        fmt::format("more than the limit of {} arrays and ranges have figures of their own",
-                    limits::accounts),
-        "Use fewer names, or one name that holds an expression");
-  }
-}
-
 buffer workspace::take(memory_kind kind, std::int64_t bytes, const origin& from, block_role role) {
   live_bytes_ = as_size(live_bytes_ + bytes);
   const std::string table_name =
       role == block_role::pointer_table ? from.label + " (pointer table)" : "";
-  const account_id site = books_.site({.range = from.range,
-                                       .measure = gauge_of(kind),
-                                       .role = role,
-                                       .name = table_name.empty() ? from.label : table_name,
-                                       .place = from.place});
   const buffer memory{gpu_.allocate(kind, bytes), bytes};
-  books_.acquire(
-      id_space::memory,
-      {.address = memory.address, .bytes = bytes, .site = site, .backed = backing_of(kind)});
+  sink_.take(events::acquire{.key = key_of(memory),
+                             .bytes = bytes,
+                             .measure = gauge_of(kind),
+                             .backed = backing_of(kind),
+                             .role = role,
+                             .origin = {.name = table_name.empty() ? from.label : table_name,
+                                        .place = from.place,
+                                        .position = {from.range}}});
   read_driver(from.range);
-  require_capacity();
   return memory;
 }
 
 void workspace::allocate(const std::string& name, const origin& from, array_layout layout,
                          memory_kind kind, bool counted) {
   used_managed_ = used_managed_ || kind == memory_kind::managed;
-  array made{layout, {kind}, 0, counted};
+  array made{layout, {kind}, 0, counted, from.label};
   for (std::int64_t field = 0; layout.field_bytes > 0 && field < layout.fields.value_or(1);
        ++field) {
     made.memory.fields.push_back(
@@ -102,14 +94,14 @@ void workspace::allocate(const std::string& name, const origin& from, array_layo
     blocks_touched_ += *layout.fields;
   }
   arrays_.insert_or_assign(name, std::move(made));  // an old block under this name is lost
-  require_capacity();
+  if (arrays_.size() > limits::live_blocks) refuse_more_live_blocks();
 }
 
 void workspace::give_back(const std::string& name, range_id range) {
   const storage memory = std::move(arrays_.extract(name).mapped().memory);
   const auto release = [&](memory_kind kind, const buffer& each) {
     gpu_.release(kind, each);
-    books_.release(key_of(each));
+    sink_.take(events::release{key_of(each)});
     live_bytes_ -= each.bytes;
   };
   for (const buffer& field : memory.fields) release(memory.kind, field);
@@ -165,9 +157,10 @@ void workspace::trade_storage(const std::string& first, const std::string& secon
         "Swap only arrays of equal size and fields");
   }
   for (std::size_t field = 0; field < one.memory.fields.size(); ++field) {
-    books_.trade_sites(key_of(one.memory.fields[field]), key_of(other.memory.fields[field]));
+    sink_.take(events::trade{key_of(one.memory.fields[field]), key_of(other.memory.fields[field])});
   }
-  if (one.memory.table) books_.trade_sites(key_of(*one.memory.table), key_of(*other.memory.table));
+  if (one.memory.table)
+    sink_.take(events::trade{key_of(*one.memory.table), key_of(*other.memory.table)});
   std::swap(one.memory, other.memory);
 }
 
@@ -211,6 +204,7 @@ bool workspace::compute(kernel_kind kernel, const std::vector<std::string>& name
     std::array<buffer, 3> buffers;
     for (std::size_t index = 0; index < names.size(); ++index)
       buffers[index] = (*arrays[index])[field % arrays[index]->size()];
+    sink_.take(events::launch{name_of(kernel)});
     right = gpu_.compute(kernel, std::span(buffers).first(names.size())) && right;
   }
   return right;
@@ -218,13 +212,13 @@ bool workspace::compute(kernel_kind kernel, const std::vector<std::string>& name
 
 void workspace::create(const std::string& name, const origin& from, object_kind kind) {
   const auto [measure, space] = booking_of(kind);
-  const account_id site = books_.site(
-      {.range = from.range, .measure = measure, .name = from.label, .place = from.place});
   const object made{kind, gpu_.create(kind)};
-  books_.acquire(space, {.address = made.handle, .site = site});
+  sink_.take(events::acquire{
+      .key = {made.handle, space},
+      .measure = measure,
+      .origin = {.name = from.label, .place = from.place, .position = {from.range}}});
   objects_.insert_or_assign(name, made);
   read_driver(from.range);
-  require_capacity();
 }
 
 void workspace::destroy(const std::string& name, std::optional<object_kind> kind) {
@@ -238,7 +232,7 @@ void workspace::destroy(const std::string& name, std::optional<object_kind> kind
   }
   objects_.erase(found);
   gpu_.destroy(gone.kind, gone.handle);
-  books_.release({booking_of(gone.kind).second, gone.handle});
+  sink_.take(events::release{{gone.handle, booking_of(gone.kind).second}});
 }
 
 std::map<std::string, double> workspace::counted_terms() const {
@@ -247,10 +241,8 @@ std::map<std::string, double> workspace::counted_terms() const {
     if (!each.counted) continue;
     if (each.memory.table) terms["pointer tables"] += static_cast<double>(each.memory.table->bytes);
     if (each.memory.kind == memory_kind::pinned) continue;
-    for (const buffer& field : each.memory.fields) {
-      const account& site = books_.state().accounts[books_.find(key_of(field))->site];
-      terms[std::string(books_.state().texts[site.name])] += static_cast<double>(field.bytes);
-    }
+    for (const buffer& field : each.memory.fields)
+      terms[each.label] += static_cast<double>(field.bytes);
   }
   return terms;
 }

@@ -5,8 +5,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "data/event.hpp"
 #include "device/device.hpp"
-#include "ledger/ledger.hpp"
 
 namespace vramledger {
 
@@ -23,11 +23,14 @@ struct array_layout {
   bool operator==(const array_layout&) const = default;
 };
 
-// A script's named arrays and objects: makes them on the device and books them in the ledger.
+// Throws value_error.
+[[noreturn]] void refuse_more_live_blocks();
+
+// A script's named arrays and objects: makes them on the device and emits their events.
 // Misuse throws value_error.
 class workspace {
  public:
-  workspace(device& gpu, ledger& books) : gpu_(gpu), books_(books) {}
+  workspace(device& gpu, event_sink& sink) : gpu_(gpu), sink_(sink) {}
 
   void allocate(const std::string& name, const origin& from, array_layout layout, memory_kind kind,
                 bool counted);
@@ -44,7 +47,9 @@ class workspace {
   void create(const std::string& name, const origin& from, object_kind kind);
   void destroy(const std::string& name, std::optional<object_kind> kind);
 
-  void read_driver(range_id range) { books_.reading(0, range, gpu_.bytes_above_context()); }
+  void read_driver(range_id range) {
+    sink_.take(events::reading{0, range, gpu_.bytes_above_context()});
+  }
   // The live device and managed arrays that are not marked as uncounted, by label.
   [[nodiscard]] std::map<std::string, double> counted_terms() const;
   [[nodiscard]] bool used_managed() const { return used_managed_; }
@@ -61,6 +66,7 @@ class workspace {
     storage memory;
     std::int64_t map_count = 0;  // 0 for an allocation
     bool counted = true;
+    std::string label;
   };
   struct object {
     object_kind kind;
@@ -70,10 +76,9 @@ class workspace {
   array& live(const std::string& name);
   buffer take(memory_kind kind, std::int64_t bytes, const origin& from, block_role role);
   void give_back(const std::string& name, range_id range);
-  void require_capacity() const;
 
   device& gpu_;
-  ledger& books_;
+  event_sink& sink_;
   std::unordered_map<std::string, array> arrays_;
   std::unordered_map<std::string, object> objects_;
   std::int64_t live_bytes_ = 0;

@@ -6,6 +6,7 @@
 #include <array>
 #include <cctype>
 #include <cmath>
+#include <nlohmann/json.hpp>
 #include <numeric>
 
 namespace vramledger {
@@ -39,6 +40,19 @@ bool is_control(char letter) {
 // U+0080 to U+009F, which terminals also obey.
 bool starts_with_c1_control(std::string_view text) {
   return text.size() > 1 && text[0] == '\xc2' && static_cast<unsigned char>(text[1]) < 0xa0;
+}
+
+bool is_ascii(char letter) {
+  return static_cast<unsigned char>(letter) < 0x80;
+}
+
+// As the library that writes our files judges it.
+bool is_utf8(std::string_view text) {
+  try {
+    return !nlohmann::json(text).dump().empty();
+  } catch (const nlohmann::json::type_error&) {
+    return false;
+  }
 }
 
 std::string hex_escape(char letter) {
@@ -86,7 +100,17 @@ std::string fill_slot(std::string text, const std::string& name, std::int64_t va
   return text;
 }
 
-std::string printable(std::string_view text) {
+std::string stored_form_of(std::string_view text) {
+  if (std::ranges::all_of(text, is_ascii) || is_utf8(text)) return std::string(text);
+  std::string escaped;
+  for (const char letter : text)
+    escaped += is_ascii(letter) ? std::string(1, letter) : hex_escape(letter);
+  return escaped;
+}
+
+std::string printable(std::string_view any_bytes) {
+  const std::string stored = stored_form_of(any_bytes);
+  const std::string_view text = stored;
   std::string shown;
   for (std::size_t index = 0; index < text.size(); ++index) {
     if (starts_with_c1_control(text.substr(index))) {

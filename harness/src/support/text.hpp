@@ -34,8 +34,13 @@ std::span<const T> first_of(const std::vector<T>& items, std::size_t most) {
   return std::span(items).first(std::min(items.size(), most));
 }
 
-// Control characters become \xNN, so that a name cannot steer a terminal or break a line.
-std::string printable(std::string_view text);
+// JSON holds only UTF-8. In any other text the bytes above 127 become \xNN, so that it is stored
+// whole, and reads back as it was compared.
+std::string stored_form_of(std::string_view text);
+
+// In its stored form. Control characters too become \xNN, so that a name cannot steer a terminal or
+// break a line.
+std::string printable(std::string_view any_bytes);
 
 // Printable, in quotes, and cut short if long.
 std::string quote(std::string_view text);

@@ -1,26 +1,36 @@
 // A watched process may scribble on its record. The input says where and what, over a real one.
 
+#include "catalog/range_tree.hpp"
 #include "gate/judge.hpp"
 #include "ledger/ledger.hpp"
+#include "measure/collect.hpp"
+#include "record/record_reader.hpp"
 #include "report/result_json.hpp"
-#include "watch/collect.hpp"
 
 using namespace vramledger;
 
 namespace {
 
 void fill(process_record& record) {
-  record.signature = record_signature;
-  record.saw_cuda = record.ended = 1;
-  record.cards[0].name.set("card");
-  ledger books(record.ledger, {}, between_readings::estimate);
-  books.set_context_bytes(books.add_device(), mib);
+  record.head.facts.started_driver = record.head.facts.ended = 1;
+  record.head.facts.cards[0].name.set("card");
+  table_storage storage;
+  range_tree ranges(record.ranges, storage);
+  record.stacks.modules.append(storage, {});
+  record.stacks.frames.append(storage, {.function = record.stacks.texts.add(storage, "solve")});
+  record.stacks.stacks.append(storage, {});
+  const stack_id stack = record.stacks.stacks.append(storage, {0, 1});
+  ledger books(record.ledger, record.ranges, storage, {.policy = between_readings::follow_blocks});
+  books.take(events::bare_context{0, mib});
+  books.take(events::count{"state", 100});
   for (std::uint64_t step = 1; step <= 12; ++step) {
-    books.begin_step();
-    const account_id site = books.site({.range = books.ranges().enter(root_range, "step/halo")});
-    record.stacks[site].size = 1;
-    books.acquire(id_space::memory, {step * 512, 100, site, backing::packed});
-    books.end_step();
+    const range_id range = ranges.enter(root_range, step % 2 == 0 ? "step/a" : "step/b").range;
+    books.take(events::step::begins);
+    books.take(events::acquire{.key = {step * 512},
+                               .bytes = 100,
+                               .backed = backing::packed,
+                               .origin = {.position = {range}, .stack = stack}});
+    books.take(events::step::ends);
   }
 }
 
@@ -30,9 +40,11 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
   const mapped<process_record> record = map_object<process_record>();
   fill(*record);
   ledger_state& state = record->ledger;
-  const std::array<void*, 8> parts{record.get(),        &record->term_count, &state.clock,
-                                   &state.range_count,  &state.ranges,       &state.texts,
-                                   &state.accounts[11], &record->stacks[15]};
+  const std::array<void*, 12> parts{
+      &record->head,   &record->ranges,        &record->ranges.names,
+      &record->stacks, &record->stacks.frames, &record->stacks.modules,
+      &state.clock,    &state.terms,           &state.devices,
+      &state.texts,    &state.accounts,        &state.accounts[gauge_count + 2]};
   for (; size >= 4; bytes += 4, size -= 4) {
     static_cast<std::uint8_t*>(parts[bytes[0] % parts.size()])[bytes[1] + 256 * (bytes[2] % 32)] =
         bytes[3];

@@ -11,4 +11,4 @@ endif()
 
 add_library(recorder MODULE recorder.cpp)
 target_include_directories(recorder PRIVATE ..)
-target_link_libraries(recorder PRIVATE vramledger_headers "${VRAMLEDGER_CUPTI_LIBRARY}")
+target_link_libraries(recorder PRIVATE vramledger_toolkit "${VRAMLEDGER_CUPTI_LIBRARY}")

@@ -2,7 +2,7 @@ function(add_test_program name)
   add_executable(${name} ${name}.cpp)
   set_target_properties(${name} PROPERTIES UNITY_BUILD OFF)
   target_compile_options(${name} PRIVATE -g1)
-  target_link_libraries(${name} PRIVATE vramledger_headers ${ARGN})
+  target_link_libraries(${name} PRIVATE vramledger_toolkit ${ARGN})
 endfunction()
 
 add_test_program(replay stand_in)

@@ -5,7 +5,7 @@ add_library(stand_in SHARED driver.cpp tools.cpp)
 set_target_properties(stand_in PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
 target_compile_options(stand_in PRIVATE -O2)
 target_include_directories(stand_in PUBLIC ..)
-target_link_libraries(stand_in PUBLIC vramledger_headers)
+target_link_libraries(stand_in PUBLIC vramledger_toolkit)
 # The loader knows a file by its inode, so all three names share one state.
 foreach(alias IN ITEMS libnvidia-ml.so.1 libcupti.so.${CUDAToolkit_VERSION_MAJOR})
   add_custom_command(TARGET stand_in POST_BUILD COMMAND "${CMAKE_COMMAND}" -E create_symlink libcuda.so.1 "${stand_in_folder}/${alias}")

@@ -3,8 +3,8 @@
 #include "device/model_device.hpp"
 #include "gate/approval.hpp"
 #include "gate/judge.hpp"
+#include "measure/script_run.hpp"
 #include "script/case_file.hpp"
-#include "script/runner.hpp"
 #include "support/sandbox.hpp"
 
 // Runs and judges case files in this process, on the model.
@@ -46,6 +46,13 @@ inline std::string complaint_about(const std::string& text) {
     return error.what();
   }
   return "no complaint";
+}
+
+// A different name for each number, with no digit in it.
+inline std::string lettered(int number) {
+  std::string name = std::to_string(number);
+  for (char& digit : name) digit = static_cast<char>(digit - '0' + 'a');
+  return name;
 }
 
 inline std::string repeated(const std::string& text, int times) {

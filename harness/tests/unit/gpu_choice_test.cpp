@@ -5,7 +5,7 @@
 #include "base/job_position.hpp"
 #include "gate/judgement.hpp"
 #include "support/error.hpp"
-#include "watch/symbols.hpp"
+#include "symbols/symbolizer.hpp"
 
 namespace vramledger::test {
 namespace {

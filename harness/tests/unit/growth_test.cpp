@@ -2,9 +2,8 @@
 
 #include <functional>
 
-#include "base/posix.hpp"
-#include "ledger/ledger.hpp"
-#include "ledger/summary.hpp"
+#include "ledger/private_ledger.hpp"
+#include "summary/summary.hpp"
 
 namespace vramledger::test {
 namespace {
@@ -12,15 +11,13 @@ namespace {
 using level_at_step = std::function<std::int64_t(std::int64_t)>;
 
 measurement follow(const level_at_step& level, std::int64_t steps, const step_plan& plan) {
-  const mapped<ledger_state> state = map_object<ledger_state>();
-  ledger books(*state, plan, between_readings::hold);
-  const account_id site = books.site({.device = books.add_device(), .name = "block"});
+  private_ledger own({plan});
   for (std::int64_t step = 0; step < steps; ++step) {
-    books.begin_step();
-    books.acquire(id_space::memory, {.address = 1, .bytes = 1 + level(step), .site = site});
-    books.end_step();
+    own.books.take(events::step::begins);
+    own.books.take(events::acquire{.key = {1}, .bytes = 1 + level(step)});
+    own.books.take(events::step::ends);
   }
-  return summarize(*state, 0);
+  return summarize(*own.state, *own.range_rows, 0);
 }
 
 // The rule is the same whether or not the number of steps is known ahead.

@@ -5,9 +5,8 @@
 #include <numeric>
 #include <random>
 
-#include "base/posix.hpp"
-#include "ledger/ledger.hpp"
-#include "ledger/summary.hpp"
+#include "ledger/private_ledger.hpp"
+#include "summary/summary.hpp"
 
 namespace vramledger::test {
 namespace {
@@ -58,10 +57,11 @@ void compare_with_reference(unsigned seed) {
   const bool is_planned = seed % 2 == 0;
   const std::int64_t steps = 7 + static_cast<std::int64_t>(random() % (is_planned ? 300 : 122));
   const std::array<std::string, 6> paths{"", "a", "a/b", "a/b/c", "a/bb", "d"};
-  const mapped<ledger_state> state = map_object<ledger_state>();
-  ledger books(*state, {is_planned ? std::optional(steps) : std::nullopt},
-               between_readings::estimate);
-  books.set_context_bytes(books.add_device(), 0);
+  private_ledger own({.plan = {is_planned ? std::optional(steps) : std::nullopt},
+                      .sizes = {2 * mib, 32 * mib},
+                      .policy = between_readings::follow_blocks});
+  ledger& books = own.books;
+  books.take(events::bare_context{});
   naive_history history;
 
   const auto some_events = [&] {
@@ -70,34 +70,36 @@ void compare_with_reference(unsigned seed) {
       naive_state live = history.after_each_event.back();
       if (live.erase(address) > 0) history.after_each_event.push_back(live);
       if (random() % 3 == 0) {
-        books.release({id_space::memory, address});
+        books.take(events::release{{address}});
         continue;
       }
       const naive_block& made = live[address] = {
           paths[random() % paths.size()], random() % 4 == 0 ? gauge::pinned : gauge::allocated,
           static_cast<std::int64_t>(1 + random() % (3 * mib))};
       const range_id range =
-          made.path.empty() ? root_range : books.ranges().enter(root_range, made.path);
+          made.path.empty() ? root_range : own.ranges.enter(root_range, made.path).range;
       const backing backed = made.measure == gauge::pinned ? backing::none
                              : random() % 2 == 0           ? backing::packed
                                                            : backing::pool;
-      books.acquire(
-          id_space::memory,
-          {address, made.bytes, books.site({.range = range, .measure = made.measure}), backed});
+      books.take(events::acquire{.key = {address},
+                                 .bytes = made.bytes,
+                                 .measure = made.measure,
+                                 .backed = backed,
+                                 .origin = {.position = {range}}});
       history.after_each_event.push_back(live);
     }
   };
   some_events();
   history.at_setup = history.after_each_event.back();
   for (std::int64_t step = 0; step < steps; ++step) {
-    books.begin_step();
+    books.take(events::step::begins);
     some_events();
-    books.end_step();
+    books.take(events::step::ends);
     history.after_each_step.push_back(history.after_each_event.back());
   }
   some_events();
 
-  const measurement found = summarize(*state, 0);
+  const measurement found = summarize(*own.state, *own.range_rows, 0);
   for (const gauge measure : {gauge::allocated, gauge::pinned}) {
     EXPECT_EQ(found[measure].values, history.of("", measure).values);
     for (const range_figures& range : found.ranges) {

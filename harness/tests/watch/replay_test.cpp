@@ -139,9 +139,9 @@ TEST_F(replayed, a_step_range_that_never_comes_or_comes_too_seldom_never_passes)
 TEST_F(replayed, past_the_limit_of_ranges_the_gauges_stay_right) {
   std::string calls;
   for (int step = 1; step <= 9000; ++step)
-    calls += "push step\npush n" + std::to_string(step) + "\ncuMemAlloc_v2 0 0xc " +
-             std::to_string(step) + " 8\npop\npop\n";
-  EXPECT_THAT(play(calls, 1, "--step step"), HasSubstr("passed their limit"));
+    calls += "push step\npush " + lettered(step) + "\ncuMemAlloc_v2 0 0xc " + std::to_string(step) +
+             " 8\npop\npop\n";
+  EXPECT_THAT(play(calls, 1, "--step step"), HasSubstr("passed their limit of 8192 paths"));
   EXPECT_EQ(gauge_named("allocated")["growth"], 8);
   EXPECT_EQ(gauge_named("allocated")["left"], 72'000);
 }

@@ -35,8 +35,12 @@ std::size_t size_of(std::int64_t bytes) {
 
 class cuda_device final : public real_device {
  public:
-  explicit cuda_device(const gpu_properties& gpu)
-      : gpu_(gpu), context_(gpu.ordinal), gauge_(gpu), bare_context_(gauge_.read(true)) {}
+  cuda_device(const gpu_properties& gpu, allocator_sizes sizes)
+      : gpu_(gpu),
+        sizes_(sizes),
+        context_(gpu.ordinal),
+        gauge_(gpu),
+        bare_context_(gauge_.read(true)) {}
 
   [[nodiscard]] device_identity identity() const override {
     CUmoduleLoadingMode loading{};
@@ -46,6 +50,7 @@ class cuda_device final : public real_device {
         software_of(nvml_card::driver_version(), CUDA_VERSION, loading != CU_MODULE_LAZY_LOADING));
   }
 
+  [[nodiscard]] allocator_sizes sizes() const override { return sizes_; }
   [[nodiscard]] std::optional<std::int64_t> context_bytes() const override { return bare_context_; }
   [[nodiscard]] std::int64_t free_bytes() const override { return free_on_current_card(); }
 
@@ -113,7 +118,7 @@ class cuda_device final : public real_device {
       VRAMLEDGER_CUDA(cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
       return as_number(stream);
     }
-    if (kind == object_kind::event) {
+    if (kind == object_kind::sync_event) {
       CUevent event = nullptr;
       VRAMLEDGER_CUDA(cuEventCreate, &event, CU_EVENT_DEFAULT);
       return as_number(event);
@@ -133,7 +138,9 @@ class cuda_device final : public real_device {
       case object_kind::stream:
         VRAMLEDGER_CUDA(cuStreamDestroy, as_handle<CUstream>(handle));
         break;
-      case object_kind::event: VRAMLEDGER_CUDA(cuEventDestroy, as_handle<CUevent>(handle)); break;
+      case object_kind::sync_event:
+        VRAMLEDGER_CUDA(cuEventDestroy, as_handle<CUevent>(handle));
+        break;
       case object_kind::graph:
         VRAMLEDGER_CUDA(cuGraphExecDestroy, as_handle<CUgraphExec>(handle));
         break;
@@ -258,6 +265,7 @@ class cuda_device final : public real_device {
   }
 
   gpu_properties gpu_;
+  allocator_sizes sizes_;
   primary_context context_;
   process_gauge gauge_;
   std::optional<std::int64_t> bare_context_;
@@ -271,8 +279,8 @@ class cuda_device final : public real_device {
 
 }  // namespace
 
-std::unique_ptr<real_device> open_gpu(const gpu_properties& gpu) {
-  return std::make_unique<cuda_device>(gpu);
+std::unique_ptr<real_device> open_gpu(const gpu_properties& gpu, allocator_sizes sizes) {
+  return std::make_unique<cuda_device>(gpu, sizes);
 }
 
 }  // namespace vramledger

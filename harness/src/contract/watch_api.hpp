@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+
+#include "shared_layout.hpp"
+
+// What libvramledger asks of the watcher in the same process. The two may come from different
+// installs, so the library checks `signature`. The build derives that from the text of every header
+// that the two share, this one included.
+
+namespace vramledger {
+
+struct ledger_state;
+struct process_facts;
+struct range_table;
+struct stack_table;
+class scope_sink;
+
+// A closed scope's figures, valid during the visit.
+struct scope_view {
+  const ledger_state* figures;
+  const range_table* ranges;
+  const stack_table* stacks;
+  const process_facts* process;  // as it was when the scope closed
+  std::int64_t allocations;
+};
+
+struct watch_api {
+  std::uint64_t signature = shared_layout_signature;
+  // Starts to watch CUDA if nothing does yet. Null, or why it cannot.
+  const char* (*attach)();
+
+  void (*push_range)(const char* name);
+  void (*pop_range)();
+  void (*mark_step)(bool begins);
+  void (*count)(const char* term, std::int64_t bytes);
+  void (*label)(const void* pointer, const char* name);
+  void (*pool_alloc)(const void* pointer, std::int64_t bytes);
+  void (*pool_free)(const void* pointer);
+
+  // A scope is a ledger of what is allocated while it is open. Null if it cannot be opened.
+  scope_sink* (*open_scope)(bool exact_stacks);
+  void (*end_scope_step)(scope_sink* scope);
+  void (*close_scope)(scope_sink* scope, void (*visit)(const scope_view&, void* user), void* user);
+};
+
+inline constexpr const char* watch_api_symbol = "vramledger_watch_api";
+
+}  // namespace vramledger

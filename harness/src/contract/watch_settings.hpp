@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "data/allocator_sizes.hpp"
+#include "data/program.hpp"
+
+namespace vramledger {
+
+inline constexpr const char* cuda_injection_variable = "CUDA_INJECTION64_PATH";
+inline constexpr const char* nvtx_injection_variable = "NVTX_INJECTION64_PATH";
+
+// What the launcher asks of the watcher. It travels in the environment, and so reaches children.
+struct watch_settings {
+  static watch_settings from_environment();
+  [[nodiscard]] std::map<std::string, std::string> as_environment() const;
+
+  std::string folder;  // for the records; empty where there is no launcher to read them
+  std::string step_range;
+  std::optional<std::int64_t> warmup;
+  std::vector<suppression> suppressions;
+  allocator_sizes sizes;
+};
+
+// Whether this process runs under the launcher.
+bool is_under_exec() noexcept;
+
+}  // namespace vramledger

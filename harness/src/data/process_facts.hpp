@@ -1,0 +1,57 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+
+#include "base/limits.hpp"
+
+// What sources tell of a watched process besides its events. Plain data, empty when zeroed.
+
+namespace vramledger {
+
+template <std::size_t Size>
+struct fixed_text {
+  void set(std::string_view text) {
+    bytes.fill(0);
+    text.copy(bytes.data(), Size - 1);
+  }
+  [[nodiscard]] std::string_view view() const {
+    return {bytes.data(), strnlen(bytes.data(), Size)};
+  }
+
+  std::array<char, Size> bytes;
+};
+
+struct card_facts {
+  fixed_text<128> name;
+  fixed_text<64> uuid;
+  std::int64_t capacity;
+};
+
+struct process_facts {
+  // Marks the figures as not whole, so that the run cannot pass. The first cause stays.
+  void fail(std::string_view why_and_remedy) noexcept {
+    if (failure.view().empty()) failure.set(why_and_remedy);
+  }
+
+  std::int64_t pid;
+  std::int64_t start_ticks;
+  std::int64_t rank;  // negative outside a job
+  std::int64_t ranks;
+  fixed_text<256> executable;
+
+  std::uint8_t started_driver;
+  std::uint8_t ended;
+  fixed_text<256> failure;
+  fixed_text<32> known_pool;
+  std::int64_t refused_bytes;  // of the latest allocation that ran out of memory
+
+  fixed_text<96> driver;
+  std::int32_t toolkit;
+  std::uint8_t loads_eagerly;
+  std::array<card_facts, limits::devices> cards;
+};
+
+}  // namespace vramledger

@@ -1,0 +1,47 @@
+// What the driver, NVTX, libvramledger and the loader call in the injected library.
+
+#include "sources/cuda/cuda_source.hpp"
+#include "sources/library/library_source.hpp"
+#include "sources/nvtx/nvtx_source.hpp"
+#include "watcher/process_watcher.hpp"
+#include "watcher/scopes.hpp"
+
+using namespace vramledger;
+
+namespace {
+
+// Runs after every exit handler and static destructor of the program.
+__attribute__((destructor)) void at_unload() {
+  mark_end_of_process();
+}
+
+}  // namespace
+
+#pragma GCC visibility push(default)
+extern "C" {
+
+int InitializeInjection() {
+  watch_cuda();
+  return 1;
+}
+
+int InitializeInjectionNvtx2(nvtx_export_table export_table) {
+  return patch_nvtx_ranges(export_table) ? 1 : 0;
+}
+
+const watch_api* vramledger_watch_api() {
+  static constexpr watch_api api{.attach = watch_cuda,
+                                 .push_range = library_source::push_range,
+                                 .pop_range = library_source::pop_range,
+                                 .mark_step = library_source::mark_step,
+                                 .count = library_source::count,
+                                 .label = library_source::label,
+                                 .pool_alloc = library_source::pool_alloc,
+                                 .pool_free = library_source::pool_free,
+                                 .open_scope = open_scope_sink,
+                                 .end_scope_step = end_scope_sink_step,
+                                 .close_scope = close_scope_sink};
+  return &api;
+}
+}
+#pragma GCC visibility pop

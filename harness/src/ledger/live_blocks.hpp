@@ -1,0 +1,68 @@
+#pragma once
+
+#include <optional>
+#include <unordered_map>
+
+#include "ledger/address_index.hpp"
+#include "ledger/state.hpp"
+
+namespace vramledger {
+
+struct block {
+  std::uint64_t address = 0;
+  std::int64_t bytes = 0;
+  std::uint64_t context = 0;
+  call_time acquired_at = 0;
+  account_id site = no_account;
+  account_id rounding_site = no_account;
+  backing backed = backing::none;
+};
+
+// The blocks that are live now, by key and by any address inside them.
+class live_blocks {
+ public:
+  [[nodiscard]] std::size_t size() const { return by_key_.size(); }
+
+  // Null if there is none.
+  block* find(const block_key& key) {
+    const auto entry = by_key_.find(key);
+    return entry == by_key_.end() ? nullptr : &entry->second;
+  }
+
+  // If the key is taken, that block stays, and is returned with false.
+  std::pair<block*, bool> add(const block_key& key, const block& added);
+  // Unless it is unknown, or was acquired after `began`.
+  std::optional<block> remove(const block_key& key, call_time began);
+
+  template <class Take>
+  void remove_all_of(std::uint64_t context, Take take) {
+    std::erase_if(by_key_, [&](const auto& entry) {
+      if (entry.second.context != context) return false;
+      unindex(entry.first);
+      take(entry.second);
+      return true;
+    });
+  }
+
+  void map(const events::mapping& changed);
+  // A block that a pool handed out at this address comes before the memory that it lies in.
+  block* holder_of(std::uint64_t address, pool_id pool);
+
+ private:
+  struct key_hash {
+    std::size_t operator()(const block_key& key) const noexcept {
+      return key.address + static_cast<std::size_t>(key.space) + key.pool;
+    }
+  };
+
+  void index(const block_key& key, const block& added);
+  void unindex(const block_key& key);
+
+  std::unordered_map<block_key, block, key_hash> by_key_;
+  decltype(by_key_)::node_type spare_;  // saves a tight loop the host allocation
+  address_index mappings_;
+  // Built when an address is first sought inside a block, so that other programs pay nothing.
+  std::optional<address_index> extents_;
+};
+
+}  // namespace vramledger

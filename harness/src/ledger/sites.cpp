@@ -1,0 +1,106 @@
+#include "ledger/sites.hpp"
+
+#include "base/hash.hpp"
+
+namespace vramledger {
+namespace {
+
+// When the tables are nearly full, this much is still needed: every device's totals and catch-all
+// sites, and the deepest chain of ranges that one more site can open.
+constexpr std::size_t catch_all_sites =
+    limits::devices * 2 * (gauge_count + names_of(block_role{}).size());
+constexpr std::size_t reserved_accounts =
+    limits::devices * (gauge_count + 2) + catch_all_sites + limits::nesting + 1;
+constexpr std::size_t reserved_texts = 8;
+
+// Recursion gives one line many stacks, and they must not use up the accounts of other ranges.
+constexpr std::size_t most_stacks_in_range = 1024;
+
+}  // namespace
+
+std::size_t sites::key_hash::operator()(const site_key& key) const noexcept {
+  const std::hash<std::string_view> hash_of_text;
+  return hash_of_parts(key.range, key.stack, key.device, key.measure, key.role, key.suppressed,
+                       hash_of_text(key.name), hash_of_text(key.place));
+}
+
+sites::sites(ledger_state& state, const range_table& ranges, table_storage& storage,
+             accounts& books)
+    : state_(state), ranges_(ranges), storage_(storage), books_(books) {}
+
+site_key sites::key_of(account_id site) const {
+  const account& opened = state_.accounts[site];
+  return {opened.range,
+          opened.stack,
+          opened.device,
+          opened.measure,
+          opened.role,
+          opened.suppressed != 0,
+          state_.texts[opened.name],
+          state_.texts[opened.place]};
+}
+
+account_id sites::find_or_open(site_key key) {
+  key.name = kept_part_of(key.name);
+  key.place = kept_part_of(key.place);
+  auto known = by_key_.find(key);
+  if (known == by_key_.end()) {
+    key = within_limits(key);
+    known = by_key_.find(key);
+  }
+  if (known == by_key_.end()) {
+    const account_id site = open_site(key);
+    known = by_key_.emplace(key_of(site), site).first;
+  }
+  recent_[key.stack % recent_.size()] = *known;
+  return known->second;
+}
+
+// The key itself, or that of a site which many share.
+site_key sites::within_limits(site_key key) {
+  if (state_.accounts.room() < reserved_accounts || !state_.texts.has_room_for(reserved_texts)) {
+    state_.ran_out.of_accounts = 1;
+    return {.device = key.device,
+            .measure = key.measure,
+            .role = is_overhead(key.role) ? key.role : block_role::array,
+            .suppressed = key.suppressed,
+            .name = "(other blocks)"};
+  }
+  if (key.stack != no_stack && ++stacks_in_range_[key.range] > most_stacks_in_range) {
+    key.stack = no_stack;
+    if (key.name.empty()) key.name = "(other call sites)";
+  }
+  return key;
+}
+
+account_id sites::open_site(const site_key& key) {
+  // Sites of `measured` only explain its level, which readings set.
+  const bool adds_up = !key.suppressed && is_exact(key.measure);
+  return books_.open(
+      {.parent = adds_up ? range_account(key.device, key.measure, key.range) : no_account,
+       .range = key.range,
+       .stack = key.stack,
+       .name = state_.texts.add(storage_, key.name),
+       .place = state_.texts.add(storage_, key.place),
+       .kind = account_kind::site,
+       .measure = key.measure,
+       .role = key.role,
+       .device = key.device,
+       .suppressed = static_cast<std::uint8_t>(key.suppressed)});
+}
+
+account_id sites::range_account(device_id device, gauge measure, range_id range) {
+  if (range == root_range) return state_.devices[device].totals[index_of(measure)];
+  const site_key key{.range = range, .device = device, .measure = measure};
+  if (const auto known = range_accounts_.find(key); known != range_accounts_.end())
+    return known->second;
+  const account_id opened =
+      books_.open({.parent = range_account(device, measure, ranges_.nodes[range].parent),
+                   .range = range,
+                   .kind = account_kind::range,
+                   .measure = measure,
+                   .device = device});
+  return range_accounts_[key] = opened;
+}
+
+}  // namespace vramledger

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "catalog/range_table.hpp"
+#include "ledger/accounts.hpp"
+
+namespace vramledger {
+
+// All that tells one site from another.
+struct site_key {
+  range_id range = root_range;
+  stack_id stack = no_stack;
+  device_id device = 0;
+  gauge measure = gauge::allocated;
+  block_role role = block_role::array;
+  bool suppressed = false;
+  std::string_view name;
+  std::string_view place;
+  bool operator==(const site_key&) const = default;
+};
+
+// Finds a site's account, and opens it and those of its ranges at their first use.
+class sites {
+ public:
+  sites(ledger_state& state, const range_table& ranges, table_storage& storage, accounts& books);
+
+  account_id account_of(const site_key& key) {
+    // A loop allocates from the same few stacks, and this spares it the hashing.
+    const auto& [recent_key, recent_account] = recent_[key.stack % recent_.size()];
+    return recent_account != no_account && recent_key == key ? recent_account : find_or_open(key);
+  }
+
+  [[nodiscard]] site_key key_of(account_id site) const;
+
+ private:
+  struct key_hash {
+    std::size_t operator()(const site_key& key) const noexcept;
+  };
+
+  account_id find_or_open(site_key key);
+  [[nodiscard]] site_key within_limits(site_key key);
+  account_id open_site(const site_key& key);
+  account_id range_account(device_id device, gauge measure, range_id range);
+
+  ledger_state& state_;
+  const range_table& ranges_;
+  table_storage& storage_;
+  accounts& books_;
+  // The names in these keys lie in the state's pool.
+  std::unordered_map<site_key, account_id, key_hash> by_key_;
+  std::array<std::pair<site_key, account_id>, 64> recent_{};
+  std::unordered_map<site_key, account_id, key_hash> range_accounts_;
+  std::unordered_map<range_id, std::size_t> stacks_in_range_;
+};
+
+}  // namespace vramledger

@@ -1,0 +1,233 @@
+#include "measure/collect.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "data/job_ranks.hpp"
+#include "summary/stack_naming.hpp"
+#include "summary/summary.hpp"
+#include "support/text.hpp"
+
+namespace vramledger {
+namespace {
+
+constexpr std::int64_t step_like_calls = 8;
+
+struct entry_source {
+  const process_record* record;
+  device_id device;
+  std::vector<std::string> qualifiers;
+};
+
+const process_facts& facts_of(const process_record* record) {
+  return record->head.facts;
+}
+
+bool used_a_gpu(const process_record& record) {
+  return record.head.facts.started_driver != 0 && record.ledger.devices.size() > 0 &&
+         !record.head.facts.cards[0].name.view().empty();
+}
+
+// Names say only what tells entries apart, and never hold a pid, so that they repeat between runs.
+std::vector<entry_source> name_entries(std::vector<const process_record*> records) {
+  std::erase_if(records, [](const process_record* record) { return !used_a_gpu(*record); });
+  std::ranges::sort(records, {}, [](const process_record* record) {
+    return std::tuple(facts_of(record).rank, facts_of(record).start_ticks, facts_of(record).pid);
+  });
+  std::map<std::int64_t, int> processes_in_rank;
+  for (const process_record* record : records) ++processes_in_rank[facts_of(record).rank];
+
+  std::vector<entry_source> sources;
+  std::map<std::pair<std::int64_t, std::string_view>, int> started;
+  for (const process_record* record : records) {
+    std::vector<std::string> qualifiers;
+    if (facts_of(record).rank >= 0)
+      qualifiers.push_back(fmt::format("rank={}", facts_of(record).rank));
+    if (processes_in_rank[facts_of(record).rank] > 1) {
+      const std::string_view executable = facts_of(record).executable.view();
+      qualifiers.push_back(fmt::format("process={}.{}", stored_form_of(executable),
+                                       ++started[{facts_of(record).rank, executable}]));
+    }
+    for (device_id device = 0; device < record->ledger.devices.size(); ++device) {
+      sources.push_back({record, device, qualifiers});
+      if (record->ledger.devices.size() > 1)
+        sources.back().qualifiers.push_back(fmt::format("gpu={}", device));
+    }
+  }
+  return sources;
+}
+
+std::string step_candidates(const measurement& figures) {
+  std::vector<const range_figures*> repeated;
+  for (const range_figures& range : figures.ranges) {
+    if (range.calls >= step_like_calls) repeated.push_back(&range);
+  }
+  std::ranges::stable_sort(repeated, {}, [](const range_figures* range) {
+    return std::pair(std::ranges::count(range->path, '/'), range->calls);
+  });
+  std::vector<std::string> names;
+  for (const range_figures* range : first_of(repeated, 3)) {
+    names.push_back(fmt::format("--step {} ({} calls)", shell_word(range->path), range->calls));
+  }
+  return join(names, ", ");
+}
+
+void check_steps(measured_run& result, const program& watched, bool must_step) {
+  const std::int64_t steps = result.figures.steps;
+  const std::string candidates = step_candidates(result.figures);
+  if (steps == 0 && watched.step_range.empty()) {
+    result.notes.push_back("with no step range only peak and left are gated" +
+                           (candidates.empty() ? "" : "; these look like steps: " + candidates));
+  }
+  if (!must_step || result.cut_short) return;
+  if (steps == 0 && !watched.step_range.empty()) {
+    result.faults.push_back(
+        fmt::format("the step range {} never came. {}", quote(watched.step_range),
+                    candidates.empty() ? "Put an NVTX range of that name around each step"
+                                       : "These look like steps: " + candidates));
+  } else if (steps < watched.least_steps.value_or(0)) {
+    result.faults.push_back(
+        fmt::format("the step range came {} times, too few for the {} steps of the case. Correct "
+                    "one of the two",
+                    steps, *watched.least_steps));
+  }
+}
+
+void take_counted(const process_record& record, device_id device, rules& asked) {
+  if (asked.counted) return;
+  for (const counted_term& term : record.ledger.terms.rows()) {
+    if (term.device != device) continue;
+    asked.counted_terms[stored_form_of(record.ledger.texts[term.name])] =
+        static_cast<double>(term.bytes);
+    asked.counted = asked.counted.value_or(0) + static_cast<double>(term.bytes);
+  }
+}
+
+// What happened to any process of the run leaves the whole run in doubt.
+void add_run_faults(measured_run& result, const watched_run& run) {
+  for (const std::string& fault : run.faults) cut_short(result, fault);
+  std::int64_t refused = 0;
+  for (const process_record* record : run.records) {
+    refused = std::max(refused, facts_of(record).refused_bytes);
+    if (!facts_of(record).failure.view().empty())
+      cut_short(result, stored_form_of(facts_of(record).failure.view()));
+  }
+  if (run.end.clean()) return;
+  const char* remedy = "Mend that first: a run that breaks off is not judged";
+  if (run.end.how == ending::cause::timed_out) remedy = "Raise the time-out, or find what hangs";
+  if (run.end.how == ending::cause::not_started) remedy = "Check the command and its folder";
+  cut_short(result,
+            fmt::format("the program {}{}. {}", run.end.describe(),
+                        refused > 0 ? fmt::format(", after the GPU ran out of memory for {}",
+                                                  format_bytes(refused))
+                                    : "",
+                        remedy));
+}
+
+void note_families(measured_run& result, const range_table& ranges) {
+  std::set<std::string> families;
+  for (const range_node& node : ranges.nodes.rows()) {
+    if (node.family != no_text) families.insert(quote(ranges.names[node.family]));
+  }
+  if (families.empty()) return;
+  const std::vector<std::string> names(families.begin(), families.end());
+  result.notes.push_back("ranges whose names differ only by a counter count as one: " +
+                         join(first_of(names, 3), ", ") + (names.size() > 3 ? " and more" : ""));
+}
+
+void add_process_remarks(measured_run& result, const process_record& record) {
+  add_shortage_faults(result, record.ledger.ran_out);
+  if (record.head.facts.ended == 0 && !result.cut_short) {
+    result.faults.push_back(
+        fmt::format("{} ended without its exit handlers (by _exit, exec or a signal), so its last "
+                    "figures are not known. Let it return from main or call exit",
+                    quote(record.head.facts.executable.view())));
+  }
+  if (record.ranges.ran_out != 0 && record.ledger.ran_out.of_ranges == 0) {
+    result.notes.emplace_back(
+        "the ranges passed their limit, so later ones are not shown; none of those held a gated "
+        "block");
+  }
+  note_families(result, record.ranges);
+  if (!record.head.facts.known_pool.view().empty() && !result.figures[gauge::pooled].known()) {
+    result.notes.push_back(
+        fmt::format("warning: {} keeps a pool of its own, and leaks inside it show late; report "
+                    "its blocks with vramledger_pool_alloc",
+                    record.head.facts.known_pool.view()));
+  }
+}
+
+measured_run entry_for(const case_spec& spec, const entry_source& source, symbolizer& symbols) {
+  const process_record& record = *source.record;
+  const card_facts& card = record.head.facts.cards[source.device];
+  measured_run result = spec.blank_run();
+  if (!source.qualifiers.empty()) result.name += "[" + join(source.qualifiers, ",") + "]";
+  if (record.head.facts.rank >= 0) result.rank = record.head.facts.rank;
+  result.processes.ranks = record.head.facts.ranks;
+  result.device = identity_of_card(
+      card.name.view(), card.uuid.view(), card.capacity,
+      software_of(std::string(record.head.facts.driver.view()), record.head.facts.toolkit,
+                  record.head.facts.loads_eagerly != 0));
+  stack_namer stacks(record.stacks, symbols);
+  result.figures =
+      summarize(record.ledger, record.ranges, source.device,
+                [&](stack_id stack, block_group& group) { stacks.name_group(stack, group); });
+  take_counted(record, source.device, result.asked);
+  return result;
+}
+
+measured_run unmeasured(const case_spec& spec, const watched_run& run) {
+  measured_run result = spec.blank_run();
+  const auto busiest = std::ranges::max_element(
+      run.records, {}, [](const process_record* record) { return record->ranges.nodes.size(); });
+  if (busiest != run.records.end())
+    result.figures = summarize((*busiest)->ledger, (*busiest)->ranges, std::nullopt);
+  add_run_faults(result, run);
+  if (!result.cut_short) {
+    cut_short(result,
+              "the watcher never attached to CUDA: no process made a context. Check that there is "
+              "a GPU, that the program uses it, "
+              "and that no wrapper clears CUDA_INJECTION64_PATH");
+  }
+  if (const std::string candidates = step_candidates(result.figures);
+      result.figures.steps == 0 && !candidates.empty()) {
+    result.notes.push_back("these look like steps: " + candidates);
+  }
+  return result;
+}
+
+}  // namespace
+
+std::vector<measured_run> collect_results(const case_spec& spec, const watched_run& run) {
+  const std::vector<entry_source> sources = name_entries(run.records);
+  if (sources.empty()) return {unmeasured(spec, run)};
+
+  // A helper process need not step, as long as some process of its rank does.
+  std::map<std::int64_t, bool> rank_steps;
+  for (const entry_source& source : sources)
+    rank_steps[facts_of(source.record).rank] |= source.record->ledger.clock.steps > 0;
+
+  symbolizer symbols(symbolizer::of::ended_process);
+  std::vector<measured_run> results;
+  std::map<std::optional<std::int64_t>, std::vector<std::string>> names;
+  for (const entry_source& source : sources) {
+    measured_run& result = results.emplace_back(entry_for(spec, source, symbols));
+    add_run_faults(result, run);
+    add_process_remarks(result, *source.record);
+    check_steps(result, *spec.watched,
+                result.figures.steps > 0 || !rank_steps[facts_of(source.record).rank]);
+    names[result.rank].push_back(result.name.substr(spec.name.size()));
+  }
+  for (measured_run& result : results) {
+    if (names[result.rank].size() > 1) result.processes.names = names[result.rank];
+    std::ranges::sort(result.processes.names);
+  }
+  std::vector<measured_run*> all;
+  for (measured_run& result : results) all.push_back(&result);
+  if (!run.is_one_rank) require_all_ranks(all);
+  return results;
+}
+
+}  // namespace vramledger

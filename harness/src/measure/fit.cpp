@@ -1,0 +1,98 @@
+#include "measure/fit.hpp"
+
+#include "device/model_device.hpp"
+#include "measure/script_run.hpp"
+
+namespace vramledger {
+namespace {
+
+constexpr std::int64_t largest_tried = std::int64_t{1} << 50;
+// The search makes up to a hundred runs, and the param may be a count of steps.
+constexpr std::int64_t operations_per_run = 2'000'000;
+
+class search {
+ public:
+  search(const case_file& file, param_values variant, std::string param, const model_profile& card)
+      : file_(file), variant_(std::move(variant)), param_(std::move(param)), card_(card) {}
+
+  // None where the script cannot run: small values may give negative sizes, and large ones
+  // overflow.
+  std::optional<measured_run> attempt(std::int64_t value) {
+    variant_[param_] = value;
+    try {
+      case_spec spec = file_.instantiate(variant_);
+      if (spec.watched)
+        throw input_error(spec.file(), "the model cannot run a program", "Give fit a script");
+      spec.timeout_seconds.reset();
+      model_device model(card_, model_device::capacity::unlimited);
+      script_run run = run_script(spec, model, {.most_operations = most_operations_});
+      if (most_operations_ == limits::operations) {
+        most_operations_ =
+            std::min(limits::operations - 1, std::max(operations_per_run, 4 * run.operations));
+      }
+      return std::move(run.result);
+    } catch (const input_error&) {
+      last_error_ = std::current_exception();
+      return std::nullopt;
+    }
+  }
+
+  [[noreturn]] void rethrow() const { std::rethrow_exception(last_error_); }
+
+ private:
+  const case_file& file_;
+  param_values variant_;
+  std::string param_;
+  const model_profile& card_;
+  std::int64_t most_operations_ = limits::operations;
+  std::exception_ptr last_error_;
+};
+
+}  // namespace
+
+fit_answer fit(const case_file& file, param_values variant, const std::string& param,
+               const model_profile& card, double bytes) {
+  search runs(file, std::move(variant), param, card);
+  std::int64_t low = 1;
+  std::optional<measured_run> best = runs.attempt(low);
+  while (!best && low < largest_tried) best = runs.attempt(low *= 2);
+  if (!best) runs.rethrow();
+
+  const double least = card_bytes_needed(best->figures);
+  const bool least_fits = least <= bytes;
+  bool depends = false;
+  std::int64_t high = 2 * low;
+  std::optional<measured_run> above = runs.attempt(high);
+  for (; above && high < largest_tried; above = runs.attempt(high *= 2)) {
+    const double needed = card_bytes_needed(above->figures);
+    depends = depends || needed != least;
+    if (needed > bytes && depends) break;
+    if (!least_fits) continue;
+    low = high;
+    best = above;
+  }
+  if (!depends) {
+    throw input_error(best->file, "memory does not depend on " + quote(param),
+                      "Name a param that sizes an array");
+  }
+  if (!least_fits) return {std::nullopt, *best};
+  if (!above) runs.rethrow();
+  if (card_bytes_needed(above->figures) <= bytes) {
+    throw input_error(best->file,
+                      "memory stops depending on " + quote(param) + ", so every value fits",
+                      "Name a param that sizes an array");
+  }
+  while (high - low > 1) {
+    const std::int64_t middle = low + (high - low) / 2;
+    std::optional<measured_run> run = runs.attempt(middle);
+    if (run && card_bytes_needed(run->figures) <= bytes) {
+      low = middle;
+      best = std::move(run);
+    } else {
+      high = middle;
+    }
+  }
+  return {low, *best};
+}
+
+}  // namespace vramledger

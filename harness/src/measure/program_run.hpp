@@ -1,0 +1,23 @@
+#pragma once
+
+#include <vector>
+
+#include "data/allocator_sizes.hpp"
+#include "data/case_spec.hpp"
+
+namespace vramledger {
+
+struct watch_outcome {
+  std::vector<measured_run> results;  // measured, not yet judged
+  bool interrupted = false;
+};
+
+struct watched_devices {
+  std::string visible;  // becomes the program's CUDA_VISIBLE_DEVICES, unless empty
+  allocator_sizes sizes;
+};
+
+// Runs a case's program with the watcher injected.
+watch_outcome watch_program(const case_spec& spec, const watched_devices& devices);
+
+}  // namespace vramledger

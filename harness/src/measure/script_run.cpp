@@ -1,0 +1,47 @@
+#include "measure/script_run.hpp"
+
+#include <fmt/core.h>
+
+#include "ledger/private_ledger.hpp"
+#include "script/script.hpp"
+#include "script/workspace.hpp"
+#include "summary/summary.hpp"
+#include "support/error.hpp"
+
+namespace vramledger {
+namespace {
+
+// A script that passes one of the ledger's limits is bad input, and is stopped there.
+class limited_sink final : public event_sink {
+ public:
+  explicit limited_sink(ledger& books) : books_(books) {}
+
+  void take(const event& what) override {
+    books_.take(what);
+    const shortages& ran_out = books_.state().ran_out;
+    if (ran_out.of_live_blocks != 0) refuse_more_live_blocks();
+    if (ran_out.of_accounts != 0) {
+      throw value_error(
+          fmt::format("more than the limit of {} arrays and ranges have figures of their own",
+                      limits::accounts),
+          "Use fewer names, or one name that holds an expression");
+    }
+  }
+
+ private:
+  ledger& books_;
+};
+
+}  // namespace
+
+script_run run_script(const case_spec& spec, device& gpu, const run_options& options) {
+  const script& played = *spec.operations;
+  private_ledger own({.plan = {played.steps, played.warmup}, .sizes = gpu.sizes()});
+  limited_sink sink(own.books);
+  const auto level_of = [&](gauge measure) { return own.books.level(0, measure); };
+  script_run run = play_script(spec, gpu, {sink, own.ranges, level_of}, options);
+  run.result.figures = summarize(*own.state, *own.range_rows, 0);
+  return run;
+}
+
+}  // namespace vramledger

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "script/runner.hpp"
+
+namespace vramledger {
+
+// Runs a script into a ledger of its own. A fault of the script throws input_error; a fault of the
+// device ends up in the result.
+script_run run_script(const case_spec& spec, device& gpu, const run_options& options);
+
+}  // namespace vramledger

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "sources/cuda/cuda_state.hpp"
+#include "sources/cuda/cupti.hpp"
+
+namespace vramledger {
+
+// Call it once, before the first callback.
+std::vector<wanted_callback> watched_callbacks();
+
+void CUPTIAPI on_cuda_callback(void* user, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                               const void* data);
+
+}  // namespace vramledger

@@ -1,0 +1,78 @@
+#include "sources/cuda/cuda_source.hpp"
+
+#include <link.h>
+#include <pthread.h>
+
+#include "base/posix.hpp"
+#include "data/known_libraries.hpp"
+#include "sources/cuda/callbacks.hpp"
+#include "sources/cuda/cupti.hpp"
+
+namespace vramledger {
+namespace {
+
+int note_known_pool(dl_phdr_info* module, std::size_t, void* found) {
+  const std::string_view keeper = look_up_library(base_name(module->dlpi_name)).pool_keeper;
+  if (!keeper.empty()) *static_cast<std::string_view*>(found) = keeper;
+  return 0;
+}
+
+// Registered after NVML is loaded, so that it runs before NVML's own handlers. Frees that come
+// later still count, and move `measured` by their size.
+void at_exit() {
+  cuda_state* cuda = followed_cuda_state;
+  if (cuda == nullptr) return;  // a forked child inherits the handler
+  std::string_view pool_keeper;
+  dl_iterate_phdr(note_known_pool, &pool_keeper);
+  with_intake([&](intake& in) {
+    in.facts().known_pool.set(pool_keeper);
+    in.read_driver();
+    cuda->gpus.stop_reading();
+    if (!is_cupti_still_subscribed()) {
+      in.facts().fail(
+          "events were lost: something in the program detached CUPTI. Turn its own profiler off");
+    }
+  });
+}
+
+// CUDA cannot be used in a child that was forked after it started.
+void stop_following() {
+  followed_cuda_state = nullptr;
+}
+
+// Loading libraries takes the loader's lock, so it must not happen inside the watcher.
+const char* start_following() {
+  const std::string driver = nvml_card::driver_version();
+  with_intake([&](intake& in) {
+    in.facts().started_driver = 1;
+    in.facts().toolkit = CUDA_VERSION;
+    in.facts().driver.set(driver);
+    auto state = std::make_unique<cuda_state>();
+    cuda_state* adopted = state.get();
+    in.adopt(std::move(state));
+    followed_cuda_state = adopted;
+  });
+  if (const char* obstacle = subscribe_to_cupti(on_cuda_callback, watched_callbacks()))
+    return obstacle;
+  if (std::atexit(at_exit) != 0 || pthread_atfork(nullptr, nullptr, stop_following) != 0)
+    return "the watcher could not register its handlers. Check the host's free memory";
+  return nullptr;
+}
+
+const char* try_to_start_following() noexcept {
+  try {
+    return start_following();
+  } catch (const std::exception&) {
+    return "the watcher could not start. Check the host's free memory";
+  }
+}
+
+}  // namespace
+
+const char* watch_cuda() noexcept {
+  static const char* const obstacle = try_to_start_following();
+  if (obstacle != nullptr) with_intake([](intake& in) { in.facts().fail(obstacle); });
+  return obstacle;
+}
+
+}  // namespace vramledger

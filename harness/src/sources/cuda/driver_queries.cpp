@@ -1,0 +1,87 @@
+#include "sources/cuda/driver_queries.hpp"
+
+#include <cuda.h>
+
+#include <array>
+#include <csignal>
+#include <future>
+#include <thread>
+
+#include "base/posix.hpp"
+#include "nvml/nvml.hpp"
+
+namespace vramledger {
+namespace {
+
+constexpr std::chrono::seconds longest_wait(10);
+
+struct driver_functions {
+  decltype(&cuDeviceGet) card_of_ordinal;
+  decltype(&cuDeviceGetName) card_name;
+  decltype(&cuDeviceGetUuid_v2) card_uuid;
+  decltype(&cuDeviceTotalMem_v2) card_memory;
+  decltype(&cuModuleGetLoadingMode) loading_mode;
+} queries;
+
+// A thread that starts meanwhile inherits this, and so takes none of the program's signals.
+class all_signals_held {
+ public:
+  all_signals_held() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before_);
+  }
+  all_signals_held(const all_signals_held&) = delete;
+  all_signals_held& operator=(const all_signals_held&) = delete;
+  ~all_signals_held() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
+template <class Question>
+auto ask_on_another_thread(Question question) {
+  std::packaged_task<decltype(question())()> task(question);
+  auto answer = task.get_future();
+  {
+    const all_signals_held held;
+    std::thread(std::move(task)).detach();
+  }
+  if (answer.wait_for(longest_wait) != std::future_status::ready)
+    throw std::runtime_error("the driver did not answer");
+  return answer.get();
+}
+
+card_description ask_about_card(int ordinal) {
+  CUdevice card = 0;
+  std::array<char, 128> name{};
+  CUuuid uuid{};
+  std::size_t memory = 0;
+  CUmoduleLoadingMode mode{};
+  if (queries.card_of_ordinal(&card, ordinal) != CUDA_SUCCESS ||
+      queries.card_name(name.data(), name.size() - 1, card) != CUDA_SUCCESS ||
+      queries.card_uuid(&uuid, card) != CUDA_SUCCESS ||
+      queries.card_memory(&memory, card) != CUDA_SUCCESS ||
+      queries.loading_mode(&mode) != CUDA_SUCCESS) {
+    throw std::runtime_error("the driver did not identify the card");
+  }
+  return {name.data(), format_uuid(uuid.bytes), static_cast<std::int64_t>(memory),
+          mode == CU_MODULE_EAGER_LOADING};
+}
+
+}  // namespace
+
+bool bind_driver_queries() {
+  void* driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+  return driver != nullptr && bind_symbol(driver, "cuDeviceGet", queries.card_of_ordinal) &&
+         bind_symbol(driver, "cuDeviceGetName", queries.card_name) &&
+         bind_symbol(driver, "cuDeviceGetUuid_v2", queries.card_uuid) &&
+         bind_symbol(driver, "cuDeviceTotalMem_v2", queries.card_memory) &&
+         bind_symbol(driver, "cuModuleGetLoadingMode", queries.loading_mode);
+}
+
+card_description describe_card(int ordinal) {
+  return ask_on_another_thread([ordinal] { return ask_about_card(ordinal); });
+}
+
+}  // namespace vramledger

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+#include <unordered_map>
+#include <vector>
+
+#include "sources/cuda/handle_table.hpp"
+#include "sources/cuda/placement.hpp"
+
+namespace vramledger {
+
+struct memory_node {
+  std::uint64_t address = 0;
+  std::int64_t bytes = 0;  // 0 for a free
+  placement where;
+  call_time made = 0;  // a free is always made after its allocation, in whichever graph
+};
+
+using memory_nodes = std::vector<memory_node>;
+
+// Allocations inside CUDA graphs. Capturing one only makes a node; the memory comes and goes at
+// each launch. We follow captures ourselves, because a callback may not ask the driver.
+class graph_memory {
+ public:
+  // `target` is the graph that it captures into, or 0 if the capture makes a new one.
+  void begin_capture(std::uint64_t stream, std::uint64_t target);
+  [[nodiscard]] bool is_capturing(std::uint64_t stream) const {
+    return !capturing_.empty() && capturing_.contains(stream);
+  }
+  void capture(std::uint64_t stream, const memory_node& node);
+  // `returned` is 0 if the caller asked for no graph. True if it is a new one.
+  bool end_capture(std::uint64_t stream, std::uint64_t returned, call_time now);
+  void abandon_capture(std::uint64_t stream);
+
+  // A stream that waits for a captured event joins the capture. An external record is a node of the
+  // graph instead, and joins nothing.
+  void record_event(std::uint64_t event_handle, std::uint64_t stream, bool is_external);
+  void wait_for_event(std::uint64_t stream, std::uint64_t event_handle);
+
+  void create(std::uint64_t graph) { graphs_.erase(graph); }
+  void add(std::uint64_t graph, const memory_nodes& added, call_time now);
+  void add_child(std::uint64_t graph, std::uint64_t child, call_time now);
+  void destroy(std::uint64_t graph, call_time began) { graphs_.erase(graph, began); }
+
+  void instantiate(std::uint64_t executable, std::uint64_t graph, call_time now);
+  void destroy_executable(std::uint64_t executable, call_time began) {
+    executables_.erase(executable, began);
+  }
+  // In the order in which they run. Null if there are none.
+  const memory_nodes* nodes_of(std::uint64_t executable) { return executables_.find(executable); }
+
+ private:
+  struct capture_state {
+    std::uint64_t target = 0;
+    memory_nodes nodes;
+  };
+
+  std::unordered_map<std::uint64_t, std::shared_ptr<capture_state>> capturing_;  // by stream
+  std::unordered_map<std::uint64_t, std::shared_ptr<capture_state>> captured_events_;
+  handle_table<memory_nodes> graphs_;
+  handle_table<memory_nodes> executables_;
+};
+
+}  // namespace vramledger

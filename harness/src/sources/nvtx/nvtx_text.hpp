@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+// The forms in which NVTX passes text. Null is empty, and what is too long is cut.
+
+namespace vramledger {
+
+std::string_view nvtx_text(const char* text, std::string& storage);
+// As UTF-8, in `storage`.
+std::string_view nvtx_text(const wchar_t* text, std::string& storage);
+
+// A domain's or a registered string's handle. Equal texts get one handle, which lives for ever.
+// Call it inside the watcher.
+void* handle_for_text(std::string_view text);
+std::string_view text_of_handle(const void* handle);
+
+}  // namespace vramledger

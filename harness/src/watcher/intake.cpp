@@ -1,0 +1,42 @@
+#include "watcher/intake.hpp"
+
+#include "watcher/watcher.hpp"
+
+namespace vramledger {
+
+intake::intake(watcher& owner, watched_thread& thread)
+    : owner_(owner), thread_(thread), now_(owner.next_call_time()) {}
+
+void intake::emit(event what) {
+  std::visit([this](auto& each) { owner_.route(*this, each); }, what);
+}
+
+int intake::open_ranges() const {
+  return static_cast<int>(thread_.ranges.size());
+}
+
+process_facts& intake::facts() {
+  return owner_.facts();
+}
+
+device_id intake::add_device() {
+  return owner_.add_device();
+}
+
+void intake::use_device(device_id device) {
+  thread_.device = device;
+}
+
+void intake::adopt(std::unique_ptr<polled_source> source) {
+  owner_.adopt(std::move(source));
+}
+
+void intake::read_driver() {
+  owner_.read_driver(*this);
+}
+
+void intake::read_driver_if_due() {
+  owner_.read_driver_if_due(*this);
+}
+
+}  // namespace vramledger

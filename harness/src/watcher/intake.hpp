@@ -1,0 +1,102 @@
+#pragma once
+
+#include <exception>
+#include <memory>
+
+#include "data/event.hpp"
+#include "data/process_facts.hpp"
+
+// All that a source needs. It shows no sink.
+
+namespace vramledger {
+
+class intake;
+class watcher;
+struct thread_slot;
+struct watched_thread;
+
+// A source that must be asked, because nothing calls it when its figures change.
+class polled_source {
+ public:
+  polled_source() = default;
+  polled_source(const polled_source&) = delete;
+  polled_source& operator=(const polled_source&) = delete;
+  virtual ~polled_source() = default;
+
+  // Emits what has happened unannounced. Comes before each step's end, a scope's and the process's.
+  virtual void catch_up(intake& /*in*/) {}
+  // Emits a reading of each of its devices, for `range`. Comes when the schedule says so.
+  virtual void read_driver(intake& /*in*/, range_id /*range*/) {}
+};
+
+// One thread's way into a watcher. While it lasts no other thread is inside, so a source needs no
+// lock of its own.
+class intake {
+ public:
+  intake(watcher& owner, watched_thread& thread);
+
+  void emit(event what);
+
+  // That of the acquisitions which are emitted through this intake.
+  [[nodiscard]] call_time now() const { return now_; }
+  [[nodiscard]] int open_ranges() const;
+  process_facts& facts();
+
+  // The next free id. Until the first is given out, events go to the device that will get it.
+  device_id add_device();
+  // Makes it the device of this thread's events that name none.
+  void use_device(device_id device);
+
+  // The watcher keeps the source, and polls it from now on.
+  void adopt(std::unique_ptr<polled_source> source);
+  void read_driver();
+  void read_driver_if_due();
+
+  // For the code that attaches sinks. To a source it is an incomplete type.
+  watcher& owner() { return owner_; }
+
+ private:
+  friend class watcher;
+
+  watcher& owner_;
+  watched_thread& thread_;
+  call_time now_;
+};
+
+// Holds this process's watcher for the calling thread, and starts it if need be. Use `with_intake`.
+class watcher_visit {
+ public:
+  watcher_visit() noexcept;
+  watcher_visit(const watcher_visit&) = delete;
+  watcher_visit& operator=(const watcher_visit&) = delete;
+  ~watcher_visit();
+
+  // False if the watcher could not start, or if this thread is inside it already.
+  [[nodiscard]] bool is_admitted() const { return visited_ != nullptr; }
+  intake enter();
+  void fail(const char* what) noexcept;
+
+ private:
+  thread_slot& slot_;  // looked up once: that is a call in a library that is loaded late
+  int programs_errno_;
+  watcher* visited_ = nullptr;
+};
+
+// Runs `action(intake&)`. What it throws marks the run as incomplete, and never reaches the
+// program. A signal handler that interrupts it is ignored.
+template <class Action>
+void with_intake(Action action) noexcept {
+  watcher_visit visit;
+  if (!visit.is_admitted()) return;
+  try {
+    intake in = visit.enter();
+    action(in);
+  } catch (const std::exception& error) {
+    visit.fail(error.what());
+  }
+}
+
+// For `events::release::began`, at the start of a call. It takes no lock.
+call_time latest_call_time() noexcept;
+
+}  // namespace vramledger

@@ -1,0 +1,130 @@
+#include "watcher/process_watcher.hpp"
+
+#include <pthread.h>
+
+#include <cerrno>
+#include <cstdio>
+
+#include "watcher/inline_mutex.hpp"
+#include "watcher/watcher.hpp"
+
+namespace vramledger {
+namespace {
+
+struct locked_watcher {
+  // Those of the processes that forked us stay reachable, or a leak checker would fail the program.
+  std::atomic<const locked_watcher*> parents;
+  inline_mutex mutex;
+  watcher state{watch_settings::from_environment()};
+};
+
+std::atomic<locked_watcher*> running{nullptr};
+std::atomic<const locked_watcher*> newest{nullptr};
+pthread_mutex_t start_mutex = PTHREAD_MUTEX_INITIALIZER;
+bool start_failed = false;
+pthread_key_t thread_end_key;
+
+}  // namespace
+
+// Plain data, because a thread_local object with a destructor would be gone before the program's
+// static destructors run.
+struct thread_slot {
+  const watcher* met_by;
+  watched_thread* thread;
+  inline_mutex* held;  // while the thread is inside
+  int* error_number;
+  bool is_inside;
+};
+
+namespace {
+
+thread_local thread_slot this_thread_slot;
+
+void forget_thread(void* thread) {
+  this_thread_slot.met_by = nullptr;
+  delete static_cast<std::shared_ptr<watched_thread>*>(thread);
+}
+
+void leave_parents_watcher() {
+  running = nullptr;
+  start_mutex = PTHREAD_MUTEX_INITIALIZER;
+}
+
+[[gnu::noinline]] locked_watcher* start_watcher() noexcept {
+  static const bool is_hooked = pthread_key_create(&thread_end_key, forget_thread) == 0 &&
+                                pthread_atfork(nullptr, nullptr, leave_parents_watcher) == 0;
+  pthread_mutex_lock(&start_mutex);
+  try {
+    if (is_hooked && !start_failed && running == nullptr)
+      newest = running = new locked_watcher{newest.load()};
+  } catch (const std::exception&) {
+    start_failed = true;  // the launcher finds a broken record, or none
+  }
+  pthread_mutex_unlock(&start_mutex);
+  return running;
+}
+
+[[gnu::noinline]] void meet_thread(watcher& state, thread_slot& slot) {
+  void* from_before_fork = pthread_getspecific(thread_end_key);
+  auto* kept = new std::shared_ptr(std::make_shared<watched_thread>());
+  pthread_setspecific(thread_end_key, kept);
+  forget_thread(from_before_fork);
+  slot.thread = kept->get();
+  slot.met_by = &state;
+  if (gettid() == getpid()) state.meet_main_thread(*slot.thread);
+}
+
+}  // namespace
+
+watcher_visit::watcher_visit() noexcept : slot_(this_thread_slot) {
+  if (slot_.error_number == nullptr) slot_.error_number = &errno;
+  programs_errno_ = *slot_.error_number;
+  if (std::exchange(slot_.is_inside, true)) return;
+  locked_watcher* found = running.load(std::memory_order_acquire);
+  if (found == nullptr) found = start_watcher();
+  if (found == nullptr) {
+    slot_.is_inside = false;
+    return;
+  }
+  found->mutex.lock();
+  slot_.held = &found->mutex;
+  visited_ = &found->state;
+}
+
+watcher_visit::~watcher_visit() {
+  if (visited_ != nullptr) {
+    slot_.held->unlock();
+    slot_.is_inside = false;
+  }
+  *slot_.error_number = programs_errno_;
+}
+
+intake watcher_visit::enter() {
+  if (slot_.met_by != visited_) meet_thread(*visited_, slot_);
+  return {*visited_, *slot_.thread};
+}
+
+void watcher_visit::fail(const char* what) noexcept {
+  std::array<char, sizeof(process_facts::failure)> text{};
+  std::snprintf(text.data(), text.size(),
+                "events were lost: the watcher failed (%s). Check the free memory, the space in "
+                "TMPDIR and the limits in the manual",
+                what);
+  visited_->facts().fail(text.data());
+}
+
+call_time latest_call_time() noexcept {
+  const locked_watcher* found = running.load(std::memory_order_acquire);
+  return found != nullptr ? found->state.latest_call_time() : 0;
+}
+
+void mark_end_of_process() noexcept {
+  if (running == nullptr) return;
+  with_intake([](intake& in) {
+    watcher& state = in.owner();
+    state.catch_up(in);
+    state.facts().ended = 1;
+  });
+}
+
+}  // namespace vramledger

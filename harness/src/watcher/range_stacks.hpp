@@ -1,0 +1,68 @@
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "catalog/range_tree.hpp"
+#include "contract/watch_settings.hpp"
+#include "watcher/patterns.hpp"
+#include "watcher/watched_thread.hpp"
+
+namespace vramledger {
+
+// Turns the beginnings and ends of ranges into paths. A thread has one path through all domains,
+// and a started range lies on the path of the thread that started it until any thread ends it.
+class range_stacks {
+ public:
+  // A range that has just begun or ended.
+  struct edge {
+    range_position position;
+    bool is_step = false;
+  };
+
+  range_stacks(range_tree& tree, const watch_settings& settings);
+
+  // A thread with nothing open takes the path of the thread that runs the steps.
+  [[nodiscard]] range_position position_of(const watched_thread& thread) const {
+    const watched_thread& source = thread.ranges.empty() && leader_ ? *leader_ : thread;
+    return source.ranges.empty() ? range_position{} : source.ranges.back().position;
+  }
+
+  // Until a step opens, the main thread leads.
+  void lead(watched_thread& thread, bool by_stepping) {
+    if (leader_.get() != &thread && (by_stepping || !leader_steps_))
+      leader_ = thread.shared_from_this();
+    leader_steps_ = leader_steps_ || by_stepping;
+  }
+
+  edge begin(watched_thread& thread, const events::range_begin& begun);
+  // None if no such range is open.
+  std::optional<edge> end(watched_thread& thread, const events::range_end& ended);
+
+ private:
+  // What the user's patterns say of a path.
+  struct meaning {
+    bool is_step = false;
+    bool suppressed = false;
+  };
+
+  open_range& push(watched_thread& thread, std::string_view name, bool is_started,
+                   std::int64_t calls);
+  [[nodiscard]] std::string_view name_of(const open_range& range) const;
+  meaning meaning_of_innermost(const watched_thread& thread);
+  [[nodiscard]] meaning match_patterns(const watched_thread& thread) const;
+  void forget_middle(watched_thread& thread);
+  edge remove(watched_thread& thread, std::size_t place);
+  void reopen_one_level_up(watched_thread& thread, std::size_t place);
+
+  range_tree& tree_;
+  std::string step_;
+  bool step_has_wildcard_;
+  suppression_list suppressions_;
+  std::vector<std::optional<meaning>> meanings_;  // by range, of exact paths
+  std::shared_ptr<watched_thread> leader_;
+  bool leader_steps_ = false;
+  std::unordered_map<std::uint64_t, std::shared_ptr<watched_thread>> starters_;  // by id
+};
+
+}  // namespace vramledger

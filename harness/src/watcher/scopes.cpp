@@ -1,0 +1,43 @@
+#include "watcher/scopes.hpp"
+
+#include "watcher/scope_sink.hpp"
+#include "watcher/watcher.hpp"
+
+namespace vramledger {
+
+scope_sink* open_scope_sink(bool exact_stacks) {
+  scope_sink* opened = nullptr;
+  with_intake([&](intake& in) {
+    watcher& state = in.owner();
+    auto scope = std::make_unique<scope_sink>(state.record().ranges);
+    state.attach(*scope, exact_stacks ? watcher::stacks::exact : watcher::stacks::predicted);
+    opened = scope.release();
+  });
+  return opened;
+}
+
+void end_scope_sink_step(scope_sink* scope) {
+  with_intake([&](intake& in) {
+    watcher& state = in.owner();
+    state.catch_up(in);
+    scope->end_step();
+  });
+}
+
+// The visitor runs outside the lock. The rows of stacks that it reads never change.
+void close_scope_sink(scope_sink* scope, void (*visit)(const scope_view&, void*), void* user) {
+  std::unique_ptr<scope_sink> closed;
+  const stack_table* stacks = nullptr;
+  process_facts facts{};
+  with_intake([&](intake& in) {
+    watcher& state = in.owner();
+    state.catch_up(in);
+    if (state.detach(*scope)) closed.reset(scope);  // else it was opened before a fork
+    stacks = &state.record().stacks;
+    facts = state.facts();
+  });
+  if (closed)
+    visit({&closed->figures(), &closed->ranges(), stacks, &facts, closed->allocations()}, user);
+}
+
+}  // namespace vramledger

@@ -1,0 +1,141 @@
+#include "watcher/stack_store.hpp"
+
+#include <link.h>
+#include <unwind.h>
+
+#include <filesystem>
+
+#include "base/posix.hpp"
+#include "data/known_libraries.hpp"
+
+namespace vramledger {
+namespace {
+
+// The driver, CUPTI and the watcher lie innermost, and their frames are not kept.
+constexpr std::size_t most_unwound = limits::stack_depth + 24;
+
+_Unwind_Reason_Code add_address(_Unwind_Context* frame, void* found) {
+  auto& addresses = *static_cast<std::vector<std::uint64_t>*>(found);
+  addresses.push_back(_Unwind_GetIP(frame) - 1);  // within its capacity, so this cannot throw
+  return addresses.size() == most_unwound ? _URC_END_OF_STACK : _URC_NO_REASON;
+}
+
+struct module_search {
+  std::uint64_t address = 0;
+  const char* loaded_as = nullptr;  // empty for the program itself
+  std::uint64_t base = 0;
+};
+
+// Unlike dladdr this takes no lock that a thread holds while it runs a library's constructors.
+int find_module(dl_phdr_info* module, std::size_t, void* data) {
+  module_search& search = *static_cast<module_search*>(data);
+  for (const auto& segment : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
+    if (segment.p_type != PT_LOAD ||
+        search.address - module->dlpi_addr - segment.p_vaddr >= segment.p_memsz)
+      continue;
+    search.loaded_as = module->dlpi_name;
+    search.base = module->dlpi_addr;
+    return 1;
+  }
+  return 0;
+}
+
+}  // namespace
+
+stack_store::stack_store(stack_table& stacks, table_storage& storage,
+                         const watch_settings& settings)
+    : table_(stacks),
+      storage_(storage),
+      libraries_(settings.suppressions, suppression::target::library),
+      functions_(settings.suppressions, suppression::target::function) {
+  table_.stacks.append(storage_, {});
+  table_.modules.append(storage_, {});
+  addresses_.reserve(most_unwound);
+}
+
+stack_store::stored stack_store::unwind() {
+  addresses_.clear();
+  _Unwind_Backtrace(add_address, &addresses_);
+  if (const auto known = by_addresses_.find(addresses_); known != by_addresses_.end())
+    return known->second;
+  const std::vector<stack_frame> frames = locate(addresses_);
+  stored found{.suppressed = std::ranges::any_of(
+                   frames, [this](const stack_frame& frame) { return is_suppressed(frame); })};
+  if (!has_room()) return found;
+  found.stack = add(frames);
+  return by_addresses_[addresses_] = found;
+}
+
+stack_store::stored stack_store::store(std::span<const named_frame> frames) {
+  frames = frames.first(std::min(frames.size(), limits::stack_depth));
+  std::string key;
+  for (const named_frame& frame : frames) {
+    (key += frame.function) += '\0';
+    (key += frame.file) += '\0';
+    (key += std::to_string(frame.line)) += '\0';
+  }
+  if (const auto known = by_named_frames_.find(key); known != by_named_frames_.end())
+    return known->second;
+  stored found{.suppressed = std::ranges::any_of(frames, [this](const named_frame& frame) {
+                 return functions_.matches(std::string(frame.function));
+               })};
+  if (!has_room()) return found;
+  std::vector<stack_frame> rows;
+  for (const named_frame& frame : frames) {
+    rows.push_back(
+        {.function = text_row(frame.function), .file = text_row(frame.file), .line = frame.line});
+  }
+  found.stack = add(rows);
+  return by_named_frames_[key] = found;
+}
+
+std::vector<stack_frame> stack_store::locate(std::span<const std::uint64_t> addresses) {
+  std::vector<stack_frame> frames;
+  for (const std::uint64_t address : addresses) {
+    module_search search{address};
+    if (frames.size() == limits::stack_depth || dl_iterate_phdr(find_module, &search) == 0 ||
+        look_up_library(base_name(search.loaded_as)).kind == library_kind::tool)
+      continue;
+    frames.push_back({.address = address, .module = module_row(search.loaded_as, search.base)});
+  }
+  return frames;
+}
+
+std::uint32_t stack_store::module_row(const char* loaded_as, std::uint64_t base) {
+  std::uint32_t& row = modules_[{base, loaded_as}];
+  if (row != no_module) return row;
+  std::error_code unknown;
+  const std::string path =
+      *loaded_as == 0 ? own_executable() : std::filesystem::absolute(loaded_as, unknown).string();
+  return row = table_.modules.append(storage_, {text_row(path), base});
+}
+
+bool stack_store::is_suppressed(const stack_frame& frame) {
+  const loaded_module& module = table_.modules[frame.module];
+  const std::string_view path = table_.texts[module.path];
+  if (libraries_.matches(std::string(base_name(path)))) return true;
+  if (functions_.empty()) return false;
+  return std::ranges::any_of(
+      symbols_.look_up(path, module.base, frame.address),
+      [this](const source_frame& function) { return functions_.matches(function.function); });
+}
+
+// Half of the texts are left for the paths of modules, which suppressions depend on.
+bool stack_store::has_room() const {
+  return table_.stacks.room() > 0 && !table_.texts.is_half_full();
+}
+
+stack_id stack_store::add(std::span<const stack_frame> frames) {
+  const std::uint32_t first = table_.frames.size();
+  for (const stack_frame& frame : frames) table_.frames.append(storage_, frame);
+  return table_.stacks.append(storage_, {first, static_cast<std::uint32_t>(frames.size())});
+}
+
+text_id stack_store::text_row(std::string_view text) {
+  if (const auto known = texts_.find(kept_part_of(text)); known != texts_.end())
+    return known->second;
+  const text_id added = table_.texts.add(storage_, text);
+  return texts_[table_.texts[added]] = added;
+}
+
+}  // namespace vramledger

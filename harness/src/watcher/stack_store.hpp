@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <vector>
+
+#include "catalog/stack_table.hpp"
+#include "contract/watch_settings.hpp"
+#include "symbols/symbolizer.hpp"
+#include "watcher/patterns.hpp"
+
+namespace vramledger {
+
+// Fills the stack table, with one row for each distinct call stack.
+class stack_store {
+ public:
+  struct stored {
+    stack_id stack = no_stack;  // stays so when the table is full
+    bool suppressed = false;
+  };
+
+  stack_store(stack_table& stacks, table_storage& storage, const watch_settings& settings);
+
+  // The calling thread's stack. This costs a few microseconds.
+  stored unwind();
+  stored store(std::span<const named_frame> frames);
+
+  [[nodiscard]] bool may_suppress() const { return !libraries_.empty() || !functions_.empty(); }
+
+ private:
+  std::vector<stack_frame> locate(std::span<const std::uint64_t> addresses);
+  std::uint32_t module_row(const char* loaded_as, std::uint64_t base);
+  bool is_suppressed(const stack_frame& frame);
+  [[nodiscard]] bool has_room() const;
+  stack_id add(std::span<const stack_frame> frames);
+  text_id text_row(std::string_view text);
+
+  stack_table& table_;
+  table_storage& storage_;
+  suppression_list libraries_;
+  suppression_list functions_;
+  symbolizer symbols_{symbolizer::of::this_process};
+  std::vector<std::uint64_t> addresses_;  // of the latest unwinding
+  std::map<std::vector<std::uint64_t>, stored> by_addresses_;
+  std::map<std::string, stored> by_named_frames_;
+  std::map<std::pair<std::uint64_t, std::string>, std::uint32_t> modules_;  // by base and name
+  std::map<std::string_view, text_id> texts_;
+};
+
+}  // namespace vramledger

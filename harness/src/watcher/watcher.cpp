@@ -1,0 +1,156 @@
+#include "watcher/watcher.hpp"
+
+#include <algorithm>
+
+namespace vramledger {
+namespace {
+
+std::uint64_t depth_of_this_stack() {
+  return reinterpret_cast<std::uint64_t>(__builtin_thread_pointer()) -
+         reinterpret_cast<std::uint64_t>(__builtin_frame_address(0));
+}
+
+}  // namespace
+
+watcher::watcher(watch_settings settings)
+    : settings_(std::move(settings)),
+      books_(record_.ledger, record_.ranges, file_,
+             {{.warmup = settings_.warmup}, settings_.sizes, between_readings::follow_blocks}) {
+  file_.sign();
+}
+
+void watcher::attach(event_sink& sink, stacks needed) {
+  sinks_.push_back({&sink, needed});
+}
+
+bool watcher::detach(const event_sink& sink) {
+  return std::erase_if(sinks_, [&](const attached_sink& each) { return each.sink == &sink; }) > 0;
+}
+
+// Only one thread at a time counts, so this needs no locked instruction.
+call_time watcher::next_call_time() {
+  const call_time next = latest_call_time() + 1;
+  call_time_.store(next, std::memory_order_relaxed);
+  return next;
+}
+
+device_id watcher::add_device() {
+  const auto added = static_cast<device_id>(devices_);
+  books_.ensure_device(added);
+  ++devices_;
+  return added;
+}
+
+bool watcher::is_crowded() const {
+  return record_.ranges.nodes.is_half_full() || record_.ranges.names.is_half_full() ||
+         record_.ledger.accounts.is_half_full() || record_.ledger.texts.is_half_full();
+}
+
+// A name with a counter becomes its family's, which `family` then holds.
+void watcher::fold_counter(std::string_view& name, std::optional<std::string>& family) {
+  family = label_counters_.family_of(name);
+  if (!family && label_counters_.founds_family(name)) family = label_counters_.family_of(name);
+  if (family) name = *family;
+}
+
+void watcher::find_stack(events::acquire& taken) {
+  block_origin& origin = taken.origin;
+  // A wrong guess would gate what is suppressed, or suppress what is gated.
+  const bool may_guess = origin.frames.empty() && !stacks_.may_suppress() &&
+                         std::ranges::none_of(sinks_, [](const attached_sink& each) {
+                           return each.needed == stacks::exact;
+                         });
+  if (may_guess) {
+    const allocation_look look{taken.bytes, depth_of_this_stack(), origin.position.range,
+                               *taken.device, taken.measure};
+    origin.stack = predictor_.stack_of(look, [this] { return stacks_.unwind().stack; });
+    return;
+  }
+  const stack_store::stored found =
+      origin.frames.empty() ? stacks_.unwind() : stacks_.store(origin.frames);
+  origin.stack = found.stack;
+  origin.position.suppressed |= found.suppressed;
+}
+
+void watcher::route(intake& in, events::acquire& taken) {
+  taken.at = in.now();
+  if (!taken.device) taken.device = in.thread_.device;
+  taken.origin.position = ranges_.position_of(in.thread_);
+  if (taken.bytes > 0) find_stack(taken);
+  std::optional<std::string> family;
+  if (!taken.origin.name.empty()) fold_counter(taken.origin.name, family);
+  publish(taken);
+}
+
+void watcher::route(intake&, events::label& labelled) {
+  std::optional<std::string> family;
+  fold_counter(labelled.name, family);
+  publish(labelled);
+}
+
+void watcher::route(intake& in, events::range_begin& begun) {
+  const range_id outside = ranges_.position_of(in.thread_).range;
+  const range_stacks::edge opened = ranges_.begin(in.thread_, begun);
+  begun.range = opened.position.range;
+  if (begun.range != outside && is_reading_due_at(opened.position)) read_in(in, outside);
+  publish(begun);
+  if (opened.is_step) begin_step(in, outside);
+}
+
+void watcher::route(intake& in, events::range_end& ended) {
+  const std::optional<range_stacks::edge> closed = ranges_.end(in.thread_, ended);
+  if (!closed) return;
+  ended.range = closed->position.range;
+  const bool is_read = is_reading_due_at(closed->position);
+  if (is_read) read_at_end_of(in, ended.range);
+  if (closed->is_step) end_step(in, ended.range, is_read);
+  publish(ended);
+}
+
+// A source's own marks give way to a step range that the user named.
+void watcher::route(intake& in, events::step edge) {
+  if (!settings_.step_range.empty()) return;
+  const range_id here = ranges_.position_of(in.thread_).range;
+  switch (edge) {
+    case events::step::setup_ends: return publish(edge);
+    case events::step::begins: return begin_step(in, here);
+    case events::step::ends: return end_step(in, here, false);
+  }
+}
+
+void watcher::begin_step(intake& in, range_id outside) {
+  ranges_.lead(in.thread_, true);
+  if (record_.ledger.setup_taken == 0) read_in(in, outside);
+  publish(events::step::begins);
+}
+
+void watcher::end_step(intake& in, range_id inside, bool was_just_read) {
+  catch_up(in);
+  if (schedule_.at_step_end(record_.ledger.clock.steps, books_.pool_live()) && !was_just_read)
+    read_at_end_of(in, inside);
+  publish(events::step::ends);
+}
+
+void watcher::catch_up(intake& in) {
+  for (const auto& source : polled_) source->catch_up(in);
+}
+
+bool watcher::is_reading_due_at(const range_position& edge) {
+  return !edge.lacks_room &&
+         schedule_.at_range_edge(edge.range, record_.ranges.nodes[edge.range].calls);
+}
+
+[[gnu::noinline]] void watcher::read_in(intake& in, range_id range) {
+  schedule_.take([&] {
+    catch_up(in);
+    for (const auto& source : polled_) source->read_driver(in, range);
+  });
+}
+
+void watcher::read_at_end_of(intake& in, range_id range) {
+  const std::int64_t before = books_.drivers_part();
+  read_in(in, range);
+  schedule_.note_reading_at_end_of(range, books_.drivers_part() > before);
+}
+
+}  // namespace vramledger

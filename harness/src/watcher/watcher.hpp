@@ -1,0 +1,99 @@
+#pragma once
+
+#include <atomic>
+#include <vector>
+
+#include "ledger/ledger.hpp"
+#include "record/record_writer.hpp"
+#include "watcher/intake.hpp"
+#include "watcher/range_stacks.hpp"
+#include "watcher/reading_schedule.hpp"
+#include "watcher/stack_predictor.hpp"
+#include "watcher/stack_store.hpp"
+
+namespace vramledger {
+
+// Stands between one process's sources and its sinks. It completes each event with what a source
+// cannot know (its range, its call stack, whether it is a step) and gives it to the ledger, and
+// then to the other sinks. Not thread-safe.
+class watcher {
+ public:
+  enum class stacks : std::uint8_t { predicted, exact };
+
+  explicit watcher(watch_settings settings);
+
+  // A sink gets the events from now on, until it is detached. False if it was not attached.
+  void attach(event_sink& sink, stacks needed = stacks::predicted);
+  bool detach(const event_sink& sink);
+
+  [[nodiscard]] const process_record& record() const { return record_; }
+  process_facts& facts() { return record_.head.facts; }
+  void meet_main_thread(watched_thread& thread) { ranges_.lead(thread, false); }
+  void catch_up(intake& in);
+  // May be read from any thread.
+  [[nodiscard]] call_time latest_call_time() const {
+    return call_time_.load(std::memory_order_relaxed);
+  }
+
+ private:
+  friend class intake;
+
+  struct attached_sink {
+    event_sink* sink;
+    stacks needed;
+  };
+
+  call_time next_call_time();
+  device_id add_device();
+  void adopt(std::unique_ptr<polled_source> source) { polled_.push_back(std::move(source)); }
+
+  void route(intake& in, events::acquire& taken);
+  void route(intake& in, events::label& labelled);
+  void route(intake& in, events::range_begin& begun);
+  void route(intake& in, events::range_end& ended);
+  void route(intake& in, events::step edge);
+  template <class Event>
+  void route(intake& in, Event& what) {
+    if constexpr (requires { what.device.value(); })
+      what.device = what.device.value_or(in.thread_.device);
+    publish(what);
+  }
+
+  template <class Event>
+  void publish(const Event& what) {
+    books_.book(what);
+    for (const attached_sink& each : sinks_) each.sink->take(what);
+  }
+
+  void find_stack(events::acquire& taken);
+  void fold_counter(std::string_view& name, std::optional<std::string>& family);
+  [[nodiscard]] bool is_crowded() const;
+  void begin_step(intake& in, range_id outside);
+  void end_step(intake& in, range_id inside, bool was_just_read);
+
+  void read_driver(intake& in) { read_in(in, ranges_.position_of(in.thread_).range); }
+  void read_driver_if_due(intake& in) {
+    if (schedule_.at_call()) read_driver(in);
+  }
+  void read_in(intake& in, range_id range);
+  void read_at_end_of(intake& in, range_id range);
+  bool is_reading_due_at(const range_position& edge);
+
+  watch_settings settings_;
+  record_writer file_{settings_.folder};
+  process_record& record_ = file_.record();
+  counter_names range_counters_{[this] { return is_crowded(); }};
+  counter_names label_counters_{[this] { return is_crowded(); }};
+  range_tree tree_{record_.ranges, file_, &range_counters_};
+  range_stacks ranges_{tree_, settings_};
+  stack_store stacks_{record_.stacks, file_, settings_};
+  stack_predictor predictor_;
+  reading_schedule schedule_;
+  ledger books_;
+  std::vector<attached_sink> sinks_;
+  std::vector<std::unique_ptr<polled_source>> polled_;
+  std::size_t devices_ = 0;
+  std::atomic<call_time> call_time_{0};
+};
+
+}  // namespace vramledger
