@@ -20,10 +20,11 @@ target_include_directories(vramledger_base SYSTEM INTERFACE "${PROJECT_BINARY_DI
 target_link_libraries(vramledger_base INTERFACE ${CMAKE_DL_LIBS} Threads::Threads)
 vramledger_add_layer(data FILES device_identity job_ranks measurement USES base)
 vramledger_add_layer(catalog FILES counter_names range_table range_tree USES data)
-vramledger_add_layer(ledger FILES accounts footprint ledger live_blocks sites step_clock USES catalog)
+vramledger_add_layer(ledger FILES accounts footprint imports ledger live_blocks sites step_clock USES catalog)
 vramledger_add_layer(contract FILES watch_settings USES data)
+target_include_directories(vramledger_contract PUBLIC "${PROJECT_SOURCE_DIR}/harness/include")
 vramledger_add_layer(record FILES record_reader record_writer USES ledger)
-vramledger_add_layer(nvml FILES nvml USES base)
+vramledger_add_layer(nvml FILES nvml own_entry USES base)
 vramledger_add_layer(symbols FILES symbolizer USES base)
 target_link_libraries(vramledger_symbols PRIVATE "${VRAMLEDGER_BACKTRACE_LIBRARY}")
 # Sources link the watcher for its intake, and so must not get the sinks with it.
@@ -32,15 +33,14 @@ vramledger_add_layer(watcher
   USES contract HIDES record symbols)
 vramledger_add_layer(sources/library FILES library_source USES watcher)
 if(VRAMLEDGER_HAS_CUDA)
-  vramledger_add_layer(sources/nvtx FILES nvtx_source nvtx_text USES watcher HIDES toolkit)
+  vramledger_add_layer(sources/nvtx FILES nvtx_source nvtx_text payload_source USES watcher HIDES toolkit)
   target_compile_definitions(vramledger_sources_nvtx PRIVATE NVTX_NO_IMPL)
   vramledger_add_layer(sources/cuda
-    FILES callbacks cards cuda_source cupti driver_queries graph_memory graph_rules object_rules
-          ordered_memory_rules physical_memory plain_memory_rules shared_memory_rules
+    FILES callbacks cards context_rules cuda_source cupti cupti_search driver_queries graph_memory graph_rules
+          object_rules ordered_memory_rules physical_memory plain_memory_rules shared_memory_rules
     USES watcher HIDES nvml toolkit)
   cmake_path(GET VRAMLEDGER_CUPTI_LIBRARY PARENT_PATH cupti_folder)
-  target_compile_definitions(vramledger_sources_cuda PRIVATE
-    VRAMLEDGER_CUPTI_NAME="libcupti.so.${CUDAToolkit_VERSION_MAJOR}" VRAMLEDGER_CUPTI_FOLDER="${cupti_folder}")
+  target_compile_definitions(vramledger_sources_cuda PRIVATE VRAMLEDGER_CUPTI_FOLDER="${cupti_folder}")
   add_subdirectory(injected)
 endif()
 
@@ -91,4 +91,7 @@ if(TARGET vramledger_watch)
   add_dependencies(vramledger_cli vramledger_watch)
 endif()
 
+if(TARGET vramledger_watch)
+  add_subdirectory(assertions)
+endif()
 add_subdirectory(library)

@@ -26,9 +26,13 @@ struct scope_view {
 };
 
 struct watch_api {
+  static constexpr const char* symbol = "vramledger_watch_api";
+
   std::uint64_t signature = shared_layout_signature;
   // Starts to watch CUDA if nothing does yet. Null, or why it cannot.
   const char* (*attach)();
+  // Between true and false, the calling thread's CUDA calls are the library's own, and don't count.
+  void (*look_away)(bool begins);
 
   void (*push_range)(const char* name);
   void (*pop_range)();
@@ -43,7 +47,5 @@ struct watch_api {
   void (*end_scope_step)(scope_sink* scope);
   void (*close_scope)(scope_sink* scope, void (*visit)(const scope_view&, void* user), void* user);
 };
-
-inline constexpr const char* watch_api_symbol = "vramledger_watch_api";
 
 }  // namespace vramledger

@@ -36,7 +36,12 @@ enum class id_space : std::uint8_t {
   event,
   graph,
   module,
-  context
+  context,
+  texture,
+  surface,
+  plain_graph,
+  memory_pool,
+  external
 };
 
 struct block_key {
@@ -52,6 +57,7 @@ enum class backing : std::uint8_t {
   packed,    // small blocks share granules
   granules,  // whole granules, whatever the size
   pool,      // pages that the driver's pool may keep
+  imported,  // another process's memory, whose size a `mapping` tells
 };
 
 // A frame that a source can name itself, as an interpreter can.

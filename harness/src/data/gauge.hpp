@@ -17,6 +17,15 @@ enum class gauge : std::uint8_t {
   graphs,
   modules,
   contexts,
+  textures,
+  surfaces,
+  ipc_events,
+  ipc_mappings,
+  plain_graphs,
+  mem_pools,
+  green_contexts,
+  multicast_objects,
+  external_objects,
   measured
 };
 
@@ -26,6 +35,7 @@ struct gauge_traits {
   // Which runs have figures for a gauge.
   enum class presence : std::uint8_t {
     always,
+    in_programs,    // no script makes these, and a baseline may be older than the gauge
     when_reported,  // by the program's own allocator
     when_read,      // from the driver, and so not exact
   };
@@ -48,6 +58,15 @@ inline constexpr auto gauge_table = [] {
       {"graphs", objects, always},
       {"modules", objects, always},
       {"contexts", objects, always},
+      {"textures", objects, in_programs},
+      {"surfaces", objects, in_programs},
+      {"ipc_events", objects, in_programs},
+      {"ipc_mappings", objects, in_programs},
+      {"plain_graphs", objects, in_programs},
+      {"mem_pools", objects, in_programs},
+      {"green_contexts", objects, in_programs},
+      {"multicast_objects", objects, in_programs},
+      {"external_objects", objects, in_programs},
       {"measured", bytes, when_read},
   });
 }();
@@ -90,11 +109,13 @@ enum class block_role : std::uint8_t {
   // The overheads: the parts of `measured` that nobody asked for.
   rounding,
   idle_pool,
-  driver
+  driver,
+  imported
 };
 
 constexpr auto names_of(block_role) {
-  return spellings("array", "uncounted", "pointer_table", "rounding", "idle_pool", "driver");
+  return spellings("array", "uncounted", "pointer_table", "rounding", "idle_pool", "driver",
+                   "imported");
 }
 
 constexpr bool is_overhead(block_role role) {
@@ -106,6 +127,7 @@ constexpr std::string_view title_of(block_role overhead) {
   switch (overhead) {
     case block_role::rounding: return "rounding and fragmentation";
     case block_role::idle_pool: return "idle pool";
+    case block_role::imported: return "memory that another process has freed, still mapped here";
     default: return "kernel stacks, modules, streams";
   }
 }

@@ -29,7 +29,7 @@ std::vector<breakdown_part> breakdown_of(const measurement& figures) {
   for (const block_group& group : figures.blocks) {
     if (group.measure != gauge::measured || group.suppressed || group.at_peak == 0) continue;
     parts[0].bytes -= group.at_peak;
-    if (group.role == block_role::driver) {
+    if (group.role == block_role::driver || group.role == block_role::imported) {
       parts.push_back({group.name, group.range, group.at_peak});
     } else {
       parts[group.role == block_role::rounding ? 1 : 2].bytes += group.at_peak;

@@ -23,6 +23,10 @@ std::optional<int> current_ordinal() {
 bool prefer_current_gpu(const void*, std::int64_t) {
   return false;
 }
+void hold_on_gpu(int, std::int64_t, const std::function<void()>&) {
+  throw device_error(*why_no_driver());
+}
+
 bool switch_profiler(bool) {
   return false;
 }

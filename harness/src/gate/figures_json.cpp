@@ -145,7 +145,9 @@ void write_measurement(json& object, const measurement& figures, detail level) {
                      {"measured", numbers_to_json(figures.taken_measured, true)}};
   json& gauges = object["gauges"] = json::object();
   for (const gauge measure : all_gauges) {
-    if (level == detail::result || figures[measure].known())
+    const bool is_shown_when_unknown =
+        level == detail::result && presence_of(measure) != gauge_traits::presence::in_programs;
+    if (is_shown_when_unknown || figures[measure].known())
       gauges[key_of(measure)] = numbers_to_json(figures[measure], false);
   }
   if (level == detail::result) {

@@ -97,6 +97,7 @@ class hearing {
     append(judged_.notes, observations_on(run_, against()));
     if (!against_) return;
     require_stored_gauges();
+    note_gauges_newer_than_baseline();
     explain_measured();
   }
 
@@ -109,6 +110,18 @@ class hearing {
                       "update the baseline",
                       name_of(measure)));
     }
+  }
+
+  void note_gauges_newer_than_baseline() {
+    std::vector<std::string> names;
+    for (const auto& [measure, values] : run_.figures.gauges) {
+      if (presence_of(measure) == gauge_traits::presence::in_programs &&
+          values.or_zero(number::peak) > 0 && !against_->joined.figures[measure].known())
+        names.emplace_back(name_of(measure));
+    }
+    if (names.empty()) return;
+    judged_.notes.push_back("the baseline has no figures for " + join(names, ", ") +
+                            ", so only their growth is gated until the next update");
   }
 
   void explain_measured() {

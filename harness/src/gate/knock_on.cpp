@@ -7,8 +7,9 @@ namespace vramledger {
 namespace {
 
 // Leaked bytes bring rounding and idle pages with them, but never kernel stacks. Leaked objects
-// bring only what the driver holds for them.
+// bring only what the driver holds for them, and mappings the memory that they show.
 bool can_bring(gauge leaked, const cause_id& effect) {
+  if (effect.overhead == block_role::imported) return leaked == gauge::ipc_mappings;
   const bool is_held_for_objects = effect.overhead == block_role::driver;
   return counts_bytes(leaked) ? !is_held_for_objects : is_held_for_objects;
 }
@@ -25,6 +26,19 @@ const cause_id* cause_behind(const finding& effect, const std::vector<finding>& 
   return debt != debts.end() && can_bring(debt->measure, effect.cause) ? &debt->cause : nullptr;
 }
 
+// A baseline that is older than a gauge accepted a range's leak as a whole, with the objects that
+// nobody could count then.
+void excuse_newly_counted_objects(std::vector<finding>& findings, const baseline& stored) {
+  std::erase_if(findings, [&](const finding& each) {
+    const bool is_newly_counted =
+        presence_of(*each.measure) == gauge_traits::presence::in_programs &&
+        !stored.figures[*each.measure].known();
+    return is_newly_counted && std::ranges::any_of(stored.debt, [&](const debt_entry& debt) {
+             return debt.raised == check::growth && debt.range == each.range;
+           });
+  });
+}
+
 }  // namespace
 
 void trace_knock_on_effects(std::vector<finding>& findings, const reference* against) {
@@ -38,6 +52,7 @@ void trace_knock_on_effects(std::vector<finding>& findings, const reference* aga
 }
 
 void excuse_knock_on_effects_of_debt(std::vector<finding>& findings, const reference& against) {
+  excuse_newly_counted_objects(findings, against.joined);
   const bool limits_allow_for_debt =
       against.joined.figures[gauge::measured].known() && !against.profile_is_stale;
   if (limits_allow_for_debt) return;

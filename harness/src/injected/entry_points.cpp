@@ -3,6 +3,7 @@
 #include "sources/cuda/cuda_source.hpp"
 #include "sources/library/library_source.hpp"
 #include "sources/nvtx/nvtx_source.hpp"
+#include "sources/nvtx/payload_source.hpp"
 #include "watcher/process_watcher.hpp"
 #include "watcher/scopes.hpp"
 
@@ -29,8 +30,15 @@ int InitializeInjectionNvtx2(nvtx_export_table export_table) {
   return patch_nvtx_ranges(export_table) ? 1 : 0;
 }
 
+// Failing for an extension that we don't know would make NVTX unload us.
+int InitializeInjectionNvtxExtension(const void* module_info) {
+  patch_nvtx_extension(module_info);
+  return 1;
+}
+
 const watch_api* vramledger_watch_api() {
   static constexpr watch_api api{.attach = watch_cuda,
+                                 .look_away = look_away,
                                  .push_range = library_source::push_range,
                                  .pop_range = library_source::pop_range,
                                  .mark_step = library_source::mark_step,

@@ -78,7 +78,7 @@ void footprint::publish(bool reclaimed) {
 }
 
 void footprint::acquired(block& taken) {
-  if (taken.backed == backing::none) return;
+  if (taken.backed == backing::none || taken.backed == backing::imported) return;
   if (taken.backed != backing::pool)
     taken.rounding_site = overhead_site_beside(block_role::rounding, taken.site);
   book(taken, 1, false);
@@ -93,9 +93,19 @@ void footprint::acquired(block& taken) {
   if (policy_ == between_readings::follow_blocks) publish(false);
 }
 
+void footprint::mapped_import(const block& shown, std::int64_t bytes) {
+  imports_.add(shown, {overhead_site_beside(block_role::imported, shown.site),
+                       round_up(bytes, sizes_.granule)});
+}
+
 void footprint::released(const block& gone, bool reclaimed) {
   if (gone.backed == backing::none) return;
-  book(gone, -1, reclaimed);
+  if (gone.backed != backing::imported) {
+    book(gone, -1, reclaimed);
+  } else if (const auto inherited = imports_.remove(gone)) {
+    outside_pool_ -= inherited->bytes;
+    charge(inherited->site, -inherited->bytes, reclaimed);
+  }
   if (policy_ == between_readings::follow_blocks) publish(reclaimed);
 }
 
@@ -110,8 +120,19 @@ std::int64_t footprint::explain_by_pool_pages(std::int64_t change) {
   return bytes;
 }
 
+std::int64_t footprint::explain_by_imports(std::int64_t rise) {
+  std::int64_t explained = 0;
+  for (const imports::share& inherited : imports_.inherit(rise)) {
+    charge(inherited.site, inherited.bytes);
+    explained += inherited.bytes;
+  }
+  outside_pool_ += explained;
+  return explained;
+}
+
 void footprint::reading(std::int64_t bytes, range_id range) {
   std::int64_t unexplained = bytes - outside_pool_ - pool_held_;
+  if (unexplained > 0) unexplained -= explain_by_imports(unexplained);
   if (unexplained != 0) unexplained -= explain_by_pool_pages(unexplained);
   if (unexplained != 0) {
     outside_pool_ += unexplained;

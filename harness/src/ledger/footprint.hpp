@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "data/allocator_sizes.hpp"
+#include "ledger/imports.hpp"
 #include "ledger/live_blocks.hpp"
 #include "ledger/sites.hpp"
 
@@ -12,13 +13,14 @@ namespace vramledger {
 enum class between_readings : std::uint8_t { hold, follow_blocks };
 
 // Keeps one device's `measured`, split into parts that add up: the blocks, their rounding, the
-// idle pool, and whatever else readings show.
+// idle pool, imported memory, and whatever else readings show.
 class footprint {
  public:
   footprint(ledger_state& state, accounts& books, sites& site_list, device_id device,
             allocator_sizes sizes, between_readings policy);
 
   void acquired(block& taken);
+  void mapped_import(const block& shown, std::int64_t bytes);
   void released(const block& gone, bool reclaimed);
   void reading(std::int64_t bytes, range_id range);
   // The idle part is brought up to date only when something looks at it, as the end of a step does.
@@ -41,7 +43,8 @@ class footprint {
   // `sign` is 1 for a block that comes, and -1 for one that goes.
   void book(const block& which, int sign, bool reclaimed);
   void book_in_shared_granule(const block& which, int sign, bool reclaimed);
-  // Returns how much of a change in the reading that was.
+  // These two return how much of a change in the reading that was.
+  std::int64_t explain_by_imports(std::int64_t rise);
   std::int64_t explain_by_pool_pages(std::int64_t change);
   void publish(bool reclaimed);
 
@@ -51,7 +54,7 @@ class footprint {
   device_id device_;
   allocator_sizes sizes_;
   between_readings policy_;
-  std::int64_t outside_pool_ = 0;  // blocks, rounding and the driver's part
+  std::int64_t outside_pool_ = 0;  // blocks, rounding, imports and the driver's part
   std::int64_t drivers_part_ = 0;
   std::int64_t suppressed_ = 0;
   std::int64_t pool_live_ = 0;
@@ -60,6 +63,7 @@ class footprint {
   account_id last_pool_site_ = no_account;
   account_id idle_site_ = no_account;
   std::unordered_map<std::uint64_t, shared_granule> granules_;
+  imports imports_;
 };
 
 }  // namespace vramledger

@@ -52,6 +52,8 @@ void ledger::book(const events::acquire& taken) {
   }
   const range_position& position = taken.origin.position;
   if (position.lacks_room && !position.suppressed) state_.ran_out.of_ranges = 1;
+  const bool can_move_measured =
+      taken.measure == gauge::allocated || taken.backed == backing::imported;
   const block added{.address = taken.key.address,
                     .bytes = taken.bytes,
                     .context = taken.context,
@@ -59,7 +61,7 @@ void ledger::book(const events::acquire& taken) {
                     .site = sites_.account_of({position.range, taken.origin.stack, device,
                                                taken.measure, taken.role, position.suppressed,
                                                taken.origin.name, taken.origin.place}),
-                    .backed = taken.measure == gauge::allocated ? taken.backed : backing::none};
+                    .backed = can_move_measured ? taken.backed : backing::none};
   const auto [kept, is_new] = live_.add(taken.key, added);
   if (!is_new) leave(std::exchange(*kept, added), false);
   enter(*kept);
@@ -71,6 +73,13 @@ void ledger::book(const events::release& released) {
 
 void ledger::book(const events::context_end& ended) {
   live_.remove_all_of(ended.context, [this](const block& gone) { leave(gone, true); });
+}
+
+void ledger::book(const events::mapping& changed) {
+  live_.map(changed);
+  const block* shown = changed.shown ? live_.find(*changed.shown) : nullptr;
+  if (shown != nullptr && shown->backed == backing::imported)
+    footprints_[state_.accounts[shown->site].device].mapped_import(*shown, changed.bytes);
 }
 
 void ledger::book(const events::label& labelled) {

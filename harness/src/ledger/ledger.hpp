@@ -26,7 +26,7 @@ class ledger final : public event_sink {
   void book(const events::acquire& taken);
   void book(const events::release& released);
   void book(const events::context_end& ended);
-  void book(const events::mapping& changed) { live_.map(changed); }
+  void book(const events::mapping& changed);
   void book(const events::label& labelled);
   void book(const events::trade& traded);
   void book(const events::count& counted);

@@ -31,11 +31,9 @@ std::optional<block> live_blocks::remove(const block_key& key, call_time began) 
 }
 
 void live_blocks::map(const events::mapping& changed) {
-  if (changed.shown) {
-    mappings_.add(changed.address, changed.bytes, *changed.shown);
-  } else {
-    mappings_.remove(changed.address);
-  }
+  if (!changed.shown) return mappings_.remove(changed.address);
+  const bool has_own_address = changed.shown->space == id_space::memory;
+  if (!has_own_address) mappings_.add(changed.address, changed.bytes, *changed.shown);
 }
 
 block* live_blocks::holder_of(std::uint64_t address, pool_id pool) {

@@ -1,4 +1,4 @@
-add_library(vramledger SHARED counting.cpp devices.cpp logger.cpp memory_log.cpp ranges.cpp scope.cpp scope_checks.cpp watcher_link.cpp)
+add_library(vramledger SHARED counting.cpp devices.cpp logger.cpp memory_log.cpp modules.cpp own_usage.cpp ranges.cpp scope.cpp watcher_link.cpp)
 add_library(vramledger::vramledger ALIAS vramledger)
 set_target_properties(vramledger PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1)
 target_include_directories(vramledger PUBLIC
@@ -6,7 +6,7 @@ target_include_directories(vramledger PUBLIC
 vramledger_make_include_root(library_root library)
 target_include_directories(vramledger PRIVATE "${library_root}")
 target_link_libraries(vramledger PRIVATE
-  "$<BUILD_INTERFACE:vramledger_contract;vramledger_device;vramledger_report;vramledger_summary>")
+  "$<BUILD_INTERFACE:vramledger_contract;vramledger_device>")
 target_link_options(vramledger PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:-z,nodelete LINKER:--gc-sections)
 if(VRAMLEDGER_MARKERS STREQUAL "roctx")
@@ -15,7 +15,7 @@ if(VRAMLEDGER_MARKERS STREQUAL "roctx")
   target_link_libraries(vramledger PRIVATE "${VRAMLEDGER_ROCTX_LIBRARY}")
 endif()
 if(TARGET vramledger_watch)
-  add_dependencies(vramledger vramledger_watch)
+  add_dependencies(vramledger vramledger_assert vramledger_watch)
 endif()
 
 # Headers only. The user's project finds and links its own GoogleTest or Google Benchmark.

@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <atomic>
 
@@ -8,7 +7,7 @@
 #include "device/gpu_list.hpp"
 #include "library/counting.hpp"
 #include "library/logger.hpp"
-#include "nvml/nvml.hpp"
+#include "library/own_usage.hpp"
 #include "support/text.hpp"
 
 namespace vramledger {
@@ -27,11 +26,10 @@ struct usage {
   std::string text;
 };
 
-std::optional<usage> own_usage() {
+std::optional<usage> usage_of_current_gpu() {
   const std::optional<int> ordinal = current_ordinal();
   for (const gpu_properties& gpu : ordinal ? find_gpus().gpus : std::vector<gpu_properties>{}) {
-    const auto card = gpu.ordinal == ordinal ? nvml_card::open(gpu.uuid) : std::nullopt;
-    if (const auto used = card ? card->bytes_of(static_cast<unsigned>(getpid())) : std::nullopt) {
+    if (const auto used = gpu.ordinal == ordinal ? own_bytes_on(gpu) : std::nullopt) {
       return usage{*used,
                    fmt::format("{} in use of {}", format_bytes(*used), format_bytes(gpu.memory))};
     }
@@ -42,7 +40,7 @@ std::optional<usage> own_usage() {
 template <class Report>
 vramledger_status with_usage(Report report) {
   return guarded([&] {
-    if (const std::optional<usage> now = own_usage()) return report(*now);
+    if (const std::optional<usage> now = usage_of_current_gpu()) return report(*now);
     if (!said_unavailable.exchange(true)) {
       const char* why = current_ordinal() ? "the driver gives no figure for this process"
                                           : "this thread has no CUDA context";

@@ -1,25 +1,19 @@
 #include "vramledger/scope.h"
 
 #include <algorithm>
-#include <limits>
-#include <mutex>
 #include <utility>
 
-#include "data/process_facts.hpp"
+#include "contract/assertion_api.hpp"
 #include "device/current_gpu.hpp"
 #include "device/gpu_list.hpp"
 #include "library/logger.hpp"
-#include "library/scope_checks.hpp"
+#include "library/modules.hpp"
 #include "library/watcher_link.hpp"
-#include "report/terminal.hpp"
-#include "summary/stack_naming.hpp"
-#include "summary/summary.hpp"
-#include "support/text.hpp"
 
 struct vramledger_scope {
   vramledger::scope_sink* open = nullptr;
   bool find_lines = false;
-  std::optional<vramledger::scope_result> result;
+  std::unique_ptr<vramledger::closed_scope> result;  // null until it is closed, or if not measured
   std::string message;
 };
 
@@ -32,26 +26,33 @@ vramledger_scope& unusable_scope() {
   return scope;
 }
 
+constexpr const char* assertions_file_name = "libvramledger_assert.so";
+
+const assertion_api* assertions() {
+  static const auto* const api =
+      load_module<assertion_api>(file_beside_library(assertions_file_name).c_str());
+  return api;
+}
+
+// Empty if scopes can be measured.
+std::string obstacle_to_scopes() {
+  if (!why_not_watching().empty()) return why_not_watching();
+  return is_of_this_release(assertions()) ? "" : say_missing(assertions_file_name);
+}
+
 void take_figures(const scope_view& view, void* user) {
-  static std::mutex mutex;
-  static symbolizer& symbols = *new symbolizer(symbolizer::of::this_process);
-  const std::lock_guard lock(mutex);
   vramledger_scope& scope = *static_cast<vramledger_scope*>(user);
-  scope_result result{.run = {.is_program = true}, .allocations = view.allocations};
-  if (const std::string_view failure = view.process->failure.view(); !failure.empty())
-    cut_short(result.run, std::string(failure));
-  add_shortage_faults(result.run, view.figures->ran_out);
-  if (result.run.cut_short) {
-    scope.message = "GPU memory was not measured: " + result.run.faults.front();
+  std::unique_ptr<closed_scope> closed = assertions()->read_scope(view, scope.find_lines);
+  if (const std::string why = closed->why_unmeasured(); !why.empty()) {
+    scope.message = "GPU memory was not measured: " + why;
     return;
   }
-  stack_namer stacks(*view.stacks, symbols);
-  result.run.figures =
-      summarize(*view.figures, *view.ranges, 0, [&](stack_id stack, block_group& group) {
-        result.libraries.push_back(stacks.caching_library_on(stack));
-        if (scope.find_lines) stacks.name_group(stack, group);
-      });
-  scope.result = std::move(result);
+  scope.result = std::move(closed);
+}
+
+vramledger_status tell(vramledger_scope* scope, scope_answer answer) {
+  scope->message = std::move(answer.message);
+  return answer.status;
 }
 
 template <class Use>
@@ -81,10 +82,11 @@ vramledger_scope* vramledger_scope_open(int find_lines) {
   auto* scope = new (std::nothrow) vramledger_scope{.find_lines = find_lines != 0};
   if (scope == nullptr) return &unusable_scope();
   guarded([&] {
-    if (why_not_watching().empty()) scope->open = watcher()->open_scope(scope->find_lines);
+    const std::string obstacle = obstacle_to_scopes();
+    if (obstacle.empty()) scope->open = watcher()->open_scope(scope->find_lines);
     if (scope->open == nullptr)
-      scope->message = "GPU memory cannot be measured: " +
-                       (why_not_watching().empty() ? "the watcher failed" : why_not_watching());
+      scope->message =
+          "GPU memory cannot be measured: " + (obstacle.empty() ? "the watcher failed" : obstacle);
     return VRAMLEDGER_OK;
   });
   return scope;
@@ -95,41 +97,22 @@ void vramledger_scope_end_step(vramledger_scope* scope) {
 }
 
 vramledger_status vramledger_scope_figures(vramledger_scope* scope, vramledger_figures* answer) {
-  return with_result(scope, [&](const scope_result& result) {
-    const figures& taken = result.run.figures.taken_exact;
-    *answer = {static_cast<int64_t>(taken.or_zero(number::peak)),
-               static_cast<int64_t>(taken.or_zero(number::left)), result.allocations,
-               taken[number::growth].value_or(std::numeric_limits<double>::quiet_NaN())};
+  return with_result(scope, [&](const closed_scope& result) {
+    *answer = result.totals();
     return VRAMLEDGER_OK;
   });
 }
 
 vramledger_status vramledger_scope_check(vramledger_scope* scope, vramledger_check which,
                                          int64_t bytes) {
-  return with_result(scope, [&](const scope_result& result) {
-    if (which == VRAMLEDGER_NO_GROWTH && result.run.figures.window == 0) {
-      scope->message = "growth cannot be judged from " +
-                       count_of(result.run.figures.steps, "step") + "; run at least 8";
-      return VRAMLEDGER_MISUSE;
-    }
-    const std::vector<finding> findings = check_scope(result, which, bytes);
-    scope->message = findings.empty() ? "" : "GPU memory:\n" + render_findings(findings, {});
-    return findings.empty() ? VRAMLEDGER_OK : VRAMLEDGER_EXCEEDED;
-  });
+  return with_result(
+      scope, [&](const closed_scope& result) { return tell(scope, result.check(which, bytes)); });
 }
 
 vramledger_status vramledger_scope_gate(vramledger_scope* scope, const char* name,
                                         const char* baselines, int update) {
-  return with_result(scope, [&](const scope_result& result) {
-    measured_run run = result.run;
-    run.name = run.case_name = stored_form_of(trimmed(name));
-    run.device = current_card();
-    const verdict outcome =
-        gate_scope(std::move(run), trimmed(baselines), update != 0, scope->message);
-    if (outcome == verdict::pass) scope->message.clear();
-    return outcome == verdict::pass   ? VRAMLEDGER_OK
-           : outcome == verdict::fail ? VRAMLEDGER_EXCEEDED
-                                      : VRAMLEDGER_UNAVAILABLE;
+  return with_result(scope, [&](const closed_scope& result) {
+    return tell(scope, result.gate(trimmed(name), current_card(), trimmed(baselines), update != 0));
   });
 }
 

@@ -1,12 +1,11 @@
 #include "library/watcher_link.hpp"
 
-#include <filesystem>
-
 #include "base/posix.hpp"
 #include "contract/watch_settings.hpp"
 #include "data/known_libraries.hpp"
 #include "device/gpu_list.hpp"
 #include "library/logger.hpp"
+#include "library/modules.hpp"
 
 namespace vramledger {
 namespace {
@@ -14,10 +13,8 @@ namespace {
 std::atomic<const watch_api*> loaded_watcher{nullptr};
 
 const watch_api* load_watcher(const char* file) noexcept {
-  void* library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
-  const watch_api* (*get)() = nullptr;
-  if (library == nullptr || !bind_symbol(library, watch_api_symbol, get)) return nullptr;
-  if (get()->signature == shared_layout_signature) return get();
+  const auto* api = load_module<watch_api>(file);
+  if (api == nullptr || is_of_this_release(api)) return api;
   log_message(VRAMLEDGER_WARNING,
               "the program's libvramledger and the watcher are of different releases, so counts, "
               "labels and pools are not passed on");
@@ -29,13 +26,11 @@ std::string start_watching() {
     return "another tool is attached to the program";
   if (const gpu_list found = find_gpus(); found.gpus.empty()) return found.why_empty;
   const watch_api* api = watcher();
-  if (Dl_info own{}; !is_under_exec() && dladdr(&loaded_watcher, &own) != 0) {
-    api = load_watcher(
-        std::filesystem::path(own.dli_fname).replace_filename(watcher_file_name).c_str());
+  if (!is_under_exec()) {
+    api = load_watcher(file_beside_library(watcher_file_name).c_str());
     send_ranges_to(loaded_watcher = api);
   }
-  if (api == nullptr)
-    return std::string(watcher_file_name) + " of this release is not beside libvramledger";
+  if (api == nullptr) return say_missing(watcher_file_name);
   const char* obstacle = api->attach();
   return obstacle != nullptr ? obstacle : "";
 }

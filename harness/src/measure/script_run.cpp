@@ -41,6 +41,9 @@ script_run run_script(const case_spec& spec, device& gpu, const run_options& opt
   const auto level_of = [&](gauge measure) { return own.books.level(0, measure); };
   script_run run = play_script(spec, gpu, {sink, own.ranges, level_of}, options);
   run.result.figures = summarize(*own.state, *own.range_rows, 0);
+  std::erase_if(run.result.figures.gauges, [](const auto& entry) {
+    return presence_of(entry.first) == gauge_traits::presence::in_programs;
+  });
   return run;
 }
 

@@ -1,5 +1,7 @@
 #include "nvml/nvml.hpp"
 
+#include <algorithm>
+
 #include "base/posix.hpp"
 
 namespace vramledger {
@@ -30,12 +32,16 @@ struct library {
     int (*init)() = nullptr;
     ready = handle != nullptr && bind_symbol(handle, "nvmlInit_v2", init) &&
             bind_symbol(handle, "nvmlDeviceGetHandleByUUID", card_by_uuid) &&
+            bind_symbol(handle, "nvmlDeviceGetCount_v2", card_count) &&
+            bind_symbol(handle, "nvmlDeviceGetHandleByIndex_v2", card_by_index) &&
             bind_symbol(handle, "nvmlDeviceGetComputeRunningProcesses_v3", processes) &&
             bind_symbol(handle, "nvmlDeviceGetMemoryInfo", memory) &&
             bind_symbol(handle, "nvmlSystemGetDriverVersion", driver_version) && init() == success;
   }
 
   int (*card_by_uuid)(const char*, void**) = nullptr;
+  int (*card_count)(unsigned*) = nullptr;
+  int (*card_by_index)(unsigned, void**) = nullptr;
   int (*processes)(void*, unsigned*, void*) = nullptr;
   int (*memory)(void*, void*) = nullptr;
   int (*driver_version)(char*, unsigned) = nullptr;
@@ -66,6 +72,17 @@ std::optional<nvml_card> nvml_card::open(const std::string& uuid) {
   return nvml_card(handle);
 }
 
+std::vector<nvml_card> nvml_card::all() {
+  unsigned count = 0;
+  if (!nvml().ready || nvml().card_count(&count) != success) return {};
+  std::vector<nvml_card> cards;
+  for (unsigned index = 0; index < count; ++index) {
+    if (void* handle = nullptr; nvml().card_by_index(index, &handle) == success)
+      cards.push_back(nvml_card(handle));
+  }
+  return cards;
+}
+
 std::string nvml_card::driver_version() {
   std::array<char, 96> version{};
   const bool known =
@@ -91,10 +108,9 @@ std::vector<nvml_card::process> nvml_card::processes() const {
 }
 
 std::optional<std::int64_t> nvml_card::bytes_of(unsigned pid) const {
-  for (const process& each : processes()) {
-    if (each.pid == pid) return each.bytes;
-  }
-  return std::nullopt;
+  const std::vector<process> listed = processes();
+  if (std::ranges::count(listed, pid, &process::pid) != 1) return std::nullopt;
+  return std::ranges::find(listed, pid, &process::pid)->bytes;
 }
 
 std::optional<nvml_card::memory> nvml_card::whole_card() const {

@@ -24,10 +24,14 @@ class nvml_card {
   };
 
   static std::optional<nvml_card> open(const std::string& uuid);
+  static std::vector<nvml_card> all();
   static std::string driver_version();
+
+  bool operator==(const nvml_card&) const = default;
 
   // Those with a figure.
   [[nodiscard]] std::vector<process> processes() const;
+  // None if the id is not listed, or is listed twice and so may be a stranger's.
   [[nodiscard]] std::optional<std::int64_t> bytes_of(unsigned pid) const;
   [[nodiscard]] std::optional<memory> whole_card() const;
 

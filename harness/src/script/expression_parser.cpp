@@ -169,7 +169,8 @@ class parser {
     if (word == "step" && names_.has_step) return code_.push_back({opcode::step});
     if (const auto value = names_.param ? names_.param(word) : std::nullopt)
       return code_.push_back({opcode::constant, *value});
-    const std::optional<gauge> measure = named<gauge>(word);
+    std::optional<gauge> measure = named<gauge>(word);
+    if (measure && presence_of(*measure) == gauge_traits::presence::in_programs) measure.reset();
     if (measure && names_.has_gauges)
       return code_.push_back({opcode::gauge, static_cast<std::int64_t>(*measure)});
     if (const auto unit = unit_named(word)) return code_.push_back({opcode::constant, *unit});

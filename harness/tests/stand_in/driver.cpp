@@ -252,7 +252,7 @@ CUresult cuMemFreeHost(void* host) {
 }
 CUresult cuMemAddressReserve(CUdeviceptr* address, size_t bytes, size_t, CUdeviceptr,
                              unsigned long long) {
-  return take(address, bytes, true);
+  return take(address, bytes, false);
 }
 CUresult cuMemAddressFree(CUdeviceptr address, size_t) {
   return give_back(address);
@@ -261,9 +261,17 @@ CUresult cuMemGetAllocationGranularity(size_t* bytes, const CUmemAllocationProp*
                                        CUmemAllocationGranularity_flags) {
   return answer(bytes, 2 * mib);
 }
-CUresult cuMemCreate(CUmemGenericAllocationHandle* handle, size_t, const CUmemAllocationProp*,
-                     unsigned long long) {
-  return answer(handle, ++last_handle);
+CUresult cuMemCreate(CUmemGenericAllocationHandle* handle, size_t bytes,
+                     const CUmemAllocationProp* where, unsigned long long flags) {
+  return STAND_IN_CALL(cuMemCreate, take(handle, bytes, true), handle, bytes, where, flags);
+}
+
+CUresult cuMemRelease(CUmemGenericAllocationHandle handle) {
+  return STAND_IN_CALL(cuMemRelease, give_back(handle), handle);
+}
+
+CUresult cuPointerGetAttribute(void* value, CUpointer_attribute, CUdeviceptr) {
+  return answer(static_cast<size_t*>(value), imported_bytes);
 }
 CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream) {
   return cuMemcpy(to, from, bytes);
@@ -322,9 +330,6 @@ CUresult cuMemMap(CUdeviceptr, size_t, size_t, CUmemGenericAllocationHandle, uns
   return CUDA_SUCCESS;
 }
 CUresult cuMemUnmap(CUdeviceptr, size_t) {
-  return CUDA_SUCCESS;
-}
-CUresult cuMemRelease(CUmemGenericAllocationHandle) {
   return CUDA_SUCCESS;
 }
 CUresult cuMemSetAccess(CUdeviceptr, size_t, const CUmemAccessDesc*, size_t) {

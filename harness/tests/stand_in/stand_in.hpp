@@ -4,7 +4,8 @@
 //   STAND_IN_GPUS    how many cards; each is faster than the one before
 //   STAND_IN_MIB     the memory of each
 //   STAND_IN_LOG     a file that gets the managed-memory and profiler calls
-//   STAND_IN_FAULT   wrong_result, hang, crash, host_pids, no_nvml, neighbour, rival_tool
+//   STAND_IN_FAULT   wrong_result, hang, crash, host_pids, stranger, no_nvml, neighbour,
+//                    rival_tool, old_cupti
 
 #include <cupti.h>
 
@@ -23,6 +24,8 @@ inline constexpr std::int64_t context_bytes = 500 * mib;
 void announce(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
 void announce_resource(CUpti_CallbackId id, CUcontext context, std::uint32_t number);
 void detach_subscriber();
+
+inline constexpr std::int64_t imported_bytes = 8 * mib;  // of each block of another process
 // Moves what NVML shows for this process.
 void hold(int card, std::int64_t change);
 

@@ -89,6 +89,8 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle*, CUpti_CallbackFunc callback,
 
 CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle,
                                 CUpti_CallbackDomain domain, CUpti_CallbackId cbid) {
+  const bool came_later = domain == CUPTI_CB_DOMAIN_STATE || cbid > 700;
+  if (came_later && has_fault("old_cupti")) return CUPTI_ERROR_INVALID_PARAMETER;
   enabled_callbacks.at(domain).at(cbid) = enable != 0;
   return CUPTI_SUCCESS;
 }
@@ -129,6 +131,18 @@ int nvmlDeviceGetHandleByUUID(const char* uuid, void** handle) {
   return 0;
 }
 
+int nvmlDeviceGetCount_v2(unsigned* count) {
+  int cards = 0;
+  cuDeviceGetCount(&cards);
+  *count = static_cast<unsigned>(cards);
+  return 0;
+}
+
+int nvmlDeviceGetHandleByIndex_v2(unsigned index, void** handle) {
+  *handle = &held_bytes.at(index);
+  return 0;
+}
+
 int nvmlDeviceGetMemoryInfo(void* card, void* memory) {
   auto* total_free_used = static_cast<unsigned long long*>(memory);
   total_free_used[0] = capacity();
@@ -137,12 +151,13 @@ int nvmlDeviceGetMemoryInfo(void* card, void* memory) {
   return 0;
 }
 
-// With the host's ids, we show under a stranger's.
+// With the host's ids, we show under another, and a stranger may show under ours.
 int nvmlDeviceGetComputeRunningProcesses_v3(void* card, unsigned* count, void* list) {
   auto* entries = static_cast<process_entry*>(list);
   const auto own = static_cast<unsigned>(getpid());
-  entries[0] = {own + 1, static_cast<unsigned long long>(neighbours_bytes())};
-  entries[1] = {has_fault("host_pids") ? own + 2 : own,
+  entries[0] = {has_fault("stranger") ? own : own + 1,
+                static_cast<unsigned long long>(neighbours_bytes())};
+  entries[1] = {has_fault("host_pids") || has_fault("stranger") ? own + 2 : own,
                 static_cast<unsigned long long>(held(card_of(card)))};
   *count = 2;
   return 0;

@@ -1,39 +1,15 @@
 #include "device/cuda/context.hpp"
 
-#include <unistd.h>
-
-#include <map>
-
-#include "base/limits.hpp"
+#include "nvml/own_entry.hpp"
 
 namespace vramledger {
 namespace {
 
-// In a container NVML may show us under the host's id, and a stranger under ours. The entry that
-// follows a known allocation up and down is ours.
-std::optional<unsigned> prove_own_entry(const nvml_card& card) {
-  const auto own_id = static_cast<unsigned>(getpid());
-  const auto snapshot = [&] {
-    std::map<unsigned, std::int64_t> bytes;
-    for (const nvml_card::process& each : card.processes()) bytes[each.pid] = each.bytes;
-    return bytes;
-  };
-  for (const std::int64_t probe : {6 * mib, 14 * mib, 22 * mib}) {
-    const auto before = snapshot();
-    CUdeviceptr address = 0;
-    VRAMLEDGER_CUDA(cuMemAlloc, &address, static_cast<std::size_t>(probe));
-    auto during = snapshot();
-    VRAMLEDGER_CUDA(cuMemFree, address);
-    auto after = snapshot();
-    std::vector<unsigned> followed;
-    for (const auto& [pid, bytes] : before) {
-      if (during[pid] != bytes + probe || after[pid] != bytes) continue;
-      if (pid == own_id) return pid;
-      followed.push_back(pid);
-    }
-    if (followed.size() == 1) return followed[0];
-  }
-  return std::nullopt;
+void hold_plain_block(std::int64_t bytes, const std::function<void()>& meanwhile) {
+  CUdeviceptr address = 0;
+  VRAMLEDGER_CUDA(cuMemAlloc, &address, static_cast<std::size_t>(bytes));
+  meanwhile();
+  VRAMLEDGER_CUDA(cuMemFree, address);
 }
 
 }  // namespace
@@ -57,7 +33,7 @@ std::int64_t free_on_current_card() {
 }
 
 process_gauge::process_gauge(const gpu_properties& gpu) : card_(nvml_card::open(gpu.uuid)) {
-  if (card_) pid_ = prove_own_entry(*card_);
+  if (card_) pid_ = prove_own_entry(*card_, hold_plain_block);
 }
 
 std::optional<std::int64_t> process_gauge::read(bool settled) {

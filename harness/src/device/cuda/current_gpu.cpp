@@ -1,5 +1,7 @@
 #include "device/current_gpu.hpp"
 
+#include <memory>
+
 #include "device/cuda/driver.hpp"
 
 namespace vramledger {
@@ -22,6 +24,18 @@ bool prefer_current_gpu(const void* managed, std::int64_t bytes) {
                   CUmemLocation{CU_MEM_LOCATION_TYPE_HOST, 0});
   VRAMLEDGER_CUDA(cuMemPrefetchAsync_v2, address, size, gpu, 0, nullptr);
   return true;
+}
+
+void hold_on_gpu(int ordinal, std::int64_t bytes, const std::function<void()>& meanwhile) {
+  const CUmemAllocationProp where{.type = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                  .location = {CU_MEM_LOCATION_TYPE_DEVICE, ordinal}};
+  CUmemGenericAllocationHandle handle = 0;
+  VRAMLEDGER_CUDA(cuMemCreate, &handle, static_cast<std::size_t>(bytes), &where, 0);
+  const auto release = [](const CUmemGenericAllocationHandle* held) {
+    warn_on_failure(driver().cuMemRelease(*held), "cuMemRelease");
+  };
+  const std::unique_ptr<CUmemGenericAllocationHandle, decltype(release)> held(&handle);
+  meanwhile();
 }
 
 bool switch_profiler(bool on) {

@@ -10,17 +10,6 @@ namespace {
 // Plain data, since calls come during exit too. Ids with no rule are never enabled.
 std::array<call_rule, 1024> rules_by_id;
 
-void on_context_created(intake& in, cuda_state& cuda, std::uint64_t context) {
-  in.use_device(cuda.gpus.of_context(in, context));
-  in.emit(events::acquire{.key = {context, id_space::context}, .measure = gauge::contexts});
-}
-
-void on_context_ending(intake& in, cuda_state& cuda, std::uint64_t context) {
-  in.emit(events::release{{context, id_space::context}});
-  in.emit(events::context_end{context});
-  cuda.gpus.forget_context(context);
-}
-
 void on_module(intake& in, cuda_state& cuda, bool is_loaded, const CUpti_ResourceData& data) {
   const std::uint64_t context = id_of(data.context);
   // The driver's own modules come before their context is announced.
@@ -45,6 +34,10 @@ void on_resource(cuda_state& cuda, CUpti_CallbackId id, const CUpti_ResourceData
 
 void on_call_entry(cuda_state& cuda, const call_rule& rule, const CUpti_CallbackData& data) {
   *data.correlationData = latest_call_time();
+  if (rule.on_entry != nullptr)
+    with_intake([&](intake& in) {
+      rule.on_entry({in, cuda, data, rule.has_per_thread_default_stream});
+    });
   if (rule.effect == memory_effect::none) return;
   // What a launch has added since the last reading must be seen before the level falls.
   if (rule.effect == memory_effect::gives_back)
@@ -64,13 +57,14 @@ void on_call_exit(cuda_state& cuda, const call_rule& rule, const CUpti_CallbackD
   const CUresult result = *static_cast<const CUresult*>(data.functionReturnValue);
   const bool succeeded = result == CUDA_SUCCESS;
   const bool took_memory = succeeded && rule.effect == memory_effect::takes;
+  const std::int64_t answer = succeeded && rule.ask_driver != nullptr ? rule.ask_driver(data) : 0;
   with_intake([&](intake& in) {
     if (rule.effect != memory_effect::none) cuda.gpus.call_ended();
     if (succeeded) follow_current_context(in, cuda.gpus, rule.effect, id_of(data.context));
     cuda.gpus.settle(in);
     if (took_memory) cuda.catch_up(in);  // or the peak would hold what is gone
     if (const auto handler = succeeded ? rule.on_success : rule.on_failure)
-      handler({in, cuda, data, rule.has_per_thread_default_stream, result});
+      handler({in, cuda, data, rule.has_per_thread_default_stream, result, answer});
     cuda.gpus.settle(in);  // the call may have named another card
     if (took_memory) in.read_driver_if_due();
   });
@@ -86,8 +80,9 @@ void on_fatal_error() {
 
 std::vector<wanted_callback> watched_callbacks() {
   call_rules rules;
-  for (const auto add_rules : {add_plain_memory_rules, add_ordered_memory_rules,
-                               add_shared_memory_rules, add_graph_rules, add_object_rules})
+  for (const auto add_rules :
+       {add_plain_memory_rules, add_ordered_memory_rules, add_shared_memory_rules, add_graph_rules,
+        add_object_rules, add_context_rules})
     add_rules(rules);
   // Only the driver's calls: the runtime's would count twice.
   std::vector<wanted_callback> callbacks{
@@ -106,7 +101,9 @@ std::vector<wanted_callback> watched_callbacks() {
 void CUPTIAPI on_cuda_callback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                                const void* data) {
   cuda_state* cuda = followed_cuda_state.load(std::memory_order_acquire);
-  if (cuda == nullptr) return;
+  if (cuda == nullptr ||
+      cuda->unwatched_thread.load(std::memory_order_relaxed) == __builtin_thread_pointer())
+    return;
   if (domain == CUPTI_CB_DOMAIN_STATE) return on_fatal_error();
   if (domain == CUPTI_CB_DOMAIN_RESOURCE)
     return on_resource(*cuda, id, *static_cast<const CUpti_ResourceData*>(data));

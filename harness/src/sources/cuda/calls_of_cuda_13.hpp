@@ -3,6 +3,7 @@
 #include <cupti.h>
 
 #include <cstddef>
+#include <cstring>
 
 // Calls that came after CUDA 12.4, whose headers lack them. One build watches programs of every
 // version, so their numbers and parameters stand here. CUPTI never renumbers a call.
@@ -26,7 +27,20 @@ struct pool_of_location_params {
   CUmemAllocationType type;
 };
 
+// A child node's ownership follows its graph. Older programs leave those bytes zero.
+inline constexpr std::size_t ownership_offset = sizeof(CUgraph);
+inline constexpr int ownership_move = 1;
+
+inline bool moves_child_graph(const CUgraphNodeParams& node) {
+  int ownership = 0;
+  std::memcpy(&ownership, reinterpret_cast<const char*>(node.reserved1) + ownership_offset,
+              sizeof ownership);
+  return ownership == ownership_move;
+}
+
 #if CUDA_VERSION >= 13000
+static_assert(ownership_offset == offsetof(CUDA_CHILD_GRAPH_NODE_PARAMS, ownership));
+static_assert(ownership_move == CU_GRAPH_CHILD_GRAPH_OWNERSHIP_MOVE);
 static_assert(create_context_v4 == CUPTI_DRIVER_TRACE_CBID_cuCtxCreate_v4);
 static_assert(create_green_stream == CUPTI_DRIVER_TRACE_CBID_cuGreenCtxStreamCreate);
 static_assert(get_default_pool_of_location == CUPTI_DRIVER_TRACE_CBID_cuMemGetDefaultMemPool);

@@ -52,9 +52,18 @@ void cards::identify(intake& in, card& which) {
   which.is_identified = true;
 }
 
+void cards::look_for_strangers() {
+  with_strangers_ = nvml_card::all();
+  std::erase_if(with_strangers_, [](const nvml_card& each) {
+    return std::ranges::count(each.processes(), static_cast<unsigned>(getpid()),
+                              &nvml_card::process::pid) == 0;
+  });
+}
+
 // Where NVML shows the host's ids, we are not in its list and `measured` stays unknown.
 void cards::read_bare_context(intake& in, card& which) {
-  if (!which.meter || has_stopped_reading_) return;
+  if (!which.meter || has_stopped_reading_ || std::ranges::count(with_strangers_, *which.meter) > 0)
+    return;
   which.bare_context = which.meter->bytes_of(static_cast<unsigned>(getpid()));
   if (which.bare_context) in.emit(events::bare_context{which.device, *which.bare_context});
 }

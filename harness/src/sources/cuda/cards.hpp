@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "nvml/nvml.hpp"
@@ -24,6 +25,14 @@ class cards {
   std::optional<int> ordinal_of(std::uint64_t context);
   void forget_context(std::uint64_t context);
   [[nodiscard]] bool are_several() const { return cards_.size() > 1; }
+
+  // In a container NVML may list the host's process ids, and so a stranger under ours. We are on no
+  // card's list until we make a context there: an entry that is older is not ours.
+  void look_for_strangers();
+  // The same once more, at the last moment, since a program may wait long before it does.
+  void before_making_context() {
+    if (cards_.empty() && !std::exchange(is_making_first_context_, true)) look_for_strangers();
+  }
 
   // Identifies new cards and reads their bare contexts. Not while a context is being made.
   void settle(intake& in) {
@@ -60,6 +69,8 @@ class cards {
   std::pair<std::uint64_t, device_id> latest_context_;
   std::atomic<std::int64_t> calls_begun_{0};
   std::int64_t calls_ended_ = 0;
+  std::vector<nvml_card> with_strangers_;
+  bool is_making_first_context_ = false;
   bool has_news_ = false;
   bool has_stopped_reading_ = false;
 };

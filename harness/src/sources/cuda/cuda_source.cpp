@@ -48,6 +48,7 @@ const char* start_following() {
     in.facts().toolkit = CUDA_VERSION;
     in.facts().driver.set(driver);
     auto state = std::make_unique<cuda_state>();
+    state->gpus.look_for_strangers();
     cuda_state* adopted = state.get();
     in.adopt(std::move(state));
     followed_cuda_state = adopted;
@@ -68,6 +69,14 @@ const char* try_to_start_following() noexcept {
 }
 
 }  // namespace
+
+// To the readings it is as one call that moves memory.
+void look_away(bool begins) noexcept {
+  cuda_state* cuda = followed_cuda_state;
+  if (cuda == nullptr || begins == (cuda->unwatched_thread != nullptr)) return;
+  cuda->unwatched_thread = begins ? __builtin_thread_pointer() : nullptr;
+  with_intake([&](intake&) { begins ? cuda->gpus.call_began() : cuda->gpus.call_ended(); });
+}
 
 const char* watch_cuda() noexcept {
   static const char* const obstacle = try_to_start_following();

@@ -18,6 +18,17 @@ struct cuda_state final : polled_source {
   graph_memory graphs;
   handle_table<placement> pools;
   handle_table<int> cards_of_streams;  // by ordinal
+
+  // Opening another process's block again gives the same address, and needs one more close.
+  struct opened_block {
+    std::uint64_t context = 0;
+    std::int64_t opens = 0;
+  };
+  std::unordered_map<std::uint64_t, opened_block> opened_blocks;  // by address
+  // For each thread that is making a green context, the contexts that were announced meanwhile.
+  std::unordered_map<const void*, std::vector<std::uint64_t>> unsorted_contexts;
+  // Its calls are our own library's, not the program's.
+  std::atomic<const void*> unwatched_thread{nullptr};
 };
 
 // The watcher owns it. Null until CUDA starts, and again in a forked child.

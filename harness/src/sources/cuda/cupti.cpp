@@ -1,8 +1,10 @@
 #include "sources/cuda/cupti.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "base/posix.hpp"
+#include "sources/cuda/cupti_search.hpp"
 #include "sources/cuda/driver_queries.hpp"
 
 namespace vramledger {
@@ -18,11 +20,8 @@ struct cupti_functions {
 
 CUpti_SubscriberHandle subscriber;
 
-bool bind_cupti() {
-  void* library = dlopen(VRAMLEDGER_CUPTI_NAME, RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr)
-    library = dlopen(VRAMLEDGER_CUPTI_FOLDER "/" VRAMLEDGER_CUPTI_NAME, RTLD_NOW | RTLD_LOCAL);
-  return library != nullptr && bind_symbol(library, "cuptiSubscribe", cupti.subscribe) &&
+bool bind_cupti(void* library) {
+  return bind_symbol(library, "cuptiSubscribe", cupti.subscribe) &&
          bind_symbol(library, "cuptiEnableCallback", cupti.enable) &&
          bind_symbol(library, "cuptiGetCallbackState", cupti.callback_state) &&
          bind_symbol(library, "cuptiActivitySetAttribute", cupti.set_attribute) &&
@@ -37,27 +36,41 @@ bool decline_activity_buffers() {
                              &buffers) == CUPTI_SUCCESS;
 }
 
+// An older CUPTI refuses the callbacks that came after it. The program that brought it is as old,
+// and makes none of those calls.
+bool enable(const wanted_callback& wanted) {
+  constexpr CUpti_CallbackId last_call_of_cuda_12_0 = 696;
+  const CUptiResult status = cupti.enable(1, subscriber, wanted.domain, wanted.id);
+  const bool came_later =
+      wanted.domain == CUPTI_CB_DOMAIN_STATE || wanted.id > last_call_of_cuda_12_0;
+  return status == CUPTI_SUCCESS || (came_later && status == CUPTI_ERROR_INVALID_PARAMETER);
+}
+
 }  // namespace
 
 const char* subscribe_to_cupti(CUpti_CallbackFunc callback,
                                const std::vector<wanted_callback>& wanted) {
-  const char* refusal =
-      "CUPTI refused a setting. Use the CUPTI of the toolkit that built vramledger, or a newer one";
-  if (!bind_cupti() || !bind_driver_queries())
-    return "the watcher could not load " VRAMLEDGER_CUPTI_NAME
-           " and the driver. Put the toolkit's CUPTI on LD_LIBRARY_PATH";
-  const CUptiResult status = cupti.subscribe(&subscriber, callback, nullptr);
+  if (!bind_driver_queries())
+    return "the watcher could not load the driver. Put libcuda.so.1 on LD_LIBRARY_PATH";
+
+  // One that is newer than the driver does not start, and the next may.
+  std::optional<CUptiResult> status;
+  search_for_cupti([&](void* library) {
+    if (!bind_cupti(library)) return false;
+    status = cupti.subscribe(&subscriber, callback, nullptr);
+    return status == CUPTI_SUCCESS || status == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+  });
+  if (!status)
+    return "the watcher could not load libcupti.so.13 or libcupti.so.12. Put the toolkit's CUPTI "
+           "on LD_LIBRARY_PATH";
   if (status == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
     return "another CUPTI tool is attached to the program, and CUDA allows only one. Run it "
            "without its profiler or sanitizer";
   }
   if (status != CUPTI_SUCCESS)
-    return "CUPTI would not start. Check that the driver is as new as the toolkit that built "
-           "vramledger";
-  if (!decline_activity_buffers()) return refusal;
-  for (const auto& [domain, id] : wanted) {
-    if (cupti.enable(1, subscriber, domain, id) != CUPTI_SUCCESS) return refusal;
-  }
+    return "CUPTI would not start. Put one that is no newer than the driver on LD_LIBRARY_PATH";
+  if (!decline_activity_buffers() || !std::ranges::all_of(wanted, enable))
+    return "CUPTI refused a setting. Put the CUPTI of CUDA 12 or 13 on LD_LIBRARY_PATH";
   return nullptr;
 }
 

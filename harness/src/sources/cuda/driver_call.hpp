@@ -28,13 +28,14 @@ struct handle_params {
   std::uint64_t handle;
 };
 
-// A driver call that has returned.
+// A driver call, which has returned unless the handler is an `on_entry`.
 struct driver_call {
   intake& in;
   cuda_state& cuda;
   const CUpti_CallbackData& data;
   bool has_per_thread_default_stream;  // it came through a _ptsz entry point
-  CUresult result;
+  CUresult result = CUDA_SUCCESS;
+  std::int64_t answer = 0;  // of the rule's `ask_driver`
 
   template <class Params>
   [[nodiscard]] const Params& params() const {
@@ -65,6 +66,10 @@ struct driver_call {
                             .context = id_of(data.context)});
   }
 
+  // For an object that outlives its context.
+  void acquire_object(block_key key, gauge measure) const {
+    in.emit(events::acquire{.key = key, .measure = measure});
+  }
   void release(block_key key) const { in.emit(events::release{key, began()}); }
 };
 
@@ -77,6 +82,10 @@ struct call_rule {
   memory_effect effect = memory_effect::none;
   void (*on_success)(const driver_call&) = nullptr;
   void (*on_failure)(const driver_call&) = nullptr;
+  void (*on_entry)(const driver_call&) = nullptr;
+  // Runs before `on_success`, outside the watcher: the driver may be waiting for a thread that
+  // wants to come in.
+  std::int64_t (*ask_driver)(const CUpti_CallbackData&) noexcept = nullptr;
   bool has_per_thread_default_stream = false;
 };
 
@@ -97,6 +106,11 @@ void add_ordered_memory_rules(call_rules& rules);
 void add_shared_memory_rules(call_rules& rules);
 void add_graph_rules(call_rules& rules);
 void add_object_rules(call_rules& rules);
+void add_context_rules(call_rules& rules);
+
+// CUPTI announces these apart from the calls that cause them.
+void on_context_created(intake& in, cuda_state& cuda, std::uint64_t context);
+void on_context_ending(intake& in, cuda_state& cuda, std::uint64_t context);
 
 // Handlers that several of them use.
 

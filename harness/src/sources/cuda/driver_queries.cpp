@@ -21,6 +21,7 @@ struct driver_functions {
   decltype(&cuDeviceGetUuid_v2) card_uuid;
   decltype(&cuDeviceTotalMem_v2) card_memory;
   decltype(&cuModuleGetLoadingMode) loading_mode;
+  decltype(&cuPointerGetAttribute) pointer_attribute;
 } queries;
 
 // A thread that starts meanwhile inherits this, and so takes none of the program's signals.
@@ -77,7 +78,22 @@ bool bind_driver_queries() {
          bind_symbol(driver, "cuDeviceGetName", queries.card_name) &&
          bind_symbol(driver, "cuDeviceGetUuid_v2", queries.card_uuid) &&
          bind_symbol(driver, "cuDeviceTotalMem_v2", queries.card_memory) &&
-         bind_symbol(driver, "cuModuleGetLoadingMode", queries.loading_mode);
+         bind_symbol(driver, "cuModuleGetLoadingMode", queries.loading_mode) &&
+         bind_symbol(driver, "cuPointerGetAttribute", queries.pointer_attribute);
+}
+
+std::optional<std::int64_t> size_of_block_at(std::uint64_t address) noexcept {
+  try {
+    return ask_on_another_thread([address]() -> std::optional<std::int64_t> {
+      std::size_t bytes = 0;
+      if (queries.pointer_attribute(&bytes, CU_POINTER_ATTRIBUTE_RANGE_SIZE, address) !=
+          CUDA_SUCCESS)
+        return std::nullopt;
+      return static_cast<std::int64_t>(bytes);
+    });
+  } catch (const std::exception&) {
+    return std::nullopt;
+  }
 }
 
 card_description describe_card(int ordinal) {

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 // The few questions that the watcher asks of the driver. A CUDA call inside a callback may hang, so
-// each is asked on a thread of its own, for which the caller waits only so long. They throw if the
-// driver gives no answer.
+// each is asked on a thread of its own, for which the caller waits only so long.
 
 namespace vramledger {
 
@@ -19,6 +19,9 @@ struct card_description {
   bool loads_eagerly = false;
 };
 
+// Throws if the driver gives no answer.
 card_description describe_card(int ordinal);
+
+std::optional<std::int64_t> size_of_block_at(std::uint64_t address) noexcept;
 
 }  // namespace vramledger

@@ -1,9 +1,14 @@
 // Graphs: their capture, their memory nodes and their launches.
 
+#include "sources/cuda/calls_of_cuda_13.hpp"
 #include "sources/cuda/driver_call.hpp"
 
 namespace vramledger {
 namespace {
+
+void count_plain_graph(const driver_call& call, std::uint64_t graph) {
+  call.acquire_object({graph, id_space::plain_graph}, gauge::plain_graphs);
+}
 
 void begin_capture(const driver_call& call) {
   const auto& params = call.params<cuStreamBeginCapture_v2_params>();
@@ -18,7 +23,8 @@ void begin_capture_to_graph(const driver_call& call) {
 void end_capture(const driver_call& call) {
   const auto& params = call.params<cuStreamEndCapture_params>();
   const std::uint64_t returned = params.phGraph != nullptr ? id_of(*params.phGraph) : 0;
-  call.cuda.graphs.end_capture(call.stream_id(params.hStream), returned, call.in.now());
+  if (call.cuda.graphs.end_capture(call.stream_id(params.hStream), returned, call.in.now()))
+    count_plain_graph(call, returned);
 }
 
 void fail_to_end_capture(const driver_call& call) {
@@ -48,6 +54,7 @@ void wait_for_event(const driver_call& call) {
 
 void create_graph(const driver_call& call) {
   call.cuda.graphs.create(call.made());
+  count_plain_graph(call, call.made());
 }
 
 void clone_graph(const driver_call& call) {
@@ -58,6 +65,7 @@ void clone_graph(const driver_call& call) {
 
 void destroy_graph(const driver_call& call) {
   call.cuda.graphs.destroy(call.handle(), call.began());
+  destroy<id_space::plain_graph>(call);
 }
 
 // Both versions of an allocation node's parameters have these members.
@@ -87,14 +95,22 @@ void add_child_node(const driver_call& call) {
   call.cuda.graphs.add_child(id_of(params.hGraph), id_of(params.childGraph), call.in.now());
 }
 
+// A child is copied into its parent, or else moved, and then nobody has to destroy it.
+void add_child(const driver_call& call, CUgraph graph, const CUgraphNodeParams& node) {
+  const std::uint64_t child = id_of(node.graph.graph);
+  call.cuda.graphs.add_child(id_of(graph), child, call.in.now());
+  if (!later_call::moves_child_graph(node)) return;
+  call.cuda.graphs.destroy(child, call.began());
+  call.release({child, id_space::plain_graph});
+}
+
 template <class Params>
 void add_any_node(const driver_call& call) {
   CUgraph graph = call.params<Params>().hGraph;
   const CUgraphNodeParams& node = *call.params<Params>().nodeParams;
   if (node.type == CU_GRAPH_NODE_TYPE_MEM_ALLOC) add_allocation(call, graph, node.alloc);
   if (node.type == CU_GRAPH_NODE_TYPE_MEM_FREE) add_free(call, graph, node.free.dptr);
-  if (node.type == CU_GRAPH_NODE_TYPE_GRAPH)
-    call.cuda.graphs.add_child(id_of(graph), id_of(node.graph.graph), call.in.now());
+  if (node.type == CU_GRAPH_NODE_TYPE_GRAPH) add_child(call, graph, node);
 }
 
 void instantiate(const driver_call& call) {

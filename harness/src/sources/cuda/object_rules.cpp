@@ -1,4 +1,4 @@
-// Objects that are counted one by one, and the calls that make, switch and end contexts.
+// Objects that are counted one by one.
 
 #include "sources/cuda/calls_of_cuda_13.hpp"
 #include "sources/cuda/driver_call.hpp"
@@ -28,9 +28,20 @@ void destroy_stream(const driver_call& call) {
   destroy<id_space::stream>(call);
 }
 
-void switch_context(const driver_call& call) {
-  if (call.cuda.gpus.knows(call.handle()))
-    call.in.use_device(call.cuda.gpus.of_context(call.in, call.handle()));
+// Textures and surfaces are numbered within their context, as a pool's blocks are within the pool.
+template <id_space Space>
+block_key view_key(const driver_call& call, std::uint64_t handle) {
+  return {id_of(call.data.context), Space, static_cast<pool_id>(handle)};
+}
+
+template <gauge Measure, id_space Space>
+void create_view(const driver_call& call) {
+  call.acquire_in_context(view_key<Space>(call, call.made()), Measure);
+}
+
+template <id_space Space>
+void destroy_view(const driver_call& call) {
+  call.release(view_key<Space>(call, call.handle()));
 }
 
 }  // namespace
@@ -45,18 +56,19 @@ void add_object_rules(call_rules& rules) {
   VRAMLEDGER_RULE(cuEventDestroy, none, destroy<id_space::event>);
   VRAMLEDGER_RULE(cuEventDestroy_v2, none, destroy<id_space::event>);
 
-  // Contexts are booked from resource callbacks; their calls mark when to read.
-  VRAMLEDGER_RULE(cuDevicePrimaryCtxRetain, none, nullptr);
-  VRAMLEDGER_RULE(cuCtxCreate_v2, none, nullptr);
-  VRAMLEDGER_RULE(cuCtxCreate_v3, none, nullptr);
-  rules.push_back({later_call::create_context_v4});
-  VRAMLEDGER_RULE(cuCtxSetCurrent, none, switch_context);
-  VRAMLEDGER_RULE(cuCtxDestroy, ends_context, nullptr);
-  VRAMLEDGER_RULE(cuCtxDestroy_v2, ends_context, nullptr);
-  VRAMLEDGER_RULE(cuDevicePrimaryCtxRelease, ends_context, nullptr);
-  VRAMLEDGER_RULE(cuDevicePrimaryCtxRelease_v2, ends_context, nullptr);
-  VRAMLEDGER_RULE(cuDevicePrimaryCtxReset, ends_context, nullptr);
-  VRAMLEDGER_RULE(cuDevicePrimaryCtxReset_v2, ends_context, nullptr);
+  VRAMLEDGER_RULE(cuIpcOpenEventHandle, takes,
+                  create_in_context<gauge::ipc_events, id_space::event>);
+
+  VRAMLEDGER_RULE(cuTexObjectCreate, none, create_view<gauge::textures, id_space::texture>);
+  VRAMLEDGER_RULE(cuTexObjectDestroy, none, destroy_view<id_space::texture>);
+  VRAMLEDGER_RULE(cuSurfObjectCreate, none, create_view<gauge::surfaces, id_space::surface>);
+  VRAMLEDGER_RULE(cuSurfObjectDestroy, none, destroy_view<id_space::surface>);
+
+  const auto import_external = create_in_context<gauge::external_objects, id_space::external>;
+  VRAMLEDGER_RULE(cuImportExternalMemory, takes, import_external);
+  VRAMLEDGER_RULE(cuImportExternalSemaphore, takes, import_external);
+  VRAMLEDGER_RULE(cuDestroyExternalMemory, gives_back, destroy<id_space::external>);
+  VRAMLEDGER_RULE(cuDestroyExternalSemaphore, gives_back, destroy<id_space::external>);
 }
 
 }  // namespace vramledger

@@ -50,9 +50,15 @@ void note_pool(const driver_call& call, const placement& where) {
   call.cuda.pools.set(call.made(), where, call.in.now());
 }
 
+// The driver's default pools are not counted: nobody makes or destroys them.
+void count_pool(const driver_call& call) {
+  call.acquire_object({call.made(), id_space::memory_pool}, gauge::mem_pools);
+}
+
 void create_pool(const driver_call& call) {
   const CUmemPoolProps& properties = *call.params<cuMemPoolCreate_params>().poolProps;
   note_pool(call, placement_of(properties.allocType, properties.location));
+  count_pool(call);
 }
 
 void note_pool_of_card(const driver_call& call) {
@@ -66,6 +72,7 @@ void note_pool_of_location(const driver_call& call) {
 
 void destroy_pool(const driver_call& call) {
   call.cuda.pools.erase(call.handle(), call.began());
+  destroy<id_space::memory_pool>(call);
 }
 
 }  // namespace
@@ -76,6 +83,7 @@ void add_ordered_memory_rules(call_rules& rules) {
   VRAMLEDGER_STREAM_RULE(cuMemFreeAsync, none, free_async);
 
   VRAMLEDGER_RULE(cuMemPoolCreate, none, create_pool);
+  VRAMLEDGER_RULE(cuMemPoolImportFromShareableHandle, none, count_pool);
   VRAMLEDGER_RULE(cuDeviceGetDefaultMemPool, none, note_pool_of_card);
   VRAMLEDGER_RULE(cuDeviceGetMemPool, none, note_pool_of_card);
   rules.push_back(

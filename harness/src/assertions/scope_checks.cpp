@@ -1,4 +1,4 @@
-#include "library/scope_checks.hpp"
+#include "assertions/scope_checks.hpp"
 
 #include <fmt/core.h>
 

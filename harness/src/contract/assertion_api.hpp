@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "contract/watch_api.hpp"
+#include "data/device_identity.hpp"
+#include "vramledger/scope.h"
+
+// What libvramledger asks of the module that judges scopes. That module holds the gate and the
+// reports, and is loaded when the first scope opens, so that other programs carry neither.
+namespace vramledger {
+
+struct scope_answer {
+  vramledger_status status = VRAMLEDGER_OK;
+  std::string message;
+};
+
+class closed_scope {
+ public:
+  closed_scope() = default;
+  closed_scope(const closed_scope&) = delete;
+  closed_scope& operator=(const closed_scope&) = delete;
+  virtual ~closed_scope() = default;
+
+  // Empty if the scope was measured whole. Only then do the other answers hold.
+  [[nodiscard]] virtual std::string why_unmeasured() const = 0;
+  [[nodiscard]] virtual vramledger_figures totals() const = 0;
+  [[nodiscard]] virtual scope_answer check(vramledger_check which, std::int64_t bytes) const = 0;
+  // Judges it against its baseline, or stores that.
+  [[nodiscard]] virtual scope_answer gate(const std::string& name, const device_identity& card,
+                                          const std::string& baselines, bool update) const = 0;
+};
+
+struct assertion_api {
+  static constexpr const char* symbol = "vramledger_assertion_api";
+
+  std::uint64_t signature = shared_layout_signature;
+  std::unique_ptr<closed_scope> (*read_scope)(const scope_view& view, bool find_lines);
+};
+
+}  // namespace vramledger

@@ -1,0 +1,52 @@
+#include "library/own_usage.hpp"
+
+#include <mutex>
+
+#include "device/current_gpu.hpp"
+#include "device/device.hpp"
+#include "library/watcher_link.hpp"
+#include "nvml/own_entry.hpp"
+
+namespace vramledger {
+namespace {
+
+// Keeps what this thread allocates meanwhile out of the program's figures.
+class unwatched {
+ public:
+  unwatched() {
+    if (api_ != nullptr) api_->look_away(true);
+  }
+  unwatched(const unwatched&) = delete;
+  unwatched& operator=(const unwatched&) = delete;
+  ~unwatched() {
+    if (api_ != nullptr) api_->look_away(false);
+  }
+
+ private:
+  const watch_api* api_ = watcher();
+};
+
+std::optional<unsigned> try_to_prove(const nvml_card& card, int ordinal) {
+  const unwatched probing;
+  try {
+    return prove_own_entry(card, [&](std::int64_t bytes, const std::function<void()>& meanwhile) {
+      hold_on_gpu(ordinal, bytes, meanwhile);
+    });
+  } catch (const device_error&) {
+    return std::nullopt;  // the card may be full
+  }
+}
+
+}  // namespace
+
+std::optional<std::int64_t> own_bytes_on(const gpu_properties& gpu) {
+  const std::optional<nvml_card> card = nvml_card::open(gpu.uuid);
+  if (!card) return std::nullopt;
+  static std::mutex mutex;
+  static std::optional<unsigned> own_entry;  // the same on every card
+  const std::lock_guard lock(mutex);
+  if (!own_entry) own_entry = try_to_prove(*card, gpu.ordinal);
+  return own_entry ? card->bytes_of(*own_entry) : std::nullopt;
+}
+
+}  // namespace vramledger

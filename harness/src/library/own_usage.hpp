@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "device/gpu_list.hpp"
+
+namespace vramledger {
+
+// What the driver holds for this process on a card where it has a context. None until NVML's entry
+// for the process has been proved to be its own.
+std::optional<std::int64_t> own_bytes_on(const gpu_properties& gpu);
+
+}  // namespace vramledger
