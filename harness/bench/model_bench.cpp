@@ -74,9 +74,38 @@ void merge_ranks(benchmark::UserCounters& counters) {
   counters["seconds"] = place.time("vramledger report ranks --markdown merged.md");
 }
 
-[[maybe_unused]] const bool model_benchmarks = comparison("model/speed", model_speed) &&
-                                               comparison("model/suite", suite_on_model) &&
-                                               comparison("report/1000_ranks", merge_ranks);
+// Chains of 200 nested ranges, each of which loses a block in every step.
+std::string deep_leaks_case(int ranges) {
+  constexpr int depth = 200;
+  std::string chains;
+  for (int range = 0; range < ranges; ++range) {
+    chains += fmt::format(
+        R"({}{{"op": "range", "name": "r{}", "do": [{{"op": "alloc", "name": "lost", "bytes": 8}})",
+        range > 0 ? "," : "", range);
+    if ((range + 1) % depth != 0) continue;
+    for (int level = 0; level < depth; ++level) chains += "]}";
+  }
+  return R"({"step": [)" + chains + "]}";
+}
+
+void deep_leaks(benchmark::UserCounters& counters) {
+  const workshop place;
+  const auto time_of = [&](int ranges) {
+    place.write("deep.json", deep_leaks_case(ranges));
+    return place.time("vramledger run deep.json --device model --json result.json", 1);
+  };
+  std::vector<double> ratios;
+  for (int round = 0; round < 5; ++round) {
+    const double few = time_of(200);
+    ratios.push_back(time_of(2000) / few);
+  }
+  counters["time_10x_ranges"] = median_of(ratios);
+  counters["json_MB"] = static_cast<double>(place.read("result.json").size()) / 1e6;
+}
+
+[[maybe_unused]] const bool model_benchmarks =
+    comparison("model/speed", model_speed) && comparison("model/suite", suite_on_model) &&
+    comparison("report/deep_leaks", deep_leaks) && comparison("report/1000_ranks", merge_ranks);
 
 }  // namespace
 }  // namespace vramledger::bench

@@ -28,8 +28,14 @@ if(VRAMLEDGER_HAS_CUDA)
   add_executable(cuda_tests support/sandbox.cpp ${with_cuda})
   target_compile_definitions(cuda_tests PRIVATE VRAMLEDGER_GPU_REQUIRED=$<BOOL:${VRAMLEDGER_STRICT}>
     VRAMLEDGER_CUDA_LIBRARY_FOLDER="${CUDAToolkit_LIBRARY_DIR}")
+  add_library(toy_source STATIC watch/toy_source.cpp)
+  target_link_libraries(toy_source PRIVATE vramledger_watcher)
+  target_link_libraries(cuda_tests PRIVATE toy_source)
+  target_compile_definitions(cuda_tests PRIVATE VRAMLEDGER_ASSERTIONS_FILE="$<TARGET_FILE:vramledger_assert>")
   list(APPEND test_programs cuda_tests)
 endif()
+
+include(layers.cmake)
 
 if(VRAMLEDGER_FUZZ_SECONDS)
   add_subdirectory(fuzz)
@@ -37,7 +43,7 @@ endif()
 
 foreach(tests IN LISTS test_programs)
   target_include_directories(${tests} PRIVATE .)
-  target_link_libraries(${tests} PRIVATE vramledger_commands vramledger GTest::gmock GTest::gtest_main)
+  target_link_libraries(${tests} PRIVATE vramledger_commands vramledger_watcher vramledger GTest::gmock GTest::gtest_main)
   target_compile_definitions(${tests} PRIVATE
     VRAMLEDGER_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" VRAMLEDGER_PROGRAM_FOLDER="${PROJECT_BINARY_DIR}/bin"
     VRAMLEDGER_STAND_IN_FOLDER="${stand_in_folder}" VRAMLEDGER_LIBRARY_FILE="$<TARGET_FILE:vramledger>")

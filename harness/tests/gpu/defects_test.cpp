@@ -52,6 +52,8 @@ INSTANTIATE_TEST_SUITE_P(
                                  "--counted 80MiB"},
                     known_defect{"stream_per_call", "growth", "streams", "step/launch"},
                     known_defect{"graph_per_call", "growth", "graphs", "step/launch"},
+                    known_defect{"kept_textures", "growth", "textures", "step/sample"},
+                    known_defect{"kept_mappings", "growth", "ipc_mappings", "step/receive"},
                     known_defect{"larger_stack", "peak", "measured", "step/track"},
                     known_defect{"scattered_blocks", "peak", "measured", "particles"},
                     known_defect{"failed_pinned_free", "growth", "pinned", "step/output"},

@@ -1,16 +1,8 @@
 // Holds memory in every way but managed, each in a range. support/every_kind.hpp has the figures.
 
-#include <cuda.h>
-#include <dlfcn.h>
-
 #include <array>
 
-#include "gpu/cuda_program.hpp"
-
-#define DRIVER_NAME(name) #name
-#define DRIVER(name, ...)                    \
-  CHECK(reinterpret_cast<decltype(&(name))>( \
-      dlsym(dlopen("libcuda.so.1", RTLD_NOW), DRIVER_NAME(name)))(__VA_ARGS__))
+#include "gpu/driver_calls.hpp"
 
 namespace {
 

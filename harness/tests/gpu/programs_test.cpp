@@ -1,3 +1,5 @@
+#include <cuda.h>
+
 #include "gpu/gpu_sandbox.hpp"
 #include "support/every_kind.hpp"
 
@@ -10,6 +12,50 @@ TEST_F(gpu_program, every_kind_of_memory_is_seen) {
   expect_exit(0, "vramledger exec --name kinds --update --json result.json -- every_kind");
   expect_every_kind(result());
   expect_exit(0, "vramledger exec --name kinds --strict -- every_kind");
+}
+
+TEST_F(gpu_program, the_rarer_kinds_are_seen) {
+  expect_exit(0, "vramledger exec --name kinds --update --json result.json -- rarer_kinds");
+  const auto left = [&](const char* range, const char* gauge = "allocated") {
+    return range_of(result(), range, gauge)["left"];
+  };
+  EXPECT_EQ(left("general-node"), 3 << 20);
+  EXPECT_EQ(left("capture-to-graph"), 5 << 20);
+  EXPECT_EQ(left("external-event"), 7 << 20);
+  EXPECT_EQ(left("external-event", "plain_graphs"), 1);
+  EXPECT_EQ(left("export-closed"), 0);
+  EXPECT_EQ(left("export-open"), 2 << 20);
+  for (const char* gauge : {"surfaces", "mem_pools", "green_contexts"}) {
+    EXPECT_EQ(range_of(result(), "objects", gauge)["peak"], 2) << gauge;
+    EXPECT_EQ(left("objects", gauge), 1) << gauge;
+  }
+  EXPECT_EQ(result()["gauges"]["contexts"]["peak"], 1);
+  if (CUDA_VERSION < 13000) return;
+  EXPECT_EQ(left("child-graph"), 9 << 20);
+  EXPECT_EQ(left("child-graph", "plain_graphs"), 0);
+  EXPECT_EQ(left("host-pool"), 0);
+  EXPECT_EQ(left("host-pool", "pinned"), 11 << 20);
+}
+
+TEST_F(gpu_program, the_ranges_of_nccl_end_so_that_suppressing_them_hides_nothing_else) {
+  if (!succeeds("uses_nccl probe")) GTEST_SKIP() << "there is no NCCL";
+  variables_.insert({{"NCCL_SOCKET_IFNAME", "lo"},
+                     {"NCCL_IB_DISABLE", "1"},
+                     {"NCCL_RAS_ENABLE", "0"},
+                     {"NCCL_MAX_NCHANNELS", "2"}});
+  const std::string exec = "vramledger exec --name it --step step --json result.json ";
+  expect_exit(0, exec + "--update -- uses_nccl twin");
+  expect_exit(1, exec + "-- uses_nccl communicator");
+  EXPECT_EQ(finding_of(result(), "growth", "allocated")["range"], "step/ncclCommInitAll");
+  expect_exit(1, exec + "--suppress 'range:nccl*' -- uses_nccl buffer");
+  EXPECT_EQ(finding_of(result(), "growth", "allocated")["range"], "step/own");
+}
+
+TEST_F(gpu_program, the_log_finds_its_own_entry_and_its_probe_is_not_counted) {
+  const std::string exec = "vramledger exec --name it --update --json result.json -- ";
+  EXPECT_THAT(expect_exit(0, exec + "logs_memory"), HasSubstr("GPU state: 2 MiB mapped"));
+  EXPECT_EQ(result()["gauges"]["allocated"]["peak"], 2 << 20);
+  EXPECT_EQ(result()["gauges"]["measured"]["peak"], 2 << 20);
 }
 
 TEST_F(gpu_program, a_library_is_seen_named_and_can_be_suppressed) {

@@ -22,7 +22,8 @@ void print_call(const stand_in::call_shape& shape, const CUpti_CallbackData& cal
     const std::uint64_t* target =
         static_cast<const std::uint64_t* const*>(call.functionParams)[index];
     if (shape.letters[index] == 'v') print_word(reinterpret_cast<std::uint64_t>(target));
-    if (shape.letters[index] == 'o') print_word(*target);
+    if (shape.letters[index] == 'o' && target == nullptr) std::printf(" null");
+    if (shape.letters[index] == 'o' && target != nullptr) print_word(*target);
     for (std::size_t word = 0; shape.letters[index] == 's' && word < shape.struct_words; ++word)
       print_word(target[word]);
   }

@@ -22,6 +22,43 @@ TEST_F(instrumented, the_log_reads_this_process_and_warns_past_the_loose_limit) 
               HasSubstr("log1 the mapped state is 90 MiB above its count"));
 }
 
+TEST_F(instrumented, the_log_finds_its_own_entry_where_a_stranger_has_its_id) {
+  const std::string alone = expect_exit(0, "instrumented 0 0");
+  EXPECT_THAT(alone, HasSubstr("600 MiB in use"));
+  EXPECT_EQ(expect_exit(0, "STAND_IN_FAULT=stranger instrumented 0 0"), alone);
+  EXPECT_THAT(expect_exit(1, "STAND_IN_MIB=504 logs_memory"),
+              HasSubstr("unavailable"));  // no room to prove it
+}
+
+TEST_F(instrumented, only_a_program_that_opens_a_scope_loads_the_gate_and_the_reports) {
+  const auto holds_reports = [&](const std::string& program) {
+    return shell("LD_DEBUG=libs " + program +
+                 " 2>&1 | sed -n 's/.*calling init: //p' | xargs grep -l 'same cause: '")
+        .out;
+  };
+  EXPECT_EQ(holds_reports("instrumented 0 0"), "");
+  EXPECT_THAT(holds_reports("assertions"), HasSubstr("libvramledger_assert.so"));
+}
+
+TEST_F(instrumented, a_scope_without_its_module_says_so_and_does_not_pass) {
+  variables_["LIBRARY"] = VRAMLEDGER_LIBRARY_FILE;
+  EXPECT_THAT(
+      shell("cp $LIBRARY libvramledger.so.1 && cp $(dirname $LIBRARY)/libvramledger_watch.so . && "
+            "LD_LIBRARY_PATH=.:$LD_LIBRARY_PATH assertions")
+          .out,
+      testing::AllOf(HasSubstr("libvramledger_assert.so of this release is not beside"),
+                     HasSubstr("PASSED  ] 0 tests")));
+}
+
+TEST_F(instrumented, a_program_built_with_the_first_releases_headers_runs_with_this_library) {
+  variables_["STAND_IN_GPUS"] = "1";
+  EXPECT_THAT(expect_exit(0, "released"), HasSubstr("GPU state: 8 MiB mapped, 8 MiB counted"));
+  expect_exit(0, "vramledger exec --name it --update --json result.json -- released");
+  EXPECT_EQ(result()["steps"], 12);
+  EXPECT_EQ(result()["counted_terms"], json({{"state", 8 << 20}}));
+  EXPECT_EQ(range_of(result(), "step/physics/inner", "pooled")["peak"], 100);
+}
+
 TEST_F(instrumented, the_log_warns_when_use_rises_15_percent) {
   EXPECT_THAT(expect_exit(0, "instrumented 0 $((2 << 20))"), Not(HasSubstr("log1")));
   EXPECT_THAT(expect_exit(0, "instrumented 0 $((4 << 20))"),

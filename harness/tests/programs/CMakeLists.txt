@@ -9,6 +9,7 @@ add_test_program(replay stand_in)
 add_test_program(solver stand_in)
 add_test_program(nvtx_forms)
 add_test_program(instrumented vramledger CUDA::cudart)
+add_test_program(logs_memory vramledger CUDA::cudart)
 add_test_program(assertions vramledger::gtest GTest::gtest CUDA::cudart)
 add_test_program(counters vramledger::benchmark benchmark::benchmark CUDA::cudart)
 if(TARGET CUDA::cublas)
@@ -18,3 +19,14 @@ if(TARGET vramledger::fortran)
   add_executable(fortran_names fortran_names.f90)
   target_link_libraries(fortran_names PRIVATE vramledger::fortran)
 endif()
+
+# The payload extension came with CUDA 13.
+if(EXISTS "${VRAMLEDGER_NVTX_INCLUDE_DIR}/nvtx3/nvToolsExtPayload.h")
+  add_test_program(nvtx_payloads)
+endif()
+
+# It links the library's file and not its target, which would bring today's headers.
+add_test_program(released "$<TARGET_LINKER_FILE:vramledger>" CUDA::cudart)
+target_include_directories(released PRIVATE ../fixtures/version-1/include)
+target_link_options(released PRIVATE "LINKER:-rpath,$<TARGET_FILE_DIR:vramledger>")
+add_dependencies(released vramledger)

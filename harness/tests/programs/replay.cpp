@@ -2,14 +2,19 @@
 //   push NAME / pop      an NVTX range
 //   hold CARD BYTES      moves NVML's figure
 //   begin CALL... / end  a call whose end comes later, as on another thread
+//   open FD / close FD   a file descriptor
+//   load FILE            a shared library
 //   fatal / detach       CUPTI gives up, or is finalised
 //   _exit / abort / hang
 
+#include <dlfcn.h>
+#include <fcntl.h>
 #include <nvtx3/nvToolsExt.h>
 #include <unistd.h>
 
 #include <deque>
 #include <fstream>
+#include <iostream>
 #include <sstream>
 #include <vector>
 
@@ -20,12 +25,17 @@ namespace {
 
 std::uint64_t next_word(std::istream& line) {
   std::string word;
-  if (!(line >> word)) throw std::invalid_argument("a line of the trace is too short");
-  return std::stoull(word, nullptr, 0);
+  return line >> word && word != "null" ? std::stoull(word, nullptr, 0) : 0;
 }
 
 CUcontext next_context(std::istream& line) {
   return reinterpret_cast<CUcontext>(next_word(line));  // NOLINT(performance-no-int-to-ptr)
+}
+
+void load(const std::string& library) {
+  if (dlopen(library.c_str(), RTLD_NOW) != nullptr) return;
+  std::cerr << dlerror() << '\n';
+  std::exit(1);
 }
 
 void play(std::istream& trace);
@@ -36,11 +46,14 @@ void play_call(const stand_in::call_shape& shape, std::istream& line, std::istre
   std::vector<std::uint64_t> params;
   std::deque<std::vector<std::uint64_t>> targets;
   for (const char letter : shape.letters) {
+    const bool is_null = (line >> std::ws).peek() == 'n';
     std::vector<std::uint64_t>& target =
         targets.emplace_back(letter == 's' ? shape.struct_words : 1);
     for (std::uint64_t& word : target) word = next_word(line);
-    params.push_back(letter == 'v' ? target[0] : reinterpret_cast<std::uint64_t>(target.data()));
+    params.push_back(letter == 'v' || is_null ? target[0]
+                                              : reinterpret_cast<std::uint64_t>(target.data()));
   }
+  params.resize(16);
   stand_in::traced(shape.id, context, params.data(), [&] {
     if (meanwhile != nullptr) play(*meanwhile);
     return result;
@@ -59,6 +72,12 @@ void play(std::istream& trace) {
     } else if (verb == "hold") {
       const auto card = static_cast<int>(next_word(line));
       stand_in::hold(card, static_cast<std::int64_t>(next_word(line)));
+    } else if (verb == "open") {
+      dup2(open("/dev/null", O_RDONLY), static_cast<int>(next_word(line)));
+    } else if (verb == "close") {
+      close(static_cast<int>(next_word(line)));
+    } else if (verb == "load") {
+      load(text.substr(verb.size() + 1));
     } else if (verb == "fatal") {
       stand_in::announce(CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR, nullptr);
     } else if (verb == "detach") {

@@ -25,3 +25,22 @@ add_stand_in_library(cudart runtime.cpp)
 if(TARGET CUDA::cublas)
   add_stand_in_library(cublas blas.cpp stand_in_cudart)
 endif()
+
+function(add_other_cupti folder version)
+  set(target cupti_${folder}_${version})
+  add_library(${target} SHARED other_cupti.cpp)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME cupti SOVERSION ${version} SKIP_BUILD_RPATH ON
+                        LIBRARY_OUTPUT_DIRECTORY "${stand_in_folder}/${folder}")
+  target_link_libraries(${target} PRIVATE stand_in)
+endfunction()
+
+add_other_cupti(oldest 12)
+add_other_cupti(older 13)
+add_other_cupti(newer 13)
+target_compile_definitions(cupti_newer_13 PRIVATE STAND_IN_NEWER_CUPTI)
+
+# As in a wheel, its own folder comes before LD_LIBRARY_PATH.
+add_library(profiler_plugin MODULE profiler_plugin.cpp)
+set_target_properties(profiler_plugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${stand_in_folder}/newer")
+target_link_libraries(profiler_plugin PRIVATE cupti_newer_13)
+target_link_options(profiler_plugin PRIVATE LINKER:--disable-new-dtags)

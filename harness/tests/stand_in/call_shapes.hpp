@@ -6,8 +6,9 @@
 //
 // Numbers are read as C literals. A shape has one letter for each leading parameter:
 //   v  a value of 8 bytes, or a smaller one that is padded to 8
-//   o  a pointer to one word
+//   o  a pointer to one word, or "null"
 //   s  a pointer to a struct, of which a trace holds `struct_words`
+// What a line or a shape leaves out at its end is zero.
 
 #include <cupti.h>
 
@@ -81,7 +82,37 @@ inline const std::map<std::string, call_shape>& call_shapes() {
       STAND_IN_SHAPE(cuGraphLaunch, "v"),
       STAND_IN_SHAPE(cuGraphDestroy, "v"),
       STAND_IN_SHAPE(cuGraphExecDestroy, "v"),
+      STAND_IN_SHAPE(cuDeviceGetMemPool, "ov"),
+      STAND_IN_SHAPE(cuDeviceGetDefaultMemPool, "ov"),
+      STAND_IN_SHAPE(cuMemPoolImportFromShareableHandle, "o"),
+      STAND_IN_SHAPE(cuMemPoolImportPointer, "o"),
+      STAND_IN_SHAPE(cuMemExportToShareableHandle, "ovv"),
+      STAND_IN_SHAPE(cuMemImportFromShareableHandle, "ovv"),
+      STAND_IN_SHAPE(cuMulticastCreate, "o"),
+      STAND_IN_SHAPE(cuIpcOpenMemHandle_v2, "o"),
+      STAND_IN_SHAPE(cuIpcCloseMemHandle, "v"),
+      STAND_IN_SHAPE(cuIpcOpenEventHandle, "o"),
+      STAND_IN_SHAPE(cuTexObjectCreate, "o"),
+      STAND_IN_SHAPE(cuTexObjectDestroy, "v"),
+      STAND_IN_SHAPE(cuSurfObjectCreate, "o"),
+      STAND_IN_SHAPE(cuSurfObjectDestroy, "v"),
+      STAND_IN_SHAPE(cuImportExternalMemory, "o"),
+      STAND_IN_SHAPE(cuDestroyExternalMemory, "v"),
+      STAND_IN_SHAPE(cuImportExternalSemaphore, "o"),
+      STAND_IN_SHAPE(cuDestroyExternalSemaphore, "v"),
+      STAND_IN_SHAPE(cuGreenCtxCreate, "o"),
+      STAND_IN_SHAPE(cuGreenCtxDestroy, "v"),
+      STAND_IN_SHAPE(cuEventRecordWithFlags, "vvv"),
+      STAND_IN_SHAPE(cuStreamBeginCaptureToGraph, "vv"),
+      STAND_IN_SHAPE(cuGraphCreate, "o"),
+      STAND_IN_SHAPE(cuGraphClone, "ov"),
+      STAND_IN_SHAPE(cuGraphAddChildGraphNode, "ovvvv"),
+      STAND_IN_SHAPE(cuGraphAddNode, "ovvvs", 17),
+      STAND_IN_SHAPE(cuGraphAddNode_v2, "ovvvvs", 17),
       STAND_IN_SHAPE(cuDeviceGraphMemTrim, ""),
+      // By number, since the headers of CUDA 12 lack them.
+      {"cuMemGetDefaultMemPool", {801, "osv", 1}},
+      {"cuMemGetMemPool", {802, "osv", 1}},
   };
   return shapes;
 }

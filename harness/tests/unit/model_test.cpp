@@ -1,3 +1,4 @@
+#include "cli/selection.hpp"
 #include "gate/baseline_store.hpp"
 #include "support/model_run.hpp"
 #include "support/text.hpp"
@@ -34,24 +35,25 @@ TEST(model, follows_every_recorded_trace_exactly) {
     EXPECT_EQ(worst_error_on(trace), 0) << trace;
     ++traces;
   }
-  EXPECT_GE(traces, 11);
+  EXPECT_EQ(traces, 28);
 }
 
-// Other tests hold the model and the GPU to these baselines.
 TEST(model, predicts_the_peak_of_every_case_that_an_h100_measured) {
   const baseline_store store(source_folder / "baselines");
   int compared = 0;
-  for (const std::filesystem::path& file : store.files()) {
-    if (file.parent_path().filename() != "h100-80gb-hbm3") continue;
-    const baseline real = parse_baseline(contents_of(file), file);
-    const double peak = real.figures[gauge::measured].or_zero(number::peak);
-    const baseline predicted = store.load(real.name, "model-h100", false).profile.value();
-    EXPECT_NEAR(predicted.figures[gauge::measured].or_zero(number::peak), peak,
-                std::max(8.0 * mib, peak / 100))
-        << real.name;
-    ++compared;
+  for (const std::filesystem::path& path : json_files_in({source_folder / "cases"})) {
+    const case_file file = case_file::load(path);
+    for (const param_values& variant : file.variants({})) {
+      const std::string name = file.name_of_variant(variant);
+      const std::optional<baseline> real = store.load(name, "h100-80gb-hbm3", false).profile;
+      if (!real) continue;
+      EXPECT_EQ(measured(contents_of(path), variant).figures[gauge::measured][number::peak],
+                real->figures[gauge::measured][number::peak].value())
+          << name;
+      ++compared;
+    }
   }
-  EXPECT_GE(compared, 30);
+  EXPECT_EQ(compared, 41);
 }
 
 TEST(model, measured_is_broken_down_into_parts_that_add_up) {

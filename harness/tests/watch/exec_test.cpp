@@ -34,6 +34,18 @@ TEST_F(exec, sees_every_form_of_nvtx_range) {
   EXPECT_EQ(result()["steps"], 12);
 }
 
+TEST_F(exec, sees_the_ranges_of_the_payload_extension) {
+  if (!exists(program_folder / "nvtx_payloads"))
+    GTEST_SKIP() << "the toolkit's NVTX has no payloads";
+  EXPECT_THAT(expect_exit(3, "vramledger exec --name it --json result.json -- nvtx_payloads"),
+              HasSubstr("no process made a context"));
+  const std::map<std::string, int> expected{
+      {"ncclCommInitAll", 1},   {"after-pop", 1}, {"pointed-to", 1},
+      {"pointed-to/inside", 1}, {"embedded", 1},  {"embedded/inside", 1},
+      {"registered", 1},        {"by-schema", 1}, {"last", 1}};
+  EXPECT_EQ(calls_in(result()), expected);
+}
+
 TEST_F(exec, sees_the_legacy_nvtx_library) {
   const std::string found =
       shell("ls " VRAMLEDGER_CUDA_LIBRARY_FOLDER "/lib{nvtx3interop,nvToolsExt}.so.1").out;
@@ -137,6 +149,15 @@ TEST_F(watched, each_process_and_card_has_an_entry_and_the_set_is_part_of_the_wo
   EXPECT_THAT(names(), testing::ElementsAre(
                            "solver[process=solver.1,gpu=0]", "solver[process=solver.1,gpu=1]",
                            "solver[process=solver.2,gpu=0]", "solver[process=solver.2,gpu=1]"));
+  const json entries = read_json("result.json")["cases"];
+  for (std::size_t index = 0; index < entries.size(); ++index) {
+    const bool is_first_card = index % 2 == 0;
+    const json& allocated = entries[index]["gauges"]["allocated"];
+    EXPECT_EQ(allocated["peak"], (is_first_card ? 8 << 20 : 0) + 8192) << index;
+    EXPECT_EQ(allocated["left"], is_first_card ? 0 : 4096) << index;
+    EXPECT_EQ(range_of(entries[index], "TIMESTEP/halo")["peak"], is_first_card ? 8192 : 0) << index;
+    EXPECT_EQ(range_of(entries[index], "halo")["peak"], is_first_card ? 0 : 8192) << index;
+  }
   watch(0, "", "sh -c 'solver second-gpu; solver second-gpu'");
   watch(0, "--update", "sh -c 'solver; solver; solver'");
   EXPECT_THAT(watch(3, "", "solver fork"), HasSubstr("the workload changed (processes"));
@@ -174,9 +195,28 @@ TEST_F(watched, what_keeps_the_watcher_from_measuring_is_said_and_the_program_st
               AllOf(HasSubstr("solved"), HasSubstr("another CUPTI tool")));
   EXPECT_THAT(watch(3, "", "sh -c 'ulimit -f 100; solver'"),
               AllOf(HasSubstr("solved"), HasSubstr("events were lost")));
-  EXPECT_THAT(watch(0, "", "env STAND_IN_FAULT=host_pids solver"),
-              HasSubstr("measured is not gated"));
+  for (const std::string fault : {"host_pids", "stranger"}) {
+    EXPECT_THAT(watch(0, "", "env STAND_IN_FAULT=" + fault + " solver"),
+                HasSubstr("measured is not gated"));
+    EXPECT_EQ(result()["gauges"]["measured"]["peak"], nullptr) << fault;
+  }
   watch(0, "--strict", "env STAND_IN_FAULT=neighbour solver");
+}
+
+TEST_F(watched, takes_none_of_the_cards_memory_itself) {
+  const std::string alone = shell("logs_memory").err;
+  EXPECT_THAT(alone, HasSubstr("in use of"));
+  EXPECT_THAT(
+      expect_exit(0, "vramledger exec --name it --update --json result.json -- logs_memory"),
+      HasSubstr(alone));
+  EXPECT_EQ(result()["gauges"]["allocated"]["peak"], 2 << 20);  // nor does the log's probe count
+  EXPECT_EQ(result()["gauges"]["measured"]["peak"], 2 << 20);
+}
+
+TEST_F(watched, a_baseline_of_the_first_release_still_judges_its_program) {
+  expect_exit(0, "cp -r $SOURCE/harness/tests/fixtures/version-1/baselines .");
+  EXPECT_THAT(watch(0, "--strict", "solver"), Not(HasSubstr("no figures")));
+  watch(1, "", "solver leak");
 }
 
 TEST_F(watched, a_case_file_does_the_same_and_prune_spares_what_exec_stored) {

@@ -1,31 +1,29 @@
-// The watcher's CUDA half, from traces of driver calls. stand_in/call_shapes.hpp has their format.
+// The watcher's CUDA half, from traces of driver calls.
 
 #include "support/every_kind.hpp"
-#include "support/model_run.hpp"
+#include "support/replayed.hpp"
 
 namespace vramledger::test {
 namespace {
-
-class replayed : public sandbox {
- protected:
-  replayed() { use_stand_in(); }
-
-  // Plays the calls after making context 0xc on card 0.
-  std::string play(const std::string& calls, int code = 3, const std::string& flags = "") const {
-    write("trace", "context_created 0xc 0\ncuDevicePrimaryCtxRetain 0 0xc\n" + calls);
-    return expect_exit(
-        code, "vramledger exec --name it --json result.json " + flags + " -- replay trace");
-  }
-
-  [[nodiscard]] json gauge_named(const std::string& name) const { return result()["gauges"][name]; }
-};
 
 TEST_F(replayed, calls_recorded_on_an_h100_give_the_same_figures) {
   expect_exit(3,
               "vramledger exec --name it --json result.json -- replay "
               "$SOURCE/harness/tests/traces/calls/every_kind.trace");
   expect_every_kind(result());
-  EXPECT_EQ(result()["context"], 500 << 20);  // the watcher takes no device memory
+}
+
+TEST_F(replayed, the_context_is_what_the_driver_holds_when_it_is_made_and_not_after) {
+  const auto context_when = [&](const std::string& during, const std::string& after) {
+    write("trace", "begin cuDevicePrimaryCtxRetain 0 0xc\ncontext_created 0xc 0\n" + during +
+                       "end\n" + after);
+    expect_exit(3, "vramledger exec --name it --json result.json -- replay trace");
+    return result()["context"].get<std::int64_t>();
+  };
+  const std::int64_t plain = context_when("", "");
+  EXPECT_EQ(context_when("hold 0 0x600000\n", ""), plain + 6 * mib);
+  EXPECT_EQ(context_when("", "hold 0 0x600000\n"), plain);
+  EXPECT_EQ(gauge_named("measured")["left"], 6 * mib);
 }
 
 TEST_F(replayed, failed_calls_and_unknown_pointers_change_nothing) {
@@ -70,26 +68,13 @@ TEST_F(replayed, a_reset_takes_back_plain_blocks_but_not_stream_ordered_ones) {
   EXPECT_EQ(gauge_named("allocated")["left"], 100);
 }
 
-TEST_F(replayed, pools_and_physical_memory_count_where_they_are_located) {
-  variables_["STAND_IN_GPUS"] = "2";
-  play(
-      "cuMemPoolCreate 0 0xc 0x90 1 2\ncuMemAllocFromPoolAsync 0 0xc 0x1000 77 0x90 0\ncuMemCreate "
-      "0 0xc 7 0x200000 1 0x100000001\n");
-  const json entries = read_json("result.json")["cases"];
-  EXPECT_EQ(entries[0]["gauges"]["pinned"]["left"], 77);
-  EXPECT_EQ(entries[0]["gauges"]["allocated"]["left"], 0);
-  EXPECT_EQ(entries[1]["name"], "it[gpu=1]");
-  EXPECT_EQ(entries[1]["gauges"]["allocated"]["left"], 0x200000);
-}
-
 TEST_F(replayed, growth_that_only_the_driver_sees_fails_in_its_range) {
   const auto steps = [](const std::string& bytes) {
     return repeated("push step\npush launch\nhold 0 " + bytes + "\npop\npop\n", 40);
   };
   play(steps("0"), 0, "--step step --update");
   play(steps("0x200000"), 1, "--step step");
-  EXPECT_THAT(finding_of(result(), "growth", "measured")["range"],
-              testing::AnyOf("step", "step/launch"));
+  EXPECT_EQ(finding_of(result(), "growth", "measured")["range"], "step/launch");
 }
 
 TEST_F(replayed, a_pool_that_fills_and_empties_does_not_read_as_growth) {
@@ -134,16 +119,6 @@ TEST_F(replayed, a_step_range_that_never_comes_or_comes_too_seldom_never_passes)
   play(calls, 1, "--step TIMESTEP --steps 10 --update");
   play(calls, 0, "--update");
   EXPECT_THAT(play(calls, 0), HasSubstr("these look like steps: --step TIMESTEP"));
-}
-
-TEST_F(replayed, past_the_limit_of_ranges_the_gauges_stay_right) {
-  std::string calls;
-  for (int step = 1; step <= 9000; ++step)
-    calls += "push step\npush " + lettered(step) + "\ncuMemAlloc_v2 0 0xc " + std::to_string(step) +
-             " 8\npop\npop\n";
-  EXPECT_THAT(play(calls, 1, "--step step"), HasSubstr("passed their limit of 8192 paths"));
-  EXPECT_EQ(gauge_named("allocated")["growth"], 8);
-  EXPECT_EQ(gauge_named("allocated")["left"], 72'000);
 }
 
 }  // namespace

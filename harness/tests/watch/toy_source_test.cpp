@@ -1,0 +1,65 @@
+// A new source is one file, and every sink sees its blocks.
+#include "base/posix.hpp"
+#include "contract/assertion_api.hpp"
+#include "summary/summary.hpp"
+#include "support/sandbox.hpp"
+#include "watcher/scopes.hpp"
+#include "watcher/watcher.hpp"
+
+extern "C" void toy_tensor_made(unsigned arena, std::uint64_t address, std::int64_t bytes,
+                                const char* name, int line);
+extern "C" void toy_tensor_dropped(unsigned arena, std::uint64_t address);
+
+namespace vramledger::test {
+namespace {
+
+measurement figures_of_this_process() {
+  measurement figures;
+  with_intake([&](intake& in) {
+    const process_record& record = in.owner().record();
+    figures = summarize(record.ledger, record.ranges, 0);
+  });
+  return figures;
+}
+
+// As EXPECT_NO_GPU_LEAK does.
+template <class Body>
+scope_answer check_for_leaks(Body body) {
+  scope_sink* scope = open_scope_sink(true);
+  body();
+  scope_answer answer{VRAMLEDGER_UNAVAILABLE};
+  const auto judge = [](const scope_view& view, void* answer_to_give) {
+    const assertion_api* (*get)() = nullptr;
+    ASSERT_TRUE(
+        bind_symbol(dlopen(VRAMLEDGER_ASSERTIONS_FILE, RTLD_NOW), assertion_api::symbol, get));
+    *static_cast<scope_answer*>(answer_to_give) =
+        get()->read_scope(view, true)->check(VRAMLEDGER_NO_LEAK, 0);
+  };
+  close_scope_sink(scope, judge, &answer);
+  return answer;
+}
+
+TEST(toy_source, is_seen_in_the_ledger_and_in_an_assertions_scope) {
+  toy_tensor_made(1, 0x100, 1000, "weights", 3);
+
+  const scope_answer tidy = check_for_leaks([] {
+    toy_tensor_made(2, 0x100, 200, "scratch", 7);  // the same address, in another arena
+    toy_tensor_dropped(2, 0x100);
+  });
+  EXPECT_EQ(tidy.status, VRAMLEDGER_OK) << tidy.message;
+
+  const scope_answer leaking = check_for_leaks([] { toy_tensor_made(2, 0x200, 30, "loss", 12); });
+  EXPECT_EQ(leaking.status, VRAMLEDGER_EXCEEDED);
+  EXPECT_THAT(leaking.message,
+              testing::AllOf(HasSubstr("pooled ends at 30 B"), HasSubstr("loss"),
+                             HasSubstr("forward (model.toy:12)"), Not(HasSubstr("weights"))));
+
+  const measurement whole = figures_of_this_process();
+  EXPECT_EQ(whole[gauge::pooled][number::peak], 1200);
+  std::map<std::string, figure> left;
+  for (const block_group& group : whole.blocks) left[group.name] = group.bytes[number::left];
+  EXPECT_EQ(left, (std::map<std::string, figure>{{"weights", 1000}, {"scratch", 0}, {"loss", 30}}));
+}
+
+}  // namespace
+}  // namespace vramledger::test
