@@ -6,6 +6,7 @@
 #include "measure/script_run.hpp"
 #include "report/result_json.hpp"
 #include "script/case_file.hpp"
+#include "support/text.hpp"
 #include "timing.hpp"
 
 namespace vramledger::bench {
@@ -74,25 +75,25 @@ void merge_ranks(benchmark::UserCounters& counters) {
   counters["seconds"] = place.time("vramledger report ranks --markdown merged.md");
 }
 
-// Chains of 200 nested ranges, each of which loses a block in every step.
+// Ranges side by side, 200 deep, each of which loses `lost` bytes in every step.
 std::string deep_leaks_case(int ranges) {
-  constexpr int depth = 200;
-  std::string chains;
+  std::vector<std::string> leaves(ranges);
   for (int range = 0; range < ranges; ++range) {
-    chains += fmt::format(
-        R"({}{{"op": "range", "name": "r{}", "do": [{{"op": "alloc", "name": "lost", "bytes": 8}})",
-        range > 0 ? "," : "", range);
-    if ((range + 1) % depth != 0) continue;
-    for (int level = 0; level < depth; ++level) chains += "]}";
+    leaves[range] = fmt::format(
+        R"({{"op": "range", "name": "leaf{}", "do": [{{"op": "alloc", "name": "a", "bytes": "lost"}}]}})",
+        range);
   }
-  return R"({"step": [)" + chains + "]}";
+  return fmt::format(
+      R"({{"params": {{"lost": 0}}, "step": [{{"op": "range", "name": "{}", "do": [{}]}}]}})",
+      join(std::vector<std::string>(198, "level"), "/"), join(leaves, ","));
 }
 
 void deep_leaks(benchmark::UserCounters& counters) {
   const workshop place;
   const auto time_of = [&](int ranges) {
     place.write("deep.json", deep_leaks_case(ranges));
-    return place.time("vramledger run deep.json --device model --json result.json", 1);
+    place.run("vramledger update deep.json --device model");
+    return place.time("vramledger run deep.json --device model --set lost=8 --json result.json", 1);
   };
   std::vector<double> ratios;
   for (int round = 0; round < 5; ++round) {
