@@ -21,8 +21,9 @@ range_tree::range_tree(range_table& ranges, table_storage& storage, counter_name
   table_.nodes.append(storage_, {});
 }
 
-range_tree::child range_tree::enter_by_search(range_id parent, std::string_view name,
-                                              std::int64_t calls) {
+[[gnu::noinline]] range_tree::child range_tree::enter_by_search(range_id parent,
+                                                                std::string_view name,
+                                                                std::int64_t calls) {
   const bool is_one_part =
       !name.empty() && kept_part_of(name) == name && name.find('/') == std::string_view::npos;
   if (is_one_part) return enter_part(parent, name, calls);

@@ -6,3 +6,13 @@ if(NOT VRAMLEDGER_SANITIZE)
   # Its own C++ runtime, hidden: the program may carry an older one, as Python environments do.
   target_link_options(vramledger_watch PRIVATE -static-libstdc++)
 endif()
+
+# A call passes through all these layers, and takes half the time if it is inlined across them. So the
+# hottest handlers are marked `flatten`, and the rare paths below them `noinline`. Fat objects also
+# work with a linker that knows nothing of this.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  foreach(layer IN ITEMS catalog ledger watcher sources_cuda sources_library sources_nvtx watch)
+    target_compile_options(vramledger_${layer} PRIVATE "$<$<CONFIG:Release>:-flto=auto;-ffat-lto-objects;-fno-plt>")
+  endforeach()
+  target_link_options(vramledger_watch PRIVATE "$<$<CONFIG:Release>:-flto=auto>")
+endif()

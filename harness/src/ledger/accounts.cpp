@@ -22,7 +22,7 @@ accounts::accounts(ledger_state& state, table_storage& storage, const step_plan&
   open({});  // so that no real account is `no_account`
 }
 
-void accounts::add_device() {
+[[gnu::noinline]] void accounts::add_device() {
   const auto id = static_cast<device_id>(state_.devices.size());
   if (state_.devices.room() == 0) throw std::length_error("the program uses too many GPUs");
   device_state device{};
@@ -80,10 +80,12 @@ void accounts::take_setup() {
 }
 
 void accounts::advance_clock() {
+  if (state_.clock.bucket_is_full()) open_next_bucket();
+}
+
+[[gnu::noinline]] void accounts::open_next_bucket() {
   step_clock& clock = state_.clock;
-  const step_clock::turn turn = clock.make_room();
-  if (turn == step_clock::turn::none) return;
-  if (turn == step_clock::turn::halved) {
+  if (clock.move_on() == step_clock::turn::halved) {
     for (account& each : state_.accounts.rows()) halve(each.lows, clock.lead, std::ranges::min);
     for (device_state& device : state_.devices.rows()) {
       for (bucket_levels& highs : device.highs) halve(highs, clock.lead, std::ranges::max);

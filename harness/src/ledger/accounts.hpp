@@ -26,6 +26,7 @@ class accounts {
  private:
   void move(account_id id, std::int64_t change, bool reclaimed);
   void advance_clock();
+  void open_next_bucket();
 
   ledger_state& state_;
   table_storage& storage_;

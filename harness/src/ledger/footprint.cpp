@@ -13,7 +13,8 @@ footprint::footprint(ledger_state& state, accounts& books, sites& site_list, dev
       sizes_(sizes),
       policy_(policy) {}
 
-account_id footprint::overhead_site(block_role role, range_id range, bool suppressed) {
+[[gnu::noinline]] account_id footprint::overhead_site(block_role role, range_id range,
+                                                      bool suppressed) {
   return sites_.account_of({.range = range,
                             .device = device_,
                             .measure = gauge::measured,
@@ -45,7 +46,8 @@ void footprint::book(const block& which, int sign, bool reclaimed) {
 }
 
 // The block that opens a granule pays for all of it, and each block in it earns its size back.
-void footprint::book_in_shared_granule(const block& which, int sign, bool reclaimed) {
+[[gnu::noinline]] void footprint::book_in_shared_granule(const block& which, int sign,
+                                                         bool reclaimed) {
   const std::uint64_t number = which.address / static_cast<std::uint64_t>(sizes_.granule);
   const auto entry = granules_.try_emplace(number, shared_granule{0, which.rounding_site}).first;
   shared_granule& granule = entry->second;

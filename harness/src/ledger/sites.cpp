@@ -40,7 +40,7 @@ site_key sites::key_of(account_id site) const {
           state_.texts[opened.place]};
 }
 
-account_id sites::find_or_open(site_key key) {
+[[gnu::noinline]] account_id sites::find_or_open(site_key key) {
   key.name = kept_part_of(key.name);
   key.place = kept_part_of(key.place);
   auto known = by_key_.find(key);

@@ -49,8 +49,7 @@ void step_clock::start(const step_plan& plan) {
   lay_out_evenly(*this, cut(*this, cut(*this, cut(*this, lead, length), length), length));
 }
 
-step_clock::turn step_clock::make_room() {
-  if (steps < ends[current]) return turn::none;
+step_clock::turn step_clock::move_on() {
   if (++current < lead + doubling) return turn::next_bucket;
   width *= 2;
   current = lead + doubling / 2;

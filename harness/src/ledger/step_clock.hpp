@@ -25,12 +25,13 @@ struct step_clock {
   static constexpr std::uint32_t doubling = 128;
   static constexpr std::uint32_t buckets = per_part + doubling;
 
-  enum class turn { none, next_bucket, halved };
+  enum class turn { next_bucket, halved };
 
   void start(const step_plan& plan);
-  // Moves on if the current bucket is full. After `halved`, the caller merges pairs of buckets
+  // For when the current bucket is full. After `halved`, the caller merges pairs of buckets
   // from `lead` on.
-  turn make_room();
+  turn move_on();
+  [[nodiscard]] bool bucket_is_full() const { return steps >= ends[current]; }
 
   [[nodiscard]] bool bucket_is_empty() const { return steps == start_of(current); }
   [[nodiscard]] std::int64_t start_of(std::uint32_t bucket) const {

@@ -11,6 +11,22 @@ void intake::emit(event what) {
   std::visit([this](auto& each) { owner_.route(*this, each); }, what);
 }
 
+void intake::emit(events::acquire&& taken) {
+  owner_.route(*this, taken);
+}
+
+void intake::emit(events::release&& released) {
+  owner_.route(*this, released);
+}
+
+void intake::emit(events::range_begin&& begun) {
+  owner_.route(*this, begun);
+}
+
+void intake::emit(events::range_end&& ended) {
+  owner_.route(*this, ended);
+}
+
 int intake::open_ranges() const {
   return static_cast<int>(thread_.ranges.size());
 }

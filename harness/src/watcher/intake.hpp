@@ -36,6 +36,11 @@ class intake {
   intake(watcher& owner, watched_thread& thread);
 
   void emit(event what);
+  // The same. The commonest events are spared the way through a variant.
+  void emit(events::acquire&& taken);
+  void emit(events::release&& released);
+  void emit(events::range_begin&& begun);
+  void emit(events::range_end&& ended);
 
   // That of the acquisitions which are emitted through this intake.
   [[nodiscard]] call_time now() const { return now_; }

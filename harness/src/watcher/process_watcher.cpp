@@ -40,6 +40,13 @@ namespace {
 
 thread_local thread_slot this_thread_slot;
 
+// Left to itself, the compiler looks the address up again at each use.
+thread_slot& slot_of_this_thread() {
+  thread_slot* slot = &this_thread_slot;
+  asm("" : "+r"(slot));
+  return *slot;
+}
+
 void forget_thread(void* thread) {
   this_thread_slot.met_by = nullptr;
   delete static_cast<std::shared_ptr<watched_thread>*>(thread);
@@ -76,7 +83,7 @@ void leave_parents_watcher() {
 
 }  // namespace
 
-watcher_visit::watcher_visit() noexcept : slot_(this_thread_slot) {
+watcher_visit::watcher_visit() noexcept : slot_(slot_of_this_thread()) {
   if (slot_.error_number == nullptr) slot_.error_number = &errno;
   programs_errno_ = *slot_.error_number;
   if (std::exchange(slot_.is_inside, true)) return;
@@ -104,7 +111,7 @@ intake watcher_visit::enter() {
   return {*visited_, *slot_.thread};
 }
 
-void watcher_visit::fail(const char* what) noexcept {
+[[gnu::noinline]] void watcher_visit::fail(const char* what) noexcept {
   std::array<char, sizeof(process_facts::failure)> text{};
   std::snprintf(text.data(), text.size(),
                 "events were lost: the watcher failed (%s). Check the free memory, the space in "

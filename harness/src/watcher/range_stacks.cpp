@@ -10,6 +10,10 @@ namespace {
 constexpr std::size_t most_open = 1024;
 constexpr std::size_t kept_at_each_end = limits::nesting;
 
+range_stacks::edge edge_of(const open_range& range) {
+  return {range.position.range, range.position.lacks_room, range.is_step, true};
+}
+
 }  // namespace
 
 range_stacks::range_stacks(range_tree& tree, const watch_settings& settings)
@@ -24,7 +28,8 @@ std::string_view range_stacks::name_of(const open_range& range) const {
 }
 
 // By the names that the program gave, so that neither a full table nor a counter hides a match.
-range_stacks::meaning range_stacks::match_patterns(const watched_thread& thread) const {
+[[gnu::noinline]] range_stacks::meaning range_stacks::match_patterns(
+    const watched_thread& thread) const {
   meaning found;
   if (step_.empty() && suppressions_.empty()) return found;
   std::string path;
@@ -70,14 +75,19 @@ open_range& range_stacks::push(watched_thread& thread, std::string_view name, bo
                                       ? range_tree::child{parent, range_tree::fit::no_room}
                                       : tree_.enter(parent, name, calls);
   const bool is_exact = child.placed == range_tree::fit::exact;
-  open_range inner{.position = {child.range, outer.position.suppressed,
-                                child.placed == range_tree::fit::no_room},
-                   .is_in_step = outer.is_in_step,
-                   .has_exact_path = is_exact && outer.has_exact_path};
-  if (!is_exact || tree_.ranges().nodes[child.range].parent != parent)
-    inner.given_name = kept_part_of(name);
+  const bool is_suppressed = outer.position.suppressed;
+  const bool is_in_step = outer.is_in_step;
+  const bool has_exact_path = is_exact && outer.has_exact_path;
 
-  open_range& pushed = open.emplace_back(std::move(inner));
+  open_range& pushed = open.emplace_back();  // which may move `outer`
+  pushed.position.range = child.range;
+  pushed.position.suppressed = is_suppressed;
+  pushed.position.lacks_room = child.placed == range_tree::fit::no_room;
+  pushed.is_in_step = is_in_step;
+  pushed.has_exact_path = has_exact_path;
+  if (!is_exact || tree_.ranges().nodes[child.range].parent != parent)
+    pushed.given_name = kept_part_of(name);
+
   const meaning means = meaning_of_innermost(thread);
   pushed.position.suppressed |= means.suppressed;
   pushed.is_step = means.is_step && !pushed.is_in_step;
@@ -85,7 +95,7 @@ open_range& range_stacks::push(watched_thread& thread, std::string_view name, bo
   return pushed;
 }
 
-void range_stacks::forget_middle(watched_thread& thread) {
+[[gnu::noinline]] void range_stacks::forget_middle(watched_thread& thread) {
   const auto first = thread.ranges.begin() + kept_at_each_end;
   const auto last = thread.ranges.end() - kept_at_each_end;
   bool loses_a_step = false;
@@ -107,11 +117,12 @@ range_stacks::edge range_stacks::begin(watched_thread& thread, const events::ran
   pushed.domain = begun.domain;
   pushed.id = begun.id;
   if (begun.id != 0) starters_[begun.id] = thread.shared_from_this();
-  return {pushed.position, pushed.is_step};
+  return edge_of(pushed);
 }
 
 // Takes out the range at `place`. What was opened inside it stays open.
-void range_stacks::reopen_one_level_up(watched_thread& thread, std::size_t place) {
+[[gnu::noinline]] void range_stacks::reopen_one_level_up(watched_thread& thread,
+                                                         std::size_t place) {
   const auto gone = thread.ranges.begin() + static_cast<std::ptrdiff_t>(place);
   const std::vector<open_range> inside(gone + 1, thread.ranges.end());
   thread.ranges.erase(gone, thread.ranges.end());
@@ -124,7 +135,7 @@ void range_stacks::reopen_one_level_up(watched_thread& thread, std::size_t place
 }
 
 range_stacks::edge range_stacks::remove(watched_thread& thread, std::size_t place) {
-  const edge removed{thread.ranges[place].position, thread.ranges[place].is_step};
+  const edge removed = edge_of(thread.ranges[place]);
   if (place + 1 == thread.ranges.size()) {
     thread.ranges.pop_back();
   } else {
@@ -133,25 +144,24 @@ range_stacks::edge range_stacks::remove(watched_thread& thread, std::size_t plac
   return removed;
 }
 
-std::optional<range_stacks::edge> range_stacks::end(watched_thread& thread,
-                                                    const events::range_end& ended) {
+range_stacks::edge range_stacks::end(watched_thread& thread, const events::range_end& ended) {
   if (ended.id != 0) {
     const auto starter = starters_.extract(ended.id);
-    if (starter.empty()) return std::nullopt;
+    if (starter.empty()) return {};
     const std::vector<open_range>& open = starter.mapped()->ranges;
     const auto started = std::ranges::find(open, ended.id, &open_range::id);
-    if (started == open.end()) return std::nullopt;
+    if (started == open.end()) return {};
     return remove(*starter.mapped(), static_cast<std::size_t>(started - open.begin()));
   }
   if (thread.forgotten_pushes > 0 && thread.ranges.size() <= kept_at_each_end) {
     --thread.forgotten_pushes;
-    return std::nullopt;
+    return {};
   }
   for (std::size_t place = thread.ranges.size(); place-- > 0;) {
     if (thread.ranges[place].id == 0 && thread.ranges[place].domain == ended.domain)
       return remove(thread, place);
   }
-  return std::nullopt;
+  return {};
 }
 
 }  // namespace vramledger

@@ -14,10 +14,12 @@ namespace vramledger {
 // and a started range lies on the path of the thread that started it until any thread ends it.
 class range_stacks {
  public:
-  // A range that has just begun or ended.
+  // A range that has just begun or ended. It fits one register, which the tightest loops notice.
   struct edge {
-    range_position position;
+    range_id range = root_range;
+    bool lacks_room = false;
     bool is_step = false;
+    bool exists = false;  // false for an end that had no beginning
   };
 
   range_stacks(range_tree& tree, const watch_settings& settings);
@@ -36,8 +38,7 @@ class range_stacks {
   }
 
   edge begin(watched_thread& thread, const events::range_begin& begun);
-  // None if no such range is open.
-  std::optional<edge> end(watched_thread& thread, const events::range_end& ended);
+  edge end(watched_thread& thread, const events::range_end& ended);
 
  private:
   // What the user's patterns say of a path.

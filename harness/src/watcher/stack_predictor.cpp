@@ -27,7 +27,8 @@ std::size_t stack_predictor::look_hash::operator()(const allocation_look& look) 
   return hash_of_parts(look.bytes, look.stack_depth, look.range, look.device, look.measure);
 }
 
-stack_predictor::history& stack_predictor::history_of(const allocation_look& look) {
+[[gnu::noinline]] stack_predictor::history& stack_predictor::history_of(
+    const allocation_look& look) {
   auto known = histories_.find(look);
   if (known == histories_.end()) {
     const bool has_room =
@@ -40,10 +41,11 @@ stack_predictor::history& stack_predictor::history_of(const allocation_look& loo
 
 bool stack_predictor::history::is_due_for_unwinding() const {
   const std::uint64_t first_few = followed_by.empty() ? unwinds_for_one_line : unwinds_for_several;
-  return allocations <= first_few || std::has_single_bit(allocations);
+  const bool is_power_of_two = (allocations & (allocations - 1)) == 0;  // has_single_bit is a call
+  return allocations <= first_few || is_power_of_two;
 }
 
-stack_id stack_predictor::history::learn(stack_id seen) {
+[[gnu::noinline]] stack_id stack_predictor::history::learn(stack_id seen) {
   const bool has_several_lines = !followed_by.empty() || (allocations > 1 && seen != latest);
   if (has_several_lines) followed_by[latest] = seen;
   return latest = seen;

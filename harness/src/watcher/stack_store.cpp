@@ -53,7 +53,7 @@ stack_store::stack_store(stack_table& stacks, table_storage& storage,
   addresses_.reserve(most_unwound);
 }
 
-stack_store::stored stack_store::unwind() {
+[[gnu::noinline]] stack_store::stored stack_store::unwind() {
   addresses_.clear();
   _Unwind_Backtrace(add_address, &addresses_);
   if (const auto known = by_addresses_.find(addresses_); known != by_addresses_.end())
@@ -66,7 +66,7 @@ stack_store::stored stack_store::unwind() {
   return by_addresses_[addresses_] = found;
 }
 
-stack_store::stored stack_store::store(std::span<const named_frame> frames) {
+[[gnu::noinline]] stack_store::stored stack_store::store(std::span<const named_frame> frames) {
   frames = frames.first(std::min(frames.size(), limits::stack_depth));
   std::string key;
   for (const named_frame& frame : frames) {

@@ -47,7 +47,8 @@ bool watcher::is_crowded() const {
 }
 
 // A name with a counter becomes its family's, which `family` then holds.
-void watcher::fold_counter(std::string_view& name, std::optional<std::string>& family) {
+[[gnu::noinline]] void watcher::fold_counter(std::string_view& name,
+                                             std::optional<std::string>& family) {
   family = label_counters_.family_of(name);
   if (!family && label_counters_.founds_family(name)) family = label_counters_.family_of(name);
   if (family) name = *family;
@@ -91,19 +92,19 @@ void watcher::route(intake&, events::label& labelled) {
 void watcher::route(intake& in, events::range_begin& begun) {
   const range_id outside = ranges_.position_of(in.thread_).range;
   const range_stacks::edge opened = ranges_.begin(in.thread_, begun);
-  begun.range = opened.position.range;
-  if (begun.range != outside && is_reading_due_at(opened.position)) read_in(in, outside);
+  begun.range = opened.range;
+  if (begun.range != outside && is_reading_due_at(opened)) read_in(in, outside);
   publish(begun);
   if (opened.is_step) begin_step(in, outside);
 }
 
 void watcher::route(intake& in, events::range_end& ended) {
-  const std::optional<range_stacks::edge> closed = ranges_.end(in.thread_, ended);
-  if (!closed) return;
-  ended.range = closed->position.range;
-  const bool is_read = is_reading_due_at(closed->position);
+  const range_stacks::edge closed = ranges_.end(in.thread_, ended);
+  if (!closed.exists) return;
+  ended.range = closed.range;
+  const bool is_read = is_reading_due_at(closed);
   if (is_read) read_at_end_of(in, ended.range);
-  if (closed->is_step) end_step(in, ended.range, is_read);
+  if (closed.is_step) end_step(in, ended.range, is_read);
   publish(ended);
 }
 
@@ -135,7 +136,7 @@ void watcher::catch_up(intake& in) {
   for (const auto& source : polled_) source->catch_up(in);
 }
 
-bool watcher::is_reading_due_at(const range_position& edge) {
+bool watcher::is_reading_due_at(range_stacks::edge edge) {
   return !edge.lacks_room &&
          schedule_.at_range_edge(edge.range, record_.ranges.nodes[edge.range].calls);
 }

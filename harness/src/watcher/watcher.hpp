@@ -77,7 +77,7 @@ class watcher {
   }
   void read_in(intake& in, range_id range);
   void read_at_end_of(intake& in, range_id range);
-  bool is_reading_due_at(const range_position& edge);
+  bool is_reading_due_at(range_stacks::edge edge);
 
   watch_settings settings_;
   record_writer file_{settings_.folder};

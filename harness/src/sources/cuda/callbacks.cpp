@@ -22,7 +22,8 @@ void on_module(intake& in, cuda_state& cuda, bool is_loaded, const CUpti_Resourc
   in.emit(events::acquire{.key = key, .measure = gauge::modules, .context = context});
 }
 
-void on_resource(cuda_state& cuda, CUpti_CallbackId id, const CUpti_ResourceData& data) {
+[[gnu::noinline]] void on_resource(cuda_state& cuda, CUpti_CallbackId id,
+                                   const CUpti_ResourceData& data) {
   with_intake([&](intake& in) {
     if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED)
       return on_context_created(in, cuda, id_of(data.context));
@@ -70,7 +71,7 @@ void on_call_exit(cuda_state& cuda, const call_rule& rule, const CUpti_CallbackD
   });
 }
 
-void on_fatal_error() {
+[[gnu::noinline]] void on_fatal_error() {
   with_intake([](intake& in) {
     in.facts().fail("events were lost: CUPTI stopped on a fatal error. Run it again");
   });
@@ -98,8 +99,8 @@ std::vector<wanted_callback> watched_callbacks() {
   return callbacks;
 }
 
-void CUPTIAPI on_cuda_callback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id,
-                               const void* data) {
+[[gnu::flatten]] void CUPTIAPI on_cuda_callback(void*, CUpti_CallbackDomain domain,
+                                                CUpti_CallbackId id, const void* data) {
   cuda_state* cuda = followed_cuda_state.load(std::memory_order_acquire);
   if (cuda == nullptr ||
       cuda->unwatched_thread.load(std::memory_order_relaxed) == __builtin_thread_pointer())

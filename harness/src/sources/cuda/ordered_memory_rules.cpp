@@ -29,7 +29,7 @@ void allocate_on_stream(const driver_call& call, CUstream stream, const placemen
   acquire_ordered(call, taken);
 }
 
-void allocate_async(const driver_call& call) {
+[[gnu::flatten]] void allocate_async(const driver_call& call) {
   allocate_on_stream(call, call.params<cuMemAllocAsync_params>().hStream, nullptr);
 }
 
@@ -38,7 +38,7 @@ void allocate_from_pool(const driver_call& call) {
   allocate_on_stream(call, params.hStream, call.cuda.pools.find(id_of(params.pool)));
 }
 
-void free_async(const driver_call& call) {
+[[gnu::flatten]] void free_async(const driver_call& call) {
   const auto& params = call.params<cuMemFreeAsync_params>();
   const std::uint64_t stream = call.stream_id(params.hStream);
   if (call.cuda.graphs.is_capturing(stream))

@@ -20,7 +20,7 @@ void begin(intake& in, const void* domain, std::uint64_t id, ReadName read_name)
 
 // Returns the range's depth.
 template <class ReadName>
-int push(const void* domain, ReadName read_name) {
+[[gnu::flatten]] int push(const void* domain, ReadName read_name) {
   int depth = 0;
   with_intake([&](intake& in) {
     depth = in.open_ranges();
@@ -30,7 +30,7 @@ int push(const void* domain, ReadName read_name) {
 }
 
 // Returns the range's depth, or -1 if none was open.
-inline int pop(const void* domain) {
+[[gnu::flatten]] inline int pop(const void* domain) {
   int depth = -1;
   with_intake([&](intake& in) {
     const int before = in.open_ranges();
