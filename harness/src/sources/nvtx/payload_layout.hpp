@@ -4,8 +4,8 @@
 #include <cstdint>
 
 // What we use of NVTX's payload extension. The toolkits before CUDA 13 lack its header, yet their
-// programs bring it (NCCL has its own copy), so its layout stands here. A test checks it against
-// the real header where there is one.
+// programs bring it (NCCL has its own copy), so its layout stands here. nvtx_payloads.cpp drives it
+// through the real header where there is one.
 namespace vramledger::nvtx_payload {
 
 struct slot_segment {
