@@ -92,8 +92,10 @@ approval approve(const measured_run& run, const stored_baselines& stored,
   settlement settled = settle_debt(run, against ? &*against : nullptr, options);
   whole.debt = std::move(settled.debt);
   outcome.unaccepted = std::move(settled.unaccepted);
+  std::set<std::string> flags;  // one flag covers every gauge of its range
   for (const auto& group : grouped_by_cause(outcome.unaccepted)) {
-    outcome.flags_needed.push_back("--accept-debt=" + selector_of(*group.front()));
+    const std::string flag = "--accept-debt=" + selector_of(*group.front());
+    if (flags.insert(flag).second) outcome.flags_needed.push_back(flag);
   }
   if (outcome.refused()) return outcome;
 

@@ -61,6 +61,8 @@ auto identity_at(const block_group* group) {
 }
 
 std::string holdings_of(const block_group& group, number which) {
+  // What grows may still be freed at the end, as a cache is.
+  if (which == number::growth && own_figure(group, number::left) == 0) which = number::peak;
   const bool at_end = which == number::growth || which == number::left;
   std::string level = format_level(group.measure, own_figure(group, at_end ? number::left : which));
   const std::int64_t blocks = at_end ? group.blocks_left : group.most_blocks;
@@ -90,8 +92,8 @@ suspect culprit_finder::suspect_for(const block_group& group, number which, doub
   const auto rank = [&](const block_group* part) {
     return std::pair(own_figure(*part, which) == rise, own_figure(*part, which));
   };
-  const auto [first, last] =
-      std::ranges::equal_range(by_place_, identity_of(group), {}, identity_at);
+  const auto first = std::ranges::lower_bound(by_place_, identity_of(group), {}, identity_at);
+  const auto last = std::ranges::upper_bound(by_place_, identity_of(group), {}, identity_at);
   const block_group& shown = **std::ranges::max_element(first, last, {}, rank);
   return {shown.range, shown.name, shown.place, holdings_of(shown, which)};
 }

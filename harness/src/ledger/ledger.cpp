@@ -54,21 +54,22 @@ void ledger::book(const events::acquire& taken) {
   if (position.lacks_room && !position.suppressed) state_.ran_out.of_ranges = 1;
   const bool can_move_measured =
       taken.measure == gauge::allocated || taken.backed == backing::imported;
-  const block added{.address = taken.key.address,
-                    .bytes = taken.bytes,
-                    .context = taken.context,
-                    .acquired_at = taken.at,
-                    .site = sites_.account_of({position.range, taken.origin.stack, device,
-                                               taken.measure, taken.role, position.suppressed,
-                                               taken.origin.name, taken.origin.place}),
-                    .backed = can_move_measured ? taken.backed : backing::none};
-  const auto [kept, is_new] = live_.add(taken.key, added);
-  if (!is_new) leave(std::exchange(*kept, added), false);
+  const account_id site =
+      sites_.account_of({position.range, taken.origin.stack, device, taken.measure, taken.role,
+                         position.suppressed, taken.origin.name, taken.origin.place});
+  const auto [kept, is_new] = live_.add(taken.key, taken.bytes);
+  if (!is_new) leave(*kept, false);
+  *kept = {.address = taken.key.address,
+           .bytes = taken.bytes,
+           .context = taken.context,
+           .acquired_at = taken.at,
+           .site = site,
+           .backed = can_move_measured ? taken.backed : backing::none};
   enter(*kept);
 }
 
 void ledger::book(const events::release& released) {
-  if (const auto gone = live_.remove(released.key, released.began)) leave(*gone, false);
+  if (const block* gone = live_.remove(released.key, released.began)) leave(*gone, false);
 }
 
 void ledger::book(const events::context_end& ended) {

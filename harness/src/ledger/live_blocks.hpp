@@ -29,10 +29,12 @@ class live_blocks {
     return entry == by_key_.end() ? nullptr : &entry->second;
   }
 
-  // If the key is taken, that block stays, and is returned with false.
-  std::pair<block*, bool> add(const block_key& key, const block& added);
-  // Unless it is unknown, or was acquired after `began`.
-  std::optional<block> remove(const block_key& key, call_time began);
+  // The place of a key's block, for the caller to fill. If the key is taken, the place still holds
+  // that block, and comes with false.
+  std::pair<block*, bool> add(const block_key& key, std::int64_t bytes);
+  // The block stays readable until the next change. Null if it is unknown, or was acquired after
+  // `began`.
+  const block* remove(const block_key& key, call_time began);
 
   template <class Take>
   void remove_all_of(std::uint64_t context, Take take) {
@@ -55,7 +57,7 @@ class live_blocks {
     }
   };
 
-  void index(const block_key& key, const block& added);
+  void index(const block_key& key, std::int64_t bytes);
   void unindex(const block_key& key);
 
   std::unordered_map<block_key, block, key_hash> by_key_;

@@ -50,8 +50,8 @@ std::vector<entry_source> name_entries(std::vector<const process_record*> record
       qualifiers.push_back(fmt::format("process={}.{}", stored_form_of(executable),
                                        ++started[{facts_of(record).rank, executable}]));
     }
-    for (device_id device = 0; device < record->ledger.devices.size(); ++device) {
-      sources.push_back({record, device, qualifiers});
+    for (std::uint32_t device = 0; device < record->ledger.devices.size(); ++device) {
+      sources.push_back({record, static_cast<device_id>(device), qualifiers});
       if (record->ledger.devices.size() > 1)
         sources.back().qualifiers.push_back(fmt::format("gpu={}", device));
     }
@@ -225,6 +225,7 @@ std::vector<measured_run> collect_results(const case_spec& spec, const watched_r
     std::ranges::sort(result.processes.names);
   }
   std::vector<measured_run*> all;
+  all.reserve(results.size());
   for (measured_run& result : results) all.push_back(&result);
   if (!run.is_one_rank) require_all_ranks(all);
   return results;

@@ -76,7 +76,7 @@ stack_namer::users_line stack_namer::find_users_line(stack_id stack) {
       // The first may be only a wrapper around the allocation, so its caller is shown too.
       if (!found.function.empty()) return {found.function, found.place + " from " + place};
       found = {function.function,
-               library_called.empty() ? place : place + " via " + library_called};
+               library_called.empty() ? place : fmt::format("{} via {}", place, library_called)};
     }
   }
   if (!found.function.empty()) return found;

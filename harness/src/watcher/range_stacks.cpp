@@ -65,7 +65,7 @@ open_range& range_stacks::push(watched_thread& thread, std::string_view name, bo
   const open_range& outer = open.empty() ? outside_all : open.back();
   if (is_started && outer.id != 0 && name_of(outer) == name) {
     if (!outer.position.lacks_room) tree_.add_calls(outer.position.range, calls);
-    open.push_back(open_range(outer));
+    open.push_back(outer);
     open.back().repeats_previous = true;
     return open.back();
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/core.h>
+
 #include "support/model_run.hpp"
 
 namespace vramledger::test {

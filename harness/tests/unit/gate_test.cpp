@@ -38,6 +38,12 @@ TEST(gate, with_no_baseline_a_clean_run_is_unknown_and_a_leak_fails) {
               ElementsAre("growth allocated step/halo", "left allocated step/halo"));
 }
 
+TEST(gate, a_range_that_leaks_on_two_gauges_needs_its_flag_once) {
+  const measured_run leaking = measured(R"({"step": [{"op": "alloc", "name": "a", "bytes": 8},
+    {"op": "alloc", "name": "b", "bytes": 8, "kind": "pinned"}]})");
+  EXPECT_THAT(approve(leaking, {}, {}).flags_needed, ElementsAre("--accept-debt=growth:step"));
+}
+
 TEST(gate, one_cause_is_one_group_and_two_are_two) {
   const stored_baselines stored = approved(solver());
   EXPECT_EQ(grouped_by_cause(judged(solver({{"leak", 3 * mib}}), stored).findings).size(), 1U);

@@ -1,11 +1,13 @@
 // The watcher's core, with no injection: events in, figures and records out.
 #include "watcher/watcher.hpp"
 
-#include <fstream>
+#include <mutex>
+#include <thread>
 
 #include "record/record_reader.hpp"
 #include "summary/summary.hpp"
 #include "support/model_run.hpp"
+#include "watcher/inline_mutex.hpp"
 
 namespace vramledger::test {
 namespace {
@@ -172,6 +174,24 @@ TEST_F(recorded_watcher, is_refused_if_an_index_is_out_of_bounds_or_the_file_is_
   ASSERT_NE(read_record(file()), nullptr);
   const_cast<process_record&>(core_->record()).ledger.accounts.rows().back().range = 1;
   EXPECT_EQ(read_record(file()), nullptr);
+}
+
+TEST(inline_mutex, lets_one_thread_in_at_a_time_and_all_in_the_end) {
+  inline_mutex mutex;
+  volatile int turns = 0;
+  std::vector<std::jthread> threads(8);
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([&] {
+      for (int turn = 0; turn < 20'000; ++turn) {
+        const std::lock_guard lock(mutex);
+        const int before = turns;
+        if (turn % 1000 == 0) std::this_thread::yield();
+        turns = before + 1;
+      }
+    });
+  }
+  threads.clear();
+  EXPECT_EQ(turns, 160'000);
 }
 
 TEST(stack_predictor, unwinds_seldom_and_follows_lines_that_take_turns) {

@@ -26,9 +26,9 @@ class graph_paths : public replayed {
 TEST_F(graph_paths, both_versions_of_the_general_node_call_count) {
   for (const std::string add :
        {"cuGraphAddNode 0 0xc 1 0x70 0 0 ", "cuGraphAddNode_v2 0 0xc 1 0x70 0 0 0 "}) {
-    EXPECT_EQ(after_launches(add + "10 0 " + allocation_), std::pair(64, 64)) << add;
-    EXPECT_EQ(after_launches(add + "10 0 " + allocation_ + add + "11 0 0x1000\n"), std::pair(64, 0))
-        << add;
+    const std::string allocates = add + "10 0 " + allocation_;
+    EXPECT_EQ(after_launches(allocates), std::pair(64, 64)) << add;
+    EXPECT_EQ(after_launches(allocates + add + "11 0 0x1000\n"), std::pair(64, 0)) << add;
     EXPECT_EQ(after_launches(child_ + add + "4 0 0x71\n"), std::pair(64, 64)) << add;
   }
 }

@@ -104,6 +104,14 @@ TEST_F(replayed, kept_mappings_are_blamed_for_the_memory_that_they_hold_and_for_
               HasSubstr("kernel stacks"));
 }
 
+TEST_F(replayed, objects_that_grow_and_go_at_the_end_are_shown_at_their_most) {
+  std::string calls = steps_of("cuTexObjectCreate 0 0xc #\n");
+  for (int texture = 1; texture <= 40; ++texture)
+    calls += fmt::format("cuTexObjectDestroy 0 0xc {}\n", texture);
+  play(calls, 1, "--step step");
+  EXPECT_EQ(finding_of(result(), "growth")["suspects"][0]["detail"], "40 live");
+}
+
 TEST_F(replayed, closing_a_mapping_gives_back_what_it_held) {
   play(
       "cuIpcOpenMemHandle_v2 0 0xc 0x1000\nhold 0 0x800000\npush later\npop\n"

@@ -20,9 +20,9 @@ class placed_memory : public replayed {
 TEST_F(placed_memory, each_card_has_its_own_figures_in_every_range) {
   std::string calls = second_card;
   for (int range = 1; range <= 12; ++range) {
-    const std::string number = std::to_string(range);
-    calls += "push " + lettered(range) + "\ncuMemAlloc_v2 0 0xc " + number + "0 " + number +
-             "\ncuMemAlloc_v2 0 0xd " + number + "1 " + number + "000\npop\n";
+    calls += fmt::format(
+        "push {0}\ncuMemAlloc_v2 0 0xc {1}0 {1}\ncuMemAlloc_v2 0 0xd {1}1 {1}000\npop\n",
+        lettered(range), range);
   }
   play(calls);
   const json entries = read_json("result.json")["cases"];

@@ -58,7 +58,7 @@ const char* subscribe_to_cupti(CUpti_CallbackFunc callback,
   search_for_cupti([&](void* library) {
     if (!bind_cupti(library)) return false;
     status = cupti.subscribe(&subscriber, callback, nullptr);
-    return status == CUPTI_SUCCESS || status == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+    return *status == CUPTI_SUCCESS || *status == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
   });
   if (!status)
     return "the watcher could not load libcupti.so.13 or libcupti.so.12. Put the toolkit's CUPTI "
