@@ -22,7 +22,7 @@ accounts::accounts(ledger_state& state, table_storage& storage, const step_plan&
   open({});  // so that no real account is `no_account`
 }
 
-[[gnu::noinline]] void accounts::add_device() {
+[[gnu::cold, gnu::noinline]] void accounts::add_device() {
   const auto id = static_cast<device_id>(state_.devices.size());
   if (state_.devices.room() == 0) throw std::length_error("the program uses too many GPUs");
   device_state device{};
@@ -83,7 +83,7 @@ void accounts::advance_clock() {
   if (state_.clock.bucket_is_full()) open_next_bucket();
 }
 
-[[gnu::noinline]] void accounts::open_next_bucket() {
+[[gnu::cold, gnu::noinline]] void accounts::open_next_bucket() {
   step_clock& clock = state_.clock;
   if (clock.move_on() == step_clock::turn::halved) {
     for (account& each : state_.accounts.rows()) halve(each.lows, clock.lead, std::ranges::min);

@@ -1,5 +1,7 @@
 #include "ledger/live_blocks.hpp"
 
+#include <utility>
+
 namespace vramledger {
 
 void live_blocks::index(const block_key& key, std::int64_t bytes) {
@@ -10,23 +12,40 @@ void live_blocks::unindex(const block_key& key) {
   if (extents_ && key.space == id_space::memory) extents_->remove(key.address);
 }
 
+live_blocks::entry* live_blocks::entry_of(const block_key& key) {
+  if (latest_ != nullptr && latest_->first == key) return latest_is_gone_ ? nullptr : latest_;
+  const auto found = by_key_.find(key);
+  return found != by_key_.end() ? &*found : nullptr;
+}
+
+[[gnu::noinline]] void live_blocks::forget_latest() {
+  if (std::exchange(latest_is_gone_, false)) by_key_.erase(block_key(latest_->first));
+  latest_ = nullptr;
+}
+
+block* live_blocks::find(const block_key& key) {
+  entry* found = entry_of(key);
+  return found != nullptr ? &found->second : nullptr;
+}
+
 std::pair<block*, bool> live_blocks::add(const block_key& key, std::int64_t bytes) {
   index(key, bytes);
-  if (spare_.empty()) {
-    const auto [entry, is_new] = by_key_.try_emplace(key);
-    return {&entry->second, is_new};
-  }
-  spare_.key() = {key.address, key.space, key.pool};  // by member: it was written so just now
-  const auto inserted = by_key_.insert(std::move(spare_));
-  return {&inserted.position->second, inserted.inserted};
+  if (latest_ != nullptr && latest_->first == key)
+    return {&latest_->second, std::exchange(latest_is_gone_, false)};
+  forget_latest();
+  const auto [added, is_new] = by_key_.try_emplace(key);
+  latest_ = &*added;
+  return {&added->second, is_new};
 }
 
 const block* live_blocks::remove(const block_key& key, call_time began) {
-  const auto entry = by_key_.find(key);
-  if (entry == by_key_.end() || entry->second.acquired_at > began) return nullptr;
+  entry* found = entry_of(key);
+  if (found == nullptr || found->second.acquired_at > began) return nullptr;
   unindex(key);
-  spare_ = by_key_.extract(entry);
-  return &spare_.mapped();
+  if (found != latest_) forget_latest();
+  latest_ = found;
+  latest_is_gone_ = true;
+  return &found->second;
 }
 
 void live_blocks::map(const events::mapping& changed) {
@@ -40,6 +59,7 @@ block* live_blocks::holder_of(std::uint64_t address, pool_id pool) {
   if (block* at_its_start = find({address, id_space::memory})) return at_its_start;
   if (const auto mapped = mappings_.holder_of(address)) return find(*mapped);
   if (!extents_) {
+    forget_latest();
     extents_.emplace();
     for (const auto& [key, each] : by_key_) index(key, each.bytes);
   }

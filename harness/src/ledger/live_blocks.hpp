@@ -21,13 +21,10 @@ struct block {
 // The blocks that are live now, by key and by any address inside them.
 class live_blocks {
  public:
-  [[nodiscard]] std::size_t size() const { return by_key_.size(); }
+  [[nodiscard]] std::size_t size() const { return by_key_.size() - (latest_is_gone_ ? 1 : 0); }
 
   // Null if there is none.
-  block* find(const block_key& key) {
-    const auto entry = by_key_.find(key);
-    return entry == by_key_.end() ? nullptr : &entry->second;
-  }
+  block* find(const block_key& key);
 
   // The place of a key's block, for the caller to fill. If the key is taken, the place still holds
   // that block, and comes with false.
@@ -38,10 +35,11 @@ class live_blocks {
 
   template <class Take>
   void remove_all_of(std::uint64_t context, Take take) {
-    std::erase_if(by_key_, [&](const auto& entry) {
-      if (entry.second.context != context) return false;
-      unindex(entry.first);
-      take(entry.second);
+    forget_latest();
+    std::erase_if(by_key_, [&](const entry& each) {
+      if (each.second.context != context) return false;
+      unindex(each.first);
+      take(each.second);
       return true;
     });
   }
@@ -57,11 +55,18 @@ class live_blocks {
     }
   };
 
+  using entry = std::pair<const block_key, block>;
+
+  entry* entry_of(const block_key& key);
+  void forget_latest();
   void index(const block_key& key, std::int64_t bytes);
   void unindex(const block_key& key);
 
   std::unordered_map<block_key, block, key_hash> by_key_;
-  decltype(by_key_)::node_type spare_;  // saves a tight loop the host allocation
+  // A loop mostly gets back the address that it has just freed. So the entry that changed last
+  // stays in the table when its block goes, and is found without a search.
+  entry* latest_ = nullptr;
+  bool latest_is_gone_ = false;
   address_index mappings_;
   // Built when an address is first sought inside a block, so that other programs pay nothing.
   std::optional<address_index> extents_;

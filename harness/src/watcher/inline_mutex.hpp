@@ -31,13 +31,13 @@ class inline_mutex {
   static constexpr timespec longest_sleep{0, 1'000'000};
 
   // The flag is raised before each try, the last one too, since others may still be asleep.
-  [[gnu::noinline]] void wait_for_turn() noexcept {
+  [[gnu::cold, gnu::noinline]] void wait_for_turn() noexcept {
     for (is_awaited_ = true; state_.exchange(held, std::memory_order_acquire) != open;
          is_awaited_ = true)
       syscall(SYS_futex, &state_, FUTEX_WAIT_PRIVATE, held, &longest_sleep);
   }
 
-  [[gnu::noinline]] void wake_one() noexcept {
+  [[gnu::cold, gnu::noinline]] void wake_one() noexcept {
     is_awaited_ = false;
     syscall(SYS_futex, &state_, FUTEX_WAKE_PRIVATE, 1, nullptr);
   }

@@ -57,7 +57,7 @@ void leave_parents_watcher() {
   start_mutex = PTHREAD_MUTEX_INITIALIZER;
 }
 
-[[gnu::noinline]] locked_watcher* start_watcher() noexcept {
+[[gnu::cold, gnu::noinline]] locked_watcher* start_watcher() noexcept {
   static const bool is_hooked = pthread_key_create(&thread_end_key, forget_thread) == 0 &&
                                 pthread_atfork(nullptr, nullptr, leave_parents_watcher) == 0;
   pthread_mutex_lock(&start_mutex);
@@ -71,7 +71,7 @@ void leave_parents_watcher() {
   return running;
 }
 
-[[gnu::noinline]] void meet_thread(watcher& state, thread_slot& slot) {
+[[gnu::cold, gnu::noinline]] void meet_thread(watcher& state, thread_slot& slot) {
   void* from_before_fork = pthread_getspecific(thread_end_key);
   auto* kept = new std::shared_ptr(std::make_shared<watched_thread>());
   pthread_setspecific(thread_end_key, kept);
@@ -111,7 +111,7 @@ intake watcher_visit::enter() {
   return {*visited_, *slot_.thread};
 }
 
-[[gnu::noinline]] void watcher_visit::fail(const char* what) noexcept {
+[[gnu::cold, gnu::noinline]] void watcher_visit::fail(const char* what) noexcept {
   std::array<char, sizeof(process_facts::failure)> text{};
   std::snprintf(text.data(), text.size(),
                 "events were lost: the watcher failed (%s). Check the free memory, the space in "

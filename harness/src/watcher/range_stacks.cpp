@@ -28,7 +28,7 @@ std::string_view range_stacks::name_of(const open_range& range) const {
 }
 
 // By the names that the program gave, so that neither a full table nor a counter hides a match.
-[[gnu::noinline]] range_stacks::meaning range_stacks::match_patterns(
+[[gnu::cold, gnu::noinline]] range_stacks::meaning range_stacks::match_patterns(
     const watched_thread& thread) const {
   meaning found;
   if (step_.empty() && suppressions_.empty()) return found;
@@ -95,7 +95,7 @@ open_range& range_stacks::push(watched_thread& thread, std::string_view name, bo
   return pushed;
 }
 
-[[gnu::noinline]] void range_stacks::forget_middle(watched_thread& thread) {
+[[gnu::cold, gnu::noinline]] void range_stacks::forget_middle(watched_thread& thread) {
   const auto first = thread.ranges.begin() + kept_at_each_end;
   const auto last = thread.ranges.end() - kept_at_each_end;
   bool loses_a_step = false;
@@ -121,8 +121,8 @@ range_stacks::edge range_stacks::begin(watched_thread& thread, const events::ran
 }
 
 // Takes out the range at `place`. What was opened inside it stays open.
-[[gnu::noinline]] void range_stacks::reopen_one_level_up(watched_thread& thread,
-                                                         std::size_t place) {
+[[gnu::cold, gnu::noinline]] void range_stacks::reopen_one_level_up(watched_thread& thread,
+                                                                    std::size_t place) {
   const auto gone = thread.ranges.begin() + static_cast<std::ptrdiff_t>(place);
   const std::vector<open_range> inside(gone + 1, thread.ranges.end());
   thread.ranges.erase(gone, thread.ranges.end());

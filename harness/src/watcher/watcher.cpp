@@ -47,8 +47,8 @@ bool watcher::is_crowded() const {
 }
 
 // A name with a counter becomes its family's, which `family` then holds.
-[[gnu::noinline]] void watcher::fold_counter(std::string_view& name,
-                                             std::optional<std::string>& family) {
+[[gnu::cold, gnu::noinline]] void watcher::fold_counter(std::string_view& name,
+                                                        std::optional<std::string>& family) {
   family = label_counters_.family_of(name);
   if (!family && label_counters_.founds_family(name)) family = label_counters_.family_of(name);
   if (family) name = *family;
@@ -141,7 +141,7 @@ bool watcher::is_reading_due_at(range_stacks::edge edge) {
          schedule_.at_range_edge(edge.range, record_.ranges.nodes[edge.range].calls);
 }
 
-[[gnu::noinline]] void watcher::read_in(intake& in, range_id range) {
+[[gnu::cold, gnu::noinline]] void watcher::read_in(intake& in, range_id range) {
   schedule_.take([&] {
     catch_up(in);
     for (const auto& source : polled_) source->read_driver(in, range);

@@ -33,18 +33,26 @@ void on_module(intake& in, cuda_state& cuda, bool is_loaded, const CUpti_Resourc
   });
 }
 
+bool needs_watcher_on_entry(const call_rule& rule) {
+  return rule.on_entry != nullptr || rule.effect == memory_effect::gives_back ||
+         rule.effect == memory_effect::ends_context;
+}
+
+[[gnu::noinline]] void prepare_for_call(cuda_state& cuda, const call_rule& rule,
+                                        const CUpti_CallbackData& data) {
+  with_intake([&](intake& in) {
+    if (rule.on_entry != nullptr)
+      rule.on_entry({in, cuda, data, rule.has_per_thread_default_stream});
+    // What a launch has added since the last reading must be seen before the level falls.
+    if (rule.effect == memory_effect::gives_back) in.read_driver_if_due();
+    if (rule.effect == memory_effect::ends_context) in.read_driver();
+  });
+}
+
 void on_call_entry(cuda_state& cuda, const call_rule& rule, const CUpti_CallbackData& data) {
   *data.correlationData = latest_call_time();
-  if (rule.on_entry != nullptr)
-    with_intake([&](intake& in) {
-      rule.on_entry({in, cuda, data, rule.has_per_thread_default_stream});
-    });
-  if (rule.effect == memory_effect::none) return;
-  // What a launch has added since the last reading must be seen before the level falls.
-  if (rule.effect == memory_effect::gives_back)
-    with_intake([](intake& in) { in.read_driver_if_due(); });
-  if (rule.effect == memory_effect::ends_context) with_intake([](intake& in) { in.read_driver(); });
-  cuda.gpus.call_began();
+  if (needs_watcher_on_entry(rule)) prepare_for_call(cuda, rule, data);
+  if (rule.effect != memory_effect::none) cuda.gpus.call_began();
 }
 
 // A context that is older than our subscription is first met here, when it takes something.
@@ -54,7 +62,8 @@ void follow_current_context(intake& in, cards& gpus, memory_effect effect, std::
     in.use_device(gpus.of_context(in, context));
 }
 
-void on_call_exit(cuda_state& cuda, const call_rule& rule, const CUpti_CallbackData& data) {
+[[gnu::flatten, gnu::noinline]] void on_call_exit(cuda_state& cuda, const call_rule& rule,
+                                                  const CUpti_CallbackData& data) {
   const CUresult result = *static_cast<const CUresult*>(data.functionReturnValue);
   const bool succeeded = result == CUDA_SUCCESS;
   const bool took_memory = succeeded && rule.effect == memory_effect::takes;
@@ -99,8 +108,8 @@ std::vector<wanted_callback> watched_callbacks() {
   return callbacks;
 }
 
-[[gnu::flatten]] void CUPTIAPI on_cuda_callback(void*, CUpti_CallbackDomain domain,
-                                                CUpti_CallbackId id, const void* data) {
+void CUPTIAPI on_cuda_callback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                               const void* data) {
   cuda_state* cuda = followed_cuda_state.load(std::memory_order_acquire);
   if (cuda == nullptr ||
       cuda->unwatched_thread.load(std::memory_order_relaxed) == __builtin_thread_pointer())

@@ -10,7 +10,7 @@
 
 namespace vramledger {
 
-[[gnu::noinline]] device_id cards::of_ordinal(intake& in, int ordinal) {
+[[gnu::cold, gnu::noinline]] device_id cards::of_ordinal(intake& in, int ordinal) {
   if (const auto known = std::ranges::find(cards_, ordinal, &card::ordinal); known != cards_.end())
     return known->device;
   has_news_ = true;
@@ -21,7 +21,7 @@ cards::card& cards::card_of(device_id device) {
   return *std::ranges::find(cards_, device, &card::device);
 }
 
-[[gnu::noinline]] device_id cards::look_up_context(intake& in, std::uint64_t context) {
+[[gnu::cold, gnu::noinline]] device_id cards::look_up_context(intake& in, std::uint64_t context) {
   if (const auto known = contexts_.find(context); known != contexts_.end())
     return (latest_context_ = *known).second;
   const device_id device = of_ordinal(in, ordinal_of_context(context));
@@ -68,7 +68,7 @@ void cards::read_bare_context(intake& in, card& which) {
   if (which.bare_context) in.emit(events::bare_context{which.device, *which.bare_context});
 }
 
-[[gnu::noinline]] void cards::settle_new_cards(intake& in) {
+[[gnu::cold, gnu::noinline]] void cards::settle_new_cards(intake& in) {
   has_news_ = false;
   for (card& which : cards_) {
     if (!which.is_identified) identify(in, which);

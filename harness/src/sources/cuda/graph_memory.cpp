@@ -8,7 +8,8 @@ void graph_memory::begin_capture(std::uint64_t stream, std::uint64_t target) {
   capturing_[stream] = std::make_shared<capture_state>(capture_state{target});
 }
 
-[[gnu::noinline]] void graph_memory::capture(std::uint64_t stream, const memory_node& node) {
+[[gnu::cold, gnu::noinline]] void graph_memory::capture(std::uint64_t stream,
+                                                        const memory_node& node) {
   capturing_.at(stream)->nodes.push_back(node);
 }
 

@@ -106,7 +106,7 @@ bool physical_memory::import_own(intake& in, std::uint64_t handle, int descripto
   return true;
 }
 
-[[gnu::noinline]] void physical_memory::look_at_descriptors(intake& in) {
+[[gnu::cold, gnu::noinline]] void physical_memory::look_at_descriptors(intake& in) {
   for (const id held : std::set<id>(held_by_descriptors_alone_)) let_go(in, held, 0);
 }
 
