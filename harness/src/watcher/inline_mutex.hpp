@@ -5,45 +5,38 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <ctime>
 
 namespace vramledger {
 
-// A futex lock whose usual path has no call and one locked instruction. With the C library's mutex,
-// locking alone would be a tenth of what the watcher adds to an allocation.
-//
-// Unlocking has no fence, so it can miss a thread that begins to wait at that very moment. A waiter
-// therefore never sleeps for long without looking again.
+// A futex lock whose usual path has no call. With the C library's mutex, locking alone would be a
+// tenth of what the watcher adds to an allocation.
 class inline_mutex {
  public:
   void lock() noexcept {
-    if (state_.exchange(held, std::memory_order_acquire) != open) wait_for_turn();
+    int expected = open;
+    if (state_.compare_exchange_strong(expected, held, std::memory_order_acquire)) return;
+    wait_for_turn();
   }
 
   void unlock() noexcept {
-    state_.store(open, std::memory_order_release);
-    if (is_awaited_.load(std::memory_order_relaxed)) wake_one();
+    if (state_.exchange(open, std::memory_order_release) == awaited) wake_one();
   }
 
  private:
   static constexpr int open = 0;
   static constexpr int held = 1;
-  static constexpr timespec longest_sleep{0, 1'000'000};
+  static constexpr int awaited = 2;
 
-  // The flag is raised before each try, the last one too, since others may still be asleep.
-  [[gnu::cold, gnu::noinline]] void wait_for_turn() noexcept {
-    for (is_awaited_ = true; state_.exchange(held, std::memory_order_acquire) != open;
-         is_awaited_ = true)
-      syscall(SYS_futex, &state_, FUTEX_WAIT_PRIVATE, held, &longest_sleep);
+  [[gnu::noinline]] void wait_for_turn() noexcept {
+    while (state_.exchange(awaited, std::memory_order_acquire) != open)
+      futex(FUTEX_WAIT_PRIVATE, awaited);
   }
-
-  [[gnu::cold, gnu::noinline]] void wake_one() noexcept {
-    is_awaited_ = false;
-    syscall(SYS_futex, &state_, FUTEX_WAKE_PRIVATE, 1, nullptr);
+  [[gnu::noinline]] void wake_one() noexcept { futex(FUTEX_WAKE_PRIVATE, 1); }
+  void futex(int operation, int value) noexcept {
+    syscall(SYS_futex, &state_, operation, value, nullptr);
   }
 
   std::atomic<int> state_{open};
-  std::atomic<bool> is_awaited_{false};
 };
 
 }  // namespace vramledger
