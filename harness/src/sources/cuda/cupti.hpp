@@ -2,6 +2,7 @@
 
 #include <cupti.h>
 
+#include <cstdint>
 #include <vector>
 
 // The watcher's use of CUPTI, which is loaded and not linked, so that its absence gets a message
