@@ -57,19 +57,19 @@ void end_in(nvtxDomainHandle_t, nvtxRangeId_t id) {
   nvtx_ranges::end(id);
 }
 
-template <class Letter>
-void* create_handle(const Letter* text) {
+template <class Handle, class Letter>
+Handle create_handle(const Letter* text) {
   void* handle = nullptr;
   with_intake([&](intake&) {
     std::string storage;
     handle = handle_for_text(nvtx_text(text, storage));
   });
-  return handle;
+  return static_cast<Handle>(handle);
 }
 
 template <class Letter>
-void* register_text(nvtxDomainHandle_t, const Letter* text) {
-  return create_handle(text);
+nvtxStringHandle_t register_text(nvtxDomainHandle_t, const Letter* text) {
+  return create_handle<nvtxStringHandle_t>(text);
 }
 
 // The legacy library's table is one slot shorter.
@@ -112,8 +112,8 @@ bool patch_nvtx_ranges(nvtx_export_table export_table) {
   domains.set(NVTX_CBID_CORE2_DomainRangePop, pop_in);
   domains.set(NVTX_CBID_CORE2_DomainRangeStartEx, start_in<attributes>);
   domains.set(NVTX_CBID_CORE2_DomainRangeEnd, end_in);
-  domains.set(NVTX_CBID_CORE2_DomainCreateA, create_handle<char>);
-  domains.set(NVTX_CBID_CORE2_DomainCreateW, create_handle<wchar_t>);
+  domains.set(NVTX_CBID_CORE2_DomainCreateA, create_handle<nvtxDomainHandle_t, char>);
+  domains.set(NVTX_CBID_CORE2_DomainCreateW, create_handle<nvtxDomainHandle_t, wchar_t>);
   domains.set(NVTX_CBID_CORE2_DomainRegisterStringA, register_text<char>);
   domains.set(NVTX_CBID_CORE2_DomainRegisterStringW, register_text<wchar_t>);
   return true;
