@@ -1,8 +1,14 @@
 // Which CUPTI the watcher takes, and that the program never notices.
+#include <cuda.h>
+
 #include "support/replayed.hpp"
 
 namespace vramledger::test {
 namespace {
+
+// The search also finds the real CUPTI of the toolkit that built us. That of CUDA 13 refuses the
+// stand-in driver, and the search goes on. That of CUDA 12 starts on any driver, and ends it.
+constexpr bool search_ends_at_toolkit = CUDA_VERSION < 13000;
 
 class choice_of_cupti : public replayed {
  protected:
@@ -20,8 +26,12 @@ class choice_of_cupti : public replayed {
   }
 };
 
-TEST_F(choice_of_cupti, either_major_version_will_do_and_none_is_said) {
+TEST_F(choice_of_cupti, none_that_starts_is_said) {
+  if (search_ends_at_toolkit) GTEST_SKIP() << "the toolkit's CUPTI starts";
   EXPECT_THAT(play(""), testing::ContainsRegex("Put .* on LD_LIBRARY_PATH"));
+}
+
+TEST_F(choice_of_cupti, either_major_version_will_do) {
   for (const std::string version : {"12", "13"}) {
     expect_exit(0, "rm -f $LD_LIBRARY_PATH/libcupti*; cp $STAND_IN/old*/libcupti.so." + version +
                        " $LD_LIBRARY_PATH");
@@ -31,6 +41,7 @@ TEST_F(choice_of_cupti, either_major_version_will_do_and_none_is_said) {
 
 TEST_F(choice_of_cupti, a_wheels_is_found) {
   for (const auto& [folder, version] : {std::pair{"cuda_cupti", "12"}, {"cu13", "13"}}) {
+    if (search_ends_at_toolkit && version == std::string_view("12")) continue;
     variables_["WHEEL"] = std::string("site-packages/nvidia/") + folder + "/lib";
     expect_exit(
         0, std::string(

@@ -21,9 +21,26 @@ link_map* module_of(void* library) {
   return dlinfo(library, RTLD_DI_LINKMAP, &module) == 0 ? module : nullptr;
 }
 
+// A library that is unloaded leaves a few blocks behind. A program that is built with a leak
+// checker must not fail for those.
+class leak_checker_pause {
+ public:
+  leak_checker_pause() { tell_checker("__lsan_disable"); }
+  leak_checker_pause(const leak_checker_pause&) = delete;
+  leak_checker_pause& operator=(const leak_checker_pause&) = delete;
+  ~leak_checker_pause() { tell_checker("__lsan_enable"); }
+
+ private:
+  static void tell_checker(const char* name) {
+    void (*function)() = nullptr;
+    if (bind_symbol(RTLD_DEFAULT, name, function)) function();
+  }
+};
+
 // Only the loader can search its own path. What it loads by name stays known by that name, so we
 // let go of it again. Empty if there is none.
 std::string file_on_loaders_path(const char* name) {
+  const leak_checker_pause pause;
   const std::unique_ptr<void, int (*)(void*)> library(dlopen(name, RTLD_LAZY | RTLD_LOCAL),
                                                       dlclose);
   const link_map* module = library ? module_of(library.get()) : nullptr;
