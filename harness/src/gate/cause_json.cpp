@@ -28,7 +28,8 @@ void write_cause(json& object, const cause_id& cause) {
 }
 
 cause_id read_cause(const json_node& object) {
-  const std::string& text = object.at("cause").text();
+  const json_node written = object.at("cause");
+  const std::string& text = written.text();
   const std::size_t first_colon = text.find(':');
   const std::optional<gauge> measure = named<gauge>(text.substr(0, first_colon));
   if (!measure || first_colon == std::string::npos) return {.owner = text};
