@@ -10,6 +10,11 @@
 namespace vramledger {
 
 struct baseline {
+  // Whether it was stored by a release that could not yet count this gauge.
+  [[nodiscard]] bool predates(gauge measure) const {
+    return presence_of(measure) == gauge_traits::presence::in_programs && !figures[measure].known();
+  }
+
   std::string name;
   figure counted;
   counted_moment counted_at = counted_moment::setup;

@@ -49,9 +49,8 @@ std::vector<change> changes_between(const baseline& before, const baseline& afte
   compare_count("ranks", before.processes.ranks, after.processes.ranks);
   compare(changes, "counted", gauge::allocated, before.counted, after.counted);
   for (const gauge measure : all_gauges) {
-    const bool is_new_and_unused = presence_of(measure) == gauge_traits::presence::in_programs &&
-                                   !before.figures[measure].known() &&
-                                   after.figures[measure].or_zero(number::peak) == 0;
+    const bool is_new_and_unused =
+        before.predates(measure) && after.figures[measure].or_zero(number::peak) == 0;
     if (is_new_and_unused) continue;
     for (const number which : gauge_numbers) {
       compare(changes, fmt::format("{} {}", name_of(measure), name_of(which)), measure,

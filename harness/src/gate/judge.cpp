@@ -115,8 +115,7 @@ class hearing {
   void note_gauges_newer_than_baseline() {
     std::vector<std::string> names;
     for (const auto& [measure, values] : run_.figures.gauges) {
-      if (presence_of(measure) == gauge_traits::presence::in_programs &&
-          values.or_zero(number::peak) > 0 && !against_->joined.figures[measure].known())
+      if (against_->joined.predates(measure) && values.or_zero(number::peak) > 0)
         names.emplace_back(name_of(measure));
     }
     if (names.empty()) return;

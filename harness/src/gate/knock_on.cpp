@@ -30,10 +30,8 @@ const cause_id* cause_behind(const finding& effect, const std::vector<finding>& 
 // nobody could count then.
 void excuse_newly_counted_objects(std::vector<finding>& findings, const baseline& stored) {
   std::erase_if(findings, [&](const finding& each) {
-    const bool is_newly_counted =
-        presence_of(*each.measure) == gauge_traits::presence::in_programs &&
-        !stored.figures[*each.measure].known();
-    return is_newly_counted && std::ranges::any_of(stored.debt, [&](const debt_entry& debt) {
+    return stored.predates(*each.measure) &&
+           std::ranges::any_of(stored.debt, [&](const debt_entry& debt) {
              return debt.raised == check::growth && debt.range == each.range;
            });
   });
