@@ -21,34 +21,32 @@ struct entry_source {
   std::vector<std::string> qualifiers;
 };
 
-const process_facts& facts_of(const process_record* record) {
-  return record->head.facts;
-}
-
 bool used_a_gpu(const process_record& record) {
-  return record.head.facts.started_driver != 0 && record.ledger.devices.size() > 0 &&
-         !record.head.facts.cards[0].name.view().empty();
+  const process_facts& facts = record.head.facts;
+  return facts.started_driver != 0 && record.ledger.devices.size() > 0 &&
+         !facts.cards[0].name.view().empty();
 }
 
 // Names say only what tells entries apart, and never hold a pid, so that they repeat between runs.
 std::vector<entry_source> name_entries(std::vector<const process_record*> records) {
   std::erase_if(records, [](const process_record* record) { return !used_a_gpu(*record); });
   std::ranges::sort(records, {}, [](const process_record* record) {
-    return std::tuple(facts_of(record).rank, facts_of(record).start_ticks, facts_of(record).pid);
+    const process_facts& facts = record->head.facts;
+    return std::tuple(facts.rank, facts.start_ticks, facts.pid);
   });
   std::map<std::int64_t, int> processes_in_rank;
-  for (const process_record* record : records) ++processes_in_rank[facts_of(record).rank];
+  for (const process_record* record : records) ++processes_in_rank[record->head.facts.rank];
 
   std::vector<entry_source> sources;
   std::map<std::pair<std::int64_t, std::string_view>, int> started;
   for (const process_record* record : records) {
+    const process_facts& facts = record->head.facts;
     std::vector<std::string> qualifiers;
-    if (facts_of(record).rank >= 0)
-      qualifiers.push_back(fmt::format("rank={}", facts_of(record).rank));
-    if (processes_in_rank[facts_of(record).rank] > 1) {
-      const std::string_view executable = facts_of(record).executable.view();
+    if (facts.rank >= 0) qualifiers.push_back(fmt::format("rank={}", facts.rank));
+    if (processes_in_rank[facts.rank] > 1) {
+      const std::string_view executable = facts.executable.view();
       qualifiers.push_back(fmt::format("process={}.{}", stored_form_of(executable),
-                                       ++started[{facts_of(record).rank, executable}]));
+                                       ++started[{facts.rank, executable}]));
     }
     for (std::uint32_t device = 0; device < record->ledger.devices.size(); ++device) {
       sources.push_back({record, static_cast<device_id>(device), qualifiers});
@@ -110,9 +108,9 @@ void add_run_faults(measured_run& result, const watched_run& run) {
   for (const std::string& fault : run.faults) cut_short(result, fault);
   std::int64_t refused = 0;
   for (const process_record* record : run.records) {
-    refused = std::max(refused, facts_of(record).refused_bytes);
-    if (!facts_of(record).failure.view().empty())
-      cut_short(result, stored_form_of(facts_of(record).failure.view()));
+    const process_facts& facts = record->head.facts;
+    refused = std::max(refused, facts.refused_bytes);
+    if (!facts.failure.view().empty()) cut_short(result, stored_form_of(facts.failure.view()));
   }
   if (run.end.clean()) return;
   const char* remedy = "Mend that first: a run that breaks off is not judged";
@@ -138,12 +136,13 @@ void note_families(measured_run& result, const range_table& ranges) {
 }
 
 void add_process_remarks(measured_run& result, const process_record& record) {
+  const process_facts& facts = record.head.facts;
   add_shortage_faults(result, record.ledger.ran_out);
-  if (record.head.facts.ended == 0 && !result.cut_short) {
+  if (facts.ended == 0 && !result.cut_short) {
     result.faults.push_back(
         fmt::format("{} ended without its exit handlers (by _exit, exec or a signal), so its last "
                     "figures are not known. Let it return from main or call exit",
-                    quote(record.head.facts.executable.view())));
+                    quote(facts.executable.view())));
   }
   if (record.ranges.ran_out != 0 && record.ledger.ran_out.of_ranges == 0) {
     result.notes.emplace_back(
@@ -151,25 +150,25 @@ void add_process_remarks(measured_run& result, const process_record& record) {
         "block");
   }
   note_families(result, record.ranges);
-  if (!record.head.facts.known_pool.view().empty() && !result.figures[gauge::pooled].known()) {
+  if (!facts.known_pool.view().empty() && !result.figures[gauge::pooled].known()) {
     result.notes.push_back(
         fmt::format("warning: {} keeps a pool of its own, and leaks inside it show late; report "
                     "its blocks with vramledger_pool_alloc",
-                    record.head.facts.known_pool.view()));
+                    facts.known_pool.view()));
   }
 }
 
 measured_run entry_for(const case_spec& spec, const entry_source& source, symbolizer& symbols) {
   const process_record& record = *source.record;
-  const card_facts& card = record.head.facts.cards[source.device];
+  const process_facts& facts = record.head.facts;
+  const card_facts& card = facts.cards[source.device];
   measured_run result = spec.blank_run();
   if (!source.qualifiers.empty()) result.name += "[" + join(source.qualifiers, ",") + "]";
-  if (record.head.facts.rank >= 0) result.rank = record.head.facts.rank;
-  result.processes.ranks = record.head.facts.ranks;
+  if (facts.rank >= 0) result.rank = facts.rank;
+  result.processes.ranks = facts.ranks;
   result.device = identity_of_card(
       card.name.view(), card.uuid.view(), card.capacity,
-      software_of(std::string(record.head.facts.driver.view()), record.head.facts.toolkit,
-                  record.head.facts.loads_eagerly != 0));
+      software_of(std::string(facts.driver.view()), facts.toolkit, facts.loads_eagerly != 0));
   stack_namer stacks(record.stacks, symbols);
   result.figures =
       summarize(record.ledger, record.ranges, source.device,
@@ -207,7 +206,7 @@ std::vector<measured_run> collect_results(const case_spec& spec, const watched_r
   // A helper process need not step, as long as some process of its rank does.
   std::map<std::int64_t, bool> rank_steps;
   for (const entry_source& source : sources)
-    rank_steps[facts_of(source.record).rank] |= source.record->ledger.clock.steps > 0;
+    rank_steps[source.record->head.facts.rank] |= source.record->ledger.clock.steps > 0;
 
   symbolizer symbols(symbolizer::of::ended_process);
   std::vector<measured_run> results;
@@ -217,7 +216,7 @@ std::vector<measured_run> collect_results(const case_spec& spec, const watched_r
     add_run_faults(result, run);
     add_process_remarks(result, *source.record);
     check_steps(result, *spec.watched,
-                result.figures.steps > 0 || !rank_steps[facts_of(source.record).rank]);
+                result.figures.steps > 0 || !rank_steps[source.record->head.facts.rank]);
     names[result.rank].push_back(result.name.substr(spec.name.size()));
   }
   for (measured_run& result : results) {
