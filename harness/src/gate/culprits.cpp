@@ -92,8 +92,10 @@ suspect culprit_finder::suspect_for(const block_group& group, number which, doub
   const auto rank = [&](const block_group* part) {
     return std::pair(own_figure(*part, which) == rise, own_figure(*part, which));
   };
-  const auto first = std::ranges::lower_bound(by_place_, identity_of(group), {}, identity_at);
-  const auto last = std::ranges::upper_bound(by_place_, identity_of(group), {}, identity_at);
+  // Two searches, since Clang 14 cannot compile the subrange that equal_range returns.
+  const auto identity = identity_of(group);
+  const auto first = std::ranges::lower_bound(by_place_, identity, {}, identity_at);
+  const auto last = std::ranges::upper_bound(by_place_, identity, {}, identity_at);
   const block_group& shown = **std::ranges::max_element(first, last, {}, rank);
   return {shown.range, shown.name, shown.place, holdings_of(shown, which)};
 }
