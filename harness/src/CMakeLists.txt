@@ -26,7 +26,7 @@ vramledger_add_layer(contract FILES watch_settings USES data)
 target_include_directories(vramledger_contract PUBLIC "${PROJECT_SOURCE_DIR}/harness/include")
 vramledger_add_layer(record FILES record_reader record_writer USES ledger)
 vramledger_add_layer(nvml FILES nvml own_entry USES base)
-vramledger_add_layer(symbols FILES function_names symbolizer USES base)
+vramledger_add_layer(symbols FILES build_folders elf_file function_names symbolizer USES base)
 target_link_libraries(vramledger_symbols PRIVATE "${VRAMLEDGER_BACKTRACE_LIBRARY}")
 # Sources link the watcher for its intake, and so must not get the sinks with it.
 vramledger_add_layer(watcher

@@ -87,9 +87,17 @@ std::vector<source_frame> stack_namer::functions_at(const stack_frame& frame,
   const loaded_module& module = stacks_.modules[frame.module];
   std::vector<source_frame> functions =
       symbols_->look_up(stacks_.texts[module.path], module.base, frame.address);
-  for (source_frame& each : functions)
-    each.file = std::filesystem::path(each.file).lexically_normal();
+  for (source_frame& each : functions) each.file = whole_path(each.file, frame).lexically_normal();
   return functions;
+}
+
+std::filesystem::path stack_namer::whole_path(const std::filesystem::path& source_file,
+                                              const stack_frame& frame) {
+  if (source_file.empty() || source_file.is_absolute()) return source_file;
+  const loaded_module& module = stacks_.modules[frame.module];
+  const std::string module_path(stacks_.texts[module.path]);
+  const build_folders& folders = build_folders_.try_emplace(module_path, module_path).first->second;
+  return folders.at(frame.address - module.base) / source_file;
 }
 
 bool stack_namer::is_named_wrapper(const std::string& function) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
@@ -10,6 +11,7 @@
 #include "summary/initializer_lists.hpp"
 #include "summary/source_files.hpp"
 #include "summary/wrappers.hpp"
+#include "symbols/build_folders.hpp"
 #include "symbols/symbolizer.hpp"
 
 namespace vramledger {
@@ -56,6 +58,8 @@ class stack_namer {
   read_stack& read(stack_id stack);
   void read_frame(const stack_frame& frame, read_stack& into, std::string& via);
   std::vector<source_frame> functions_at(const stack_frame& frame, bool is_worth_reading);
+  std::filesystem::path whole_path(const std::filesystem::path& source_file,
+                                   const stack_frame& frame);
   [[nodiscard]] bool is_named_wrapper(const std::string& function) const;
 
   const stack_table& stacks_;
@@ -63,6 +67,7 @@ class stack_namer {
   std::vector<std::string> named_wrappers_;
   std::map<stack_id, read_stack> read_;
   std::map<gauge, wrapper_finder> wrappers_;
+  std::map<std::string, build_folders> build_folders_;  // by module
   source_files sources_;
 };
 

@@ -9,14 +9,17 @@ add_test_program(replay stand_in)
 add_test_program(solver stand_in)
 add_test_program(nvtx_forms)
 
-# As users build. Its source is sought in src/ of the folder that it runs in, where a test can change it.
-foreach(name IN ITEMS hydro hydro_moved)
+# As users build. Its source is sought in src/ of a folder that the test owns, and so can be changed.
+function(add_hydro name build_folder)
   add_executable(${name} hydro.cpp)
   set_target_properties(${name} PROPERTIES UNITY_BUILD OFF)
   target_compile_options(${name} PRIVATE -O2 -g "-fdebug-prefix-map=${CMAKE_CURRENT_SOURCE_DIR}=src"
-    "-fdebug-prefix-map=${CMAKE_BINARY_DIR}=/proc/self/cwd" "-fdebug-prefix-map=${CMAKE_CURRENT_BINARY_DIR}=/proc/self/cwd")
+    "-fdebug-prefix-map=${CMAKE_BINARY_DIR}=${build_folder}" "-fdebug-prefix-map=${CMAKE_CURRENT_BINARY_DIR}=${build_folder}")
   target_link_libraries(${name} PRIVATE stand_in)
-endforeach()
+endfunction()
+add_hydro(hydro /proc/self/cwd)
+add_hydro(hydro_moved /proc/self/cwd)
+add_hydro(hydro_from_project /proc/self/cwd/project)
 target_compile_definitions(hydro_moved PRIVATE HYDRO_MOVED)
 
 add_test_program(instrumented vramledger CUDA::cudart)

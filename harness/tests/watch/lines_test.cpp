@@ -113,6 +113,21 @@ TEST_F(lines, what_is_missing_is_said_with_its_remedy_and_no_line_is_guessed) {
   watch(0, "");
 }
 
+TEST_F(lines, a_relative_source_is_read_where_it_was_compiled_and_not_where_the_program_runs) {
+  expect_exit(0, "mkdir project && cp -r src project");
+  write_source(replaced(source_, "minima(", "namesake("));
+  watch(0, "", "--update", "hydro_from_project");
+  variables_["GITHUB_ACTIONS"] = "true";
+  variables_["GITHUB_WORKSPACE"] = "/proc/self/cwd";
+  EXPECT_THAT(watch(1, "forgotten", "", "hydro_from_project"),
+              AllOf(HasSubstr("minima(2 * kib)"), HasSubstr("::error file=project/src/hydro.cpp,"),
+                    Not(HasSubstr("cannot be read"))));
+
+  expect_exit(0, "rm -r project");
+  EXPECT_THAT(watch(1, "forgotten", "", "hydro_from_project"),
+              AllOf(HasSubstr("project/src/hydro.cpp cannot be read"), Not(HasSubstr("namesake"))));
+}
+
 TEST_F(lines, are_named_by_their_figures_where_no_run_has_had_the_sources) {
   expect_exit(0, "rm -r src");
   watch(0, "", "--update");
