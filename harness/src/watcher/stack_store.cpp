@@ -1,38 +1,14 @@
 #include "watcher/stack_store.hpp"
 
-#include <link.h>
-
 #include <filesystem>
 
 #include "base/posix.hpp"
 #include "data/known_libraries.hpp"
+#include "watcher/loaded_segment.hpp"
 #include "watcher/tail_calls.hpp"
 #include "watcher/unwinder.hpp"
 
 namespace vramledger {
-namespace {
-
-struct module_search {
-  std::uint64_t address = 0;
-  const char* loaded_as = nullptr;  // empty for the program itself
-  std::uint64_t base = 0;
-};
-
-// Unlike dladdr this takes no lock that a thread holds while it runs a library's constructors.
-int find_module(dl_phdr_info* module, std::size_t, void* data) {
-  module_search& search = *static_cast<module_search*>(data);
-  for (const auto& segment : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
-    if (segment.p_type != PT_LOAD ||
-        search.address - module->dlpi_addr - segment.p_vaddr >= segment.p_memsz)
-      continue;
-    search.loaded_as = module->dlpi_name;
-    search.base = module->dlpi_addr;
-    return 1;
-  }
-  return 0;
-}
-
-}  // namespace
 
 stack_store::stack_store(stack_table& stacks, table_storage& storage,
                          const watch_settings& settings)
@@ -89,11 +65,11 @@ stored_stack stack_store::store(const std::vector<std::uint64_t>& addresses) {
 std::vector<stack_frame> stack_store::locate(std::span<const std::uint64_t> addresses) {
   std::vector<stack_frame> frames;
   for (const std::uint64_t address : addresses) {
-    module_search search{address};
-    if (frames.size() == limits::stack_depth || dl_iterate_phdr(find_module, &search) == 0 ||
-        look_up_library(base_name(search.loaded_as)).kind == library_kind::tool)
+    const std::optional<loaded_segment> segment = segment_at(address);
+    if (frames.size() == limits::stack_depth || !segment ||
+        look_up_library(base_name(segment->loaded_as)).kind == library_kind::tool)
       continue;
-    frames.push_back({.address = address, .module = module_row(search.loaded_as, search.base)});
+    frames.push_back({.address = address, .module = module_row(segment->loaded_as, segment->base)});
   }
   return frames;
 }

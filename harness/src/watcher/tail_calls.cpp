@@ -2,9 +2,10 @@
 
 #include <unwind.h>
 
-#include <cstring>
+#include <optional>
 
 #include "base/limits.hpp"
+#include "watcher/loaded_segment.hpp"
 
 // NOLINTBEGIN(performance-no-int-to-ptr): stacks hold addresses of code as numbers.
 
@@ -35,14 +36,44 @@ bool is_start_of_function(std::uint64_t address) {
   return address != 0 && start_of_function_at(address) == address;
 }
 
+template <class T>
+[[gnu::no_sanitize_address]] T read_at(std::uint64_t address) {
+  struct [[gnu::packed, gnu::may_alias]] unaligned {
+    T value;
+  };
+  return reinterpret_cast<const unaligned*>(address)->value;
+}
+
+// `distance` is where the four bytes lie that end an instruction.
+std::uint64_t address_given_by(std::uint64_t distance) {
+  return distance + 4 + static_cast<std::uint64_t>(std::int64_t{read_at<std::int32_t>(distance)});
+}
+
+bool can_read(std::uint64_t address, std::uint64_t bytes) {
+  const std::optional<loaded_segment> segment = segment_at(address);
+  return segment && segment->is_readable && address + bytes <= segment->end;
+}
+
+// A call of a shared library's function goes to a stub of the linker's, which jumps to the address
+// in a slot. Any other target is given back as it is.
+std::uint64_t beyond_stub(std::uint64_t target) {
+  constexpr std::uint32_t endbr64 = 0xfa1e0ff3;
+  constexpr std::uint8_t bnd_prefix = 0xf2;
+  constexpr std::uint16_t jump_through_slot = 0x25ff;
+  constexpr std::uint64_t longest_stub = 11;
+  if (target % 8 != 0 || !can_read(target, longest_stub)) return target;
+  std::uint64_t at = target;
+  if (read_at<std::uint32_t>(at) == endbr64) at += sizeof endbr64;
+  if (read_at<std::uint8_t>(at) == bnd_prefix) at += sizeof bnd_prefix;
+  if (read_at<std::uint16_t>(at) != jump_through_slot) return target;
+  const std::uint64_t slot = address_given_by(at + sizeof jump_through_slot);
+  return can_read(slot, 8) ? read_at<std::uint64_t>(slot) : target;
+}
+
 // 0 if the instruction is another.
-[[gnu::no_sanitize_address]] std::uint64_t target_of(std::uint8_t opcode,
-                                                     std::uint64_t instruction) {
-  const auto* bytes = reinterpret_cast<const std::uint8_t*>(instruction);
-  if (bytes[0] != opcode) return 0;
-  std::int32_t distance = 0;
-  std::memcpy(&distance, bytes + 1, sizeof distance);
-  return instruction + instruction_bytes + static_cast<std::uint64_t>(std::int64_t{distance});
+std::uint64_t target_of(std::uint8_t opcode, std::uint64_t instruction) {
+  if (read_at<std::uint8_t>(instruction) != opcode) return 0;
+  return beyond_stub(address_given_by(instruction + 1));
 }
 
 std::uint64_t end_of_function(std::uint64_t start) {

@@ -66,6 +66,13 @@ struct buffer {
   return allocate_doubles(512);  // last
 }
 
+// So is this one, which goes through the linker's stub into another library.
+[[gnu::noinline]] CUresult make_table() {
+  static CUdeviceptr table = 0;
+  stand_in::launch("clear_table");
+  return cuMemAlloc(&table, 4 * kib);  // table
+}
+
 [[gnu::noinline]] void advance(int step) {
   const buffer<double> minima(2 * kib);                   // forgotten
   const buffer<double> maxima(2 * kib);                   // elsewhere
@@ -108,6 +115,7 @@ int main() {
   fields.emplace_back(12 * mib);
   if (has("array")) fields.emplace_back(4 * kib);  // array
   if (has("last")) make_history();
+  if (has("table")) check(make_table());
   if (has("arena")) amrex::CArena().alloc(252 * mib);
   check(cuMemFree(allocate_doubles(8 * mib)));  // a peak that hides what comes later
   summarize();
