@@ -24,6 +24,8 @@ struct known_library {
   library_kind kind = library_kind::unknown;
   // What users call it, if it is a compiler's runtime that may keep freed arrays for later.
   std::string_view pooling_runtime;
+  // If it is a plugin, how the name begins of the only library that calls it, through pointers.
+  std::string_view plugin_of;
 };
 
 inline constexpr const char* watcher_file_name = "libvramledger_watch.so";
@@ -49,6 +51,7 @@ inline constexpr auto known_libraries = [] {
       {"libvramledger", system},
       {"libgtest", system},
 
+      {.prefix = "libgomp-plugin", .kind = runtime, .plugin_of = "libgomp"},
       {"libgomp", runtime},
       {"libomp", runtime},
       {"libaccdevice", runtime, "the NVHPC runtime"},

@@ -3,8 +3,11 @@
 #include <unwind.h>
 
 #include <optional>
+#include <string_view>
 
 #include "base/limits.hpp"
+#include "base/posix.hpp"
+#include "data/known_libraries.hpp"
 #include "watcher/loaded_segment.hpp"
 
 // NOLINTBEGIN(performance-no-int-to-ptr): stacks hold addresses of code as numbers.
@@ -84,14 +87,38 @@ std::uint64_t end_of_function(std::uint64_t start) {
   return inside + 1;
 }
 
+std::string_view file_name_at(std::uint64_t address) {
+  const std::optional<loaded_segment> segment = segment_at(address);
+  return segment ? base_name(segment->loaded_as) : "";
+}
+
+// The function whose frame comes after the missing ones.
+class callee_function {
+ public:
+  explicit callee_function(std::uint64_t start)
+      : start_(start), plugin_of_(look_up_library(file_name_at(start)).plugin_of) {}
+
+  // The last jump into a plugin cannot be followed, but every way there leads through its library.
+  [[nodiscard]] bool is_reached_at(std::uint64_t target) const {
+    return target == start_ || (!plugin_of_.empty() && is_start_of_function(target) &&
+                                file_name_at(target).starts_with(plugin_of_));
+  }
+
+ private:
+  std::uint64_t start_;
+  std::string_view plugin_of_;
+};
+
 // The jumps out of a function that end in the callee, through at most `hops` other functions.
-std::vector<std::uint64_t> jumps_towards(std::uint64_t callee, std::uint64_t function, int hops) {
+std::vector<std::uint64_t> jumps_towards(const callee_function& callee, std::uint64_t function,
+                                         int hops) {
   std::vector<std::uint64_t> jumps;
   const std::uint64_t end = end_of_function(function);
   for (std::uint64_t at = function; at + instruction_bytes <= end; ++at) {
     const std::uint64_t target = target_of(jump_opcode, at);
     const bool may_lead_on = hops > 0 && target != function && is_start_of_function(target);
-    if (target == callee || (may_lead_on && !jumps_towards(callee, target, hops - 1).empty()))
+    if (callee.is_reached_at(target) ||
+        (may_lead_on && !jumps_towards(callee, target, hops - 1).empty()))
       jumps.push_back(at);
   }
   return jumps;
@@ -101,12 +128,13 @@ std::vector<std::uint64_t> jumps_towards(std::uint64_t callee, std::uint64_t fun
 std::vector<std::uint64_t> jumps_between(std::uint64_t in_caller, std::uint64_t in_callee) {
   const std::uint64_t call = in_caller + 1 - instruction_bytes;
   const std::uint64_t caller = start_of_function_at(in_caller);
-  const std::uint64_t callee = start_of_function_at(in_callee);
-  if (caller == 0 || callee == 0 || call < caller) return {};
+  const std::uint64_t start_of_callee = start_of_function_at(in_callee);
+  if (caller == 0 || start_of_callee == 0 || call < caller) return {};
+  const callee_function callee(start_of_callee);
   std::vector<std::uint64_t> way;
   std::uint64_t function = target_of(call_opcode, call);
-  for (int hops = most_hops; hops >= 0 && function != callee && is_start_of_function(function);
-       --hops) {
+  for (int hops = most_hops;
+       hops >= 0 && !callee.is_reached_at(function) && is_start_of_function(function); --hops) {
     const std::vector<std::uint64_t> jumps = jumps_towards(callee, function, hops);
     if (jumps.size() != 1) break;
     way.push_back(jumps.front());

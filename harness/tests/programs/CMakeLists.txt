@@ -15,7 +15,7 @@ function(add_hydro name build_folder)
   set_target_properties(${name} PROPERTIES UNITY_BUILD OFF)
   target_compile_options(${name} PRIVATE -O2 -g "-fdebug-prefix-map=${CMAKE_CURRENT_SOURCE_DIR}=src"
     "-fdebug-prefix-map=${CMAKE_BINARY_DIR}=${build_folder}" "-fdebug-prefix-map=${CMAKE_CURRENT_BINARY_DIR}=${build_folder}")
-  target_link_libraries(${name} PRIVATE stand_in)
+  target_link_libraries(${name} PRIVATE stand_in gomp_stand_in)
 endfunction()
 add_hydro(hydro /proc/self/cwd)
 add_hydro(hydro_moved /proc/self/cwd)

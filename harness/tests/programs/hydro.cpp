@@ -10,6 +10,7 @@
 #include <cstring>
 #include <vector>
 
+#include "stand_in/openacc.hpp"
 #include "stand_in/stand_in.hpp"
 
 namespace hydro {
@@ -73,6 +74,12 @@ struct buffer {
   return cuMemAlloc(&table, 4 * kib);  // table
 }
 
+// And this one, which the runtime hands on to its plugin.
+[[gnu::noinline]] CUdeviceptr make_mask() {
+  stand_in::launch("clear_mask");
+  return stand_in::acc_malloc(4 * kib);  // mask
+}
+
 [[gnu::noinline]] void advance(int step) {
   const buffer<double> minima(2 * kib);                   // forgotten
   const buffer<double> maxima(2 * kib);                   // elsewhere
@@ -116,6 +123,7 @@ int main() {
   if (has("array")) fields.emplace_back(4 * kib);  // array
   if (has("last")) make_history();
   if (has("table")) check(make_table());
+  if (has("mask")) make_mask();
   if (has("arena")) amrex::CArena().alloc(252 * mib);
   check(cuMemFree(allocate_doubles(8 * mib)));  // a peak that hides what comes later
   summarize();

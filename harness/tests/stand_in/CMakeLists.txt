@@ -44,3 +44,10 @@ add_library(profiler_plugin MODULE profiler_plugin.cpp)
 set_target_properties(profiler_plugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${stand_in_folder}/newer")
 target_link_libraries(profiler_plugin PRIVATE cupti_newer_13)
 target_link_options(profiler_plugin PRIVATE LINKER:--disable-new-dtags)
+
+# The watcher knows these two by how their files' names begin.
+add_library(gomp-plugin-stand_in SHARED openacc_plugin.cpp)
+target_link_libraries(gomp-plugin-stand_in PUBLIC stand_in)
+add_library(gomp_stand_in SHARED openacc.cpp)
+target_compile_options(gomp_stand_in PRIVATE -O2)
+target_link_libraries(gomp_stand_in PUBLIC gomp-plugin-stand_in)

@@ -17,6 +17,7 @@ TEST_F(lines, each_plant_fails_at_its_line_and_a_new_kernel_passes) {
                                                                        {"array", "steady"},
                                                                        {"last", "steady"},
                                                                        {"table", "steady"},
+                                                                       {"mask", "steady"},
                                                                        {"larger", "peak"}}) {
     const std::string report = watch(1, plant);
     EXPECT_EQ(result()["findings"][0]["check"], check) << report;
