@@ -96,7 +96,7 @@ std::filesystem::path stack_namer::whole_path(const std::filesystem::path& sourc
   if (source_file.empty() || source_file.is_absolute()) return source_file;
   const loaded_module& module = stacks_.modules[frame.module];
   const std::string module_path(stacks_.texts[module.path]);
-  const build_folders& folders = build_folders_.try_emplace(module_path, module_path).first->second;
+  build_folders& folders = build_folders_.try_emplace(module_path, module_path).first->second;
   return folders.at(frame.address - module.base) / source_file;
 }
 

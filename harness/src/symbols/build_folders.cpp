@@ -160,12 +160,14 @@ build_folders::build_folders(const std::string& module_path) : module_(module_pa
   }
 }
 
-std::string build_folders::at(std::uint64_t address) const {
+std::string build_folders::at(std::uint64_t address) {
   const auto after = code_by_start_.upper_bound(address);
   if (after == code_by_start_.begin()) return "";
   const auto& [start, code] = *std::prev(after);
   if (address - start >= code.bytes) return "";
-  const std::string folder = folder_of_unit(module_, code.unit);
+  const auto [entry, is_new] = folder_by_unit_.try_emplace(code.unit);
+  std::string& folder = entry->second;
+  if (is_new) folder = folder_of_unit(module_, code.unit);
   return folder.starts_with('/') ? folder : "";
 }
 

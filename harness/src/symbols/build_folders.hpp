@@ -15,7 +15,7 @@ class build_folders {
   explicit build_folders(const std::string& module_path);
 
   // Of the code at an address in the file. Empty unless the debug information gives a full path.
-  [[nodiscard]] std::string at(std::uint64_t address) const;
+  [[nodiscard]] std::string at(std::uint64_t address);
 
  private:
   struct code_range {
@@ -25,6 +25,7 @@ class build_folders {
 
   elf_file module_;
   std::map<std::uint64_t, code_range> code_by_start_;
+  std::map<std::uint64_t, std::string> folder_by_unit_;  // of the units read so far
 };
 
 }  // namespace vramledger
