@@ -1,33 +1,16 @@
-"""A training loop to watch: vramledger exec --name train --step step -- python3 train.py"""
+"""A training loop to watch: vramledger exec --name train -- python3 train.py"""
 
 import argparse
-import ctypes
-from collections.abc import Callable
 
 import torch
 from torch.cuda import nvtx
 
 
-def pool_reporter(library: str) -> Callable[[], None]:
-    """Gives a function that tells vramledger what is live inside PyTorch's allocator."""
-    pool_alloc = ctypes.CDLL(library).vramledger_pool_alloc
-    pool_alloc.argtypes = [ctypes.c_void_p, ctypes.c_int64]
-    pool_alloc.restype = None
-
-    def report() -> None:
-        # One fixed pointer stands for the allocator's total.
-        pool_alloc(1, torch.cuda.memory_allocated())
-
-    return report
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--report-to", metavar="LIBVRAMLEDGER", help="report the pool's total")
     parser.add_argument("--keep-activations", action="store_true", help="a defect")
     parser.add_argument("--leak-mib", type=int, default=0, help="a defect, at each step")
     options = parser.parse_args()
-    report_pool = pool_reporter(options.report_to) if options.report_to else lambda: None
 
     torch.manual_seed(0)
     layers = [torch.nn.Linear(512, 4096), torch.nn.ReLU(), torch.nn.Linear(4096, 1)]
@@ -47,7 +30,6 @@ def main() -> None:
             if options.keep_activations:
                 kept.append(hidden)
             kept.append(torch.empty(options.leak_mib << 20, dtype=torch.uint8, device="cuda"))
-            report_pool()
     print(f"loss {loss.item():.9g}")
 
 

@@ -36,6 +36,13 @@ if(VRAMLEDGER_FUZZ_SECONDS)
   add_link_options(-fsanitize=fuzzer-no-link)
 endif()
 
+# For code that declares another project's functions with look-alike types, as Clang's check forbids.
+function(vramledger_allow_look_alike_types)
+  foreach(target IN LISTS ARGN)
+    target_compile_options(${target} PRIVATE "$<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>")
+  endforeach()
+endfunction()
+
 # Makes `name`.hpp in the build tree, with an array `name` of each file's stem and text.
 function(vramledger_embed name)
   set(entries "")

@@ -21,6 +21,7 @@ module vramledger
   public :: vramledger_region_register, vramledger_region_begin, vramledger_region_end
   public :: vramledger_profiler_start, vramledger_profiler_stop
   public :: vramledger_count, vramledger_label, vramledger_pool_alloc, vramledger_pool_free
+  public :: vramledger_pool_alloc_in, vramledger_pool_free_in
   public :: vramledger_log_start, vramledger_log_state, vramledger_log_sample
   public :: vramledger_device_count, vramledger_device_get, vramledger_device_choose, vramledger_prefer_gpu
 
@@ -83,6 +84,19 @@ module vramledger
       import
       type(c_ptr), value :: pointer
       character(kind=c_char), intent(in) :: name(*)
+    end subroutine
+    subroutine c_pool_alloc_in(pool, device, pointer, bytes) bind(c, name='vramledger_pool_alloc_in')
+      import
+      character(kind=c_char), intent(in) :: pool(*)
+      integer(c_int), value :: device
+      type(c_ptr), value :: pointer
+      integer(c_int64_t), value :: bytes
+    end subroutine
+    subroutine c_pool_free_in(pool, device, pointer) bind(c, name='vramledger_pool_free_in')
+      import
+      character(kind=c_char), intent(in) :: pool(*)
+      integer(c_int), value :: device
+      type(c_ptr), value :: pointer
     end subroutine
     integer(c_int) function c_log_sample(when) bind(c, name='vramledger_log_sample')
       import
@@ -200,6 +214,21 @@ contains
     type(c_ptr), intent(in) :: pointer
     character(*), intent(in) :: name
     call c_label(pointer, trim(name)//c_null_char)
+  end subroutine
+
+  subroutine vramledger_pool_alloc_in(pool, device, pointer, bytes)
+    character(*), intent(in) :: pool
+    integer, intent(in) :: device
+    type(c_ptr), intent(in) :: pointer
+    integer(c_int64_t), intent(in) :: bytes
+    call c_pool_alloc_in(trim(pool)//c_null_char, int(device, c_int), pointer, bytes)
+  end subroutine
+
+  subroutine vramledger_pool_free_in(pool, device, pointer)
+    character(*), intent(in) :: pool
+    integer, intent(in) :: device
+    type(c_ptr), intent(in) :: pointer
+    call c_pool_free_in(trim(pool)//c_null_char, int(device, c_int), pointer)
   end subroutine
 
   subroutine vramledger_log_start(status)

@@ -18,10 +18,11 @@ endif()
 vramledger_add_layer(base)
 target_include_directories(vramledger_base SYSTEM INTERFACE "${PROJECT_BINARY_DIR}/generated")
 target_link_libraries(vramledger_base INTERFACE ${CMAKE_DL_LIBS} Threads::Threads)
-vramledger_add_layer(data FILES device_identity job_ranks measurement USES base)
+vramledger_add_layer(data FILES device_identity job_ranks measurement step_swing USES base)
 vramledger_add_layer(catalog FILES counter_names range_table range_tree USES data)
 vramledger_add_layer(ledger
-  FILES accounts footprint imports launch_clock ledger live_blocks loop_finder sites step_clock USES catalog)
+  FILES accounts footprint imports launch_clock ledger live_blocks loop_finder net_figures pool_booking pool_table sites step_clock
+  USES catalog)
 vramledger_add_layer(contract FILES watch_settings USES data)
 target_include_directories(vramledger_contract PUBLIC "${PROJECT_SOURCE_DIR}/harness/include")
 vramledger_add_layer(record FILES record_reader record_writer USES ledger)
@@ -30,11 +31,16 @@ vramledger_add_layer(symbols FILES build_folders elf_file function_names symboli
 target_link_libraries(vramledger_symbols PRIVATE "${VRAMLEDGER_BACKTRACE_LIBRARY}")
 # Sources link the watcher for its intake, and so must not get the sinks with it.
 vramledger_add_layer(watcher
-  FILES intake process_watcher range_stacks scope_sink scopes stack_memo stack_store tail_calls unwinder watcher
+  FILES dynamic_section intake origin_finder process_watcher range_stacks scope_sink scopes stack_memo stack_store
+        stack_traits tail_calls unwinder watcher
   USES contract HIDES record symbols)
 vramledger_add_layer(sources/library FILES library_source USES watcher)
 if(VRAMLEDGER_HAS_CUDA)
-  vramledger_add_layer(sources/nvtx FILES nvtx_source nvtx_text payload_source USES watcher HIDES toolkit)
+  vramledger_add_layer(sources/kokkos FILES kokkos_source USES watcher)
+  vramledger_add_layer(sources/python FILES cpython python_frames python_source USES watcher)
+  vramledger_add_layer(sources/pytorch FILES pytorch_source USES watcher)
+  vramledger_allow_look_alike_types(vramledger_sources_kokkos vramledger_sources_pytorch)
+  vramledger_add_layer(sources/nvtx FILES memory_source nvtx_source nvtx_text payload_source USES watcher HIDES toolkit)
   target_compile_definitions(vramledger_sources_nvtx PRIVATE NVTX_NO_IMPL)
   vramledger_add_layer(sources/cuda
     FILES callbacks cards context_rules cuda_source cupti cupti_search driver_queries graph_contents graph_rules
@@ -70,17 +76,17 @@ vramledger_add_layer(script
   FILES case_file expression expression_parser markers name_template operation_budget runner script_reader values workspace
   USES catalog device)
 vramledger_add_layer(summary
-  FILES account_figures initializer_lists joined_accounts source_files stack_naming step_history summary wrappers
+  FILES account_figures initializer_lists joined_accounts pool_figures source_files stack_naming step_history summary wrappers
   USES ledger support symbols)
 vramledger_add_layer(measure
-  FILES blind_spots collect fit invocation program_run script_run step_remarks
+  FILES blind_spots collect fit invocation program_environment program_run script_run step_remarks
   USES contract record script summary)
 target_compile_definitions(vramledger_measure PRIVATE VRAMLEDGER_BIN_TO_LIB="${VRAMLEDGER_BIN_TO_LIB}")
 
 vramledger_add_layer(gate
   FILES approval baseline baseline_store cause_json changes checks comparison culprits debt drift_evidence
-        figures_json finding growth_check judge judgement knock_on leftovers observations owners peak_checks policy
-        program_json ranks spread workload
+        figures_json finding growth_check history_allowance judge judgement knock_on leftovers observations owners peak_checks policy
+        pool_json program_json ranks set_aside spread workload
   USES data support)
 vramledger_add_layer(report FILES annotations chart html html_parts html_tables junit markdown result_json terminal wording USES gate)
 

@@ -48,6 +48,9 @@ foreach(tests IN LISTS test_programs)
     VRAMLEDGER_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" VRAMLEDGER_PROGRAM_FOLDER="${PROJECT_BINARY_DIR}/bin"
     VRAMLEDGER_STAND_IN_FOLDER="${stand_in_folder}" VRAMLEDGER_LIBRARY_FILE="$<TARGET_FILE:vramledger>")
   add_dependencies(${tests} vramledger_cli)
+  if(VRAMLEDGER_FUZZ_SECONDS)
+    target_compile_options(${tests} PRIVATE -fno-sanitize=fuzzer-no-link)
+  endif()
   gtest_discover_tests(${tests} TEST_FILTER "-*gpu_*.*:*/gpu" DISCOVERY_TIMEOUT 60 DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 endforeach()
 
@@ -59,7 +62,7 @@ if(VRAMLEDGER_HAS_CUDA)
 endif()
 
 if(VRAMLEDGER_INSTALL)
-  foreach(route IN ITEMS git embedded install archive)
+  foreach(route IN ITEMS source install archive)
     add_test(NAME package.${route}
              COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/package/test-package" ${route} "${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}")
     set_tests_properties(package.${route} PROPERTIES LABELS package SKIP_RETURN_CODE 77 COST 100)

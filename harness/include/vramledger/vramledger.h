@@ -52,6 +52,11 @@ VRAMLEDGER_API void vramledger_label(const void* pointer, const char* name);
  * pointer can stand for an allocator's total. */
 VRAMLEDGER_API void vramledger_pool_alloc(const void* pointer, int64_t bytes);
 VRAMLEDGER_API void vramledger_pool_free(const void* pointer);
+/* The same for one of several pools, which may lie inside each other. `device` is CUDA's number, or
+ * -1 for that of the pointer. Give both calls the same name and device. */
+VRAMLEDGER_API void vramledger_pool_alloc_in(const char* pool, int device, const void* pointer,
+                                             int64_t bytes);
+VRAMLEDGER_API void vramledger_pool_free_in(const char* pool, int device, const void* pointer);
 
 /* The memory log, of this process on its current GPU. Call the first once there is a context and
  * before the state is mapped, the second after it is, and the third once a step or less often. */

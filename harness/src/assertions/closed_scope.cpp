@@ -2,6 +2,7 @@
 #include <limits>
 #include <mutex>
 
+#include "assertions/python_checks.hpp"
 #include "assertions/scope_checks.hpp"
 #include "contract/assertion_api.hpp"
 #include "data/process_facts.hpp"
@@ -20,6 +21,8 @@ scope_result result_of(const scope_view& view, bool find_lines) {
     cut_short(result.run, std::string(failure));
   add_shortage_faults(result.run, view.figures->ran_out);
   if (result.run.cut_short) return result;
+  if (const std::string_view pool = view.process->blind_pool.view(); !pool.empty())
+    result.run.blind_pools.push_back({std::string(pool)});
 
   static std::mutex mutex;
   static symbolizer& symbols = *new symbolizer(symbolizer::of::this_process);
@@ -64,6 +67,17 @@ class summarized_scope final : public closed_scope {
     const verdict outcome = gate_scope(std::move(run), baselines, update, report);
     if (outcome == verdict::pass) return {};
     return {outcome == verdict::fail ? VRAMLEDGER_EXCEEDED : VRAMLEDGER_UNAVAILABLE, report};
+  }
+
+  [[nodiscard]] scope_answer judge(const python_terms& terms,
+                                   const device_identity& card) const override {
+    measured_run run = result_.run;
+    run.device = card;
+    try {
+      return judge_for_python(std::move(run), terms);
+    } catch (const input_error& error) {
+      return {VRAMLEDGER_MISUSE, error.what()};
+    }
   }
 
  private:

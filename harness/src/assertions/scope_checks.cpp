@@ -37,9 +37,9 @@ measured_run without_first_use(const scope_result& measured) {
   measured_run run = measured.run;
   for (block_group& group : run.figures.blocks) {
     const std::tuple habit{group.site.caching_library, group.measure, group.block_bytes};
-    if (group.site.caching_library.empty() || group.suppressed || group.bytes[number::left] == 0 ||
-        seen.contains(habit))
-      continue;
+    const bool is_first_use = group.role == block_role::cache ||
+                              (!group.site.caching_library.empty() && !seen.contains(habit));
+    if (!is_first_use || group.suppressed || group.bytes[number::left] == 0) continue;
     now_seen.insert(habit);
     group.suppressed = true;
     *run.figures.gauges[group.measure][number::left] -= group.bytes.or_zero(number::left);

@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 
@@ -15,6 +16,12 @@ namespace vramledger {
     escaped += letter;
   }
   return fnmatch(escaped.c_str(), text.c_str(), 0) == 0;
+}
+
+inline bool matches_any(const auto& patterns, const std::string& text) {
+  return std::ranges::any_of(patterns, [&](std::string_view pattern) {
+    return !pattern.empty() && glob_matches(pattern, text);
+  });
 }
 
 }  // namespace vramledger

@@ -28,7 +28,8 @@ inline constexpr std::size_t ranges = 8192;
 inline constexpr std::size_t family_members = 128;  // names that differ only in one number
 inline constexpr std::size_t accounts = 8 * ranges;
 inline constexpr std::size_t text_bytes = 4 * mib;  // in each table of names
-inline constexpr std::size_t stacks = 16'384;
+inline constexpr std::size_t stacks = 131'072;
+inline constexpr std::size_t frames = 32 * stacks;  // of all stacks together
 inline constexpr std::size_t stack_depth = 128;
 inline constexpr std::size_t modules = 4096;
 inline constexpr std::size_t kernels = 4096;
@@ -36,6 +37,7 @@ inline constexpr std::int64_t source_file_bytes = 16 * mib;
 inline constexpr std::size_t counted_terms = 1024;
 inline constexpr std::size_t live_blocks = 2'000'000;
 inline constexpr std::size_t devices = 16;
+inline constexpr std::size_t pools = 256;
 // Sums of figures this large still fit 64 bits.
 inline constexpr std::int64_t bytes = std::int64_t{1} << 56;
 }  // namespace limits

@@ -73,6 +73,7 @@ mapped<T> map_object() {
   return mapped<T>(static_cast<T*>(memory));
 }
 
+// For a function, or a library's data.
 template <class Function>
 bool bind_symbol(void* library, const char* name, Function*& function) {
   function = reinterpret_cast<Function*>(dlsym(library, name));

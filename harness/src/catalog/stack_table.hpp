@@ -21,6 +21,7 @@ struct stack_frame {
   text_id function;
   text_id file;
   std::int32_t line;
+  bool operator==(const stack_frame&) const = default;
 };
 
 // Row 0 of `stacks` and of `modules` stands for none.
@@ -52,7 +53,7 @@ struct stack_table {
   table<extent, limits::stacks> stacks;
   table<loaded_module, limits::modules> modules;
   text_pool texts;
-  table<stack_frame, limits::stacks * limits::stack_depth> frames;
+  table<stack_frame, limits::frames> frames;
 };
 
 }  // namespace vramledger

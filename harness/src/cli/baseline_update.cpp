@@ -25,6 +25,7 @@ std::string remarks_on_program(const measured_run& run) {
   std::string text;
   if (!run.is_program) return text;
   for (const std::string& remark : scope_of(run)) text += indented(remark);
+  for (const std::string& pool : pools_of(run)) text += indented("pool: " + pool);
   for (const std::string& note : run.notes) text += indented("note: " + note);
   return text;
 }
@@ -64,7 +65,7 @@ bool baseline_update::plan(const case_result& entry, std::vector<planned_file>& 
              render_findings(outcome.unaccepted, out_.style());
   for (const std::string& refusal : outcome.refusals) report_ += indented(refusal);
   if (outcome.refusals.empty()) {
-    if (has_found_step(entry.run.figures))
+    if (has_found_step(entry.run.figures) && !entry.run.figures.kernel->is_the_optimizer)
       report_ += indented("If that kernel marks no time step, give --step-kernel or --no-step");
     for (const std::string& accepted : given_.approval.accepted_debt)
       outcome.flags_needed.push_back("--accept-debt=" + accepted);

@@ -16,6 +16,17 @@ struct scope_answer {
   std::string message;
 };
 
+// What the Python package asks of a test or a block. python/vramledger/_native.py mirrors it.
+struct python_terms {
+  const char* name;  // of its baseline; null for none
+  const char* baselines;
+  std::int64_t allowed_leak;  // negative for any
+  std::int64_t limit;         // of the peak; negative for none
+  std::int64_t given_away;    // bytes that it made for fixtures, which another test might have made
+  int update;
+  int has_pytorch;
+};
+
 class closed_scope {
  public:
   closed_scope() = default;
@@ -30,6 +41,9 @@ class closed_scope {
   // Judges it against its baseline, or stores that.
   [[nodiscard]] virtual scope_answer gate(const std::string& name, const device_identity& card,
                                           const std::string& baselines, bool update) const = 0;
+  // `card` is needed only with a name. An answer of OK has a message if there was no baseline.
+  [[nodiscard]] virtual scope_answer judge(const python_terms& terms,
+                                           const device_identity& card) const = 0;
 };
 
 struct assertion_api {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 #include "shared_layout.hpp"
@@ -39,12 +40,16 @@ struct watch_api {
   void (*mark_step)(bool begins);
   void (*count)(const char* term, std::int64_t bytes);
   void (*label)(const void* pointer, const char* name);
-  void (*pool_alloc)(const void* pointer, std::int64_t bytes);
-  void (*pool_free)(const void* pointer);
+  // The pool's name may be empty, and the device negative.
+  void (*pool_alloc)(const char* pool, int device, const void* pointer, std::int64_t bytes);
+  void (*pool_free)(const char* pool, int device, const void* pointer);
 
   // A scope is a ledger of what is allocated while it is open. Null if it cannot be opened.
-  scope_sink* (*open_scope)();
+  scope_sink* (*open_scope)(bool skips_first_uses);
   void (*end_scope_step)(scope_sink* scope);
+  void (*pause_scope)(scope_sink* scope, bool begins);
+  // Takes the blocks at these addresses out of it. Returns the bytes that are then live in it.
+  std::int64_t (*thin_scope)(scope_sink* scope, const std::uint64_t* addresses, std::size_t count);
   void (*close_scope)(scope_sink* scope, void (*visit)(const scope_view&, void* user), void* user);
 };
 

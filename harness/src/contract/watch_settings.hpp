@@ -12,6 +12,7 @@ namespace vramledger {
 
 inline constexpr const char* cuda_injection_variable = "CUDA_INJECTION64_PATH";
 inline constexpr const char* nvtx_injection_variable = "NVTX_INJECTION64_PATH";
+inline constexpr const char* kokkos_tools_variable = "KOKKOS_TOOLS_LIBS";
 
 // What the launcher asks of the watcher. It travels in the environment, and so reaches children.
 struct watch_settings {

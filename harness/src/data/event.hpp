@@ -17,7 +17,7 @@ namespace vramledger {
 using device_id = std::uint8_t;  // in the order of first use
 using range_id = std::uint32_t;  // a row of the range table
 using stack_id = std::uint32_t;  // a row of the stack table
-using pool_id = std::uint32_t;   // a number that a source picks for each of its pools
+using pool_id = std::uint32_t;   // from `intake::pool_named`, or 0 for the one with no name
 
 // Counts a process's calls in the order in which we hear of them.
 using call_time = std::uint64_t;
@@ -68,6 +68,9 @@ struct named_frame {
   int line = 0;
 };
 
+// A frame of this name, with no file, says that the frames inside it ran in a backward pass.
+inline constexpr std::string_view backward_pass_frame = "(backward pass)";
+
 // Where a thread is among its ranges.
 struct range_position {
   range_id range = root_range;
@@ -85,9 +88,41 @@ struct block_origin {
   std::span<const named_frame> frames;  // innermost first; with none, the thread is unwound
   range_position position;
   stack_id stack = no_stack;
+  bool is_first_use = false;  // a library takes it once, for whichever caller comes first
+};
+
+// How a pool's blocks are matched with the memory that it took for them.
+enum class pool_memory : std::uint8_t {
+  by_address,       // whatever holds one of its blocks is the pool's
+  only_by_address,  // the same, and a block that lies in nothing known is not the GPU's
+  announced,        // that memory comes with `block_role::pool`
 };
 
 namespace events {
+
+struct pool_named {
+  pool_id pool = 0;
+  std::string_view name;
+  pool_memory found = pool_memory::by_address;
+};
+
+// We can no longer follow its blocks.
+struct pool_lost {
+  pool_id pool = 0;
+};
+
+// The program is done with a block, and a pool will free it later.
+struct retire {
+  block_key key;
+  pool_id pool = 0;
+};
+
+// A request ran out of memory.
+struct refusal {
+  std::int64_t bytes = 0;  // 0 if not known
+  std::optional<device_id> device;
+  block_origin origin;
+};
 
 // A block of bytes, or one object. It replaces a live one of the same key, whose release has not
 // been heard of yet.
@@ -98,7 +133,10 @@ struct acquire {
   backing backed = backing::none;
   block_role role = block_role::array;
   std::optional<device_id> device;  // that of the calling thread if not given
-  std::uint64_t context = 0;        // whose end takes it back; 0 for none
+  // With `block_role::pool`, whose memory it is. Otherwise the framework that has the driver's own
+  // pool hand out its tensors, of which this is one.
+  std::uint16_t taken_by = 0;
+  std::uint64_t context = 0;  // whose end takes it back; 0 for none
   block_origin origin;
   call_time at = 0;
 };
@@ -165,6 +203,8 @@ struct launch {
   // Tells apart kernels of one symbol, such as the candidates that a compiler's tuning tries.
   std::uint64_t variant = 0;
   bool is_step_kernel = false;  // filled in by the watcher
+  // No kernel, but a framework's own step. If it comes often enough, no loop is sought.
+  bool is_frameworks_step = false;
   std::optional<device_id> device;
 };
 
@@ -189,7 +229,8 @@ struct reading {
 using event = std::variant<events::acquire, events::release, events::context_end, events::mapping,
                            events::label, events::trade, events::count, events::range_begin,
                            events::range_end, events::launch, events::step, events::bare_context,
-                           events::reading>;
+                           events::reading, events::pool_named, events::pool_lost, events::retire,
+                           events::refusal>;
 
 class event_sink {
  public:

@@ -106,6 +106,9 @@ enum class block_role : std::uint8_t {
   array,
   uncounted,
   pointer_table,
+  // These two are set aside: how much of them there is depends on history and timing.
+  pool,   // memory that a pool which we see into has taken, to hand it out again
+  cache,  // what a framework keeps for reuse out of our sight, or takes for its tuning
   // The overheads: the parts of `measured` that nobody asked for.
   rounding,
   idle_pool,
@@ -114,8 +117,12 @@ enum class block_role : std::uint8_t {
 };
 
 constexpr auto names_of(block_role) {
-  return spellings("array", "uncounted", "pointer_table", "rounding", "idle_pool", "driver",
-                   "imported");
+  return spellings("array", "uncounted", "pointer_table", "pool", "cache", "rounding", "idle_pool",
+                   "driver", "imported");
+}
+
+constexpr bool is_set_aside(block_role role) {
+  return role == block_role::pool || role == block_role::cache;
 }
 
 constexpr bool is_overhead(block_role role) {

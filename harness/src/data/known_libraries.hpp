@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "base/limits.hpp"
 #include "base/names.hpp"
 
 // All that we know of other people's libraries.
@@ -15,6 +16,7 @@ enum class library_kind : std::uint8_t {
   unknown,  // so it is taken for the user's own
   tool,     // lies between every call and us, and is left off stacks
   system,   // is on the stack, but never the place to look
+  python,   // the same, and the interpreter's own frames stand for it
   runtime,  // allocates the user's own arrays for them
   caching,  // allocates for itself, and may keep what it took at its first use
 };
@@ -44,8 +46,8 @@ inline constexpr auto known_libraries = [] {
       {"libgfortran", system},
       {"libpthread", system},
       {"ld-linux", system},
-      {"libpython", system},
-      {"python", system},
+      {"libpython", python},
+      {"python", python},
       {"_ctypes", system},
       {"libffi", system},
       {"libvramledger", system},
@@ -61,6 +63,7 @@ inline constexpr auto known_libraries = [] {
       {"libcudafor", runtime},
       {"libcudadevice", runtime},
       {"libtorch", runtime},
+      {"libc10", runtime},
       {"libamrex", runtime},
       {"libumpire", runtime},
       {"librmm", runtime},
@@ -77,7 +80,6 @@ inline constexpr auto known_libraries = [] {
       {"libcutensor", caching},
       {"libnccl", caching},
       {"libnvshmem", caching},
-      {"libc10", caching},
       {"libmpi", caching},
   });
 }();
@@ -107,12 +109,12 @@ constexpr bool is_foreign_function(std::string_view name) {
 
 // Globs of the headers of the system, the toolkits and those same frameworks, whose local functions
 // have no namespace in debug information.
-inline constexpr auto system_headers =
-    spellings("/usr/include/*", "/usr/local/include/*", "/usr/lib/*", "/usr/local/cuda*/include/*",
-              "*/include/c++/*", "*/targets/*-linux/include/*", "*/include/cccl/*",
-              "*/include/thrust/*", "*/include/cub/*", "*/include/crt/*", "*/cuda_runtime*.h",
-              "*/hpc_sdk/*", "*-packages/*/include/*", "*.cudafe1.stub.c", "*/Kokkos_*.hpp",
-              "*/AMReX_*", "*/include/RAJA/*", "*/include/rmm/*", "*/include/umpire/*");
+inline constexpr auto system_headers = spellings(
+    "/usr/include/*", "/usr/local/include/*", "/usr/lib/*", "/usr/local/cuda*/include/*",
+    "*/include/c++/*", "*/targets/*-linux/include/*", "*/include/cccl/*", "*/include/thrust/*",
+    "*/include/cub/*", "*/include/crt/*", "*/cuda_runtime*.h", "*/hpc_sdk/*",
+    "*-packages/*/include/*", "*.cudafe1.stub.c", "*/Kokkos_*.?pp", "*/desul/*", "*/AMReX_*",
+    "*/include/RAJA/*", "*/include/rmm/*", "*/include/umpire/*");
 
 // An allocator that takes large blocks and hands out parts of them. It is known by a file or a
 // function on a block's stack.
@@ -121,25 +123,46 @@ struct known_pool {
   std::array<std::string_view, 3> modules;  // globs of paths
   std::string_view functions;               // a glob
   std::string_view setting;                 // that lets more be seen, if there is one
+  // A glob of the file that asks the driver for the pool's memory, and for nothing else.
+  std::string_view own_module;
 };
 
 inline constexpr auto known_pools = std::to_array<known_pool>({
     {"AMReX", {}, "amrex::*Arena::*", "amrex.the_arena_init_size=0"},
     {"Umpire", {"*/libumpire*"}, "umpire::strategy::*"},
     {"RMM", {"*/librmm*"}, "rmm::*pool_memory_resource*"},
-    {"XLA", {"*/xla_cuda_plugin*", "*/xla_extension*", "*/libtensorflow*"}, "*::BFCAllocator::*"},
+    {.name = "XLA",
+     .modules = {"*/xla_cuda_plugin*", "*/xla_extension*", "*/libtensorflow*"},
+     .functions = "*::BFCAllocator::*",
+     .own_module = "*/xla_cuda_plugin*"},
     {"CuPy", {"*/cupy/cuda/memory.*"}},
     {"PyTorch",
      {"*/libc10_cuda*"},
      "c10::cuda::CUDACachingAllocator::*",
-     "PYTORCH_CUDA_ALLOC_CONF=backend:cudaMallocAsync"},
+     "PYTORCH_CUDA_ALLOC_CONF=backend:cudaMallocAsync",
+     "*/libc10_cuda*"},
 });
+
+// Frameworks keep pinned blocks until the GPU is done with them, so their number varies with
+// timing.
+inline constexpr auto modules_with_pinned_caches =
+    spellings("*/libtorch_cuda*", "*/cupy/cuda/pinned_memory.*", "*/xla_cuda_plugin*");
+
+// PyTorch takes a workspace from its own pool for each thread and stream that first uses cuBLAS.
+inline constexpr std::string_view workspace_module = "*/libtorch_cuda*";
+inline constexpr std::string_view workspace_symbols = "_ZN2at4cuda*CUDABlas*";
+inline constexpr std::int64_t smallest_workspace = 128 * kib;
+
+// While such a range is open, the kernels that run are the trials of XLA's tuning.
+inline constexpr std::string_view compilation_range_prefix = "XlaCompile";
+
+inline constexpr std::string_view backward_thread_prefix = "pt_autograd";
 
 // The NVTX domains in which libraries mark their own work, and how their ranges' names begin.
 inline constexpr auto library_domains =
     spellings("CCCL", "CUB", "Thrust", "NCCL", "TSL", "XLA", "NVSHMEM", "cuBLAS", "cuDNN",
               "cuSOLVER", "cuFFT", "librmm", "libcudf");
 inline constexpr auto library_range_prefixes =
-    spellings("cub::", "thrust::", "nccl", "Xla", "Thunk:", "aten::");
+    spellings("cub::", "thrust::", "nccl", "Xla", "Thunk", "aten::");
 
 }  // namespace vramledger

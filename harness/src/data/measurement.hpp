@@ -95,8 +95,38 @@ struct timeline_point {
 // The kernel whose launches are a run's steps.
 struct step_kernel {
   std::string name;
-  bool was_found = false;     // and not named by the user
-  bool count_varies = false;  // between the runs of `update --runs`
+  bool was_found = false;         // and not named by the user
+  bool count_varies = false;      // between the runs of `update --runs`
+  bool is_the_optimizer = false;  // and so no kernel at all
+};
+
+// What a pool holds at one moment.
+struct pool_split {
+  double live = 0;
+  double idle = 0;
+};
+
+// A pool that we see into.
+struct pool_figures {
+  std::string name;
+  bool is_a_frameworks = false;  // so the program did nothing to have it seen
+  pool_split at_peak;            // of its live blocks
+  double most_held = 0;
+  std::optional<pool_split> at_refusal;
+};
+
+// The gauges of bytes without the blocks that are set aside. What is taken has the live blocks of
+// pools in place of their memory.
+struct net_figures {
+  gauge_figures gauges;
+  figures taken_exact;
+  figures taken_measured;
+};
+
+// The latest request that ran out of memory.
+struct refusal {
+  double bytes = 0;  // 0 if not known
+  call_site site;
 };
 
 // The figures of one process on one device.
@@ -106,8 +136,11 @@ struct measurement {
   std::int64_t warmup = 0;
   std::int64_t window = 0;  // 0 when growth is unknown
   gauge_figures gauges;
-  figures taken_exact;     // allocated + managed
-  figures taken_measured;  // measured + managed
+  figures taken_exact;              // allocated + managed
+  figures taken_measured;           // measured + managed
+  std::optional<net_figures> net;   // none if nothing was set aside
+  std::vector<pool_figures> pools;  // by name
+  std::optional<refusal> refused;
   figure context;
   std::vector<range_figures> ranges;  // parents first
   std::vector<block_group> blocks;

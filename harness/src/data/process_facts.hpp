@@ -47,7 +47,10 @@ struct process_facts {
   std::uint8_t runs_python;
   fixed_text<256> failure;
   fixed_text<32> pooling_runtime;
-  std::int64_t refused_bytes;  // of the latest allocation that ran out of memory
+  fixed_text<32> blind_pool;     // a framework's, which has taken memory that we cannot see into
+  fixed_text<32> unread_python;  // the version of an interpreter whose frames we cannot read
+  std::uint8_t kept_profiler_out;
+  std::uint8_t missed_nvtx_heaps;
 
   fixed_text<96> driver;
   std::int32_t toolkit;

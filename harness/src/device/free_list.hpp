@@ -32,7 +32,6 @@ class free_list {
     std::int64_t bytes;
     std::uint64_t age;
     std::int64_t start;
-    // NOLINTNEXTLINE(modernize-use-nullptr): it misreads the generated comparison
     auto operator<=>(const entry&) const = default;
   };
   using position = std::set<entry>::iterator;

@@ -10,11 +10,6 @@ figure gap_of(const baseline& stored, const figures& taken) {
   return level && stored.counted ? figure(*level - *stored.counted) : std::nullopt;
 }
 
-reference reference_of(const baseline& whole) {
-  return {whole, gap_of(whole, whole.figures.taken_exact),
-          gap_of(whole, whole.figures.taken_measured)};
-}
-
 // The exact figures may have been approved without this GPU. Its limits then move with them.
 void add_profile(reference& into, const baseline& profile) {
   measurement& stored = into.joined.figures;
@@ -39,6 +34,11 @@ void add_profile(reference& into, const baseline& profile) {
 
 }  // namespace
 
+reference reference_of(const baseline& whole) {
+  return {whole, gap_of(whole, whole.figures.taken_exact),
+          gap_of(whole, whole.figures.taken_measured)};
+}
+
 std::optional<reference> reference_from(const stored_baselines& stored, bool is_program) {
   const std::optional<baseline>& exact = is_program ? stored.profile : stored.portable;
   if (!exact) return std::nullopt;
@@ -58,6 +58,10 @@ measurement with_measured_of(measurement into, const measurement& other) {
   replace_in(into.gauges, other.gauges);
   replace_in(into.timeline, other.timeline);
   into.taken_measured = other.taken_measured;
+  if (into.net && other.net) {
+    replace_in(into.net->gauges, other.net->gauges);
+    into.net->taken_measured = other.net->taken_measured;
+  }
   into.context = other.context;
   return into;
 }

@@ -47,6 +47,7 @@ struct reference {
   bool profile_is_stale = false;
 };
 
+reference reference_of(const baseline& whole);
 std::optional<reference> reference_from(const stored_baselines& stored, bool is_program);
 
 // `into` with the other's `measured` figures in place of its own.

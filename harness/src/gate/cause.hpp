@@ -15,7 +15,6 @@ struct cause_id {
   std::optional<block_role> overhead;  // set for a part of `measured` that nobody asked for
   std::string owner;  // "RANGE:NAME[:LINE'S TEXT]"; of an overhead, the range alone
 
-  // NOLINTNEXTLINE(modernize-use-nullptr): it misreads the generated comparison
   auto operator<=>(const cause_id&) const = default;
 };
 

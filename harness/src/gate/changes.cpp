@@ -8,7 +8,9 @@
 #include <set>
 
 #include "gate/culprits.hpp"
+#include "gate/history_allowance.hpp"
 #include "gate/policy.hpp"
+#include "gate/set_aside.hpp"
 
 namespace vramledger {
 namespace {
@@ -80,7 +82,11 @@ std::vector<change> changes_between(const baseline& before, const baseline& afte
   return changes;
 }
 
-std::vector<owner_change> changes_by_owner(const measured_run& run, const baseline& before) {
+std::vector<owner_change> changes_by_owner(const measured_run& whole_run, const baseline& stored) {
+  const reference whole_reference = reference_of(stored);
+  const gated_figures gated(whole_run, &whole_reference);
+  const measured_run& run = gated.run();
+  const baseline& before = gated.against()->joined;
   std::vector<owner_change> changes;
   for (const owner& each : pair_owners(run.figures, &before)) {
     const gauge measure = each.shown().measure;
@@ -90,7 +96,8 @@ std::vector<owner_change> changes_by_owner(const measured_run& run, const baseli
       const bool is_in_both = before.figures[measure][which] && run.figures[measure][which];
       const double bytes = each.now.bytes.or_zero(which) - each.before.bytes.or_zero(which);
       const double noise =
-          allowance_for(run, measure, which == number::left ? number::steady : which);
+          allowance_for(run, measure, which == number::left ? number::steady : which) +
+          allowance_for_history(run, before.figures, measure, which);
       return is_in_both && is_gated(run, measure, which) && std::abs(bytes) > noise ? bytes : 0;
     };
     constexpr std::array levels{number::peak, number::left, number::steady};

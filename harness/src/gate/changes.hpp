@@ -26,7 +26,7 @@ struct owner_change {
 };
 
 // The largest first. What timing explains is left out, so that unchanged code has none.
-std::vector<owner_change> changes_by_owner(const measured_run& run, const baseline& before);
+std::vector<owner_change> changes_by_owner(const measured_run& whole_run, const baseline& stored);
 
 // The ranges of `some` that `others` lacks, without libraries' and those below one that is listed.
 std::vector<std::string> ranges_only_in(const measurement& some, const measurement& others);

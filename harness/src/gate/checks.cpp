@@ -7,6 +7,7 @@
 #include "gate/comparison.hpp"
 #include "gate/knock_on.hpp"
 #include "gate/policy.hpp"
+#include "gate/set_aside.hpp"
 #include "support/text.hpp"
 
 namespace vramledger {
@@ -80,7 +81,10 @@ void check_drift(comparison& with, gauge measure) {
 
 }  // namespace
 
-std::vector<finding> check_figures(const measured_run& run, const reference* against) {
+std::vector<finding> check_figures(const measured_run& whole_run, const reference* stored) {
+  const gated_figures gated(whole_run, stored);
+  const measured_run& run = gated.run();
+  const reference* against = gated.against();
   comparison with(run, against);
   for (const auto& [measure, values] : run.figures.gauges) {
     if (!run.asked.gates(measure)) continue;
@@ -95,7 +99,7 @@ std::vector<finding> check_figures(const measured_run& run, const reference* aga
     return std::pair(each.measure == gauge::measured, each.raised);
   });
   trace_knock_on_effects(with.findings, against);
-  if (against != nullptr) excuse_knock_on_effects_of_debt(with.findings, *against);
+  if (against != nullptr) excuse_knock_on_effects_of_debt(with.findings, *against, with.now);
   // It follows from nothing else, so it comes after those two.
   if (is_whole_program(run)) check_context(with);
   return std::move(with.findings);

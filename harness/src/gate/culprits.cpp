@@ -55,7 +55,9 @@ std::vector<const owner*> owners_that_explain(const std::vector<owner>& owners, 
 
 std::string holdings_of(const block_group& group, number which) {
   // What grows may still be freed at the end, as a cache is.
-  if (which == number::growth && group.bytes.or_zero(number::left) == 0) which = number::peak;
+  const double left = group.bytes.or_zero(number::left);
+  const bool was_freed = left == 0 || left < group.bytes.or_zero(number::steady);
+  if (which == number::growth && was_freed) which = number::peak;
   const bool at_end = which == number::growth || which == number::left;
   std::string level =
       format_level(group.measure, group.bytes.or_zero(at_end ? number::left : which));
@@ -89,6 +91,16 @@ const block_group& line_behind(const owner& changed, number which) {
       });
 }
 
+// One line has several groups if it reaches the allocator through several libraries.
+bool are_one_line(const std::vector<const block_group*>& groups) {
+  const auto position_of = [](const block_group* group) {
+    return std::tie(group->site.own.file, group->site.own.line, group->site.text);
+  };
+  return groups.size() <= 1 || std::ranges::all_of(groups, [&](const block_group* each) {
+           return each->site.has_line() && position_of(each) == position_of(groups.front());
+         });
+}
+
 bool is_sure_of_line(const owner& changed, number which) {
   const double before = own_figure(changed.before, which);
   const std::vector<const block_group*> lines = lines_that_may_have_changed(changed, which);
@@ -97,7 +109,7 @@ bool is_sure_of_line(const owner& changed, number which) {
   });
   // Rounding belongs to whichever line has most of it, and an array has its name besides.
   const block_group& group = changed.shown();
-  return before == 0 || lines.size() <= 1 || holding_the_rise == 1 || is_overhead(group.role) ||
+  return before == 0 || are_one_line(lines) || holding_the_rise == 1 || is_overhead(group.role) ||
          group.name != group.site.own.function;
 }
 

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "gate/cause_json.hpp"
+#include "gate/pool_json.hpp"
 #include "gate/program_json.hpp"
 #include "support/json_optional.hpp"
 
@@ -136,6 +137,42 @@ block_group read_group(const json_node& node, detail level) {
   return group;
 }
 
+json taken_to_json(const figures& exact, const figures& measured) {
+  return {{"exact", numbers_to_json(exact, true)}, {"measured", numbers_to_json(measured, true)}};
+}
+
+void write_trends(json& object, const gauge_figures& gauges) {
+  json& trends = object["trends"] = json::object();
+  for (const auto& [measure, values] : gauges) {
+    if (values.late_rise == 0 && !values.uneven) continue;
+    trends[key_of(measure)] = {{"late_rise", to_json(values.late_rise)}, {"uneven", values.uneven}};
+  }
+}
+
+void read_trends(const json_node& object, gauge_figures& gauges) {
+  for (const auto& [name, trend] : object.at("trends").members()) {
+    figures& values = gauges[trend.as_choice<gauge>(name)];
+    values.late_rise = trend.at("late_rise").real();
+    values.uneven = trend.at("uneven").boolean();
+  }
+}
+
+json net_to_json(const net_figures& net, detail level) {
+  json object = {{"gauges", json::object()},
+                 {"taken", taken_to_json(net.taken_exact, net.taken_measured)}};
+  for (const auto& [measure, values] : net.gauges)
+    object["gauges"][key_of(measure)] = numbers_to_json(values, false);
+  if (level == detail::result) write_trends(object, net.gauges);
+  return object;
+}
+
+net_figures read_net(const json_node& node, detail level) {
+  net_figures net{read_gauges(node.at("gauges")), read_numbers(node.at("taken").at("exact"), true),
+                  read_numbers(node.at("taken").at("measured"), true)};
+  if (level == detail::result) read_trends(node, net.gauges);
+  return net;
+}
+
 timeline_point read_point(const json_node& node) {
   const std::vector<json_node> parts = node.items();
   if (parts.size() != 3) node.fail("a timeline point is not three numbers", "Restore the file");
@@ -160,8 +197,9 @@ void write_measurement(json& object, const measurement& figures, detail level) {
   object["warmup"] = figures.warmup;
   object["window"] = figures.window;
   object["context"] = to_json(figures.context);
-  object["taken"] = {{"exact", numbers_to_json(figures.taken_exact, true)},
-                     {"measured", numbers_to_json(figures.taken_measured, true)}};
+  object["taken"] = taken_to_json(figures.taken_exact, figures.taken_measured);
+  if (figures.net) object["net"] = net_to_json(*figures.net, level);
+  write_pools(object, figures, level);
   json& gauges = object["gauges"] = json::object();
   for (const gauge measure : all_gauges) {
     const bool is_shown_when_unknown =
@@ -172,12 +210,7 @@ void write_measurement(json& object, const measurement& figures, detail level) {
   if (level == detail::result) {
     gauges["measured"]["context"] = to_json(figures.context);
     object["ranges"] = ranges_to_json(figures);
-    json& trends = object["trends"] = json::object();
-    for (const auto& [measure, values] : figures.gauges) {
-      if (values.late_rise == 0 && !values.uneven) continue;
-      trends[key_of(measure)] = {{"late_rise", to_json(values.late_rise)},
-                                 {"uneven", values.uneven}};
-    }
+    write_trends(object, figures.gauges);
   } else {
     object["range_peaks"] = range_peaks_to_json(figures);
   }
@@ -206,12 +239,9 @@ measurement read_measurement(const json_node& object, detail level) {
     auto& points = all.timeline[line.as_choice<gauge>(name)];
     for (const json_node& point : line.items()) points.push_back(read_point(point));
   }
-  if (level == detail::baseline) return all;
-  for (const auto& [name, trend] : object.at("trends").members()) {
-    figures& values = all.gauges[trend.as_choice<gauge>(name)];
-    values.late_rise = trend.at("late_rise").real();
-    values.uneven = trend.at("uneven").boolean();
-  }
+  if (const auto net = object.find("net")) all.net = read_net(*net, level);
+  read_pools(object, all);
+  if (level == detail::result) read_trends(object, all.gauges);
   return all;
 }
 
@@ -268,7 +298,7 @@ baseline read_baseline(const json_node& node) {
   node.allow_keys(spellings("version", "name", "counted", "counted_at", "debt", "spread", "ranks",
                             "processes", "environment", "exec", "steps", "warmup", "window",
                             "context", "taken", "gauges", "range_peaks", "blocks", "timeline",
-                            "step_kernel", "invocation"));
+                            "step_kernel", "invocation", "net", "pools"));
   baseline stored{.name = node.at("name").text(),
                   .counted = read_figure(node.at("counted")),
                   .counted_at = node.at("counted_at").choice<counted_moment>(),

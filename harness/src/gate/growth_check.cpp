@@ -15,9 +15,18 @@ std::string about(double count) {
   return count >= 1e6 ? fmt::format("{:.1f} million", count / 1e6) : fmt::format("{:.0f}", count);
 }
 
+// XLA keeps a graph for each set of addresses that it meets, up to some bound, and borrows streams.
+bool is_frameworks_object(gauge measure, const call_site& site) {
+  return !counts_bytes(measure) && measure != gauge::modules && site.pool == "XLA";
+}
+
 // Libraries load a module when one of its kernels is first needed, and keep events until some
 // thread of theirs has seen them complete. Neither count follows the steps.
 bool is_a_librarys_cache(gauge measure, const figures& values, const culprit& grown) {
+  const auto is_a_frameworks = [&](const suspect& each) {
+    return is_frameworks_object(measure, each.site);
+  };
+  if (std::ranges::all_of(grown.suspects, is_a_frameworks)) return true;
   const bool may_be_cached =
       measure == gauge::events || (measure == gauge::modules && values.uneven);
   return may_be_cached && std::ranges::all_of(grown.suspects, [](const suspect& each) {
@@ -26,8 +35,9 @@ bool is_a_librarys_cache(gauge measure, const figures& values, const culprit& gr
 }
 
 std::string outlook(const comparison& with, gauge measure, double growth) {
-  if ((measure != gauge::allocated && measure != gauge::measured) || !with.run.device.capacity)
-    return "";
+  const bool fills_card = measure == gauge::allocated || measure == gauge::measured ||
+                          (measure == gauge::pooled && with.now.net);
+  if (!fills_card || !with.run.device.capacity) return "";
   const double room = *with.run.device.capacity - with.now.context.value_or(0) -
                       with.now[measure].or_zero(number::setup);
   return fmt::format(": the card fills after about {} steps", about(std::max(0.0, room) / growth));
@@ -49,7 +59,11 @@ std::vector<culprit> grown_owners(const comparison& with, gauge measure, const f
 // Timing can tilt a program's total a little, though no line's blocks pile up.
 bool may_be_timing(const comparison& with, gauge measure, double excess) {
   if (!has_default_policy(with.run, measure)) return false;
-  return measure == gauge::modules || measure == gauge::events ||
+  const bool has_frameworks_objects =
+      std::ranges::any_of(with.now.blocks, [&](const block_group& group) {
+        return group.measure == measure && is_frameworks_object(measure, group.site);
+      });
+  return measure == gauge::modules || measure == gauge::events || has_frameworks_objects ||
          beyond_spread(with.run, with.against, measure, number::growth, excess) <=
              allowance_for(with.run, measure, number::steady);
 }

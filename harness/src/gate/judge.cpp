@@ -8,6 +8,7 @@
 #include "gate/checks.hpp"
 #include "gate/observations.hpp"
 #include "gate/policy.hpp"
+#include "gate/set_aside.hpp"
 #include "gate/workload.hpp"
 #include "support/text.hpp"
 
@@ -128,7 +129,7 @@ class hearing {
       return;
     }
     append(judged_.findings, check_figures(run_, against()));
-    append(judged_.notes, observations_on(run_, against()));
+    append(judged_.notes, observations_on(run_, against(), judged_.findings));
     if (!against_) return;
     require_stored_gauges();
     note_gauges_newer_than_baseline();
@@ -182,8 +183,10 @@ class hearing {
   void note_gauges_newer_than_baseline() {
     std::vector<std::string> names;
     for (const auto& [measure, values] : run_.figures.gauges) {
-      if (against_->joined.predates(measure) && values.or_zero(number::peak) > 0 &&
-          is_gated(run_, measure, number::peak))
+      const bool is_newer =
+          against_->joined.predates(measure) ||
+          (measure == gauge::pooled && predates_pools(against_->joined, run_.figures));
+      if (is_newer && values.or_zero(number::peak) > 0 && is_gated(run_, measure, number::peak))
         names.emplace_back(name_of(measure));
     }
     if (names.empty()) return;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "gate/set_aside.hpp"
+
 namespace vramledger {
 namespace {
 
@@ -28,8 +30,12 @@ const cause_id* cause_behind(const finding& effect, const std::vector<finding>& 
 
 // A baseline that is older than a gauge accepted a range's leak as a whole, with the objects that
 // nobody could count then.
-void excuse_newly_counted_objects(std::vector<finding>& findings, const baseline& stored) {
+void excuse_newly_counted_objects(std::vector<finding>& findings, const baseline& stored,
+                                  const measurement& now) {
   std::erase_if(findings, [&](const finding& each) {
+    // Its pool's memory grew in whichever range found the pool empty.
+    if (each.measure == gauge::pooled && predates_pools(stored, now))
+      return std::ranges::count(stored.debt, check::growth, &debt_entry::raised) > 0;
     return stored.predates(*each.measure) &&
            std::ranges::any_of(stored.debt, [&](const debt_entry& debt) {
              return debt.raised == check::growth && debt.range == each.range;
@@ -49,8 +55,9 @@ void trace_knock_on_effects(std::vector<finding>& findings, const reference* aga
   }
 }
 
-void excuse_knock_on_effects_of_debt(std::vector<finding>& findings, const reference& against) {
-  excuse_newly_counted_objects(findings, against.joined);
+void excuse_knock_on_effects_of_debt(std::vector<finding>& findings, const reference& against,
+                                     const measurement& now) {
+  excuse_newly_counted_objects(findings, against.joined, now);
   const bool limits_allow_for_debt =
       against.joined.figures[gauge::measured].known() && !against.profile_is_stale;
   if (limits_allow_for_debt) return;

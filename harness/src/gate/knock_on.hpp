@@ -13,6 +13,7 @@ namespace vramledger {
 void trace_knock_on_effects(std::vector<finding>& findings, const reference* against);
 
 // Drops those that follow from accepted debt, unless this device has limits that allow for it.
-void excuse_knock_on_effects_of_debt(std::vector<finding>& findings, const reference& against);
+void excuse_knock_on_effects_of_debt(std::vector<finding>& findings, const reference& against,
+                                     const measurement& now);
 
 }  // namespace vramledger

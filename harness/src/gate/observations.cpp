@@ -6,6 +6,7 @@
 
 #include "gate/changes.hpp"
 #include "gate/policy.hpp"
+#include "gate/set_aside.hpp"
 #include "gate/workload.hpp"
 #include "support/text.hpp"
 
@@ -49,13 +50,21 @@ void note_suppressed(const measurement& now, std::vector<std::string>& notes) {
   if (!parts.empty()) notes.push_back("suppressed: " + join(parts, "; "));
 }
 
+// Timing tilts the counts of a library's objects, so only one that was a debt can be mended.
+bool is_by_chance(const measured_run& run, const baseline& stored, gauge measure, number which) {
+  return which == number::growth && !counts_bytes(measure) && has_default_policy(run, measure) &&
+         std::ranges::count(stored.debt, measure, &debt_entry::measure) == 0;
+}
+
 void note_improvements(const measured_run& run, const reference& against,
                        std::vector<std::string>& notes) {
   std::vector<std::string> gains;
   for (const auto& [measure, values] : run.figures.gauges) {
     for (const number which : {number::peak, number::growth, number::left, number::steady}) {
       const figure& before = against.joined.figures[measure][which];
-      if (!before || !values[which] || !is_gated(run, measure, which)) continue;
+      if (!before || !values[which] || !is_gated(run, measure, which) ||
+          is_by_chance(run, against.joined, measure, which))
+        continue;
       const double fall = *before - *values[which];
       if (beyond_spread(run, &against, measure, which, fall) <=
           tolerance_of(run, &against, measure, which))
@@ -77,12 +86,19 @@ void note_improvements(const measured_run& run, const reference& against,
 
 }  // namespace
 
-std::vector<std::string> observations_on(const measured_run& run, const reference* against) {
+std::vector<std::string> observations_on(const measured_run& whole_run, const reference* stored,
+                                         const std::vector<finding>& findings) {
+  const gated_figures gated(whole_run, stored);
+  const measured_run& run = gated.run();
+  const reference* against = gated.against();
   std::vector<std::string> notes;
   note_late_allocations(run, against, notes);
   note_suppressed(run.figures, notes);
   if (against == nullptr || run.asked.expected) return notes;
-  if (argument_changes(against->joined, run).empty()) note_improvements(run, *against, notes);
+  // A run that leaks may still hold less so far.
+  const bool leaks = std::ranges::count(findings, check::growth, &finding::raised) > 0;
+  if (!leaks && argument_changes(against->joined, run).empty())
+    note_improvements(run, *against, notes);
   const auto added = ranges_only_in(run.figures, against->joined.figures);
   const auto gone = ranges_only_in(against->joined.figures, run.figures);
   if (!added.empty()) notes.push_back("new ranges: " + short_list(added));

@@ -9,7 +9,8 @@ namespace vramledger {
 
 // What is worth saying of a run though it fails nothing: late allocations, improvements, ranges
 // that came or went, suppressed memory.
-std::vector<std::string> observations_on(const measured_run& run, const reference* against);
+std::vector<std::string> observations_on(const measured_run& whole_run, const reference* stored,
+                                         const std::vector<finding>& findings);
 
 // How the run's software differs from the baseline's; empty if it doesn't.
 std::string software_changes(const software& before, const software& now);

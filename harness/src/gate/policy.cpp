@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "gate/history_allowance.hpp"
+
 namespace vramledger {
 namespace {
 
@@ -46,7 +48,10 @@ double tolerance_of(const measured_run& run, const reference* against, gauge mea
                     number which) {
   figure peak = against != nullptr ? against->joined.figures[measure][number::peak] : std::nullopt;
   if (!peak) peak = run.figures[measure].or_zero(number::peak);
-  return std::max(tolerance_at(run, measure, *peak), allowance_for(run, measure, which));
+  const double for_history =
+      against != nullptr ? allowance_for_history(run, against->joined.figures, measure, which) : 0;
+  return std::max(tolerance_at(run, measure, *peak), allowance_for(run, measure, which)) +
+         for_history;
 }
 
 double tolerance_of_context(const measured_run& run, double context) {

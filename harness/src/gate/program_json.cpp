@@ -47,13 +47,15 @@ void write_step_kernel(json& object, const std::optional<step_kernel>& kernel) {
   if (!kernel) return;
   object["step_kernel"] = {
       {"name", kernel->name}, {"found", kernel->was_found}, {"count_varies", kernel->count_varies}};
+  if (kernel->is_the_optimizer) object["step_kernel"]["optimizer"] = true;
 }
 
 std::optional<step_kernel> read_step_kernel(const json_node& object) {
   const auto kernel = object.find("step_kernel");
   if (!kernel) return std::nullopt;
   return step_kernel{kernel->at("name").text(), kernel->at("found").boolean(),
-                     kernel->at("count_varies").boolean()};
+                     kernel->at("count_varies").boolean(),
+                     kernel->find("optimizer") && kernel->at("optimizer").boolean()};
 }
 
 void write_invocation(json& object, const std::optional<invocation>& given) {

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "gate/approval.hpp"
+#include "gate/set_aside.hpp"
 #include "gate/workload.hpp"
 
 namespace vramledger {
@@ -26,6 +27,12 @@ range_figures* find_range(measurement& all, const std::string& path) {
 void raise_to(measurement& highest, const measurement& run) {
   for (auto& [measure, values] : highest.gauges) keep_highest(values, run[measure]);
   highest.context = std::max(highest.context, run.context);
+  if (highest.net && run.net) {
+    for (auto& [measure, values] : highest.net->gauges)
+      keep_highest(values, figures_of(run.net->gauges, measure));
+    keep_highest(highest.net->taken_exact, run.net->taken_exact);
+    keep_highest(highest.net->taken_measured, run.net->taken_measured);
+  }
   keep_highest(highest.taken_exact, run.taken_exact);
   keep_highest(highest.taken_measured, run.taken_measured);
   for (const range_figures& range : run.ranges) {
@@ -40,13 +47,18 @@ bool finds_other_count(const measurement& first, const measurement& other) {
   return has_found_step(first) && other.kernel && first.steps != other.steps;
 }
 
-void add_spread(measured_run& merged, const measurement& run) {
-  for (const auto& [measure, highest] : merged.figures.gauges) {
+// Of the figures that are gated.
+void add_spread(measured_run& merged, const measured_run& other) {
+  const gated_figures gated_merged(merged, nullptr);
+  const gated_figures gated_other(other, nullptr);
+  const measurement& run = gated_other.run().figures;
+  for (const auto& [measure, highest] : gated_merged.run().figures.gauges) {
     figures& spread = merged.spread[measure];
     for (const number which : all_numbers) widen(spread, highest, run[measure], which);
     for (const range_figures& range : run.ranges) {
       const range_figures* known = find_range(merged.figures, range.path);
-      if (known == nullptr) continue;
+      const bool is_set_aside = other.figures.net && !range.gauges.contains(measure);
+      if (known == nullptr || is_set_aside) continue;
       widen(spread, figures_of(known->gauges, measure), figures_of(range.gauges, measure),
             number::peak);
     }
@@ -59,7 +71,8 @@ std::vector<measured_run> merge_runs(const std::vector<std::vector<measured_run>
   std::vector<measured_run> merged = runs.front();
   for (measured_run& entry : merged) {
     baseline first = baseline_of(entry);
-    std::vector<const measurement*> all{&first.figures};
+    const measured_run first_run = entry;
+    std::vector<const measured_run*> all{&first_run};
     for (const std::vector<measured_run>& run : std::span(runs).subspan(1)) {
       const auto twin = std::ranges::find(run, entry.name, &measured_run::name);
       if (twin != run.end() && finds_other_count(entry.figures, twin->figures))
@@ -74,9 +87,9 @@ std::vector<measured_run> merge_runs(const std::vector<std::vector<measured_run>
       entry.faults.insert(entry.faults.end(), twin->faults.begin(), twin->faults.end());
       entry.cut_short = entry.cut_short || twin->cut_short;
       raise_to(entry.figures, twin->figures);
-      all.push_back(&twin->figures);
+      all.push_back(&*twin);
     }
-    for (const measurement* run : all) add_spread(entry, *run);
+    for (const measured_run* run : all) add_spread(entry, *run);
     std::erase_if(entry.spread, [](const auto& each) {
       return std::ranges::none_of(each.second.values, &figure::has_value);
     });

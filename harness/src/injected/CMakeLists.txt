@@ -1,5 +1,6 @@
 add_library(vramledger_watch MODULE entry_points.cpp)
-target_link_libraries(vramledger_watch PRIVATE vramledger_sources_cuda vramledger_sources_library vramledger_sources_nvtx)
+target_link_libraries(vramledger_watch PRIVATE vramledger_sources_cuda vramledger_sources_library vramledger_sources_nvtx
+  vramledger_sources_python vramledger_sources_pytorch "$<LINK_LIBRARY:WHOLE_ARCHIVE,vramledger_sources_kokkos>")
 target_link_options(vramledger_watch PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:-z,nodelete LINKER:--gc-sections)
 if(NOT VRAMLEDGER_SANITIZE)
@@ -7,11 +8,18 @@ if(NOT VRAMLEDGER_SANITIZE)
   target_link_options(vramledger_watch PRIVATE -static-libstdc++)
 endif()
 
+# What Python programs load from the launcher's PYTHONPATH.
+file(GLOB_RECURSE hooks CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/python"
+     "${PROJECT_SOURCE_DIR}/python/_vramledger_hooks/*.py" "${PROJECT_SOURCE_DIR}/python/sitecustomize.py")
+foreach(file IN LISTS hooks)
+  configure_file("${PROJECT_SOURCE_DIR}/python/${file}" "${VRAMLEDGER_LIBRARY_DIR}/vramledger/python/${file}" COPYONLY)
+endforeach()
+
 # A call passes through all these layers, and takes half the time if it is inlined across them. So the
 # hottest handlers are marked `flatten`, and the rare paths below them `noinline`. Fat objects also
 # work with a linker that knows nothing of this.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  foreach(layer IN ITEMS catalog ledger watcher sources_cuda sources_library sources_nvtx watch)
+  foreach(layer IN ITEMS catalog ledger watcher sources_cuda sources_library sources_nvtx sources_python sources_pytorch watch)
     target_compile_options(vramledger_${layer} PRIVATE "$<$<CONFIG:Release>:-flto=auto;-ffat-lto-objects;-fno-plt>")
   endforeach()
   target_link_options(vramledger_watch PRIVATE "$<$<CONFIG:Release>:-flto=auto>")

@@ -1,15 +1,25 @@
-// What the driver, NVTX, libvramledger and the loader call in the injected library.
+// What the driver, NVTX, libvramledger and the loader call in the injected library. Kokkos and the
+// Python hooks call their sources directly.
 
 #include "sources/cuda/cuda_source.hpp"
 #include "sources/library/library_source.hpp"
+#include "sources/nvtx/memory_source.hpp"
 #include "sources/nvtx/nvtx_source.hpp"
 #include "sources/nvtx/payload_source.hpp"
+#include "sources/python/python_source.hpp"
+#include "sources/pytorch/pytorch_source.hpp"
 #include "watcher/process_watcher.hpp"
 #include "watcher/scopes.hpp"
 
 using namespace vramledger;
 
 namespace {
+
+// Null, or why CUDA cannot be watched. Python comes first: it may need the launches.
+const char* watch_process() noexcept {
+  [[maybe_unused]] static const bool watches_frameworks = (watch_python(), watch_pytorch(), true);
+  return watch_cuda();
+}
 
 // Runs after every exit handler and static destructor of the program.
 __attribute__((destructor)) void at_unload() {
@@ -22,7 +32,7 @@ __attribute__((destructor)) void at_unload() {
 extern "C" {
 
 int InitializeInjection() {
-  watch_cuda();
+  watch_process();
   return 1;
 }
 
@@ -32,12 +42,14 @@ int InitializeInjectionNvtx2(nvtx_export_table export_table) {
 
 // Failing for an extension that we don't know would make NVTX unload us.
 int InitializeInjectionNvtxExtension(const void* module_info) {
-  patch_nvtx_extension(module_info);
+  const auto& offered = *static_cast<const nvtx_extension*>(module_info);
+  patch_nvtx_payloads(offered);
+  patch_nvtx_memory(offered);
   return 1;
 }
 
 const watch_api* vramledger_watch_api() {
-  static constexpr watch_api api{.attach = watch_cuda,
+  static constexpr watch_api api{.attach = watch_process,
                                  .look_away = look_away,
                                  .push_range = library_source::push_range,
                                  .pop_range = library_source::pop_range,
@@ -48,6 +60,8 @@ const watch_api* vramledger_watch_api() {
                                  .pool_free = library_source::pool_free,
                                  .open_scope = open_scope_sink,
                                  .end_scope_step = end_scope_sink_step,
+                                 .pause_scope = pause_scope_sink,
+                                 .thin_scope = thin_scope_sink,
                                  .close_scope = close_scope_sink};
   return &api;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <tuple>
 #include <utility>
 
 namespace vramledger {
@@ -27,29 +28,38 @@ accounts::accounts(ledger_state& state, table_storage& storage, const step_plan&
   const auto id = static_cast<device_id>(state_.devices.size());
   if (state_.devices.room() == 0) throw std::length_error("the program uses too many GPUs");
   device_state device{};
-  device.taken_exact = open({.kind = account_kind::sum, .measure = gauge::allocated, .device = id});
   device.taken_measured =
       open({.kind = account_kind::sum, .measure = gauge::measured, .device = id});
   for (const gauge measure : all_gauges) {
     device.totals[index_of(measure)] =
         open({.kind = account_kind::range, .measure = measure, .device = id});
   }
+  device.taken_exact = device.totals[index_of(gauge::allocated)];
   state_.devices.append(storage_, device);
 }
 
-inline void accounts::move(account_id id, std::int64_t change, bool reclaimed) {
-  account& moved = state_.accounts[id];
-  moved.level += change;
-  if (change > 0) {
-    moved.peak = std::max(moved.peak, moved.level);
-  } else {
-    moved.floor = std::min(moved.floor, moved.level);
-  }
-  if (reclaimed) moved.reclaimed -= change;
-  if (moved.changed == 0) {
-    moved.changed = 1;
-    changed_.push_back(id);
-  }
+account_id accounts::open_copy_of(account_id original) {
+  account copy = state_.accounts[original];
+  copy.kind = account_kind::sum;
+  const account_id id = open(copy);
+  if (copy.changed != 0) changed_.push_back(id);
+  return id;
+}
+
+// Until a device has managed memory, what is taken is `allocated` itself, which spares it a move.
+[[gnu::noinline]] void accounts::add_managed(device_state& device, std::int64_t change,
+                                             bool reclaimed) {
+  if (device.taken_exact == device.totals[index_of(gauge::allocated)])
+    device.taken_exact = open_copy_of(device.taken_exact);
+  move(device.taken_exact, change, reclaimed);
+  move(device.taken_measured, change, reclaimed);
+}
+
+inline void accounts::keep_share_of_peak(account& site, const device_state& device) {
+  const std::uint64_t peaks_set = device.peaks_set[index_of(site.measure)];
+  if (site.peaks_seen == peaks_set) return;
+  site.peaks_seen = peaks_set;
+  site.at_gauge_peak = site.level;
 }
 
 void accounts::add(account_id first, std::int64_t change, bool reclaimed) {
@@ -57,10 +67,7 @@ void accounts::add(account_id first, std::int64_t change, bool reclaimed) {
   account& source = state_.accounts[first];
   device_state& device = state_.devices[source.device];
   const std::size_t index = index_of(source.measure);
-  if (source.peaks_seen != device.peaks_set[index]) {
-    source.peaks_seen = device.peaks_set[index];
-    source.at_gauge_peak = source.level;
-  }
+  keep_share_of_peak(source, device);
   const account& total = state_.accounts[device.totals[index]];
   const std::int64_t peak_before = total.peak;
   const std::int64_t level_before = total.level;
@@ -69,13 +76,44 @@ void accounts::add(account_id first, std::int64_t change, bool reclaimed) {
   }
   if (total.level == level_before) return;
 
-  if (total.peak > peak_before) ++device.peaks_set[index];
-  std::int64_t& high = device.highs[index][state_.clock.current];
-  high = std::max(high, total.level);
-  const bool is_managed = source.measure == gauge::managed;
-  if (is_managed || source.measure == gauge::allocated) move(device.taken_exact, change, reclaimed);
-  if (is_managed || source.measure == gauge::measured)
+  if (total.peak > peak_before) {
+    if (!device.keeps_shares_of_net_peak(source.measure)) ++device.peaks_set[index];
+    if (level_before < peak_before) device.peak_before_climb[index] = peak_before;
+  }
+  if (change > 0) {
+    std::int64_t& high = device.highs[index][state_.clock.current];
+    high = std::max(high, total.level);
+  }
+  if (source.measure == gauge::allocated) {
+    if (device.taken_exact != device.totals[index]) move(device.taken_exact, change, reclaimed);
+  } else if (source.measure == gauge::measured) {
     move(device.taken_measured, change, reclaimed);
+  } else if (source.measure == gauge::managed) {
+    add_managed(device, change, reclaimed);
+  }
+  if (has_net_figures_) [[unlikely]]
+    follow(device, source.measure, reclaimed ? net_move::reclaimed : net_move::plain);
+}
+
+void accounts::transfer(account_id from, account_id to, std::int64_t bytes) {
+  const auto lies_above = [this](account_id above, account_id id) {
+    while (id != no_account && id != above) id = state_.accounts[id].parent;
+    return id == above;
+  };
+  for (const auto& [site, other, change] : {std::tuple(from, to, -bytes), {to, from, bytes}}) {
+    keep_share_of_peak(state_.accounts[site], state_.devices[state_.accounts[site].device]);
+    for (account_id id = site; !lies_above(id, other); id = state_.accounts[id].parent)
+      move(id, change, false);
+  }
+}
+
+void accounts::lower_floor(device_id id, gauge measure, std::int64_t level, std::int64_t left_out) {
+  const device_state& device = state_.devices[id];
+  account& total = state_.accounts[device.totals[index_of(measure)]];
+  total.floor = std::min(total.floor, level);
+  if (!device.has_net_figures()) return;
+  account& net = state_.accounts[device.totals[device_state::net_index_of(measure)]];
+  net.floor = std::min(net.floor, level + left_out - device.set_aside[index_of(measure)]);
 }
 
 void accounts::take_setup() {
@@ -101,13 +139,14 @@ void accounts::advance_clock() {
 
 void accounts::start_highs() {
   for (device_state& device : state_.devices.rows()) {
-    for (std::size_t index = 0; index < gauge_count; ++index) {
+    for (std::size_t index = 0; index < device.totals.size(); ++index) {
       device.highs[index][state_.clock.current] = state_.accounts[device.totals[index]].level;
     }
   }
 }
 
 void accounts::close_bucket_at_floors() {
+  if (has_net_figures_) close_net_highs();
   for (account& each : state_.accounts.rows())
     each.lows[state_.clock.current] = std::exchange(each.floor, each.level);
   ++state_.clock.current;
@@ -139,6 +178,7 @@ void accounts::begin_step() {
 
 void accounts::end_step() {
   advance_clock();  // steps that overlap end twice with no beginning between
+  if (has_net_figures_) close_net_highs();
   const std::uint32_t bucket = state_.clock.current;
   if (state_.clock.bucket_is_empty()) {
     for (account& each : state_.accounts.rows()) each.lows[bucket] = each.level;

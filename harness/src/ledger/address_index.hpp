@@ -16,6 +16,15 @@ class address_index {
   }
   void remove(std::uint64_t start) { by_start_.erase(start); }
 
+  // Visits each block that has a part in these addresses.
+  template <class Visit>
+  void each_between(std::uint64_t first, std::uint64_t end, Visit visit) const {
+    if (const auto around = holder_of(first)) visit(*around);
+    for (auto each = by_start_.upper_bound(first); each != by_start_.end() && each->first < end;
+         ++each)
+      visit(each->second.block);
+  }
+
   [[nodiscard]] std::optional<block_key> holder_of(std::uint64_t address) const {
     const auto after = by_start_.upper_bound(address);
     if (after == by_start_.begin()) return std::nullopt;

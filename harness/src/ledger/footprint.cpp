@@ -1,6 +1,7 @@
 #include "ledger/footprint.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace vramledger {
 
@@ -47,22 +48,28 @@ void footprint::book(const block& which, int sign, bool reclaimed) {
   if (state_.accounts[which.site].suppressed != 0) suppressed_ += sign * which.bytes;
   if (which.backed == backing::pool) {
     pool_live_ += sign * which.bytes;
-  } else if (which.backed == backing::granules || which.bytes > sizes_.granule) {
-    const std::int64_t held = round_up(which.bytes, sizes_.granule);
-    outside_pool_ += sign * held;
-    charge(which.rounding_site, sign * (held - which.bytes), reclaimed);
+  } else if (shares_a_granule(which)) {
+    return book_in_shared_granule(which, sign, reclaimed);
   } else {
-    book_in_shared_granule(which, sign, reclaimed);
+    outside_pool_ += sign * held_alone_by(which);
+    charge(which.rounding_site, sign * (held_alone_by(which) - which.bytes), reclaimed);
   }
+  if (which.is_set_aside) [[unlikely]]
+    books_.set_aside(device_, gauge::measured, sign * held_alone_by(which));
 }
 
 // The block that opens a granule pays for all of it, and each block in it earns its size back.
 [[gnu::noinline]] void footprint::book_in_shared_granule(const block& which, int sign,
                                                          bool reclaimed) {
-  const std::uint64_t number = which.address / static_cast<std::uint64_t>(sizes_.granule);
-  const auto entry = granules_.try_emplace(number, shared_granule{0, which.rounding_site}).first;
+  const auto entry =
+      granules_.try_emplace(granule_of(which), shared_granule{.opened_by = which.rounding_site})
+          .first;
   shared_granule& granule = entry->second;
+  const std::int64_t set_aside_before = set_aside_in(granule);
   granule.blocks += sign;
+  granule.set_aside += which.is_set_aside ? sign : 0;
+  if (const std::int64_t change = set_aside_in(granule) - set_aside_before; change != 0)
+    books_.set_aside(device_, gauge::measured, change);
   charge(which.rounding_site, -sign * which.bytes, reclaimed);
   const bool is_opened = sign > 0 && granule.blocks == 1;
   const bool is_emptied = sign < 0 && granule.blocks == 0;
@@ -82,30 +89,73 @@ void footprint::settle_pool(account_id grown_by) {
   if (change != 0) charge(idle_site_, change);
 }
 
+[[gnu::noinline]] void footprint::set_idle_pages_aside() {
+  const std::int64_t idle = pool_held_ - pool_live_;
+  books_.set_aside(device_, gauge::measured, idle - std::exchange(idle_set_aside_, idle));
+}
+
 void footprint::publish(bool reclaimed) {
+  if (pools_user_ != 0) set_idle_pages_aside();
   const account_id total = state_.devices[device_].totals[index_of(gauge::measured)];
-  if (suppressed_ == 0 && outside_pool_ + pool_held_ == state_.accounts[total].level) return;
+  if (suppressed_ == 0 && outside_pool_ + pool_held_ == state_.accounts[total].level)
+    return books_.follow(device_, gauge::measured);
   settle_pool();
   books_.add(total, outside_pool_ + pool_held_ - suppressed_ - state_.accounts[total].level,
              reclaimed);
 }
 
 void footprint::lower_floor() {
-  books_.lower_floor(state_.devices[device_].totals[index_of(gauge::measured)],
-                     outside_pool_ + pool_live_ - suppressed_);
+  books_.lower_floor(device_, gauge::measured, outside_pool_ + pool_live_ - suppressed_,
+                     idle_set_aside_);
+}
+
+bool footprint::shares_a_granule(const block& which) const {
+  return which.backed == backing::packed && which.bytes <= sizes_.granule;
+}
+
+std::uint64_t footprint::granule_of(const block& which) const {
+  return which.address / static_cast<std::uint64_t>(sizes_.granule);
+}
+
+// A shared granule is set aside as long as all its blocks are.
+std::int64_t footprint::set_aside_in(const shared_granule& granule) const {
+  return granule.blocks > 0 && granule.blocks == granule.set_aside ? sizes_.granule : 0;
+}
+
+std::int64_t footprint::held_alone_by(const block& which) const {
+  return which.backed == backing::pool ? which.bytes : round_up(which.bytes, sizes_.granule);
+}
+
+std::int64_t footprint::set_aside(const block& live) {
+  if (live.backed == backing::none || live.backed == backing::imported) return 0;
+  if (!shares_a_granule(live)) return held_alone_by(live);
+  shared_granule& granule = granules_.at(granule_of(live));
+  ++granule.set_aside;
+  return set_aside_in(granule);
+}
+
+// Most of a tight loop's blocks come and go within the pool's pages, which moves nothing else.
+bool footprint::moves_only_pool_live(const block& which) const {
+  return which.backed == backing::pool && !which.concerns_pools && pools_user_ == 0 &&
+         state_.accounts[which.site].suppressed == 0;
 }
 
 void footprint::acquired(block& taken) {
   if (taken.backed == backing::none || taken.backed == backing::imported) return;
-  if (taken.backed != backing::pool) taken.rounding_site = rounding_site_of(taken.site);
-  book(taken, 1, false);
   if (taken.backed == backing::pool) {
     pool_asked_ = std::min(pool_asked_ + taken.bytes, limits::bytes);
     last_pool_site_ = taken.site;
-    if (pool_live_ > pool_held_) {
-      pool_held_ = round_up(pool_live_, sizes_.pool_page);
-      settle_pool(taken.site);
-    }
+  } else {
+    taken.rounding_site = rounding_site_of(taken.site);
+  }
+  if (moves_only_pool_live(taken) && pool_live_ + taken.bytes <= pool_held_) {
+    pool_live_ += taken.bytes;
+    return;
+  }
+  book(taken, 1, false);
+  if (pool_live_ > pool_held_) {
+    pool_held_ = round_up(pool_live_, sizes_.pool_page);
+    settle_pool(taken.site);
   }
   if (policy_ == between_readings::follow_blocks) publish(false);
 }
@@ -116,6 +166,10 @@ void footprint::mapped_import(const block& shown, std::int64_t bytes) {
 }
 
 void footprint::released(const block& gone, bool reclaimed) {
+  if (moves_only_pool_live(gone)) {
+    pool_live_ -= gone.bytes;
+    return;
+  }
   if (gone.backed == backing::none) return;
   if (gone.backed != backing::imported) {
     book(gone, -1, reclaimed);

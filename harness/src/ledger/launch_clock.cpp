@@ -7,6 +7,7 @@ namespace {
 
 constexpr kernel_id all_calls = launch_history::all_calls;
 constexpr kernel_id named_kernels = launch_history::named_kernels;
+constexpr kernel_id frameworks_steps = launch_history::frameworks_steps;
 
 constexpr bool is_power_of_two(std::int64_t count) {
   return (count & (count - 1)) == 0;
@@ -64,8 +65,17 @@ void launch_clock::count_in(kernel_id row) {
   kernel.newest_stack = newest_stack_;
 }
 
+// Until there are enough of them to be the steps, the kernels cut too.
+[[gnu::noinline]] bool launch_clock::count_frameworks_step() {
+  count_in(frameworks_steps);
+  if (!history_.has_frameworks_steps()) return true;
+  history_.likeliest = pacer_ = frameworks_steps;
+  return is_time_to_cut();
+}
+
 bool launch_clock::count_launch(const events::launch& launched) {
   ++history_.kernels[all_calls].launches;
+  if (launched.is_frameworks_step) return count_frameworks_step();
   if (symbol_rows* rows = rows_of(launched)) {
     count_in(rows->of_all);
     if (launched.variant != rows->first_variant) count_in(row_of_variant(*rows, launched.variant));
@@ -93,7 +103,7 @@ bool launch_clock::is_time_to_cut() {
   const auto has_just_run = [this](kernel_id row) {
     return history_.kernels[row].last == history_.calls();
   };
-  if (pacer_ != named_kernels) {
+  if (pacer_ != named_kernels && pacer_ != frameworks_steps) {
     if (has_just_run(history_.likeliest)) pacer_ = history_.likeliest;
     // A choice looks at every kernel, so with many kernels it waits for some calls to pay for it.
     const bool is_paid_for = 16 * (history_.calls() - last_choice_) >= history_.kernels.size();
@@ -153,6 +163,8 @@ void launch_clock::drop_some_cuts() {
   for (std::uint32_t bucket = 0; bucket < closed; ++bucket) {
     const std::int64_t start = kept.empty() ? 0 : calls_by[kept.back()];
     if (bucket + 1 == closed || calls_by[bucket + 1] - start > widest ||
+        (!history_.has_frameworks_steps() &&
+         holds_a_stride_of(history_.kernels[frameworks_steps], 1, bucket)) ||
         holds_a_stride_of(pacer, stride_for(sharers * pacer.launches), bucket) ||
         holds_a_stride_of(likeliest, stride_for(sharers * likeliest.launches), bucket))
       kept.push_back(bucket);

@@ -38,6 +38,7 @@ class launch_clock {
   symbol_rows* rows_of(const events::launch& launched);
   kernel_id row_of_variant(symbol_rows& rows, std::uint64_t variant);
   void count_in(kernel_id row);
+  bool count_frameworks_step();
   [[nodiscard]] bool has_stopped(kernel_id row) const;
   [[nodiscard]] bool keeps_pace_with(kernel_id row, const kernel_loop& loop) const;
   bool is_time_to_cut();

@@ -37,9 +37,17 @@ struct launch_history {
   // The first rows are no kernels of their own.
   static constexpr kernel_id all_calls = 0;
   static constexpr kernel_id named_kernels = 1;  // all that match the user's glob
-  static constexpr kernel_id first_kernel = 2;
+  static constexpr kernel_id frameworks_steps = 2;
+  static constexpr kernel_id first_kernel = 3;
+
+  // A warm-up of a quarter, and the three shortest windows.
+  static constexpr std::int64_t fewest_steps = 8;
 
   [[nodiscard]] std::int64_t calls() const { return kernels[all_calls].launches; }
+
+  [[nodiscard]] bool has_frameworks_steps() const {
+    return kernels[frameworks_steps].launches >= fewest_steps;
+  }
 
   std::uint8_t is_kept;  // and so the buckets are cut by launches, and not by steps
   kernel_id likeliest;   // to be the step's so far. While it runs, its launches cut the buckets.

@@ -29,10 +29,17 @@ void ledger::ensure_device(device_id device) {
   }
 }
 
+void ledger::count_block_at(account_id site, std::int64_t bytes) {
+  account& holder = state_.accounts[site];
+  holder.block_bytes = bytes;
+  if (++holder.blocks <= holder.most_blocks) return;
+  holder.most_blocks = holder.blocks;
+  holder.most_blocks_at = launches_.is_running() ? state_.launches.calls() : state_.clock.steps;
+}
+
 void ledger::enter(block& taken) {
   account& site = state_.accounts[taken.site];
-  site.most_blocks = std::max(site.most_blocks, ++site.blocks);
-  site.block_bytes = taken.bytes;
+  count_block_at(taken.site, taken.bytes);
   ++site.blocks_made;
   books_.add(taken.site, taken.bytes);
   footprints_[site.device].acquired(taken);
@@ -41,19 +48,21 @@ void ledger::enter(block& taken) {
 void ledger::leave(const block& gone, bool reclaimed) {
   account& site = state_.accounts[gone.site];
   if (!reclaimed) --site.blocks;
+  if (gone.concerns_pools) [[unlikely]]
+    count_in_pools(gone, -1);
   books_.add(gone.site, -gone.bytes, reclaimed);
   footprints_[site.device].released(gone, reclaimed);
   if (launches_.is_running()) footprints_[site.device].lower_floor();
 }
 
-void ledger::book(const events::acquire& taken) {
-  const device_id device = taken.device.value_or(0);
+// Null if it makes no block. Otherwise the caller must `enter` it.
+block* ledger::keep(const events::acquire& taken, device_id device) {
   ensure_device(device);
   state_.devices[device].reported[index_of(taken.measure)] = 1;  // a block of 0 is a report too
-  if (taken.bytes <= 0) return;
+  if (taken.bytes <= 0) return nullptr;
   if (live_.size() >= limits::live_blocks) {
     state_.ran_out.of_live_blocks = 1;
-    return;
+    return nullptr;
   }
   const range_position& position = taken.origin.position;
   if (position.lacks_room && !position.suppressed) state_.ran_out.of_ranges = 1;
@@ -70,7 +79,19 @@ void ledger::book(const events::acquire& taken) {
            .acquired_at = taken.at,
            .site = site,
            .backed = can_move_measured ? taken.backed : backing::none};
-  enter(*kept);
+  return kept;
+}
+
+void ledger::book(const events::acquire& taken) {
+  const bool concerns_pools =
+      taken.measure == gauge::pooled || taken.taken_by != 0 || taken.role == block_role::cache;
+  if (concerns_pools && settings_.follows_pools) [[unlikely]] {
+    if (!book_among_pools(taken)) return;
+  } else {
+    block* kept = keep(taken, taken.device.value_or(0));
+    if (kept == nullptr) return;
+    enter(*kept);
+  }
   // Only blocks count as calls: how many objects a library makes is often a matter of timing.
   if (launches_.is_running() && counts_bytes(taken.measure) &&
       launches_.count_allocation(taken.origin.stack))
@@ -114,24 +135,20 @@ void ledger::book(const events::label& labelled) {
   if (found == nullptr) return;
   site_key named = sites_.key_of(found->site);
   named.name = labelled.name;
-  move_to_site(*found, sites_.account_of(named));
+  move_to_site(*found, sites_.account_of(named), true);
 }
 
-// With no change to the gauge. A peak that the block has just set belongs to its new name.
-void ledger::move_to_site(block& moved, account_id site) {
+// With no change to the gauge. A peak that the block has just set can go with it.
+void ledger::move_to_site(block& moved, account_id site, bool with_its_peak) {
   if (moved.site == site) return;
   account& from = state_.accounts[moved.site];
-  account& to = state_.accounts[site];
   device_state& device = state_.devices[from.device];
   const account& total = state_.accounts[device.totals[index_of(from.measure)]];
   const bool gauge_is_at_peak = total.level == total.peak;
-  if (from.peak == from.level) from.peak -= moved.bytes;
+  if (with_its_peak && from.peak == from.level) from.peak -= moved.bytes;
   --from.blocks;
-  books_.add(moved.site, -moved.bytes);
-  moved.site = site;
-  to.most_blocks = std::max(to.most_blocks, ++to.blocks);
-  to.block_bytes = moved.bytes;
-  books_.add(site, moved.bytes);
+  books_.transfer(std::exchange(moved.site, site), site, moved.bytes);
+  count_block_at(site, moved.bytes);
   if (gauge_is_at_peak) ++device.peaks_set[index_of(from.measure)];
 }
 
@@ -179,6 +196,7 @@ void ledger::book(const events::reading& read) {
   if (status != reading_status::good) return;
   if (read.bytes) {
     footprints_[read.device].reading(*read.bytes, read.range);
+    follow_drivers_pool(read.device);
   } else {
     status = reading_status::lost;
   }

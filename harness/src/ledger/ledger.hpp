@@ -5,6 +5,7 @@
 
 #include "ledger/footprint.hpp"
 #include "ledger/launch_clock.hpp"
+#include "ledger/pool_table.hpp"
 
 namespace vramledger {
 
@@ -13,6 +14,7 @@ struct ledger_settings {
   allocator_sizes sizes;
   between_readings policy = between_readings::hold;
   bool counts_launches = false;  // until the first step is marked
+  bool follows_pools = false;    // or else every block is simply the program's
 };
 
 // The default sink: keeps one process's figures in a `ledger_state`. Not thread-safe.
@@ -36,6 +38,10 @@ class ledger final : public event_sink {
   void book(const events::bare_context& bare);
   void book(const events::reading& read);
   void book(const events::launch& launched);
+  void book(const events::pool_named& named) { pools_.name(named); }
+  void book(const events::pool_lost& lost) { pools_.lose(lost.pool); }
+  void book(const events::retire& retired);
+  void book(const events::refusal& refused);
   // A block's event says which range it is in.
   void book(const events::range_begin&) {}
   void book(const events::range_end&) {}
@@ -45,16 +51,34 @@ class ledger final : public event_sink {
 
   [[nodiscard]] const ledger_state& state() const { return state_; }
   [[nodiscard]] std::optional<std::int64_t> level(device_id device, gauge measure) const;
+  [[nodiscard]] bool is_a_frameworks(pool_id pool) const {
+    return pools_.how_memory_is_found(pool) == pool_memory::announced;
+  }
+  // Whether the block that was acquired under this key at this time is still live.
+  bool is_live(const block_key& key, call_time acquired_at) {
+    const block* found = live_.find(key);
+    return found != nullptr && found->acquired_at == acquired_at;
+  }
   // These two are sums over all devices.
   [[nodiscard]] std::int64_t pool_live() const;
   [[nodiscard]] std::int64_t drivers_part() const;
 
  private:
+  block* keep(const events::acquire& taken, device_id device);
   void enter(block& taken);
   void leave(const block& gone, bool reclaimed);
-  void move_to_site(block& moved, account_id site);
+  void count_block_at(account_id site, std::int64_t bytes);
+  void move_to_site(block& moved, account_id site, bool with_its_peak);
   void cut_bucket();
   void stop_counting_launches();
+
+  bool book_among_pools(const events::acquire& taken);
+  bool find_pools_memory(const events::acquire& taken, device_id& device);
+  void give_to_pool(block& memory, pool_id pool, bool from_the_start);
+  void give_to_inner_pool(block& memory, const site_key& pools_site);
+  void tie_to_pools(block& taken, const events::acquire& told, device_id device);
+  void count_in_pools(const block& which, int sign);
+  void follow_drivers_pool(device_id device);
 
   ledger_state& state_;
   table_storage& storage_;
@@ -63,6 +87,7 @@ class ledger final : public event_sink {
   sites sites_;
   launch_clock launches_;
   live_blocks live_;
+  pool_table pools_{state_, storage_};
   std::vector<footprint> footprints_;  // by device
 };
 

@@ -3,13 +3,29 @@
 #include <utility>
 
 namespace vramledger {
+namespace {
+
+constexpr pool_id no_such_pool = UINT32_MAX;
+
+}  // namespace
 
 void live_blocks::index(const block_key& key, std::int64_t bytes) {
-  if (extents_ && key.space == id_space::memory) extents_->add(key.address, bytes, key);
+  if (!extents_) return;
+  if (key.space == id_space::memory) extents_->add(key.address, bytes, key);
+  if (key.space == id_space::pooled) extents_in_pools_[key.pool].add(key.address, bytes, key);
 }
 
 void live_blocks::unindex(const block_key& key) {
-  if (extents_ && key.space == id_space::memory) extents_->remove(key.address);
+  if (!extents_) return;
+  if (key.space == id_space::memory) extents_->remove(key.address);
+  if (key.space == id_space::pooled) extents_in_pools_[key.pool].remove(key.address);
+}
+
+void live_blocks::build_extents() {
+  if (extents_) return;
+  forget_latest();
+  extents_.emplace();
+  for (const auto& [key, each] : by_key_) index(key, each.bytes);
 }
 
 live_blocks::entry* live_blocks::entry_of(const block_key& key) {
@@ -56,15 +72,33 @@ void live_blocks::map(const events::mapping& changed) {
 
 block* live_blocks::holder_of(std::uint64_t address, pool_id pool) {
   if (block* pooled = find({address, id_space::pooled, pool})) return pooled;
-  if (block* at_its_start = find({address, id_space::memory})) return at_its_start;
-  if (const auto mapped = mappings_.holder_of(address)) return find(*mapped);
-  if (!extents_) {
-    forget_latest();
-    extents_.emplace();
-    for (const auto& [key, each] : by_key_) index(key, each.bytes);
+  block* at_its_start = find({address, id_space::memory});
+  if (at_its_start != nullptr && at_its_start->held_by == 0) return at_its_start;
+  const std::vector<block*>& around = memory_under({address, id_space::pooled, no_such_pool}, 1);
+  return around.empty() ? nullptr : around.front();
+}
+
+const std::vector<block*>& live_blocks::memory_under(const block_key& key, std::int64_t bytes) {
+  build_extents();
+  found_under_.clear();
+  const auto add = [this](const block_key& holder) {
+    if (block* found = find(holder)) found_under_.push_back(found);
+  };
+  mappings_.each_between(key.address, key.address + static_cast<std::uint64_t>(bytes), add);
+  if (const auto around = extents_->holder_of(key.address)) add(*around);
+  // Two pools that give their totals one made-up address do not lie in each other.
+  if (found_under_.empty()) return found_under_;
+
+  block* innermost = nullptr;
+  for (const auto& [pool, blocks] : extents_in_pools_) {
+    const auto around = pool != key.pool ? blocks.holder_of(key.address) : std::nullopt;
+    block* outer = around ? find(*around) : nullptr;
+    if (outer == nullptr || outer->bytes < bytes) continue;
+    // Of two blocks around one address, the inner is the later.
+    if (innermost == nullptr || outer->acquired_at > innermost->acquired_at) innermost = outer;
   }
-  const std::optional<block_key> around = extents_->holder_of(address);
-  return around ? find(*around) : nullptr;
+  if (innermost != nullptr) found_under_.assign(1, innermost);
+  return found_under_;
 }
 
 }  // namespace vramledger

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <unordered_map>
+#include <vector>
 
 #include "ledger/address_index.hpp"
 #include "ledger/state.hpp"
@@ -16,6 +18,11 @@ struct block {
   account_id site = no_account;
   account_id rounding_site = no_account;
   backing backed = backing::none;
+  bool concerns_pools = false;  // or else none of what follows is set
+  bool is_set_aside = false;
+  // Places in the table of pools, counted from 1.
+  std::uint16_t handed_out_by = 0;
+  std::uint16_t held_by = 0;
 };
 
 // The blocks that are live now, by key and by any address inside them.
@@ -47,6 +54,9 @@ class live_blocks {
   void map(const events::mapping& changed);
   // A block that a pool handed out at this address comes before the memory that it lies in.
   block* holder_of(std::uint64_t address, pool_id pool);
+  // The memory under a block that a pool is about to hand out: the innermost block of another pool
+  // around it, or else the driver's blocks, of which there are several where pages are mapped.
+  const std::vector<block*>& memory_under(const block_key& key, std::int64_t bytes);
 
  private:
   struct key_hash {
@@ -59,6 +69,7 @@ class live_blocks {
 
   entry* entry_of(const block_key& key);
   void forget_latest();
+  void build_extents();
   void index(const block_key& key, std::int64_t bytes);
   void unindex(const block_key& key);
 
@@ -70,6 +81,8 @@ class live_blocks {
   address_index mappings_;
   // Built when an address is first sought inside a block, so that other programs pay nothing.
   std::optional<address_index> extents_;
+  std::map<pool_id, address_index> extents_in_pools_;
+  std::vector<block*> found_under_;
 };
 
 }  // namespace vramledger

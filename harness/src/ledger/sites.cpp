@@ -10,7 +10,7 @@ namespace {
 constexpr std::size_t catch_all_sites =
     limits::devices * 2 * (gauge_count + names_of(block_role{}).size());
 constexpr std::size_t reserved_accounts =
-    limits::devices * (gauge_count + 2) + catch_all_sites + limits::nesting + 1;
+    limits::devices * 2 * (gauge_count + 2) + catch_all_sites + limits::nesting + 1;
 constexpr std::size_t reserved_texts = 8;
 
 // Recursion gives one line many stacks, and they must not use up the accounts of other ranges.
@@ -64,7 +64,7 @@ site_key sites::within_limits(site_key key) {
     state_.ran_out.of_accounts = 1;
     return {.device = key.device,
             .measure = key.measure,
-            .role = is_overhead(key.role) ? key.role : block_role::array,
+            .role = is_overhead(key.role) || is_set_aside(key.role) ? key.role : block_role::array,
             .suppressed = key.suppressed,
             .name = "(other blocks)"};
   }
@@ -79,9 +79,13 @@ site_key sites::within_limits(site_key key) {
 
 account_id sites::open_site(const site_key& key) {
   // Sites of `measured` only explain its level, which readings set.
-  const bool adds_up = !key.suppressed && is_exact(key.measure);
+  // An inner pool's memory would count twice in `pooled`.
+  const bool is_an_inner_pools = key.measure == gauge::pooled && key.role == block_role::pool;
+  const bool adds_up = !key.suppressed && is_exact(key.measure) && !is_an_inner_pools;
   // Which range a thread borrows is a matter of timing, so its blocks count in no range's peak.
-  const range_id counts_in = key.is_borrowed ? root_range : key.range;
+  // So is where a cache is filled.
+  const range_id counts_in =
+      key.is_borrowed || key.role == block_role::cache ? root_range : key.range;
   return books_.open(
       {.parent = adds_up ? range_account(key.device, key.measure, counts_in) : no_account,
        .range = key.range,

@@ -18,7 +18,7 @@ inline constexpr account_id no_account = 0;
 enum class account_kind : std::uint8_t {
   site,   // the blocks of one array or call stack in one range
   range,  // a range and all below it; for the root, the gauge itself
-  sum,    // of two gauges
+  sum,    // of two gauges, or a net figure
 };
 
 // One level followed over time.
@@ -30,6 +30,7 @@ struct account {
   std::int64_t reclaimed;  // taken back by a context's destruction: gone, but counted as left
   std::int64_t blocks;
   std::int64_t most_blocks;
+  std::int64_t most_blocks_at;  // in steps, or where launches cut the buckets in calls
   std::int64_t blocks_made;
   std::int64_t block_bytes;  // of the latest block
   // The level when its gauge peaked. Saved at the first change after each new peak, so that a
@@ -66,14 +67,56 @@ struct device_state {
     }
   }
 
-  std::array<account_id, gauge_count> totals;
+  [[nodiscard]] bool has_net_figures() const { return net_taken_exact != no_account; }
+  // What was live at a compiler's tuning does not explain the peak that is gated.
+  [[nodiscard]] bool keeps_shares_of_net_peak(gauge measure) const {
+    return measure == gauge::pooled && has_net_figures();
+  }
+  static constexpr std::size_t net_index_of(gauge measure) {
+    return gauge_count + index_of(measure);
+  }
+
+  // Each gauge, and then each again net of what is set aside. The net ones are opened with the
+  // first such block, and only for bytes.
+  std::array<account_id, 2 * gauge_count> totals;
   account_id taken_exact;     // allocated + managed
   account_id taken_measured;  // measured + managed
+  // The same two with the live blocks of pools in place of their memory.
+  account_id net_taken_exact;
+  account_id net_taken_measured;
+  std::array<std::int64_t, gauge_count> set_aside;
   std::array<std::uint64_t, gauge_count> peaks_set;
+  std::array<std::int64_t, gauge_count> peak_before_climb;  // the one that set the present peak
   std::int64_t context_bytes;
   reading_status readings;
   std::array<std::uint8_t, gauge_count> reported;
-  std::array<bucket_levels, gauge_count> highs;  // the peak within each bucket
+  std::array<bucket_levels, 2 * gauge_count> highs;  // of `totals`: the peak within each bucket
+};
+
+struct pool_levels {
+  std::int64_t live;
+  std::int64_t held;
+};
+
+// One pool on one device.
+struct pool_row {
+  text_id name;
+  device_id device;
+  pool_memory found;
+  std::uint8_t has_reported;
+  std::uint8_t is_lost;
+  pool_levels now;
+  pool_levels at_peak;  // of `live`; in a pool that hands nothing out, of `held`
+  pool_levels at_refusal;
+  std::int64_t most_held;
+};
+
+// The latest request that ran out of memory.
+struct refused_request {
+  std::uint8_t happened;
+  device_id device;
+  stack_id stack;
+  std::int64_t bytes;
 };
 
 struct counted_term {
@@ -94,7 +137,9 @@ struct ledger_state {
   step_clock clock;
   std::uint8_t setup_taken;
   shortages ran_out;
+  refused_request refused;
   table<counted_term, limits::counted_terms> terms;
+  table<pool_row, limits::pools * limits::devices> pools;
   table<device_state, limits::devices> devices;
   text_pool texts;
   launch_history launches;

@@ -56,12 +56,22 @@ void vramledger_label(const void* pointer, const char* name) {
 }
 
 void vramledger_pool_alloc(const void* pointer, int64_t bytes) {
-  if (bytes < 0 || bytes > limits::bytes)
-    return log_message(VRAMLEDGER_WARNING,
-                       "vramledger_pool_alloc was given a size that no block has");
-  if (const watch_api* api = watcher()) api->pool_alloc(pointer, bytes);
+  vramledger_pool_alloc_in("", -1, pointer, bytes);
 }
 
 void vramledger_pool_free(const void* pointer) {
-  if (const watch_api* api = watcher()) api->pool_free(pointer);
+  vramledger_pool_free_in("", -1, pointer);
+}
+
+void vramledger_pool_alloc_in(const char* pool, int device, const void* pointer, int64_t bytes) {
+  if (bytes < 0 || bytes > limits::bytes)
+    return log_message(VRAMLEDGER_WARNING,
+                       "vramledger_pool_alloc was given a size that no block has");
+  if (const watch_api* api = watcher())
+    api->pool_alloc(pool != nullptr ? pool : "", device, pointer, bytes);
+}
+
+void vramledger_pool_free_in(const char* pool, int device, const void* pointer) {
+  if (const watch_api* api = watcher())
+    api->pool_free(pool != nullptr ? pool : "", device, pointer);
 }

@@ -34,10 +34,31 @@ const assertion_api* assertions() {
   return api;
 }
 
+struct scope_wishes {
+  bool find_lines = true;
+  bool skips_first_uses = false;
+  bool starts_driver = true;
+};
+
 // Empty if scopes can be measured.
-std::string obstacle_to_scopes() {
-  if (!why_not_watching().empty()) return why_not_watching();
+std::string obstacle_to_scopes(bool starts_driver) {
+  const std::string& why_not = starts_driver ? why_not_watching() : why_not_loaded();
+  if (!why_not.empty()) return why_not;
   return is_of_this_release(assertions()) ? "" : say_missing(assertions_file_name);
+}
+
+vramledger_scope* open_with(scope_wishes wishes) {
+  auto* scope = new (std::nothrow) vramledger_scope{.find_lines = wishes.find_lines};
+  if (scope == nullptr) return &unusable_scope();
+  guarded([&] {
+    const std::string obstacle = obstacle_to_scopes(wishes.starts_driver);
+    if (obstacle.empty()) scope->open = watcher()->open_scope(wishes.skips_first_uses);
+    if (scope->open == nullptr)
+      scope->message =
+          "GPU memory cannot be measured: " + (obstacle.empty() ? "the watcher failed" : obstacle);
+    return VRAMLEDGER_OK;
+  });
+  return scope;
 }
 
 void take_figures(const scope_view& view, void* user) {
@@ -79,17 +100,7 @@ device_identity current_card() {
 using namespace vramledger;
 
 vramledger_scope* vramledger_scope_open(int find_lines) {
-  auto* scope = new (std::nothrow) vramledger_scope{.find_lines = find_lines != 0};
-  if (scope == nullptr) return &unusable_scope();
-  guarded([&] {
-    const std::string obstacle = obstacle_to_scopes();
-    if (obstacle.empty()) scope->open = watcher()->open_scope();
-    if (scope->open == nullptr)
-      scope->message =
-          "GPU memory cannot be measured: " + (obstacle.empty() ? "the watcher failed" : obstacle);
-    return VRAMLEDGER_OK;
-  });
-  return scope;
+  return open_with({.find_lines = find_lines != 0});
 }
 
 void vramledger_scope_end_step(vramledger_scope* scope) {
@@ -127,4 +138,29 @@ void vramledger_scope_close(vramledger_scope* scope) {
     watcher()->close_scope(
         scope->open, [](const scope_view&, void*) {}, nullptr);
   delete scope;
+}
+
+// These are for the Python package alone, which always comes with its own copy of the library.
+extern "C" {
+
+VRAMLEDGER_API vramledger_scope* vramledger_scope_open_(int skips_first_uses, int starts_driver) {
+  return open_with({true, skips_first_uses != 0, starts_driver != 0});
+}
+
+VRAMLEDGER_API void vramledger_scope_pause_(vramledger_scope* scope, int begins) {
+  if (scope->open != nullptr) watcher()->pause_scope(scope->open, begins != 0);
+}
+
+VRAMLEDGER_API int64_t vramledger_scope_thin_(vramledger_scope* scope, const uint64_t* addresses,
+                                              size_t count) {
+  return scope->open != nullptr ? watcher()->thin_scope(scope->open, addresses, count) : 0;
+}
+
+VRAMLEDGER_API vramledger_status vramledger_scope_judge_(vramledger_scope* scope,
+                                                         const python_terms* terms) {
+  return with_result(scope, [&](const closed_scope& result) {
+    return tell(scope,
+                result.judge(*terms, terms->name != nullptr ? current_card() : device_identity{}));
+  });
+}
 }

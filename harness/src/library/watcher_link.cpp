@@ -1,5 +1,7 @@
 #include "library/watcher_link.hpp"
 
+#include <cstdlib>
+
 #include "base/posix.hpp"
 #include "contract/watch_settings.hpp"
 #include "data/known_libraries.hpp"
@@ -21,17 +23,24 @@ const watch_api* load_watcher(const char* file) noexcept {
   return nullptr;
 }
 
+constexpr const char* rival_tool = "another tool is attached to the program";
+
+bool has_rival_tool() {
+  return !is_under_exec() && !environment(nvtx_injection_variable).empty();
+}
+
+std::string load_own_watcher() {
+  if (has_rival_tool()) return rival_tool;
+  if (!is_under_exec())
+    send_ranges_to(loaded_watcher = load_watcher(file_beside_library(watcher_file_name).c_str()));
+  return watcher() != nullptr ? "" : say_missing(watcher_file_name);
+}
+
 std::string start_watching() {
-  if (!is_under_exec() && !environment(nvtx_injection_variable).empty())
-    return "another tool is attached to the program";
+  if (has_rival_tool()) return rival_tool;
   if (const gpu_list found = find_gpus(); found.gpus.empty()) return found.why_empty;
-  const watch_api* api = watcher();
-  if (!is_under_exec()) {
-    api = load_watcher(file_beside_library(watcher_file_name).c_str());
-    send_ranges_to(loaded_watcher = api);
-  }
-  if (api == nullptr) return say_missing(watcher_file_name);
-  const char* obstacle = api->attach();
+  if (!why_not_loaded().empty()) return why_not_loaded();
+  const char* obstacle = watcher()->attach();
   return obstacle != nullptr ? obstacle : "";
 }
 
@@ -39,8 +48,13 @@ std::string start_watching() {
 
 const watch_api* watcher() noexcept {
   static const watch_api* const injected =
-      is_under_exec() ? load_watcher(environment(cuda_injection_variable).data()) : nullptr;
+      is_under_exec() ? load_watcher(std::getenv(cuda_injection_variable)) : nullptr;
   return injected != nullptr ? injected : loaded_watcher.load();
+}
+
+const std::string& why_not_loaded() {
+  static const std::string& why = *new std::string(load_own_watcher());
+  return why;
 }
 
 const std::string& why_not_watching() {

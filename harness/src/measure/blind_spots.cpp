@@ -6,19 +6,26 @@
 #include <map>
 #include <set>
 
+#include "data/known_libraries.hpp"
 #include "support/text.hpp"
 
 namespace vramledger {
 
 std::vector<blind_pool> blind_pools_in(const measurement& figures, const program& watched) {
-  if (figures[gauge::pooled].known()) return {};
+  const bool reports_blocks_itself =
+      figures[gauge::pooled].known() &&
+      !std::ranges::all_of(figures.pools, &pool_figures::is_a_frameworks);
+  if (reports_blocks_itself) return {};
   const double taken = figures[gauge::allocated].or_zero(number::peak) +
                        figures[gauge::managed].or_zero(number::peak);
   std::map<std::string, double> held;
   for (const block_group& group : figures.blocks) {
     const bool is_on_device = group.measure == gauge::allocated || group.measure == gauge::managed;
-    if (is_on_device && !group.suppressed && !group.site.pool.empty())
-      held[group.site.pool] += group.at_peak;
+    const std::string& pool = group.role == block_role::pool ? group.name : group.site.pool;
+    const bool is_seen = std::ranges::count(figures.pools, pool, &pool_figures::name) > 0;
+    if (is_on_device && !group.suppressed && !is_seen &&
+        std::ranges::count(known_pools, pool, &known_pool::name) > 0)
+      held[pool] += group.at_peak;
   }
   std::vector<blind_pool> pools;
   pools.reserve(held.size());
@@ -27,6 +34,37 @@ std::vector<blind_pool> blind_pools_in(const measurement& figures, const program
         {name, bytes / std::max(taken, 1.0), std::ranges::count(watched.opaque_pools, name) > 0});
   }
   return pools;
+}
+
+std::vector<std::string> notes_on_frameworks(const process_facts& facts,
+                                             const measurement& figures) {
+  std::vector<std::string> notes;
+  const auto is_a_bare_total = [](const pool_figures& pool) {
+    return pool.name.empty() && pool.most_held == 0;
+  };
+  if (std::ranges::any_of(figures.pools, is_a_bare_total) &&
+      std::ranges::any_of(figures.pools, &pool_figures::is_a_frameworks)) {
+    notes.emplace_back(
+        "the framework's blocks are seen without vramledger_pool_alloc. If the program reports "
+        "those, remove the call, or they count twice");
+  }
+  if (const std::string_view version = facts.unread_python.view(); !version.empty()) {
+    notes.push_back(
+        fmt::format("blocks have no Python line, since the frames of this Python {} "
+                    "cannot be read. Use a usual build of CPython 3.10 to 3.14",
+                    stored_form_of(version)));
+  }
+  if (facts.kept_profiler_out != 0) {
+    notes.emplace_back(
+        "torch.profiler got no CUDA events, since CUDA allows one tool at a time. Profile in a run "
+        "of its own");
+  }
+  if (facts.missed_nvtx_heaps != 0) {
+    notes.emplace_back(
+        "warning: the program marks its pools with a revision of NVTX's memory extension that is "
+        "not known, so leaks inside them show late; report its blocks with vramledger_pool_alloc");
+  }
+  return notes;
 }
 
 std::vector<std::string> notes_on_missing_lines(const measurement& figures) {

@@ -1,14 +1,20 @@
 #pragma once
 
 #include "data/measured_run.hpp"
+#include "data/process_facts.hpp"
 #include "data/program.hpp"
 
 // What a run could not see, though it was measured whole.
 
 namespace vramledger {
 
-// The known allocators that took device memory, unless the program reports its pool's blocks.
+// The known allocators that took device memory and were not seen into, unless the program reports
+// blocks itself.
 std::vector<blind_pool> blind_pools_in(const measurement& figures, const program& watched);
+
+// What else the process would have shown or done, if it were not for us or for its versions.
+std::vector<std::string> notes_on_frameworks(const process_facts& facts,
+                                             const measurement& figures);
 
 // Why some blocks have no line or no text, each with its remedy.
 std::vector<std::string> notes_on_missing_lines(const measurement& figures);

@@ -69,22 +69,21 @@ void take_counted(const process_record& record, device_id device, rules& asked) 
 // What happened to any process of the run leaves the whole run in doubt.
 void add_run_faults(measured_run& result, const watched_run& run) {
   for (const std::string& fault : run.faults) cut_short(result, fault);
-  std::int64_t refused = 0;
+  bool ran_out = false;
   for (const process_record* record : run.records) {
     const process_facts& facts = record->head.facts;
-    refused = std::max(refused, facts.refused_bytes);
+    ran_out = ran_out || record->ledger.refused.happened != 0;
     if (!facts.failure.view().empty()) cut_short(result, stored_form_of(facts.failure.view()));
   }
   if (run.end.clean()) return;
   const char* remedy = "Mend that first: a run that breaks off is not judged";
   if (run.end.how == ending::cause::timed_out) remedy = "Raise the time-out, or find what hangs";
   if (run.end.how == ending::cause::not_started) remedy = "Check the command and its folder";
+  const std::optional<refusal>& own = result.figures.refused;
   cut_short(result,
-            fmt::format("the program {}{}. {}", run.end.describe(),
-                        refused > 0 ? fmt::format(", after the GPU ran out of memory for {}",
-                                                  format_bytes(refused))
-                                    : "",
-                        remedy));
+            fmt::format("the program {}{}{}. {}", run.end.describe(),
+                        ran_out ? ", after the GPU ran out of memory" : "",
+                        own && own->bytes > 0 ? " for " + format_bytes(own->bytes) : "", remedy));
 }
 
 void note_families(measured_run& result, const range_table& ranges) {
@@ -101,7 +100,8 @@ void note_families(measured_run& result, const range_table& ranges) {
 void add_process_remarks(measured_run& result, const process_record& record) {
   const process_facts& facts = record.head.facts;
   add_shortage_faults(result, record.ledger.ran_out);
-  if (facts.ended == 0 && !result.cut_short) {
+  // Python ends its workers so as a matter of course, and what it leaves is not gated.
+  if (facts.ended == 0 && facts.runs_python == 0 && !result.cut_short) {
     result.faults.push_back(
         fmt::format("{} ended without its exit handlers (by _exit, exec or a signal), so its last "
                     "figures are not known. Let it return from main or call exit",
@@ -119,6 +119,8 @@ void add_process_remarks(measured_run& result, const process_record& record) {
                     "its blocks with vramledger_pool_alloc",
                     facts.pooling_runtime.view()));
   }
+  for (std::string& note : notes_on_frameworks(facts, result.figures))
+    result.notes.push_back(std::move(note));
   for (std::string& note : notes_on_missing_lines(result.figures))
     result.notes.push_back(std::move(note));
 }
@@ -147,8 +149,9 @@ measured_run entry_for(const case_spec& spec, const entry_source& source, symbol
   result.runs_python = facts.runs_python != 0;
   const program& watched = *spec.watched;
   stack_namer stacks(record.stacks, &symbols, watched.wrappers);
-  result.figures = summarize(record.ledger, record.ranges, source.device,
-                             {&stacks, search_for(watched.step, earlier(result))});
+  result.figures =
+      summarize(record.ledger, record.ranges, source.device,
+                {&stacks, search_for(watched.step, earlier(result)), result.runs_python});
   if (result.figures.kernel && !result.figures.kernel->was_found)
     result.figures.kernel->name = stored_form_of(watched.step.kernel);
   result.blind_pools = blind_pools_in(result.figures, watched);

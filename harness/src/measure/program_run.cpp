@@ -9,7 +9,7 @@
 
 #include "base/job_position.hpp"
 #include "contract/watch_settings.hpp"
-#include "data/known_libraries.hpp"
+#include "measure/program_environment.hpp"
 #include "record/record_reader.hpp"
 #include "support/files.hpp"
 
@@ -19,13 +19,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr double seconds_for_stragglers = 30;
-
-// The build tree and an install have the same layout.
-fs::path watcher_library() {
-  return (fs::read_symlink("/proc/self/exe").parent_path() / VRAMLEDGER_BIN_TO_LIB /
-          watcher_file_name)
-      .lexically_normal();
-}
 
 std::optional<std::string> obstacle_to_watching(const program& watched) {
   for (const char* variable : {cuda_injection_variable, nvtx_injection_variable}) {
@@ -49,7 +42,7 @@ launch launch_for(const case_spec& spec, const fs::path& folder, const watched_d
                                 devices.sizes};
   auto& variables = request.environment;
   for (const auto& [name, value] : settings.as_environment()) variables[name] = value;
-  variables[cuda_injection_variable] = variables[nvtx_injection_variable] = watcher_library();
+  add_ways_in(variables);
   if (!devices.visible.empty()) variables.try_emplace("CUDA_VISIBLE_DEVICES", devices.visible);
   return request;
 }
@@ -60,8 +53,11 @@ bool stragglers_remain(const fs::path& folder) {
   }
   return std::ranges::any_of(fs::directory_iterator(folder), [](const fs::directory_entry& file) {
     const std::optional<process_facts> process = read_facts(file.path());
-    return process && process->started_driver != 0 && process->ended == 0 && process->pid > 0 &&
-           kill(static_cast<pid_t>(process->pid), 0) == 0;
+    // Python's idle workers, such as those of a compiler, have often started the driver.
+    const bool is_idle_worker =
+        process && process->runs_python != 0 && process->cards[0].name.view().empty();
+    return process && process->started_driver != 0 && !is_idle_worker && process->ended == 0 &&
+           process->pid > 0 && kill(static_cast<pid_t>(process->pid), 0) == 0;
   });
 }
 

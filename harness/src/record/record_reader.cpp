@@ -42,7 +42,8 @@ bool has_sound_ledger(const process_record& record) {
   const auto exists = [&](account_id id) { return id < state.accounts.size(); };
   const auto is_sound_device = [&](const device_state& device) {
     return std::ranges::all_of(device.totals, exists) && exists(device.taken_exact) &&
-           exists(device.taken_measured);
+           exists(device.taken_measured) && exists(device.net_taken_exact) &&
+           exists(device.net_taken_measured);
   };
   const auto is_sound_account = [&](const account& each) {
     return each.range < record.ranges.nodes.size() && each.stack < record.stacks.stacks.size() &&
@@ -50,8 +51,9 @@ bool has_sound_ledger(const process_record& record) {
            static_cast<std::size_t>(each.role) < names_of(block_role{}).size();
   };
   return state.clock.is_sound() && has_sound_launches(state.launches) &&
-         state.terms.has_sound_size() && state.devices.has_sound_size() &&
-         state.accounts.has_sound_size() &&
+         state.terms.has_sound_size() && state.pools.has_sound_size() &&
+         (state.refused.happened == 0 || state.refused.stack < record.stacks.stacks.size()) &&
+         state.devices.has_sound_size() && state.accounts.has_sound_size() &&
          std::ranges::all_of(state.devices.rows(), is_sound_device) &&
          std::ranges::all_of(state.accounts.rows(), is_sound_account);
 }

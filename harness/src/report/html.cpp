@@ -37,6 +37,8 @@ std::string render_messages(const case_result& result, const update_command& com
   }
   for (const std::string& obstacle : obstacles_of(result))
     page += "<p class=\"unknown\">" + escape_markup(obstacle) + "</p>";
+  for (const std::string& pool : pools_of(result.run))
+    page += "<p><b>pool</b> " + escape_markup(pool) + "</p>";
   for (const std::string& remark : remarks_on(result))
     page += "<p class=\"dim\">" + escape_markup(remark) + "</p>";
   if (const auto next = advice_for(result, command)) {

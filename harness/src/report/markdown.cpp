@@ -92,6 +92,8 @@ std::string render_details(const case_result& result, const std::vector<change>&
   }
   for (const std::string& obstacle : obstacles_of(result))
     text += "- **why**: " + escape_markdown(obstacle) + "\n";
+  for (const std::string& pool : pools_of(result.run))
+    text += "- **pool**: " + escape_markdown(pool) + "\n";
   for (const std::string& remark : remarks_on(result))
     text += "- " + escape_markdown(remark) + "\n";
   text += "\n" + render_owner_table(owner_changes_of(result)) + render_change_table(changes);

@@ -87,8 +87,10 @@ std::string render_live(const measurement& figures, bool at_peak) {
 
 // A program that runs out of memory often frees much of it on the way out.
 std::string render_last_moments(const measurement& figures) {
-  const bool was_cleaned_up =
-      figures.taken_exact.or_zero(number::left) < 0.9 * figures.taken_exact.or_zero(number::peak);
+  const auto has_fallen = [](const auto& values) {
+    return values.or_zero(number::left) < 0.9 * values.or_zero(number::peak);
+  };
+  const bool was_cleaned_up = has_fallen(figures.taken_exact) || has_fallen(figures[gauge::pooled]);
   return render_live(figures, false) + (was_cleaned_up ? render_live(figures, true) : "");
 }
 
@@ -154,6 +156,7 @@ std::string render_terminal(const case_result& result, terminal_style style,
   }
   text += render_owner_changes(owner_changes_of(result), style);
   for (const std::string& obstacle : obstacles_of(result)) text += line("why", obstacle);
+  for (const std::string& pool : pools_of(result.run)) text += line("pool", pool);
   if (result.run.cut_short) text += render_last_moments(result.run.figures);
   for (const std::string& remark : remarks_on(result)) text += line("note", remark);
   return last_line.empty() ? text : text + "  " + last_line + "\n";

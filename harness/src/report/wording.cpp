@@ -66,6 +66,8 @@ std::string summary_of(const case_result& result) {
   std::string text = result.run.asked.counted
                          ? "counted " + format_bytes(*result.run.asked.counted)
                          : "allocated " + bytes_or_unknown(now.taken_exact[moment]);
+  if (now[gauge::pooled].known())
+    text += ", pooled " + bytes_or_unknown(now[gauge::pooled][moment]);
   text += ", measured " + bytes_or_unknown(now.taken_measured[moment]);
   if (moment == number::peak) {
     text += " at the peak";
@@ -79,12 +81,36 @@ std::string summary_of(const case_result& result) {
 
 std::vector<std::string> scope_of(const measured_run& run) {
   std::vector<std::string> parts;
-  if (const std::optional<step_kernel>& kernel = run.figures.kernel) {
+  if (const std::optional<step_kernel>& kernel = run.figures.kernel;
+      kernel && kernel->is_the_optimizer) {
+    parts.push_back(count_of(run.figures.steps, "step") + " of the optimizer");
+  } else if (kernel) {
     parts.push_back(fmt::format("{}, {}by the kernel {}", count_of(run.figures.steps, "step"),
                                 kernel->was_found ? "found " : "", kernel->name));
   }
   for (const blind_pool& pool : run.blind_pools) parts.push_back(describe(pool));
   return parts;
+}
+
+std::vector<std::string> pools_of(const measured_run& run) {
+  std::vector<std::string> lines;
+  for (const pool_figures& pool : run.figures.pools) {
+    if (pool.most_held == 0) continue;
+    const bool ran_out = run.cut_short && pool.at_refusal;
+    const pool_split& split = ran_out ? *pool.at_refusal : pool.at_peak;
+    if (pool.at_peak.live == 0) {  // it only puts off frees
+      lines.push_back(fmt::format("{}: {} idle at most", pool.name, format_bytes(pool.most_held)));
+      continue;
+    }
+    std::string text = fmt::format("{}: {} live and {} idle {}",
+                                   pool.name.empty() ? "the program's own" : pool.name,
+                                   format_bytes(split.live), format_bytes(split.idle),
+                                   ran_out ? "when the GPU ran out of memory" : "at its peak");
+    if (pool.most_held > split.live + split.idle)
+      text += fmt::format("; it held {} at most", format_bytes(pool.most_held));
+    lines.push_back(std::move(text));
+  }
+  return lines;
 }
 
 std::string setting_of(const measured_run& run) {
@@ -109,6 +135,11 @@ std::string tally_of(std::span<const case_result> results) {
 
 std::vector<std::string> obstacles_of(const case_result& result) {
   std::vector<std::string> obstacles = result.run.faults;
+  if (const auto& refused = result.run.figures.refused;
+      result.run.cut_short && refused && refused->site.has_line()) {
+    obstacles.push_back(join_present(
+        {"the request came from " + format_line(refused->site.own), refused->site.text}, "   "));
+  }
   obstacles.insert(obstacles.end(), result.judged.problems.begin(), result.judged.problems.end());
   return obstacles;
 }
@@ -179,7 +210,9 @@ std::vector<const block_group*> live_groups(const measurement& figures, bool at_
   };
   std::vector<const block_group*> groups;
   for (const block_group& group : figures.blocks) {
-    if (counts_bytes(group.measure) && is_exact(group.measure) && bytes_of(&group) > 0)
+    const bool is_shown_as_a_pool = group.role == block_role::pool && figures.net;
+    if (counts_bytes(group.measure) && is_exact(group.measure) && !is_shown_as_a_pool &&
+        bytes_of(&group) > 0)
       groups.push_back(&group);
   }
   std::ranges::stable_sort(groups, std::greater{}, bytes_of);

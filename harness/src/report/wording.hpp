@@ -34,6 +34,8 @@ std::string summary_of(const case_result& result);
 std::vector<std::string> scope_of(const measured_run& run);
 // The device, and then those.
 std::string setting_of(const measured_run& run);
+// For each pool that holds memory, how much of that is live and how much idle.
+std::vector<std::string> pools_of(const measured_run& run);
 std::ptrdiff_t count_with(verdict outcome, std::span<const case_result> results);
 std::string tally_of(std::span<const case_result> results);
 

@@ -71,8 +71,9 @@ tolerance parse_tolerance(const std::string& text, const scope& names) {
   }
   double percent = -1;
   const char* digits_end = text.data() + text.find_last_not_of(" %") + 1;
-  if (std::from_chars(text.data(), digits_end, percent).ptr != digits_end ||
-      !(percent >= 0 && percent <= 1e6)) {
+  const bool is_whole = std::from_chars(text.data(), digits_end, percent).ptr == digits_end;
+  const bool is_in_range = percent >= 0 && percent <= 1e6;
+  if (!is_whole || !is_in_range) {
     throw value_error(quote(text) + " is not a percentage", "Write it like \"2%\"");
   }
   return {tolerance::unit::percent, percent};

@@ -58,7 +58,9 @@ figures account_reader::figures_of(const account& source) const {
   // Nothing tells where a kernel's step opens, so this is what stays through the first whole one.
   if (history_.kernel && history_.first_bucket < history_.end_bucket)
     result[number::setup] = static_cast<double>(source.lows[history_.first_bucket]);
-  result[number::peak] = static_cast<double>(source.peak);
+  // A net figure's peak is taken only when it falls.
+  result[number::peak] = static_cast<double>(
+      source.kind == account_kind::sum ? std::max(source.peak, source.level) : source.peak);
   result[number::left] = static_cast<double>(source.level) + static_cast<double>(source.reclaimed);
   if (history_.windows) apply_growth_rule(source.lows, *history_.windows, result);
   return result;
@@ -80,13 +82,26 @@ block_group account_reader::group_of(const account& site, const std::string& ran
           .blocks_made = site.blocks_made};
 }
 
-figure account_reader::step_peak_of(const device_state& device, gauge measure) const {
+figure account_reader::step_peak_of(const bucket_levels& highs) const {
   if (!history_.windows) return std::nullopt;
-  const bucket_levels& highs = device.highs[index_of(measure)];
   // The last bucket of marked steps stays open through the teardown.
   const std::uint32_t end = history_.windows->edges[3] - (history_.kernel ? 0 : 1);
   return static_cast<double>(
       *std::max_element(highs.begin() + history_.windows->edges[0], highs.begin() + end));
+}
+
+bool account_reader::piles_up(const account& site) const {
+  if (!history_.windows) return false;
+  const bucket_levels& times = history_.kernel
+                                   ? state_.launches.kernels[launch_history::all_calls].launches_by
+                                   : history_.ends;
+  return site.most_blocks_at >= times[history_.windows->edges[1] - 1];
+}
+
+bool account_reader::wavers(const account& site) const {
+  if (!history_.windows) return false;
+  const auto [first, second, third, end] = history_.windows->edges;
+  return !std::is_sorted(site.lows.begin() + first, site.lows.begin() + end);
 }
 
 std::vector<timeline_point> account_reader::timeline_of(const device_state& device,

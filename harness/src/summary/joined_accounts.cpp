@@ -32,6 +32,7 @@ void absorb(account& sum, const account& part, std::uint32_t used_buckets) {
     sum.peak = std::max(sum.peak, sum.lows[bucket]);
   }
   sum.most_blocks = std::max({sum.most_blocks, part.most_blocks, sum.blocks});
+  sum.most_blocks_at = std::max(sum.most_blocks_at, part.most_blocks_at);
   sum.block_bytes = part.block_bytes;
 }
 

@@ -15,11 +15,7 @@
 namespace vramledger {
 namespace {
 
-bool matches_any(const auto& patterns, const std::string& text) {
-  return std::ranges::any_of(patterns, [&](std::string_view pattern) {
-    return !pattern.empty() && glob_matches(pattern, text);
-  });
-}
+constexpr const char* backward_pass = "the backward pass";
 
 // A static cudart lies in the user's own file, and so does whatever a header has put there.
 bool is_users(const source_frame& frame) {
@@ -79,10 +75,6 @@ std::string place_of(const call_site& site) {
 
 std::vector<source_frame> stack_namer::functions_at(const stack_frame& frame,
                                                     bool is_worth_reading) {
-  if (frame.module == no_module) {
-    const std::string function(stacks_.texts[frame.function]);
-    return {{function, std::string(stacks_.texts[frame.file]), frame.line, function}};
-  }
   if (symbols_ == nullptr || !is_worth_reading) return {source_frame{}};
   const loaded_module& module = stacks_.modules[frame.module];
   std::vector<source_frame> functions =
@@ -106,8 +98,43 @@ bool stack_namer::is_named_wrapper(const std::string& function) const {
   });
 }
 
+void stack_namer::add_users_frame(read_stack& into, users_frame frame, code_line line) const {
+  const bool calls_named_wrapper =
+      !into.users_lines.empty() && is_named_wrapper(into.users_lines.back().name);
+  if (calls_named_wrapper) {
+    into.users_frames.clear();
+    into.users_lines.clear();
+  }
+  into.users_frames.push_back(std::move(frame));
+  into.users_lines.push_back(std::move(line));
+}
+
+void stack_namer::read_named_frame(const stack_frame& frame, read_stack& into, std::string& via) {
+  const std::string function(stacks_.texts[frame.function]);
+  const std::string file(stacks_.texts[frame.file]);
+  add_to_stack(into.site.stack, {function, file, frame.line}, "");
+  if (function == backward_pass_frame) {
+    into.is_in_backward_pass = true;
+    return;
+  }
+  const auto [known, is_new] = script_kinds_.try_emplace(frame.file);
+  if (is_new) known->second = kind_of_script(file);
+  const users_frame place{into.site.stack.size() - 1, "", via};
+  const code_line line{function, file + ":" + function, fmt::format("{}:{}", file, frame.line)};
+  if (known->second == script_kind::users) return add_users_frame(into, place, line);
+  if (known->second == script_kind::installed) {
+    into.installed_frames.push_back(place);
+    into.installed_lines.push_back(line);
+  }
+  const std::string package = stored_form_of(package_of(file));
+  if (package.empty()) return;
+  if (into.users_frames.empty()) via = package;
+  if (into.innermost_library.empty()) into.innermost_library = package;
+}
+
 // `via` is the outermost library so far, which the user's next frame has called.
 void stack_namer::read_frame(const stack_frame& frame, read_stack& into, std::string& via) {
+  if (frame.module == no_module) return read_named_frame(frame, into, via);
   const loaded_module& module = stacks_.modules[frame.module];
   const std::string path(stacks_.texts[module.path]);
   const std::string_view file_name = base_name(path);
@@ -124,18 +151,11 @@ void stack_namer::read_frame(const stack_frame& frame, read_stack& into, std::st
       site.pool = pool_kept_by(path, function.function);
     add_to_stack(site.stack, function, file_name);
     if (kind != library_kind::unknown || !is_users(function)) continue;
-    const bool calls_named_wrapper =
-        !into.users_lines.empty() && is_named_wrapper(into.users_lines.back().name);
-    if (calls_named_wrapper) {
-      into.users_frames.clear();
-      into.users_lines.clear();
-    }
-    into.users_frames.push_back({site.stack.size() - 1, path, via});
-    into.users_lines.push_back({function.function, function.file + ":" + function.symbol,
-                                function.file.empty()
-                                    ? std::to_string(frame.address)
-                                    : fmt::format("{}:{}", function.file, function.line),
-                                is_header(function.file)});
+    add_users_frame(into, {site.stack.size() - 1, path, via},
+                    {function.function, function.file + ":" + function.symbol,
+                     function.file.empty() ? std::to_string(frame.address)
+                                           : fmt::format("{}:{}", function.file, function.line),
+                     is_header(function.file)});
   }
 
   if (kind == library_kind::runtime || kind == library_kind::caching) {
@@ -154,9 +174,14 @@ void stack_namer::read_frame(const stack_frame& frame, read_stack& into, std::st
 stack_namer::read_stack& stack_namer::read(stack_id stack) {
   const auto [entry, is_new] = read_.try_emplace(stack);
   if (!is_new) return entry->second;
+  read_stack& whole = entry->second;
   std::string via;
-  for (const stack_frame& frame : stacks_.frames_of(stack)) read_frame(frame, entry->second, via);
-  return entry->second;
+  for (const stack_frame& frame : stacks_.frames_of(stack)) read_frame(frame, whole, via);
+  if (whole.users_frames.empty()) {
+    whole.users_frames = std::move(whole.installed_frames);
+    whole.users_lines = std::move(whole.installed_lines);
+  }
+  return whole;
 }
 
 void stack_namer::learn(const std::vector<stack_use>& uses) {
@@ -206,6 +231,13 @@ void stack_namer::assign_initializers(const std::map<stack_id, std::int64_t>& si
   }
 }
 
+call_site stack_namer::site_of(stack_id stack) {
+  block_group as_if_made{};
+  wrappers_[gauge::allocated].add(read(stack).users_lines, {});
+  name_group(stack, as_if_made);
+  return as_if_made.site;
+}
+
 void stack_namer::name_group(stack_id stack, block_group& group) {
   const read_stack& whole = read(stack);
   call_site& site = group.site = whole.site;
@@ -217,7 +249,7 @@ void stack_namer::name_group(stack_id stack, block_group& group) {
     const std::size_t own = wrappers_[measure].first_own_line(whole.users_lines);
     const users_frame& frame = whole.users_frames[own];
     site.own = site.stack[frame.depth];
-    site.via = frame.via;
+    site.via = whole.is_in_backward_pass ? backward_pass : frame.via;
     if (frame.member) {
       site.own.line = frame.member->line;
       site.text = as_shown(frame.member->text);
@@ -230,8 +262,8 @@ void stack_namer::name_group(stack_id stack, block_group& group) {
       site.caller = site.stack[whole.users_frames[own + 1].depth];
     name = site.own.function;
     place = place_of(site);
-  } else if (!whole.innermost_library.empty()) {
-    name = whole.innermost_library;
+  } else if (whole.is_in_backward_pass || !whole.innermost_library.empty()) {
+    name = whole.is_in_backward_pass ? backward_pass : whole.innermost_library;
     place = "inside " + name;
   } else if (!whole.first_unnamed.empty()) {
     name = site.own.module = whole.unnamed_module;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "catalog/stack_table.hpp"
+#include "data/known_python.hpp"
 #include "data/measurement.hpp"
 #include "summary/initializer_lists.hpp"
 #include "summary/source_files.hpp"
@@ -34,6 +35,8 @@ class stack_namer {
   void learn(const std::vector<stack_use>& uses);
   // Gives a group its site, name and place. A label that the program gave it stays its name.
   void name_group(stack_id stack, block_group& group);
+  // For a request that made no block.
+  call_site site_of(stack_id stack);
 
  private:
   struct users_frame {
@@ -47,8 +50,12 @@ class stack_namer {
     call_site site;  // with no line chosen yet
     std::vector<users_frame> users_frames;
     std::vector<code_line> users_lines;  // the same ones
-    std::string innermost_library;       // of those that allocate for their callers
-    std::string first_unnamed;           // "solver+0x4a10", in a module that is the user's
+    // Frames of installed packages, which are the user's if no others are.
+    std::vector<users_frame> installed_frames;
+    std::vector<code_line> installed_lines;
+    bool is_in_backward_pass = false;
+    std::string innermost_library;  // of those that allocate for their callers
+    std::string first_unnamed;      // "solver+0x4a10", in a module that is the user's
     std::string unnamed_module;
   };
 
@@ -57,6 +64,8 @@ class stack_namer {
                            std::size_t frames_from_outside);
   read_stack& read(stack_id stack);
   void read_frame(const stack_frame& frame, read_stack& into, std::string& via);
+  void read_named_frame(const stack_frame& frame, read_stack& into, std::string& via);
+  void add_users_frame(read_stack& into, users_frame frame, code_line line) const;
   std::vector<source_frame> functions_at(const stack_frame& frame, bool is_worth_reading);
   std::filesystem::path whole_path(const std::filesystem::path& source_file,
                                    const stack_frame& frame);
@@ -66,6 +75,7 @@ class stack_namer {
   symbolizer* symbols_;
   std::vector<std::string> named_wrappers_;
   std::map<stack_id, read_stack> read_;
+  std::map<text_id, script_kind> script_kinds_;  // by file
   std::map<gauge, wrapper_finder> wrappers_;
   std::map<std::string, build_folders> build_folders_;  // by module
   source_files sources_;

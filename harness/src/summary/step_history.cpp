@@ -10,8 +10,8 @@
 namespace vramledger {
 namespace {
 
-// A warm-up of a quarter, and the three shortest windows.
-constexpr std::int64_t fewest_steps = 4 * shortest_window;
+constexpr std::int64_t fewest_steps = launch_history::fewest_steps;
+static_assert(fewest_steps == 4 * shortest_window);
 
 class kernel_namer {
  public:
@@ -132,6 +132,11 @@ step_history history_of(const ledger_state& state, const step_search& search) {
   if (launches.is_kept == 0) return history_of_marked_steps(state.clock);
   if (launches.kernels[launch_history::named_kernels].launches > 0)
     return history_of_launches(state, launch_history::named_kernels, {});
+  if (launches.has_frameworks_steps()) {
+    return history_of_launches(
+        state, launch_history::frameworks_steps,
+        {.name = "optimizer.step", .was_found = true, .is_the_optimizer = true});
+  }
   if (search.finds_loop) {
     if (auto found = history_of_found_loop(state, search.remembered)) return *std::move(found);
   }

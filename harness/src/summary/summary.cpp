@@ -6,8 +6,10 @@
 #include <functional>
 #include <map>
 
+#include "data/step_swing.hpp"
 #include "summary/account_figures.hpp"
 #include "summary/joined_accounts.hpp"
+#include "summary/pool_figures.hpp"
 #include "support/text.hpp"
 
 namespace vramledger {
@@ -31,7 +33,7 @@ void add_gauges(measurement& result, const ledger_state& state, const device_sta
     figures& values = result.gauges[measure];
     values = reader.figures_of(state.accounts[device.totals[index_of(measure)]]);
     if (!counts_bytes(measure)) continue;
-    values[number::step_peak] = reader.step_peak_of(device, measure);
+    values[number::step_peak] = reader.step_peak_of(device.highs[index_of(measure)]);
     // Even a program that takes nothing gets a chart.
     const bool is_charted =
         values[number::peak] > 0 || (measure == gauge::allocated && state.launches.is_kept != 0);
@@ -64,7 +66,9 @@ void name_sites(std::vector<site_figures>& sites, stack_namer& namer) {
     if (!is_exact(sum.measure) && sum.stack == no_stack) continue;
     namer.name_group(sum.stack, group);
     // A pool's blocks are each seen if it takes each from the driver's own pool.
-    if (sum.measure == gauge::allocated && sum.rounding == no_account) group.site.pool.clear();
+    if (sum.measure == gauge::pooled ||
+        (sum.measure == gauge::allocated && sum.rounding == no_account))
+      group.site.pool.clear();
   }
 }
 
@@ -106,9 +110,54 @@ void join_stacks_of_each_line(std::vector<site_figures>& sites, const account_re
   sites = std::move(joined);
 }
 
+// A cache fills in a few jumps, whenever the timing first calls for one more block.
+void discount_filling_caches(std::vector<site_figures>& sites) {
+  for (auto& [sum, group] : sites) {
+    if (group.role == block_role::cache && group.bytes.uneven) group.bytes[number::growth] = 0;
+  }
+}
+
+void limit_growth(figures& total, double most) {
+  total[number::growth] = std::min(total.or_zero(number::growth), most);
+  total.late_rise = 0;
+}
+
+// Tensors that come straight from the driver are part of `measured`, and so is their rounding.
+void limit_growth_of_measured(measurement& result, const std::vector<site_figures>& sites,
+                              double growth_of_tensors) {
+  double of_idle_pool = 0;
+  double of_the_rest = growth_of_tensors;
+  for (const auto& [sum, group] : sites) {
+    if (group.measure != gauge::measured || group.role == block_role::rounding) continue;
+    (group.role == block_role::idle_pool ? of_idle_pool : of_the_rest) +=
+        group.bytes.or_zero(number::growth);
+  }
+  limit_growth(result.gauges[gauge::measured], of_the_rest + of_idle_pool);
+  if (result.net) limit_growth(result.net->gauges[gauge::measured], of_the_rest);
+}
+
+// Where batches vary, a line's blocks may happen to be larger in each window. That is no leak
+// unless there come to be more of them, or they do nothing but grow while the batches don't.
+void discount_varying_sizes(measurement& result, std::vector<site_figures>& sites,
+                            const account_reader& reader, gauge measure) {
+  const step_swing swing = swing_of(result, measure);
+  if (swing.of_highs == 0) return;
+  double growth_of_lines = 0;
+  for (auto& [sum, group] : sites) {
+    if (group.measure != measure || group.suppressed) continue;
+    if (!reader.piles_up(sum) && (swing.is_sorted || reader.wavers(sum)))
+      group.bytes[number::growth] = 0;
+    growth_of_lines += group.bytes.or_zero(number::growth);
+  }
+  limit_growth(result.gauges[measure], growth_of_lines);
+  if (result.net) limit_growth(result.net->gauges[measure], growth_of_lines);
+  if (measure == gauge::allocated && result[gauge::measured].known())
+    limit_growth_of_measured(result, sites, growth_of_lines);
+}
+
 void add_ranges_and_blocks(measurement& result, const ledger_state& state,
                            const std::vector<account>& accounts, const account_reader& reader,
-                           stack_namer* namer) {
+                           const summary_options& options) {
   std::vector<site_figures> sites;
   for (const account& each : accounts) {
     if (!result[each.measure].known()) continue;
@@ -119,10 +168,13 @@ void add_ranges_and_blocks(measurement& result, const ledger_state& state,
       sites.push_back({each, reader.group_of(each, range.path)});
     }
   }
-  if (namer != nullptr) {
-    name_sites(sites, *namer);
+  if (options.namer != nullptr) {
+    name_sites(sites, *options.namer);
     join_stacks_of_each_line(sites, reader, state.clock.used_buckets());
   }
+  discount_filling_caches(sites);
+  if (const std::optional<gauge> tensors = gauge_of_tensors(result, options.runs_python))
+    discount_varying_sizes(result, sites, reader, *tensors);
   for (site_figures& site : sites) {
     if (!is_empty(site.group)) result.blocks.push_back(std::move(site.group));
   }
@@ -154,8 +206,13 @@ measurement summarize(const ledger_state& state, const range_table& ranges,
   if (device) {
     const account_reader reader(state, history);
     add_gauges(result, state, state.devices[*device], reader);
-    add_ranges_and_blocks(result, state, join_accounts(state, joined, *device), reader,
-                          options.namer);
+    add_pools(result, state, *device, reader);
+    add_ranges_and_blocks(result, state, join_accounts(state, joined, *device), reader, options);
+    if (state.refused.happened != 0 && state.refused.device == *device) {
+      result.refused = {static_cast<double>(state.refused.bytes)};
+      if (options.namer != nullptr)
+        result.refused->site = options.namer->site_of(state.refused.stack);
+    }
   }
   result.ranges.erase(result.ranges.begin());  // the root, whose figures are the gauges
   std::ranges::sort(result.ranges, comes_before);

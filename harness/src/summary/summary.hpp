@@ -10,6 +10,7 @@ namespace vramledger {
 struct summary_options {
   stack_namer* namer = nullptr;  // for the groups that the ledger knows only by their call stack
   step_search search;
+  bool runs_python = false;
 };
 
 // With no device, only the steps and ranges are known.

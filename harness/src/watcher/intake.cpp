@@ -32,7 +32,7 @@ void intake::emit(events::launch&& launched) {
 }
 
 bool intake::wants_launches() const {
-  return owner_.settings_.wants_launches();
+  return owner_.wants_launches();
 }
 
 int intake::open_ranges() const {
@@ -43,8 +43,22 @@ process_facts& intake::facts() {
   return owner_.facts();
 }
 
-device_id intake::add_device() {
-  return owner_.add_device();
+device_id intake::add_device(int ordinal) {
+  return owner_.add_device(ordinal);
+}
+
+std::optional<device_id> intake::device_numbered(int ordinal) const {
+  const auto found = std::ranges::find(owner_.ordinals_, ordinal);
+  if (found == owner_.ordinals_.end()) return std::nullopt;
+  return static_cast<device_id>(found - owner_.ordinals_.begin());
+}
+
+pool_id intake::pool_named(std::string_view name, pool_memory found, int variant) {
+  return owner_.pool_named(name, found, variant);
+}
+
+void intake::grow_pool(pool_id pool) {
+  thread_.growing_pool = pool;
 }
 
 void intake::use_device(device_id device) {
@@ -53,6 +67,14 @@ void intake::use_device(device_id device) {
 
 void intake::adopt(std::unique_ptr<polled_source> source) {
   owner_.adopt(std::move(source));
+}
+
+void intake::adopt(std::unique_ptr<interpreter> frames) {
+  owner_.origins_.adopt(std::move(frames));
+}
+
+void intake::ask_for_samples() {
+  owner_.has_samplers_ = true;
 }
 
 void intake::read_driver() {

@@ -2,6 +2,7 @@
 
 #include <exception>
 #include <memory>
+#include <vector>
 
 #include "data/event.hpp"
 #include "data/process_facts.hpp"
@@ -27,6 +28,27 @@ class polled_source {
   virtual void catch_up(intake& /*in*/) {}
   // Emits a reading of each of its devices, for `range`. Comes when the schedule says so.
   virtual void read_driver(intake& /*in*/, range_id /*range*/) {}
+  // Comes when a known pool's library first asks the driver for memory, before that is booked.
+  virtual void meet_new_pool(intake& /*in*/) {}
+  // For a source that can look only from outside the watcher: now would be a good time. True if
+  // that makes for one more sample.
+  virtual bool sample_soon(intake& /*in*/) { return false; }
+  // The steps are known without them.
+  virtual void stop_reporting_launches() {}
+};
+
+// Reads the frames of a language that the unwinder cannot see, on the calling thread.
+class interpreter {
+ public:
+  interpreter() = default;
+  interpreter(const interpreter&) = delete;
+  interpreter& operator=(const interpreter&) = delete;
+  virtual ~interpreter() = default;
+
+  // Adds words that are the same whenever the frames are, and none if there are no frames.
+  virtual void take_fingerprint(std::vector<std::uint64_t>& words) = 0;
+  // Innermost first. They are valid until the next call.
+  virtual std::span<const named_frame> frames() = 0;
 };
 
 // One thread's way into a watcher. While it lasts no other thread is inside, so a source needs no
@@ -50,13 +72,24 @@ class intake {
   [[nodiscard]] bool wants_launches() const;
   process_facts& facts();
 
-  // The next free id. Until the first is given out, events go to the device that will get it.
-  device_id add_device();
+  // The next free id, for the device that the program knows by this number. Until the first is
+  // given out, events go to the device that will get it.
+  device_id add_device(int ordinal);
+  // None for a device that has not been added.
+  [[nodiscard]] std::optional<device_id> device_numbered(int ordinal) const;
   // Makes it the device of this thread's events that name none.
   void use_device(device_id device);
 
+  // The same id for the same name and `variant`.
+  pool_id pool_named(std::string_view name, pool_memory found, int variant = 0);
+  // What this thread takes from the driver is that pool's memory, until this is called with 0.
+  void grow_pool(pool_id pool);
+
   // The watcher keeps the source, and polls it from now on.
   void adopt(std::unique_ptr<polled_source> source);
+  void adopt(std::unique_ptr<interpreter> frames);
+  // From now on `sample_soon` is called.
+  void ask_for_samples();
   void read_driver();
   void read_driver_if_due();
 

@@ -10,6 +10,14 @@ namespace {
 constexpr std::size_t most_open = 1024;
 constexpr std::size_t kept_at_each_end = limits::nesting;
 
+// XLA ends a name with "#key=value#", which makes for thousands of names that differ between runs.
+std::string_view without_details(std::string_view name) {
+  if (!name.ends_with('#')) return name;
+  const std::size_t details = std::min(name.find(":#"), name.find('#'));
+  const bool has_details = details > 0 && name.find('=', details) != std::string_view::npos;
+  return has_details ? name.substr(0, details) : name;
+}
+
 range_stacks::edge edge_of(const open_range& range) {
   return {range.position.range, range.position.lacks_room, range.is_step, true};
 }
@@ -71,10 +79,11 @@ open_range& range_stacks::push(watched_thread& thread, std::string_view name, bo
   }
 
   const range_id parent = outer.position.range;
+  const std::string_view shown = without_details(name);
   const range_tree::child child = outer.position.lacks_room
                                       ? range_tree::child{parent, range_tree::fit::no_room}
-                                      : tree_.enter(parent, name, calls);
-  const bool is_exact = child.placed == range_tree::fit::exact;
+                                      : tree_.enter(parent, shown, calls);
+  const bool is_exact = child.placed == range_tree::fit::exact && shown.size() == name.size();
   const bool is_suppressed = outer.position.suppressed;
   const bool is_in_step = outer.is_in_step;
   const bool has_exact_path = is_exact && outer.has_exact_path;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <unordered_map>
 
 #include "ledger/private_ledger.hpp"
@@ -8,24 +9,38 @@ namespace vramledger {
 
 // A second ledger, of what the process allocates from now on, on all cards together. It has steps
 // of its own and no readings. For tests and benchmarks.
+//
+// To a scope, a block from a framework's pool is plain device memory, and the memory of that pool
+// is nobody's: whether the pool must grow depends on what ran before.
 class scope_sink final : public event_sink {
  public:
-  explicit scope_sink(const range_table& process_ranges) : process_ranges_(process_ranges) {}
+  // `process` is the ledger that gets each event before this does.
+  scope_sink(const range_table& process_ranges, const ledger& process, bool skips_first_uses)
+      : process_ranges_(process_ranges), process_(process), skips_first_uses_(skips_first_uses) {}
 
   void take(const event& what) override;
   void end_step() { own_.books.book(events::step::ends); }
+  // Meanwhile new blocks are somebody else's.
+  void pause(bool begins) { is_paused_ = begins; }
+  // The block at this address, if it is the scope's, is somebody else's from now on.
+  void forget(std::uint64_t address);
 
   [[nodiscard]] const ledger_state& figures() const { return *own_.state; }
   [[nodiscard]] const range_table& ranges() const { return *own_.range_rows; }
   [[nodiscard]] std::int64_t allocations() const { return allocations_; }
+  [[nodiscard]] std::int64_t live_bytes() const;
 
  private:
   void take_block(events::acquire taken);
   range_id own_range(range_id of_process);
 
   const range_table& process_ranges_;
+  const ledger& process_;
+  bool skips_first_uses_;
+  bool is_paused_ = false;
   private_ledger own_;
   std::unordered_map<range_id, range_id> own_ranges_{{root_range, root_range}};
+  std::set<pool_id> pools_;
   std::int64_t allocations_ = 0;
 };
 

@@ -5,11 +5,12 @@
 
 namespace vramledger {
 
-scope_sink* open_scope_sink() {
+scope_sink* open_scope_sink(bool skips_first_uses) {
   scope_sink* opened = nullptr;
   with_intake([&](intake& in) {
     watcher& state = in.owner();
-    auto scope = std::make_unique<scope_sink>(state.record().ranges);
+    auto scope =
+        std::make_unique<scope_sink>(state.record().ranges, state.books(), skips_first_uses);
     state.attach(*scope);
     opened = scope.release();
   });
@@ -22,6 +23,19 @@ void end_scope_sink_step(scope_sink* scope) {
     state.catch_up(in);
     scope->end_step();
   });
+}
+
+void pause_scope_sink(scope_sink* scope, bool begins) {
+  with_intake([&](intake&) { scope->pause(begins); });
+}
+
+std::int64_t thin_scope_sink(scope_sink* scope, const std::uint64_t* addresses, std::size_t count) {
+  std::int64_t live_bytes = 0;
+  with_intake([&](intake&) {
+    for (const std::uint64_t address : std::span(addresses, count)) scope->forget(address);
+    live_bytes = scope->live_bytes();
+  });
+  return live_bytes;
 }
 
 // The visitor runs outside the lock. The rows of stacks that it reads never change.

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "data/event.hpp"
+#include "watcher/stack_traits.hpp"
 
 namespace vramledger {
 
@@ -12,6 +13,7 @@ namespace vramledger {
 struct stored_stack {
   stack_id stack = no_stack;  // stays so when the table is full
   bool suppressed = false;
+  stack_traits traits;
 };
 
 // Where a frame keeps its return address, and what that is.

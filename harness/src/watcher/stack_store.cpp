@@ -9,6 +9,16 @@
 #include "watcher/unwinder.hpp"
 
 namespace vramledger {
+namespace {
+
+std::size_t hash_of(std::span<const stack_frame> frames) {
+  std::size_t hash = 0;
+  for (const stack_frame& frame : frames)
+    hash = hash_of_parts(hash, frame.function, frame.file, frame.line);
+  return hash;
+}
+
+}  // namespace
 
 stack_store::stack_store(stack_table& stacks, table_storage& storage,
                          const watch_settings& settings)
@@ -34,6 +44,7 @@ stored_stack stack_store::store(const std::vector<std::uint64_t>& addresses) {
   stored_stack found{.suppressed = std::ranges::any_of(frames, [this](const stack_frame& frame) {
                        return is_suppressed(frame);
                      })};
+  found.traits = traits_of(frames);
   if (!has_room()) return found;
   found.stack = add(frames);
   return by_addresses_[addresses] = found;
@@ -41,25 +52,68 @@ stored_stack stack_store::store(const std::vector<std::uint64_t>& addresses) {
 
 [[gnu::noinline]] stored_stack stack_store::store(std::span<const named_frame> frames) {
   frames = frames.first(std::min(frames.size(), limits::stack_depth));
-  std::string key;
-  for (const named_frame& frame : frames) {
-    (key += frame.function) += '\0';
-    (key += frame.file) += '\0';
-    (key += std::to_string(frame.line)) += '\0';
-  }
-  if (const auto known = by_named_frames_.find(key); known != by_named_frames_.end())
-    return known->second;
-  stored_stack found{.suppressed = std::ranges::any_of(frames, [this](const named_frame& frame) {
-                       return functions_.matches(std::string(frame.function));
-                     })};
-  if (!has_room()) return found;
+  const auto describe = [&] {
+    const bool is_suppressed = std::ranges::any_of(frames, [this](const named_frame& frame) {
+      return functions_.matches(std::string(frame.function));
+    });
+    return stored_stack{no_stack, is_suppressed, trait_reader::of(frames)};
+  };
+  if (table_.texts.is_half_full()) return describe();
   std::vector<stack_frame> rows;
   for (const named_frame& frame : frames) {
     rows.push_back(
         {.function = text_row(frame.function), .file = text_row(frame.file), .line = frame.line});
   }
+  const std::size_t hash = hash_of(rows);
+  for (auto [each, end] = by_named_frames_.equal_range(hash); each != end; ++each) {
+    if (std::ranges::equal(table_.frames_of(each->second.stack), rows)) return each->second;
+  }
+  stored_stack found = describe();
+  if (!has_room()) return found;
   found.stack = add(rows);
-  return by_named_frames_[key] = found;
+  return by_named_frames_.emplace(hash, found)->second;
+}
+
+stored_stack stack_store::joined(stored_stack inner, stored_stack outer) {
+  stored_stack whole = inner;
+  whole.suppressed |= outer.suppressed;
+  whole.traits.add(outer.traits);
+  if (inner.stack == no_stack || outer.stack == no_stack) {
+    whole.stack = std::max(inner.stack, outer.stack);
+    return whole;
+  }
+  const std::uint64_t both = std::uint64_t{inner.stack} << 32U | outer.stack;
+  if (const auto known = by_parts_.find(both); known != by_parts_.end()) {
+    whole.stack = known->second;
+  } else if (has_room()) {
+    whole.stack = by_parts_[both] = add(frames_of_both(inner.stack, outer.stack));
+  } else {
+    whole.stack = outer.stack;
+  }
+  return whole;
+}
+
+std::vector<stack_frame> stack_store::frames_of_both(stack_id inner, stack_id outer) const {
+  std::vector<stack_frame> frames;
+  for (const stack_frame& frame : table_.frames_of(inner)) {
+    const library_kind kind = look_up_library(base_name(path_of(frame))).kind;
+    if (kind == library_kind::python || frames.size() == limits::stack_depth / 2) break;
+    frames.push_back(frame);
+  }
+  std::ranges::copy(table_.frames_of(outer), std::back_inserter(frames));
+  frames.resize(std::min(frames.size(), limits::stack_depth));
+  return frames;
+}
+
+std::string_view stack_store::path_of(const stack_frame& frame) const {
+  return table_.texts[table_.modules[frame.module].path];
+}
+
+stack_traits stack_store::traits_of(std::span<const stack_frame> frames) {
+  std::vector<located_frame> located;
+  for (const stack_frame& frame : frames)
+    located.push_back({std::string(path_of(frame)), frame.address});
+  return traits_.of(located);
 }
 
 std::vector<stack_frame> stack_store::locate(std::span<const std::uint64_t> addresses) {
@@ -85,7 +139,7 @@ std::uint32_t stack_store::module_row(const char* loaded_as, std::uint64_t base)
 
 bool stack_store::is_suppressed(const stack_frame& frame) {
   const loaded_module& module = table_.modules[frame.module];
-  const std::string_view path = table_.texts[module.path];
+  const std::string_view path = path_of(frame);
   if (libraries_.matches(std::string(base_name(path)))) return true;
   if (functions_.empty()) return false;
   return std::ranges::any_of(
@@ -95,7 +149,8 @@ bool stack_store::is_suppressed(const stack_frame& frame) {
 
 // Half of the texts are left for the paths of modules, which suppressions depend on.
 bool stack_store::has_room() const {
-  return table_.stacks.room() > 0 && !table_.texts.is_half_full();
+  return table_.stacks.room() > 0 && table_.frames.room() >= limits::stack_depth &&
+         !table_.texts.is_half_full();
 }
 
 stack_id stack_store::add(std::span<const stack_frame> frames) {

@@ -23,12 +23,17 @@ class stack_store {
     return known != nullptr ? *known : unwind_and_remember(frame);
   }
   stored_stack store(std::span<const named_frame> frames);
+  // One stack of two parts. The inner one's machine frames end where the interpreter's begin.
+  stored_stack joined(stored_stack inner, stored_stack outer);
 
  private:
   stored_stack unwind_and_remember(const void* frame);
   stored_stack store(const std::vector<std::uint64_t>& addresses);
   std::vector<stack_frame> locate(std::span<const std::uint64_t> addresses);
   std::uint32_t module_row(const char* loaded_as, std::uint64_t base);
+  [[nodiscard]] std::vector<stack_frame> frames_of_both(stack_id inner, stack_id outer) const;
+  [[nodiscard]] std::string_view path_of(const stack_frame& frame) const;
+  stack_traits traits_of(std::span<const stack_frame> frames);
   bool is_suppressed(const stack_frame& frame);
   [[nodiscard]] bool has_room() const;
   stack_id add(std::span<const stack_frame> frames);
@@ -40,8 +45,10 @@ class stack_store {
   suppression_list functions_;
   symbolizer symbols_{symbolizer::of::this_process};
   stack_memo memo_;
+  trait_reader traits_;
   std::map<std::vector<std::uint64_t>, stored_stack> by_addresses_;
-  std::map<std::string, stored_stack> by_named_frames_;
+  std::unordered_multimap<std::size_t, stored_stack> by_named_frames_;  // by their rows' hash
+  std::unordered_map<std::uint64_t, stack_id> by_parts_;
   std::map<std::pair<std::uint64_t, std::string>, std::uint32_t> modules_;  // by base and name
   std::map<std::string_view, text_id> texts_;
 };

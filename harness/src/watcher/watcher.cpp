@@ -10,12 +10,14 @@ watcher::watcher(watch_settings settings)
              {{.warmup = settings_.warmup},
               settings_.sizes,
               between_readings::follow_blocks,
-              settings_.wants_launches()}) {
+              settings_.wants_launches(),
+              true}) {
   file_.sign();
 }
 
 void watcher::attach(event_sink& sink) {
   sinks_.push_back(&sink);
+  samples_.at_new_scope();
 }
 
 bool watcher::detach(const event_sink& sink) {
@@ -29,11 +31,28 @@ call_time watcher::next_call_time() {
   return next;
 }
 
-device_id watcher::add_device() {
-  const auto added = static_cast<device_id>(devices_);
+device_id watcher::add_device(int ordinal) {
+  const auto added = static_cast<device_id>(ordinals_.size());
   books_.ensure_device(added);
-  ++devices_;
+  ordinals_.push_back(ordinal);
   return added;
+}
+
+pool_id watcher::pool_named(std::string_view name, pool_memory found, int variant) {
+  const auto known = std::ranges::find_if(
+      pools_, [&](const auto& each) { return each.second == variant && each.first == name; });
+  const auto pool = static_cast<pool_id>(known - pools_.begin());
+  if (known != pools_.end()) return pool;
+  publish(events::pool_named{pool, name, found});
+  pools_.emplace_back(name, variant);
+  if (found == pool_memory::announced) origins_.see_into(name, pool);
+  return pool;
+}
+
+// Launches also say when to sample. Under a test runner, a later test may bring the need for that.
+bool watcher::wants_launches() const {
+  return settings_.wants_launches() || has_samplers_ ||
+         (settings_.folder.empty() && origins_.has_interpreter());
 }
 
 bool watcher::is_crowded() const {
@@ -49,21 +68,44 @@ bool watcher::is_crowded() const {
   if (family) name = *family;
 }
 
-void watcher::find_stack(block_origin& origin) {
-  const stored_stack found =
-      origin.frames.empty() ? stacks_.of_this_thread() : stacks_.store(origin.frames);
-  origin.stack = found.stack;
-  origin.position.suppressed |= found.suppressed;
+[[gnu::noinline]] void watcher::tell_whose(intake& in, events::acquire& taken,
+                                           stack_traits traits) {
+  if (traits.pool != 0 && !std::exchange(has_met_pool_.at(traits.pool - 1), true)) {
+    for (const auto& source : polled_) source->meet_new_pool(in);
+  }
+  origins_.tell_whose(taken, in.thread_, traits);
+  if (taken.role == block_role::pool) {
+    taken.origin.stack = no_stack;  // which line finds the pool empty is a matter of chance
+    taken.origin.name = pools_[taken.taken_by].first;
+  } else if (traits.pool != 0 && taken.measure == gauge::allocated &&
+             taken.backed != backing::pool) {
+    facts().blind_pool.set(known_pools.at(traits.pool - 1).name);
+  }
+}
+
+void watcher::find_origin(intake& in, events::acquire& taken) {
+  if (origins_.meets_frameworks() || !taken.origin.frames.empty()) [[unlikely]]
+    return tell_whose(in, taken, origins_.find_stack(taken, in.thread_, !sinks_.empty()));
+  const stack_traits traits = give_stack(taken.origin, stacks_.of_this_thread());
+  if (traits.pool != 0) [[unlikely]]
+    tell_whose(in, taken, traits);
 }
 
 void watcher::route(intake& in, events::acquire& taken) {
   taken.at = in.now();
   if (!taken.device) taken.device = in.thread_.device;
   taken.origin.position = ranges_.position_of(in.thread_);
-  if (taken.bytes > 0) find_stack(taken.origin);
+  if (taken.bytes > 0) find_origin(in, taken);
   std::optional<std::string> family;
   if (!taken.origin.name.empty()) fold_counter(taken.origin.name, family);
   publish(taken);
+}
+
+void watcher::route(intake& in, events::refusal& refused) {
+  if (!refused.device) refused.device = in.thread_.device;
+  refused.bytes = std::clamp<std::int64_t>(refused.bytes, 0, limits::bytes);
+  origins_.find_stack(refused, in.thread_);
+  publish(refused);
 }
 
 void watcher::route(intake&, events::label& labelled) {
@@ -72,11 +114,17 @@ void watcher::route(intake&, events::label& labelled) {
   publish(labelled);
 }
 
+[[gnu::noinline]] bool watcher::is_compilation(range_stacks::edge edge) const {
+  return !edge.lacks_room &&
+         record_.ranges.shown_name(edge.range).starts_with(compilation_range_prefix);
+}
+
 void watcher::route(intake& in, events::range_begin& begun) {
   const range_id outside = ranges_.position_of(in.thread_).range;
   const range_stacks::edge opened = ranges_.begin(in.thread_, begun);
   begun.range = opened.range;
   if (begun.range != outside && is_reading_due_at(opened)) read_in(in, outside);
+  if (has_samplers_ && is_compilation(opened)) ++compilations_;
   publish(begun);
   if (opened.is_step) begin_step(in, outside);
 }
@@ -85,6 +133,7 @@ void watcher::route(intake& in, events::range_end& ended) {
   const range_stacks::edge closed = ranges_.end(in.thread_, ended);
   if (!closed.exists) return;
   ended.range = closed.range;
+  if (compilations_ > 0 && is_compilation(closed)) --compilations_;
   const bool is_read = is_reading_due_at(closed);
   if (is_read) read_at_end_of(in, ended.range);
   if (closed.is_step) end_step(in, ended.range, is_read);
@@ -98,11 +147,33 @@ bool watcher::is_step_kernel(const events::launch& launched) {
   return known->second;
 }
 
+[[gnu::noinline]] void watcher::sample_soon(intake& in) {
+  for (const auto& source : polled_) {
+    if (source->sample_soon(in)) samples_.count_sample();
+  }
+}
+
+// It gives way to what the user has said of the steps, and to the program's own marks.
+[[gnu::noinline]] void watcher::count_frameworks_step(intake& in, const events::launch& stepped) {
+  const launch_history& launches = record_.ledger.launches;
+  if (settings_.step.choices() > 0 || launches.is_kept == 0) return;
+  const std::int64_t steps = launches.kernels[launch_history::frameworks_steps].launches;
+  if (schedule_.at_step_end(steps, books_.pool_live())) read_driver(in);
+  publish(stepped);
+  if (!launches.has_frameworks_steps() || has_samplers_) return;
+  for (const auto& source : polled_) source->stop_reporting_launches();
+}
+
 void watcher::route(intake& in, events::launch& launched) {
   if (!launched.device) launched.device = in.thread_.device;
+  if (launched.is_frameworks_step) return count_frameworks_step(in, launched);
   launched.is_step_kernel = !settings_.step.kernel.empty() && is_step_kernel(launched);
-  if (record_.ledger.launches.is_kept != 0 && schedule_.at_launch()) read_driver(in);
-  publish(launched);
+  if (compilations_ == 0) {
+    if (record_.ledger.launches.is_kept != 0 && schedule_.at_launch()) read_driver(in);
+    publish(launched);
+  }
+  if (has_samplers_ && (compilations_ > 0 || samples_.allows_at_launch(record_.ledger)))
+    sample_soon(in);
 }
 
 // A source's own marks give way to what the user has said of the steps.
@@ -127,6 +198,7 @@ void watcher::end_step(intake& in, range_id inside, bool was_just_read) {
   if (schedule_.at_step_end(record_.ledger.clock.steps, books_.pool_live()) && !was_just_read)
     read_at_end_of(in, inside);
   publish(events::step::ends);
+  if (has_samplers_) sample_soon(in);
 }
 
 void watcher::catch_up(intake& in) {

@@ -7,9 +7,10 @@
 #include "ledger/ledger.hpp"
 #include "record/record_writer.hpp"
 #include "watcher/intake.hpp"
+#include "watcher/origin_finder.hpp"
 #include "watcher/range_stacks.hpp"
 #include "watcher/reading_schedule.hpp"
-#include "watcher/stack_store.hpp"
+#include "watcher/sampling_schedule.hpp"
 
 namespace vramledger {
 
@@ -25,6 +26,7 @@ class watcher {
   bool detach(const event_sink& sink);
 
   [[nodiscard]] const process_record& record() const { return record_; }
+  [[nodiscard]] const ledger& books() const { return books_; }
   process_facts& facts() { return record_.head.facts; }
   void meet_main_thread(watched_thread& thread) { ranges_.lead(thread, false); }
   void catch_up(intake& in);
@@ -37,10 +39,13 @@ class watcher {
   friend class intake;
 
   call_time next_call_time();
-  device_id add_device();
+  device_id add_device(int ordinal);
+  pool_id pool_named(std::string_view name, pool_memory found, int variant);
+  [[nodiscard]] bool wants_launches() const;
   void adopt(std::unique_ptr<polled_source> source) { polled_.push_back(std::move(source)); }
 
   void route(intake& in, events::acquire& taken);
+  void route(intake& in, events::refusal& refused);
   void route(intake& in, events::label& labelled);
   void route(intake& in, events::range_begin& begun);
   void route(intake& in, events::range_end& ended);
@@ -59,7 +64,10 @@ class watcher {
     for (event_sink* sink : sinks_) sink->take(what);
   }
 
-  void find_stack(block_origin& origin);
+  void find_origin(intake& in, events::acquire& taken);
+  void tell_whose(intake& in, events::acquire& taken, stack_traits traits);
+  void count_frameworks_step(intake& in, const events::launch& stepped);
+  void sample_soon(intake& in);
   bool is_step_kernel(const events::launch& launched);
   void fold_counter(std::string_view& name, std::optional<std::string>& family);
   [[nodiscard]] bool is_crowded() const;
@@ -72,6 +80,7 @@ class watcher {
   }
   void read_in(intake& in, range_id range);
   void read_at_end_of(intake& in, range_id range);
+  [[nodiscard]] bool is_compilation(range_stacks::edge edge) const;
   bool is_reading_due_at(range_stacks::edge edge);
 
   watch_settings settings_;
@@ -84,10 +93,16 @@ class watcher {
   stack_store stacks_{record_.stacks, file_, settings_};
   std::unordered_map<std::uint64_t, bool> step_kernels_;  // by identity
   reading_schedule schedule_;
+  sampling_schedule samples_;
+  bool has_samplers_ = false;
+  int compilations_ = 0;  // that are under way
   ledger books_;
+  origin_finder origins_{stacks_, books_};
   std::vector<event_sink*> sinks_;
   std::vector<std::unique_ptr<polled_source>> polled_;
-  std::size_t devices_ = 0;
+  std::array<bool, known_pools.size()> has_met_pool_{};
+  std::vector<int> ordinals_;                           // by device
+  std::vector<std::pair<std::string, int>> pools_{{}};  // by id: the name and the variant
   std::atomic<call_time> call_time_{0};
 };
 

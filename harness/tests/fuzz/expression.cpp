@@ -14,7 +14,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {
   const auto attempt = [](auto read) {
     try {
       static_cast<void>(read());
-    } catch (const value_error&) {  // a refusal is a right answer
+    } catch (const value_error&) {  // NOLINT(bugprone-empty-catch): a refusal is a right answer
     }
   };
   attempt([&] { return expression::parse({bytes, size}, names).evaluate(values); });

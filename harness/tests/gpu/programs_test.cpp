@@ -115,17 +115,14 @@ TEST_F(gpu_pytorch, results_are_unchanged_and_kept_activations_fail) {
   ASSERT_EQ(watched.code, 0) << watched.all;
   EXPECT_THAT(plain.out, HasSubstr("loss"));
   EXPECT_EQ(watched.out, plain.out);
-  EXPECT_THAT(expect_exit(3, exec_ + "--strict -- " + train_),
-              HasSubstr("blind inside PyTorch's pool"));
-  expect_exit(0, exec_ + "--strict --opaque-pool pytorch -- " + train_);
+  expect_exit(0, exec_ + "--strict -- " + train_);
   std::cout << expect_exit(1, exec_ + "-- " + train_ + "--keep-activations");
-  EXPECT_THAT(finding_of(result(), "growth", "allocated")["range"].dump(), HasSubstr("step/"));
+  EXPECT_EQ(finding_of(result(), "growth", "pooled")["range"], "step/forward");
 }
 
 TEST_F(gpu_pytorch, a_leak_inside_its_allocator_fails_on_pooled) {
-  const std::string train = train_ + "--report-to " VRAMLEDGER_LIBRARY_FILE;
-  expect_exit(0, exec_ + "--update -- " + train);
-  std::cout << expect_exit(1, exec_ + "-- " + train + " --leak-mib 2");
+  expect_exit(0, exec_ + "--update -- " + train_);
+  std::cout << expect_exit(1, exec_ + "-- " + train_ + "--leak-mib 2");
   EXPECT_EQ(finding_of(result(), "growth", "pooled")["value"], 2 << 20);
 }
 

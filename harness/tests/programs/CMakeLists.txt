@@ -8,6 +8,8 @@ endfunction()
 add_test_program(replay stand_in)
 add_test_program(solver stand_in)
 add_test_program(nvtx_forms)
+add_test_program(pools vramledger stand_in_torch_cuda)
+vramledger_allow_look_alike_types(pools)
 
 # As users build. Its source is sought in src/ of a folder that the test owns, and so can be changed.
 function(add_hydro name build_folder)
@@ -32,10 +34,13 @@ endif()
 if(TARGET vramledger::fortran)
   add_executable(fortran_names fortran_names.f90)
   target_link_libraries(fortran_names PRIVATE vramledger::fortran)
+  add_executable(fortran_pools fortran_pools.f90)
+  target_link_libraries(fortran_pools PRIVATE vramledger::fortran stand_in_cudart)
 endif()
 
-# The payload extension came with CUDA 13.
+# These two extensions came with CUDA 13.
 if(EXISTS "${VRAMLEDGER_NVTX_INCLUDE_DIR}/nvtx3/nvToolsExtPayload.h")
+  add_test_program(nvtx_memory stand_in)
   add_test_program(nvtx_payloads)
 endif()
 

@@ -51,3 +51,5 @@ target_link_libraries(gomp-plugin-stand_in PUBLIC stand_in)
 add_library(gomp_stand_in SHARED openacc.cpp)
 target_compile_options(gomp_stand_in PRIVATE -O2)
 target_link_libraries(gomp_stand_in PUBLIC gomp-plugin-stand_in)
+
+add_subdirectory(frameworks)

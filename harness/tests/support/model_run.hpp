@@ -30,6 +30,7 @@ inline judgement judged(const measured_run& run, const stored_baselines& stored 
 // "check gauge range" of each finding.
 inline std::vector<std::string> raised_in(const judgement& result) {
   std::vector<std::string> all;
+  all.reserve(result.findings.size());
   for (const finding& each : result.findings) {
     all.push_back(std::string(name_of(each.raised)) + " " +
                   std::string(each.measure ? name_of(*each.measure) : "-") + " " + each.range);

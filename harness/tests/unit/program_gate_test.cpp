@@ -65,6 +65,27 @@ TEST_F(program_gate, no_line_is_named_where_the_baseline_cannot_tell_which_is_ne
               ElementsAre(""));
 }
 
+TEST_F(program_gate, a_line_that_allocates_through_two_libraries_is_still_one_line) {
+  const auto two_ways = [](double level, int second_line) {
+    std::vector groups(2, line("train", "step()", level));
+    groups[1].site.via = "jax";
+    groups[1].site.own.line = second_line;
+    return groups;
+  };
+  EXPECT_THAT(blamed(two_ways(mib, 1), two_ways(3 * mib, 1)), ElementsAre("step()"));
+  EXPECT_THAT(blamed(two_ways(mib, 2), two_ways(3 * mib, 2)), ElementsAre(""));
+}
+
+TEST_F(program_gate, fewer_events_are_an_improvement_only_where_they_were_a_leak) {
+  for (const std::string via : {"libnccl", ""}) {
+    block_group events = line("train", "call", 30, 2, gauge::events);
+    events.site.via = via;
+    const judgement later = judged(program_with({line("train", "call", 30, 0, gauge::events)}),
+                                   approved(program_with({events})));
+    EXPECT_EQ(testing::Value(later.notes, testing::Contains(HasSubstr("improved"))), via.empty());
+  }
+}
+
 TEST_F(program_gate, a_librarys_events_and_late_modules_are_no_leak_but_the_users_own_are) {
   for (const gauge measure : {gauge::events, gauge::modules}) {
     block_group objects = line("train", "call", 30, 0.5, measure);

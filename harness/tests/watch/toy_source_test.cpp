@@ -25,7 +25,7 @@ measurement figures_of_this_process() {
 // As EXPECT_NO_GPU_LEAK does.
 template <class Body>
 scope_answer check_for_leaks(Body body) {
-  scope_sink* scope = open_scope_sink();
+  scope_sink* scope = open_scope_sink(false);
   body();
   scope_answer answer{VRAMLEDGER_UNAVAILABLE};
   const auto judge = [](const scope_view& view, void* answer_to_give) {

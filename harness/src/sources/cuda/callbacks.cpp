@@ -52,10 +52,19 @@ bool needs_watcher_on_entry(const call_rule& rule) {
   });
 }
 
+// If this fails, launches only go on costing what they did.
+[[gnu::cold, gnu::noinline]] void mute_launches(cuda_state& cuda) noexcept {
+  if (!cuda.must_mute_launches.exchange(false)) return;
+  call_rules rules;
+  with_intake([&](intake&) { add_launch_rules(rules); });
+  for (const call_rule& rule : rules) mute_callback({CUPTI_CB_DOMAIN_DRIVER_API, rule.id});
+}
+
 void on_call_entry(cuda_state& cuda, const call_rule& rule, const CUpti_CallbackData& data) {
   *data.correlationData = latest_call_time();
   if (needs_watcher_on_entry(rule)) prepare_for_call(cuda, rule, data);
-  if (rule.effect != memory_effect::none) cuda.gpus.call_began();
+  if (rule.effect != memory_effect::none) return cuda.gpus.call_began();
+  if (cuda.must_mute_launches.load(std::memory_order_relaxed)) mute_launches(cuda);
 }
 
 // A context that is older than our subscription is first met here, when it takes something.
@@ -97,7 +106,10 @@ std::vector<wanted_callback> watched_callbacks(bool with_launches) {
        {add_plain_memory_rules, add_ordered_memory_rules, add_shared_memory_rules, add_graph_rules,
         add_object_rules, add_context_rules})
     add_rules(rules);
-  if (with_launches) add_launch_rules(rules);
+  if (with_launches) {
+    add_launch_rules(rules);
+    add_kernel_node_rules(rules);
+  }
   // Only the driver's calls: the runtime's would count twice.
   std::vector<wanted_callback> callbacks{
       {CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR},

@@ -14,7 +14,7 @@ namespace vramledger {
   if (const auto known = std::ranges::find(cards_, ordinal, &card::ordinal); known != cards_.end())
     return known->device;
   has_news_ = true;
-  return cards_.emplace_back(card{ordinal, in.add_device()}).device;
+  return cards_.emplace_back(card{ordinal, in.add_device(ordinal)}).device;
 }
 
 cards::card& cards::card_of(device_id device) {

@@ -43,12 +43,10 @@ void stop_following() {
 // Loading libraries takes the loader's lock, so it must not happen inside the watcher.
 const char* start_following() {
   const std::string driver = nvml_card::driver_version();
-  const bool runs_python = dlsym(RTLD_DEFAULT, "Py_IsInitialized") != nullptr;
   bool wants_launches = false;
   with_intake([&](intake& in) {
     wants_launches = in.wants_launches();
     in.facts().started_driver = 1;
-    in.facts().runs_python = runs_python ? 1 : 0;
     in.facts().toolkit = CUDA_VERSION;
     in.facts().driver.set(driver);
     auto state = std::make_unique<cuda_state>();

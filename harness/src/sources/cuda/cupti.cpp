@@ -74,6 +74,10 @@ const char* subscribe_to_cupti(CUpti_CallbackFunc callback,
   return nullptr;
 }
 
+bool mute_callback(const wanted_callback& unwanted) noexcept {
+  return cupti.enable(0, subscriber, unwanted.domain, unwanted.id) == CUPTI_SUCCESS;
+}
+
 bool is_cupti_still_subscribed() {
   std::uint32_t enabled = 0;
   return cupti.callback_state(&enabled, subscriber, CUPTI_CB_DOMAIN_DRIVER_API,

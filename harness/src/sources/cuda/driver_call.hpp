@@ -108,6 +108,7 @@ void add_graph_rules(call_rules& rules);
 void add_object_rules(call_rules& rules);
 void add_context_rules(call_rules& rules);
 void add_launch_rules(call_rules& rules);
+void add_kernel_node_rules(call_rules& rules);
 
 // CUPTI announces these apart from the calls that cause them.
 void on_context_created(intake& in, cuda_state& cuda, std::uint64_t context);
@@ -130,8 +131,8 @@ void destroy(const driver_call& call) {
 
 inline void note_refused_size(const driver_call& call) {
   if (call.result != CUDA_ERROR_OUT_OF_MEMORY) return;
-  call.in.facts().refused_bytes = static_cast<std::int64_t>(
-      std::min<std::size_t>(call.params<making_params>().bytes, limits::bytes));
+  call.in.emit(events::refusal{static_cast<std::int64_t>(
+      std::min<std::size_t>(call.params<making_params>().bytes, limits::bytes))});
 }
 
 // Stream-ordered memory outlives its context.

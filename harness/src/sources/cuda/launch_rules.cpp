@@ -73,7 +73,9 @@ void add_launch_rules(call_rules& rules) {
   VRAMLEDGER_STREAM_RULE(cuLaunchKernel, none, launch_plainly);
   VRAMLEDGER_STREAM_RULE(cuLaunchCooperativeKernel, none, launch_plainly);
   VRAMLEDGER_STREAM_RULE(cuLaunchKernelEx, none, launch_with_config);
+}
 
+void add_kernel_node_rules(call_rules& rules) {
   VRAMLEDGER_RULE(cuGraphAddKernelNode, none, add_kernel_node<cuGraphAddKernelNode_params>, nullptr,
                   nullptr, ask_for_symbol<cuGraphAddKernelNode_params>);
   VRAMLEDGER_RULE(cuGraphAddKernelNode_v2, none, add_kernel_node<cuGraphAddKernelNode_v2_params>,

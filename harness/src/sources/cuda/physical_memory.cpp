@@ -32,7 +32,8 @@ void physical_memory::hold_by(intake& in, std::uint64_t handle, id held) {
 void physical_memory::let_go(intake& in, id held, std::int64_t holders) {
   memory& kept = live_.at(held);
   held_by_descriptors_alone_.erase(held);
-  if ((kept.holders -= holders) > 0) return;
+  kept.holders -= holders;
+  if (kept.holders > 0) return;
   std::erase_if(kept.descriptors,
                 [&](int descriptor) { return !is_still_export_of(descriptor, held); });
   if (!kept.descriptors.empty()) {

@@ -1,5 +1,8 @@
 #include "sources/library/library_source.hpp"
 
+#include <algorithm>
+
+#include "base/padding.hpp"
 #include "watcher/intake.hpp"
 
 namespace vramledger::library_source {
@@ -12,8 +15,10 @@ void emit(const event& what) {
   with_intake([&](intake& in) { in.emit(what); });
 }
 
-block_key pooled_block_at(const void* pointer) {
-  return {reinterpret_cast<std::uint64_t>(pointer), id_space::pooled};
+// Each device has a pool of its own, so that one made-up pointer can stand for each one's total.
+block_key pooled_block_at(intake& in, const char* pool, int device, const void* pointer) {
+  return {reinterpret_cast<std::uint64_t>(pointer), id_space::pooled,
+          in.pool_named(without_padding(pool), pool_memory::by_address, std::max(device, -1) + 1)};
 }
 
 }  // namespace
@@ -38,15 +43,20 @@ void label(const void* pointer, const char* name) {
   emit(events::label{reinterpret_cast<std::uint64_t>(pointer), name});
 }
 
-void pool_alloc(const void* pointer, std::int64_t bytes) {
+void pool_alloc(const char* pool, int device, const void* pointer, std::int64_t bytes) {
   with_intake([&](intake& in) {
-    in.emit(events::release{pooled_block_at(pointer)});  // its new size may be 0
-    in.emit(events::acquire{pooled_block_at(pointer), bytes, gauge::pooled});
+    const block_key key = pooled_block_at(in, pool, device, pointer);
+    in.emit(events::release{key});  // its new size may be 0
+    in.emit(events::acquire{.key = key,
+                            .bytes = bytes,
+                            .measure = gauge::pooled,
+                            .device = in.device_numbered(device)});
   });
 }
 
-void pool_free(const void* pointer) {
-  emit(events::release{pooled_block_at(pointer)});
+void pool_free(const char* pool, int device, const void* pointer) {
+  with_intake(
+      [&](intake& in) { in.emit(events::release{pooled_block_at(in, pool, device, pointer)}); });
 }
 
 }  // namespace vramledger::library_source

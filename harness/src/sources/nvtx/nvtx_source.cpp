@@ -17,12 +17,7 @@ std::string_view name_in(const Letter* text, std::string& storage) {
 }
 
 std::string_view name_in(attributes given, std::string& storage) {
-  switch (given != nullptr ? given->messageType : NVTX_MESSAGE_UNKNOWN) {
-    case NVTX_MESSAGE_TYPE_ASCII: return nvtx_text(given->message.ascii, storage);
-    case NVTX_MESSAGE_TYPE_UNICODE: return nvtx_text(given->message.unicode, storage);
-    case NVTX_MESSAGE_TYPE_REGISTERED: return text_of_handle(given->message.registered);
-    default: return "";
-  }
+  return given != nullptr ? nvtx_text(given->messageType, given->message, storage) : "";
 }
 
 template <class Message>

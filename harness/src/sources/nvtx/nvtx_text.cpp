@@ -1,11 +1,11 @@
 #include "sources/nvtx/nvtx_text.hpp"
 
-#include <array>
 #include <bit>
 #include <cstring>
 #include <set>
 
 #include "base/limits.hpp"
+#include "base/utf8.hpp"
 
 namespace vramledger {
 
@@ -15,15 +15,8 @@ std::string_view nvtx_text(const char* text, std::string&) {
 
 // The C library's conversions follow the program's locale, which is often plain "C".
 std::string_view nvtx_text(const wchar_t* text, std::string& storage) {
-  for (; text != nullptr && *text != 0 && storage.size() < limits::name_bytes; ++text) {
-    const auto code = std::bit_cast<std::uint32_t>(*text);
-    const unsigned extra =
-        unsigned{code >= 0x80} + unsigned{code >= 0x800} + unsigned{code >= 0x10000};
-    constexpr std::array<std::uint32_t, 4> leads{0, 0xc0, 0xe0, 0xf0};
-    storage += static_cast<char>(leads[extra] | code >> (6 * extra));
-    for (unsigned next = extra; next-- > 0;)
-      storage += static_cast<char>(0x80U | (code >> (6 * next) & 0x3fU));
-  }
+  for (; text != nullptr && *text != 0 && storage.size() < limits::name_bytes; ++text)
+    append_as_utf8(storage, std::bit_cast<std::uint32_t>(*text));
   return storage;
 }
 

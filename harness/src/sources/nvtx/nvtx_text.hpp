@@ -1,5 +1,7 @@
 #pragma once
 
+#include <nvtx3/nvToolsExt.h>
+
 #include <string>
 #include <string_view>
 
@@ -15,5 +17,15 @@ std::string_view nvtx_text(const wchar_t* text, std::string& storage);
 // Call it inside the watcher.
 void* handle_for_text(std::string_view text);
 std::string_view text_of_handle(const void* handle);
+
+inline std::string_view nvtx_text(std::int64_t type, const nvtxMessageValue_t& message,
+                                  std::string& storage) {
+  switch (type) {
+    case NVTX_MESSAGE_TYPE_ASCII: return nvtx_text(message.ascii, storage);
+    case NVTX_MESSAGE_TYPE_UNICODE: return nvtx_text(message.unicode, storage);
+    case NVTX_MESSAGE_TYPE_REGISTERED: return text_of_handle(message.registered);
+    default: return "";
+  }
+}
 
 }  // namespace vramledger

@@ -8,22 +8,6 @@
 // through the real header where there is one.
 namespace vramledger::nvtx_payload {
 
-struct slot_segment {
-  std::size_t id;
-  std::size_t slot_count;
-  std::intptr_t* slots;
-};
-
-// Every extension introduces itself with this.
-struct extension {
-  std::uint16_t nvtx_version;
-  std::uint16_t own_bytes;
-  std::uint16_t module;
-  std::uint16_t revision;
-  std::size_t segment_count;
-  slot_segment* segments;
-};
-
 inline constexpr std::uint16_t payload_module = 2;
 inline constexpr std::uint16_t oldest_revision = 0x0103;
 inline constexpr std::uint16_t newest_revision = 0x0104;

@@ -108,10 +108,10 @@ void end_payload(const void*, std::uint64_t id, const payload*, std::size_t) {
 
 }  // namespace
 
-void patch_nvtx_extension(const void* module_info) {
+void patch_nvtx_payloads(const nvtx_extension& offered) {
   using namespace nvtx_payload;
-  const auto& offered = *static_cast<const extension*>(module_info);
-  if (offered.module != payload_module || offered.segment_count == 0) return;
+  using nvtx_payload::slot;
+  if (offered.module != payload_module) return;
   if (offered.revision < oldest_revision) return;  // it has no range calls
   if (offered.revision > newest_revision) {
     return with_intake([](intake& in) {
@@ -120,16 +120,11 @@ void patch_nvtx_extension(const void* module_info) {
           "know, so its ranges may not end. Use a newer vramledger");
     });
   }
-  const auto set = [&segment = offered.segments[0]](slot which, auto* function) {
-    const auto index = static_cast<std::size_t>(which);
-    if (index < segment.slot_count)
-      segment.slots[index] = reinterpret_cast<std::intptr_t>(function);
-  };
-  set(slot::register_schema, register_schema);
-  set(slot::push, push_payload);
-  set(slot::pop, pop_payload);
-  set(slot::start, start_payload);
-  set(slot::end, end_payload);
+  offered.set(slot::register_schema, register_schema);
+  offered.set(slot::push, push_payload);
+  offered.set(slot::pop, pop_payload);
+  offered.set(slot::start, start_payload);
+  offered.set(slot::end, end_payload);
 }
 
 }  // namespace vramledger

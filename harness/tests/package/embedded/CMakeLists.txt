@@ -9,7 +9,7 @@ set(VRAMLEDGER_ROCTX_LIBRARY roctx64 CACHE STRING "")
 set(VRAMLEDGER_ROCTX_INCLUDE_DIR "${CMAKE_CURRENT_SOURCE_DIR}" CACHE PATH "")
 set(VRAMLEDGER_MARKERS roctx CACHE STRING "")
 set(VRAMLEDGER_CUDA OFF CACHE BOOL "")
-add_subdirectory("${VRAMLEDGER_FOLDER}" vramledger)
+add_subdirectory("${VRAMLEDGER_FOLDER}" _deps/vramledger-build)
 
 add_executable(marked marked.c)
 target_compile_options(marked PRIVATE -std=c99 -Wall -Wextra -Wpedantic -Wconversion -Werror)

@@ -1,0 +1,93 @@
+#include "assertions/python_checks.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "gate/approval.hpp"
+#include "gate/baseline_store.hpp"
+#include "gate/checks.hpp"
+#include "gate/history_allowance.hpp"
+#include "report/terminal.hpp"
+#include "support/text.hpp"
+
+namespace vramledger {
+namespace {
+
+std::vector<finding> of_bytes(check raised, std::vector<finding> findings) {
+  std::erase_if(findings, [&](const finding& each) {
+    return each.raised != raised || !counts_bytes(*each.measure);
+  });
+  return findings;
+}
+
+std::vector<finding> leaks_past(double allowed, measured_run run) {
+  run.is_program = false;  // as for a script, nothing may be left
+  std::vector<finding> leaks = of_bytes(check::left, check_figures(run, nullptr));
+  double left = 0;
+  for (finding& each : leaks) {
+    left += each.value;
+    each.message = fmt::format("{} of {} memory is still live", format_bytes(each.value),
+                               each.measure == gauge::allocated ? "GPU" : name_of(*each.measure));
+    if (allowed > 0) each.message += fmt::format(" ({} allowed in all)", format_bytes(allowed));
+  }
+  return left > allowed ? leaks : std::vector<finding>{};
+}
+
+std::vector<finding> peak_past(double limit, double given_away, measured_run run) {
+  if (card_bytes_needed(run.figures) - given_away <= limit) return {};
+  run.asked.budget = limit;
+  return check_budget(run, {});
+}
+
+std::vector<finding> peaks_past(const baseline& stored, const python_terms& terms,
+                                measured_run run) {
+  for (const gauge measure : all_gauges) {
+    const double peak = stored.figures[measure].or_zero(number::peak);
+    const double rounding = terms.has_pytorch != 0 ? rounding_in_pool(peak) : 0;
+    run.asked.tolerances[measure] = {tolerance::unit::absolute,
+                                     static_cast<double>(terms.given_away) + rounding};
+  }
+  run.figures.ranges.clear();
+  const reference against = reference_of(stored);
+  return of_bytes(check::peak, check_figures(run, &against));
+}
+
+void store(const baseline_store& baselines, const measured_run& run) {
+  const descriptor lock = baselines.lock();
+  baseline_store::write(
+      {{baselines.file_of(run.device.profile, run.name), text_of(baseline_of(run))}});
+}
+
+}  // namespace
+
+scope_answer judge_for_python(measured_run run, const python_terms& terms) {
+  if (!run.blind_pools.empty()) {
+    return {VRAMLEDGER_UNAVAILABLE,
+            fmt::format("the blocks of {}'s pool cannot be seen", run.blind_pools.front().name)};
+  }
+  std::vector<finding> findings;
+  const auto add = [&](std::vector<finding> more) {
+    std::ranges::move(more, std::back_inserter(findings));
+  };
+  if (terms.allowed_leak >= 0) add(leaks_past(static_cast<double>(terms.allowed_leak), run));
+  if (terms.limit >= 0)
+    add(peak_past(static_cast<double>(terms.limit), static_cast<double>(terms.given_away), run));
+
+  std::string remark;
+  if (terms.name != nullptr) {
+    run.name = run.case_name = stored_form_of(terms.name);
+    const baseline_store baselines(terms.baselines);
+    if (terms.update != 0) {
+      if (findings.empty()) store(baselines, run);
+    } else if (const auto stored = baselines.load_for(run).profile) {
+      add(peaks_past(*stored, terms, run));
+    } else {
+      remark = "there is no baseline";
+    }
+  }
+  if (findings.empty()) return {VRAMLEDGER_OK, remark};
+  return {VRAMLEDGER_EXCEEDED, "GPU memory:\n" + render_findings(findings, {})};
+}
+
+}  // namespace vramledger

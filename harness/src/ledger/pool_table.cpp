@@ -1,0 +1,60 @@
+#include "ledger/pool_table.hpp"
+
+#include <algorithm>
+
+namespace vramledger {
+
+pool_table::pool_entry& pool_table::known(pool_id pool) {
+  if (pool >= limits::pools) throw std::length_error("the program has too many pools");
+  if (pool >= known_.size()) known_.resize(pool + 1);
+  return known_[pool];
+}
+
+void pool_table::name(const events::pool_named& named) {
+  pool_entry& entry = known(named.pool);
+  entry.name = state_.texts.add(storage_, named.name);
+  entry.found = named.found;
+}
+
+pool_table::place pool_table::place_of(pool_id pool, device_id device) {
+  pool_entry& entry = known(pool);
+  place& row = entry.places.at(device);
+  if (row != 0) return row;
+  const pool_row opened{entry.name, device, entry.found, 0,
+                        static_cast<std::uint8_t>(entry.is_lost)};
+  return row = static_cast<place>(state_.pools.append(storage_, opened) + 1);
+}
+
+void pool_table::add_live(place row, std::int64_t change) {
+  pool_row& pool = state_.pools[row - 1];
+  pool.has_reported = 1;
+  pool.now.live += change;
+  if (pool.now.live > pool.at_peak.live) pool.at_peak = pool.now;
+}
+
+void pool_table::add_held(place row, std::int64_t change) {
+  pool_row& pool = state_.pools[row - 1];
+  pool.now.held += change;
+  pool.most_held = std::max(pool.most_held, pool.now.held);
+  if (pool.at_peak.live == 0) pool.at_peak.held = pool.most_held;
+}
+
+void pool_table::set_held(place row, std::int64_t bytes) {
+  pool_row& pool = state_.pools[row - 1];
+  add_held(row, bytes - pool.now.held);
+  if (pool.now.live == pool.at_peak.live) pool.at_peak = pool.now;
+}
+
+void pool_table::lose(pool_id pool) {
+  pool_entry& entry = known(pool);
+  entry.is_lost = true;
+  for (const place row : entry.places) {
+    if (row != 0) state_.pools[row - 1].is_lost = 1;
+  }
+}
+
+void pool_table::note_refusal() {
+  for (pool_row& pool : state_.pools.rows()) pool.at_refusal = pool.now;
+}
+
+}  // namespace vramledger

@@ -1,0 +1,134 @@
+// A tool for Kokkos, which names each block after its View and makes a range of each region.
+//
+// Kokkos loads only the first of KOKKOS_TOOLS_LIBS, and leaves it to that to call the next. It also
+// acts on which callbacks a tool has: it fences around kernels, and tunes. So each callback that we
+// don't need ourselves is the next tool's very own, or is missing if that has none.
+
+#include <cstdio>
+
+#include "base/posix.hpp"
+#include "contract/watch_settings.hpp"
+#include "watcher/intake.hpp"
+
+namespace vramledger {
+namespace {
+
+// NVTX's domains are addresses, and 1 is the library's.
+constexpr std::uint64_t kokkos_domain = 2;
+
+struct space_handle {
+  fixed_text<64> name;
+};
+
+struct tool_settings {
+  bool requires_global_fencing;
+};
+
+// Empty if the user has no tool.
+std::string next_tools_file() {
+  const std::string_view tools = environment(kokkos_tools_variable);
+  const std::size_t end_of_ours = tools.find(';');
+  if (end_of_ours == std::string_view::npos) return "";
+  const std::string_view rest = tools.substr(end_of_ours + 1);
+  return std::string(rest.substr(0, rest.find(';')));
+}
+
+// Null if there is no such tool, or it has no such callback.
+template <class Function = void()>
+Function* next_tools(const char* callback) noexcept try {
+  const std::string file = next_tools_file();
+  void* tool = file.empty() ? nullptr : dlopen(file.c_str(), RTLD_LAZY | RTLD_GLOBAL);
+  Function* function = nullptr;
+  if (tool != nullptr) bind_symbol(tool, callback, function);
+  return function;
+} catch (const std::bad_alloc&) {
+  return nullptr;
+}
+
+}  // namespace
+}  // namespace vramledger
+
+using namespace vramledger;
+
+// Clang does not take a static function as the resolver.
+#define VRAMLEDGER_NEXT_TOOLS(callback) \
+  void (*find_##callback())() {         \
+    return next_tools(#callback);       \
+  }                                     \
+  void callback() __attribute__((ifunc("find_" #callback)))
+
+#pragma GCC visibility push(default)
+extern "C" {
+
+void kokkosp_init_library(int place, std::uint64_t version, std::uint32_t count, void* devices) {
+  if (auto* next = next_tools<decltype(kokkosp_init_library)>(__func__))
+    return next(place + 1, version, count, devices);
+  // Kokkos would have said this.
+  if (const std::string file = next_tools_file();
+      !file.empty() && dlopen(file.c_str(), RTLD_LAZY | RTLD_GLOBAL) == nullptr)
+    std::fprintf(stderr, "vramledger: the Kokkos tool cannot be loaded: %s\n", dlerror());
+}
+
+void kokkosp_request_tool_settings(std::uint32_t count, tool_settings* settings) {
+  if (auto* next = next_tools<decltype(kokkosp_request_tool_settings)>(__func__))
+    return next(count, settings);
+  if (next_tools_file().empty()) settings->requires_global_fencing = false;
+}
+
+void kokkosp_allocate_data(space_handle space, const char* label, const void* pointer,
+                           std::uint64_t bytes) {
+  if (space.name.view() != "Host" && label != nullptr) {
+    with_intake([&](intake& in) {
+      in.emit(events::label{reinterpret_cast<std::uint64_t>(pointer), label});
+    });
+  }
+  static auto* const next = next_tools<decltype(kokkosp_allocate_data)>(__func__);
+  if (next != nullptr) next(space, label, pointer, bytes);
+}
+
+void kokkosp_push_profile_region(const char* name) {
+  with_intake([&](intake& in) {
+    const std::string_view text = name != nullptr ? name : "";
+    in.emit(events::range_begin{text, kokkos_domain, 0, text.starts_with("Kokkos")});
+  });
+  static auto* const next = next_tools<decltype(kokkosp_push_profile_region)>(__func__);
+  if (next != nullptr) next(name);
+}
+
+void kokkosp_pop_profile_region() {
+  static auto* const next = next_tools(__func__);
+  if (next != nullptr) next();
+  with_intake([](intake& in) { in.emit(events::range_end{kokkos_domain}); });
+}
+
+VRAMLEDGER_NEXT_TOOLS(kokkosp_finalize_library);
+VRAMLEDGER_NEXT_TOOLS(kokkosp_parse_args);
+VRAMLEDGER_NEXT_TOOLS(kokkosp_print_help);
+VRAMLEDGER_NEXT_TOOLS(kokkosp_provide_tool_programming_interface);
+VRAMLEDGER_NEXT_TOOLS(kokkosp_declare_metadata);
+VRAMLEDGER_NEXT_TOOLS(kokkosp_profile_event);
+VRAMLEDGER_NEXT_TOOLS(kokkosp_deallocate_data);
+VRAMLEDGER_NEXT_TOOLS(kokkosp_begin_parallel_for);
+VRAMLEDGER_NEXT_TOOLS(kokkosp_end_parallel_for);
+VRAMLEDGER_NEXT_TOOLS(kokkosp_begin_parallel_reduce);
+VRAMLEDGER_NEXT_TOOLS(kokkosp_end_parallel_reduce);
+VRAMLEDGER_NEXT_TOOLS(kokkosp_begin_parallel_scan);
+VRAMLEDGER_NEXT_TOOLS(kokkosp_end_parallel_scan);
+VRAMLEDGER_NEXT_TOOLS(kokkosp_begin_deep_copy);
+VRAMLEDGER_NEXT_TOOLS(kokkosp_end_deep_copy);
+VRAMLEDGER_NEXT_TOOLS(kokkosp_begin_fence);
+VRAMLEDGER_NEXT_TOOLS(kokkosp_end_fence);
+VRAMLEDGER_NEXT_TOOLS(kokkosp_dual_view_sync);
+VRAMLEDGER_NEXT_TOOLS(kokkosp_dual_view_modify);
+VRAMLEDGER_NEXT_TOOLS(kokkosp_create_profile_section);
+VRAMLEDGER_NEXT_TOOLS(kokkosp_start_profile_section);
+VRAMLEDGER_NEXT_TOOLS(kokkosp_stop_profile_section);
+VRAMLEDGER_NEXT_TOOLS(kokkosp_destroy_profile_section);
+VRAMLEDGER_NEXT_TOOLS(kokkosp_declare_input_type);
+VRAMLEDGER_NEXT_TOOLS(kokkosp_declare_output_type);
+VRAMLEDGER_NEXT_TOOLS(kokkosp_declare_optimization_goal);
+VRAMLEDGER_NEXT_TOOLS(kokkosp_request_values);
+VRAMLEDGER_NEXT_TOOLS(kokkosp_begin_context);
+VRAMLEDGER_NEXT_TOOLS(kokkosp_end_context);
+}
+#pragma GCC visibility pop

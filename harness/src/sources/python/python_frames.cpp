@@ -1,0 +1,150 @@
+#include "sources/python/python_frames.hpp"
+
+#include <cstring>
+#include <filesystem>
+
+#include "base/utf8.hpp"
+#include "data/known_python.hpp"
+#include "sources/python/frame_layouts.hpp"
+
+namespace vramledger {
+namespace {
+
+template <class Field>
+Field field_at(const char* object, int offset) {
+  Field value;
+  std::memcpy(&value, object + offset, sizeof value);
+  return value;
+}
+
+const char* pointer_at(const char* object, int offset) {
+  return field_at<const char*>(object, offset);
+}
+
+class frame_reader final : public interpreter {
+ public:
+  frame_reader(cpython python, const frame_layout& layout)
+      : python_(std::move(python)), layout_(layout) {}
+
+  void take_fingerprint(std::vector<std::uint64_t>& words) override {
+    each_frame([&](const char* code, int offset) {
+      words.push_back(reinterpret_cast<std::uint64_t>(code));
+      words.push_back(hash_of_parts(identity_of(code), offset));
+    });
+  }
+
+  std::span<const named_frame> frames() override {
+    latest_ = {};
+    each_frame([&](const char* code, int offset) {
+      if (const int line = python_.line_at(code, offset); line > 0) {
+        latest_.add(text_of(pointer_at(code, layout_.name)),
+                    text_of(pointer_at(code, layout_.file)), line);
+      }
+    });
+    return latest_.frames();
+  }
+
+ private:
+  struct letters {
+    std::string_view bytes;
+    std::size_t width = 1;
+  };
+
+  [[nodiscard]] const char* innermost_frame() const {
+    // On its way out the interpreter frees the frames of threads that are still running.
+    const char* thread = python_.is_initialized() != 0 ? python_.state_of_this_thread() : nullptr;
+    const char* frame = thread != nullptr ? pointer_at(thread, layout_.current_frame) : nullptr;
+    const bool is_indirect = frame != nullptr && layout_.current_in_cframe;
+    return is_indirect ? pointer_at(frame, *layout_.current_in_cframe) : frame;
+  }
+
+  // Null for a frame that runs no Python code.
+  [[nodiscard]] const char* code_of(const char* frame) const {
+    if (layout_.owner && field_at<char>(frame, *layout_.owner) >= object_layout::first_hidden_owner)
+      return nullptr;
+    const char* code = pointer_at(frame, layout_.code);
+    code -= reinterpret_cast<std::uintptr_t>(code) & object_layout::tag_bits;
+    return code != nullptr && pointer_at(code, object_layout::type) == python_.code_type ? code
+                                                                                         : nullptr;
+  }
+
+  [[nodiscard]] int offset_in(const char* frame, const char* code) const {
+    if (layout_.counts_instructions)
+      return field_at<int>(frame, layout_.instruction) * object_layout::instruction_bytes;
+    return static_cast<int>(pointer_at(frame, layout_.instruction) - (code + layout_.code_bytes));
+  }
+
+  template <class Visit>
+  void each_frame(Visit visit) const {
+    std::size_t depth = 0;
+    for (const char* frame = innermost_frame(); frame != nullptr && depth < limits::stack_depth;
+         frame = pointer_at(frame, layout_.previous)) {
+      const char* code = code_of(frame);
+      if (code == nullptr) continue;
+      visit(code, offset_in(frame, code));
+      ++depth;
+    }
+  }
+
+  // Another code object can be given the same address, but hardly with the same parts at the same
+  // addresses. A module's can, as it is freed with all its parts as soon as it has run.
+  [[nodiscard]] std::size_t identity_of(const char* code) const {
+    const auto word = [code](int offset) { return field_at<std::uint64_t>(code, offset); };
+    const std::size_t parts =
+        hash_of_parts(word(layout_.file), word(layout_.name), word(layout_.line_table),
+                      field_at<int>(code, layout_.first_line));
+    if ((field_at<unsigned>(code, layout_.flags) & object_layout::is_function) != 0) return parts;
+    return parts ^ std::hash<std::string_view>()(letters_of(pointer_at(code, layout_.file)).bytes);
+  }
+
+  // An instance of a subclass of str keeps them elsewhere, and reads as empty.
+  [[nodiscard]] letters letters_of(const char* text) const {
+    using namespace object_layout;
+    const auto state = field_at<unsigned>(text, text_state);
+    if ((state & is_compact) == 0) return {};
+    const std::size_t width = state >> char_bytes_shift & char_bytes_mask;
+    const char* first = text + ((state & is_ascii) != 0 ? layout_.ascii_text : layout_.wider_text);
+    return {{first, field_at<std::size_t>(text, text_length) * width}, width};
+  }
+
+  [[nodiscard]] std::string text_of(const char* object) const {
+    const auto [bytes, width] = letters_of(object);
+    std::string text;
+    for (std::size_t at = 0; at < bytes.size(); at += width) {
+      std::uint32_t letter = 0;
+      std::memcpy(&letter, &bytes[at], width);
+      // Python keeps the bytes of a file name that are no UTF-8 as these.
+      if (letter >= 0xdc80 && letter <= 0xdcff) {
+        text += static_cast<char>(letter);
+      } else {
+        append_as_utf8(text, letter);
+      }
+    }
+    return text;
+  }
+
+  cpython python_;
+  frame_layout layout_;
+  frame_list latest_;
+};
+
+}  // namespace
+
+void frame_list::add(std::string function, std::string file, int line) {
+  if (own_hooks_code.matches(file, function)) return;
+  std::error_code no_folder;
+  if (!file.empty() && !file.starts_with('<') && !file.starts_with('/'))
+    file = std::filesystem::absolute(file, no_folder).lexically_normal();
+  const std::string& kept_function = texts_.emplace_back(std::move(function));
+  frames_.push_back({kept_function, texts_.emplace_back(std::move(file)), line});
+}
+
+std::unique_ptr<interpreter> frame_reader_for(const cpython& python) {
+  const auto* layout = std::ranges::find(frame_layouts, python.version, &frame_layout::version);
+  if (layout == frame_layouts.end() ||
+      field_at<std::int64_t>(python.code_type, object_layout::basic_size) != layout->code_bytes)
+    return nullptr;
+  return std::make_unique<frame_reader>(python, *layout);
+}
+
+}  // namespace vramledger

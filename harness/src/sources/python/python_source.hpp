@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+
+namespace vramledger {
+
+// From now on blocks get their Python frames, if the process has an interpreter.
+void watch_python() noexcept;
+
+}  // namespace vramledger
+
+// What python/_vramledger_hooks calls. `device` is CUDA's number, or negative. `frames` has a
+// function, a file and a line number on three lines for each, innermost first; with null they are
+// the calling thread's. Until CUDA has started, only the last two of these have an effect.
+#pragma GCC visibility push(default)
+extern "C" {
+
+void vramledger_python_alloc(const char* pool, int device, std::uint64_t address,
+                             std::int64_t bytes, const char* frames);
+// A block that came and went between two samples. Which of them is noticed depends on what ran
+// before, so to a test it is a first use.
+void vramledger_python_spike(const char* pool, int device, std::int64_t bytes, int is_tuning,
+                             const char* frames);
+void vramledger_python_free(const char* pool, std::uint64_t address);
+// What the calling thread takes from the driver is this pool's memory, until it passes null.
+void vramledger_python_grow(const char* pool);
+// The program is done with a block of the driver's, which this pool will free later.
+void vramledger_python_retire(const char* pool, std::uint64_t address);
+void vramledger_python_lose(const char* pool);
+void vramledger_python_refusal(int device, std::int64_t bytes, const char* frames);
+void vramledger_python_step();
+int vramledger_python_is_watching();
+void vramledger_python_profiler_started();
+// XLA's pool has no callbacks, so the main thread is made to call this now and then. The caller
+// keeps it alive for ever.
+void vramledger_python_sample_xla_with(void* callable);
+}
+#pragma GCC visibility pop

@@ -1,0 +1,114 @@
+// PyTorch's allocator tells its profiler of every block, whether or not that is on. The call goes
+// from one library into another, so we can step in between with no header of PyTorch's.
+
+#include "sources/pytorch/pytorch_source.hpp"
+
+#include <pthread.h>
+
+#include <atomic>
+
+#include "base/posix.hpp"
+#include "watcher/dynamic_section.hpp"
+#include "watcher/intake.hpp"
+
+namespace vramledger {
+namespace {
+
+constexpr const char* allocator_library = "*/libc10_cuda*";
+// The symbols spell out the parameters, so a release that changes those is not found.
+constexpr const char* block_symbol = "_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE";
+constexpr const char* refusal_symbol = "_ZN3c1027reportOutOfMemoryToProfilerElmmNS_6DeviceE";
+
+struct torch_device {
+  static constexpr std::int8_t cpu = 0;
+  static constexpr std::int8_t cuda = 1;
+
+  std::int8_t type = cpu;
+  std::int8_t index = -1;
+};
+
+using block_report = void(void* address, std::int64_t change, std::size_t live, std::size_t held,
+                          torch_device device);
+using refusal_report = void(std::int64_t bytes, std::size_t live, std::size_t held,
+                            torch_device device);
+
+// Whatever the slots led to before: PyTorch's own functions, or those of a preloaded tool.
+block_report* next_block_report = nullptr;
+refusal_report* next_refusal_report = nullptr;
+// 0 in a forked child, which cannot use CUDA but may drop its parent's tensors.
+std::atomic<pool_id> torch_pool{0};
+
+void on_block(void* address, std::int64_t change, std::size_t live, std::size_t held,
+              torch_device device) {
+  if (const pool_id pool = torch_pool; pool != 0 && device.type == torch_device::cuda) {
+    const block_key key{reinterpret_cast<std::uint64_t>(address), id_space::pooled, pool};
+    with_intake([&](intake& in) {
+      if (change <= 0) return in.emit(events::release{key});
+      in.emit(events::acquire{.key = key,
+                              .bytes = change,
+                              .measure = gauge::pooled,
+                              .device = in.device_numbered(device.index)});
+    });
+  }
+  next_block_report(address, change, live, held, device);
+}
+
+void on_refusal(std::int64_t bytes, std::size_t live, std::size_t held, torch_device device) {
+  if (torch_pool != 0) {
+    with_intake([&](intake& in) {
+      in.emit(events::refusal{bytes, in.device_numbered(device.index)});
+    });
+  }
+  next_refusal_report(bytes, live, held, device);
+}
+
+// The loader would overwrite our function at the first call, so an empty report comes first.
+template <class Function, class... Nothing>
+bool step_in(const dynamic_section& library, const char* symbol, Function* own, Function*& next,
+             Nothing... nothing) {
+  void** slot = library.slot_of(symbol);
+  if (slot == nullptr) return false;
+  if (!library.is_bound(slot)) reinterpret_cast<Function*> (*slot)(nothing...);
+  if (!library.is_bound(slot)) return false;
+  next = reinterpret_cast<Function*>(*slot);
+  return library.redirect(slot, reinterpret_cast<void*>(own));
+}
+
+// Each block then comes straight from the driver, and is reported to nobody.
+bool has_no_cache() {
+  const std::string_view setting = environment("PYTORCH_NO_CUDA_MEMORY_CACHING");
+  return !setting.empty() && setting != "0";
+}
+
+// The pool asks the driver for memory before it hands out its first block, which shows us its
+// library in time.
+class pytorch_source final : public polled_source {
+ public:
+  void meet_new_pool(intake& in) override {
+    if (has_tried_) return;
+    const auto library = dynamic_section::of_library(allocator_library);
+    has_tried_ = library.has_value();
+    if (!library || has_no_cache() || pthread_atfork(nullptr, nullptr, [] { torch_pool = 0; }) != 0)
+      return;
+    if (!step_in(*library, block_symbol, on_block, next_block_report, nullptr, 0, 0, 0,
+                 torch_device{}))
+      return;
+    torch_pool = in.pool_named("PyTorch", pool_memory::announced);
+    step_in(*library, refusal_symbol, on_refusal, next_refusal_report, 0, 0, 0, torch_device{});
+  }
+
+ private:
+  bool has_tried_ = false;
+};
+
+}  // namespace
+
+void watch_pytorch() noexcept {
+  with_intake([](intake& in) {
+    auto source = std::make_unique<pytorch_source>();
+    source->meet_new_pool(in);
+    in.adopt(std::move(source));
+  });
+}
+
+}  // namespace vramledger

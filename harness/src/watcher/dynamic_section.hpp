@@ -1,0 +1,44 @@
+#pragma once
+
+#include <link.h>
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+namespace vramledger {
+
+// What a loaded library imports and exports. Unlike dlsym and dladdr this takes no lock that a
+// thread holds while it runs a library's constructors, so it can be used inside the watcher.
+class dynamic_section {
+ public:
+  // Of the first library whose path matches.
+  static std::optional<dynamic_section> of_library(std::string_view glob);
+
+  // The symbol of the exported function around an address. Empty if there is none.
+  [[nodiscard]] std::string_view function_at(std::uint64_t address) const;
+
+  // The word through which the library calls an imported function. Null if it imports none such.
+  [[nodiscard]] void** slot_of(std::string_view symbol) const;
+  // False while the loader has put off looking for the function until its first call.
+  [[nodiscard]] bool is_bound(void* const* slot) const;
+  // False if the slot cannot be written.
+  bool redirect(void** slot, void* function) const;
+
+ private:
+  explicit dynamic_section(const dl_phdr_info& module)
+      : base_(module.dlpi_addr), segments_(module.dlpi_phdr, module.dlpi_phnum) {}
+
+  [[nodiscard]] std::uint64_t value_of(ElfW(Sxword) tag) const;
+  template <class Row>
+  [[nodiscard]] const Row* table_of(ElfW(Sxword) tag) const;
+  [[nodiscard]] std::span<const ElfW(Sym)> exports() const;
+  [[nodiscard]] std::string_view name_of(const ElfW(Sym) & symbol) const;
+  [[nodiscard]] const ElfW(Phdr) * segment_with(ElfW(Word) type, const void* address) const;
+
+  std::uint64_t base_;
+  std::span<const ElfW(Phdr)> segments_;
+};
+
+}  // namespace vramledger

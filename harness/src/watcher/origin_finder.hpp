@@ -1,0 +1,73 @@
+#pragma once
+
+#include <memory>
+#include <unordered_map>
+#include <vector>
+
+#include "data/known_libraries.hpp"
+#include "ledger/ledger.hpp"
+#include "watcher/intake.hpp"
+#include "watcher/stack_store.hpp"
+#include "watcher/watched_thread.hpp"
+
+namespace vramledger {
+
+inline stack_traits give_stack(block_origin& origin, stored_stack found) {
+  origin.stack = found.stack;
+  origin.position.suppressed |= found.suppressed;
+  return found.traits;
+}
+
+// Works out where a block comes from: its machine frames, its interpreter's frames and the backward
+// pass that it is made for. From those it tells whether the block is the program's own.
+class origin_finder {
+ public:
+  origin_finder(stack_store& stacks, ledger& books) : stacks_(stacks), books_(books) {}
+
+  void adopt(std::unique_ptr<interpreter> frames);
+  [[nodiscard]] bool has_interpreter() const { return interpreter_ != nullptr; }
+  // Until then the machine frames are all there is to a block.
+  [[nodiscard]] bool meets_frameworks() const { return meets_frameworks_; }
+  // If it is a known pool with a library of its own, what that library takes is the pool's memory.
+  void see_into(std::string_view name, pool_id pool);
+
+  // `wants_first_uses` costs a pool's large blocks their machine frames.
+  stack_traits find_stack(events::acquire& taken, watched_thread& thread, bool wants_first_uses);
+  void find_stack(events::refusal& refused, watched_thread& thread);
+  // Sets its role, and says whether it is a first use.
+  void tell_whose(events::acquire& taken, const watched_thread& thread, stack_traits traits) const;
+
+ private:
+  struct words_hash {
+    std::size_t operator()(const std::vector<std::uint64_t>& words) const noexcept;
+  };
+
+  // The first gradient of a backward pass. Its line is the one that started the pass.
+  struct seed {
+    block_key key;
+    call_time acquired_at = 0;
+    stored_stack stack;
+  };
+
+  void note_seed(const events::acquire& taken, stored_stack script);
+  stored_stack called_from_backward_pass(stored_stack inner);
+  stored_stack stack_of(const events::acquire& taken, watched_thread& thread,
+                        bool wants_first_uses);
+  std::optional<stored_stack> interpreted_stack();
+  stored_stack caller_of_backward_pass();
+  void forget_dead_seeds();
+  [[nodiscard]] pool_id pool_that_takes(const events::acquire& taken, const watched_thread& thread,
+                                        stack_traits traits) const;
+
+  stack_store& stacks_;
+  ledger& books_;
+  bool meets_frameworks_ = false;
+  std::unique_ptr<interpreter> interpreter_;
+  std::vector<std::uint64_t> fingerprint_;
+  std::unordered_map<std::vector<std::uint64_t>, stored_stack, words_hash> by_fingerprint_;
+  std::array<pool_id, known_pools.size() + 1> seen_pools_{};  // by `stack_traits::pool`
+  std::optional<stored_stack> backward_mark_;
+  std::vector<seed> seeds_;
+};
+
+}  // namespace vramledger

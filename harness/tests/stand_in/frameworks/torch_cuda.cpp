@@ -1,0 +1,43 @@
+#include <pthread.h>
+
+#include <set>
+#include <string>
+#include <thread>
+
+#include "stand_in/frameworks/torch.hpp"
+#include "stand_in/stand_in.hpp"
+
+void at::cuda::getCurrentCUDABlasHandle() {
+  [[maybe_unused]] static void* const workspace = torch_alloc(32 * stand_in::mib);
+}
+
+void torch_use_blas() {
+  at::cuda::getCurrentCUDABlasHandle();
+}
+
+void torch_launch(const char* kernel) {
+  static auto& names = *new std::set<std::string>;
+  stand_in::launch(names.emplace(kernel).first->c_str());
+}
+
+void* torch_alloc_in_backward(std::int64_t bytes) {
+  void* block = nullptr;
+  std::thread([&] {
+    pthread_setname_np(pthread_self(), "pt_autograd_0");
+    block = torch_alloc(bytes);
+  }).join();
+  return block;
+}
+
+void torch_pin(std::int64_t bytes) {
+  CUcontext context = nullptr;
+  void* host = nullptr;
+  cuDevicePrimaryCtxRetain(&context, 0);
+  const cuMemHostAlloc_params params{&host, static_cast<std::size_t>(bytes), 0};
+  stand_in::traced(CUPTI_DRIVER_TRACE_CBID_cuMemHostAlloc, context, &params,
+                   [&] { return cuMemHostAlloc(&host, bytes, 0); });
+}
+
+void torch_hold_unseen(std::int64_t bytes) {
+  stand_in::hold(0, bytes);
+}

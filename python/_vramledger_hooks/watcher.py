@@ -1,0 +1,45 @@
+"""The watcher's entry points, as harness/src/sources/python/python_source.hpp declares them."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+from collections.abc import Callable, Iterable
+from ctypes import c_char_p, c_int, c_int64, c_uint64, py_object
+from typing import Any
+
+import _vramledger_hooks
+
+# The calls are brief, and to give up the interpreter's lock for each would switch threads.
+_library = ctypes.PyDLL(_vramledger_hooks.watcher_file)
+
+
+def _bind(name: str, *arguments: type, result: type | None = None) -> Callable[..., Any]:
+    function = _library[f"vramledger_python_{name}"]
+    function.argtypes = arguments
+    function.restype = result
+    return function
+
+
+alloc = _bind("alloc", c_char_p, c_int, c_uint64, c_int64, c_char_p)
+spike = _bind("spike", c_char_p, c_int, c_int64, c_int, c_char_p)
+free = _bind("free", c_char_p, c_uint64)
+grow = _bind("grow", c_char_p)
+retire = _bind("retire", c_char_p, c_uint64)
+refusal = _bind("refusal", c_int, c_int64, c_char_p)
+step = _bind("step")
+is_watching = _bind("is_watching", result=c_int)
+profiler_started = _bind("profiler_started")
+sample_xla_with = _bind("sample_xla_with", py_object)
+_lose = _bind("lose", c_char_p)
+
+
+def lose(pool: bytes) -> None:
+    _vramledger_hooks.lost_pools.add(pool.decode())
+    _lose(pool)
+
+
+def frames_as_text(frames: Iterable[tuple[str, str, int]]) -> bytes:
+    """Each frame is a function, a file and a line number. The innermost comes first."""
+    parts = (str(part).replace("\n", " ") for frame in frames for part in frame)
+    return os.fsencode("\n".join(parts))
