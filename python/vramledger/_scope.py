@@ -1,0 +1,140 @@
+"""What a stretch of Python code allocates, on any thread and GPU."""
+
+import ctypes
+import gc
+import os
+import sys
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import _vramledger_hooks as hooks
+
+from ._holdings import addresses_held_by, library_caches
+from ._native import WATCHER, Figures, Status, Terms, library
+
+_INJECTION = "CUDA_INJECTION64_PATH"
+_NOT_INITIALIZED = 3
+
+
+class Answer(NamedTuple):
+    status: Status
+    message: str
+
+
+def _is_under_exec() -> bool:
+    return bool(os.environ.get("VRAMLEDGER_WATCH_FOLDER") and os.environ.get(_INJECTION))
+
+
+def _has_driver_started() -> bool:
+    try:
+        driver = ctypes.CDLL("libcuda.so.1", mode=os.RTLD_NOLOAD)
+    except OSError:
+        return False
+    return bool(driver.cuDeviceGetCount(ctypes.byref(ctypes.c_int())) != _NOT_INITIALIZED)
+
+
+def is_watching() -> bool:
+    if not hooks.watcher_file:
+        return False
+    from _vramledger_hooks import watcher
+
+    return bool(watcher.is_watching())
+
+
+def install_hooks() -> None:
+    if _is_under_exec():
+        hooks.install(os.environ[_INJECTION])
+    elif WATCHER.exists():  # a build without the CUDA toolkit has none
+        hooks.install(str(WATCHER))
+
+
+def await_driver() -> None:
+    """Has the driver start the watcher. To start it ourselves would break tests that fork."""
+    install_hooks()
+    if hooks.watcher_file and not is_watching():
+        os.environ.setdefault(_INJECTION, hooks.watcher_file)
+    elif not _is_under_exec() and os.environ.get(_INJECTION) == hooks.watcher_file:
+        del os.environ[_INJECTION]  # children have no use for it
+
+
+class Scope:
+    def __init__(self, *, skips_first_uses: bool, starts_driver: bool) -> None:
+        install_hooks()
+        self._native = library()
+        starts_driver = starts_driver or _has_driver_started()
+        self._handle = self._native.vramledger_scope_open_(skips_first_uses, starts_driver)
+        self._pauses = 0
+        self._given_away = 0
+        # What a sampled pool has made until now is not ours.
+        self.pause()
+        self.resume()
+
+    def __enter__(self) -> "Scope":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._native.vramledger_scope_close(self._handle)
+
+    @property
+    def message(self) -> str:
+        return os.fsdecode(self._native.vramledger_scope_message(self._handle))
+
+    def pause(self) -> None:
+        """Until `resume`, new blocks are somebody else's."""
+        self._pauses += 1
+        self._native.vramledger_scope_pause_(self._handle, True)
+
+    def resume(self) -> None:
+        hooks.sample()
+        self._pauses -= 1
+        self._native.vramledger_scope_pause_(self._handle, self._pauses > 0)
+
+    def _forget(self, addresses: Iterable[int]) -> int:
+        """Returns the bytes that are then live."""
+        listed = list(addresses)
+        array = (ctypes.c_uint64 * len(listed))(*listed)
+        return int(self._native.vramledger_scope_thin_(self._handle, array, len(listed)))
+
+    def live_bytes(self) -> int:
+        hooks.sample()
+        return self._forget([])
+
+    def excuse(self, holders: list[object]) -> int:
+        """What these hold is no leak. Returns how many bytes that was."""
+        live = self.live_bytes()
+        return live - self._forget(addresses_held_by(holders)) if live and holders else 0
+
+    def give_away(self, holders: list[object]) -> None:
+        """The same, for blocks that would not have been made if another test had come first."""
+        self._given_away += self.excuse(holders)
+
+    def drop_what_only_waits(self) -> None:
+        self.give_away(library_caches())
+        if self.live_bytes():
+            gc.collect()
+        if self.live_bytes() and "jax" in sys.modules:
+            sys.modules["jax"].clear_caches()
+            gc.collect()
+        hooks.sample()
+
+    def has_allocated(self) -> bool:
+        """This ends the measuring."""
+        figures = Figures()
+        self._native.vramledger_scope_figures(self._handle, figures)
+        return bool(figures.allocations)
+
+    def judge(self, terms: Terms) -> Answer:
+        hooks.sample()
+        terms.given_away = self._given_away
+        terms.has_pytorch = "torch" in sys.modules
+        answer = Answer(
+            Status(self._native.vramledger_scope_judge_(self._handle, terms)), self.message
+        )
+        if answer.status != Status.OK:
+            return answer
+        if hooks.lost_pools:
+            pool = min(hooks.lost_pools)
+            return Answer(Status.UNAVAILABLE, f"the blocks of {pool}'s pool cannot be seen")
+        if not is_watching() and _has_driver_started():
+            return Answer(Status.UNAVAILABLE, f"CUDA started without the watcher in {_INJECTION}")
+        return answer
