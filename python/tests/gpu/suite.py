@@ -1,0 +1,71 @@
+"""A user's tests. With DEFECT=1 the first four must fail, and no others."""
+
+import os
+
+import cupy
+import jax
+import pytest
+import torch
+
+HAS_DEFECT = bool(os.environ.get("DEFECT"))
+KEPT = []
+
+
+def test_torch_leak():
+    total = torch.ones(100, device="cuda").sum()  # at fault
+    KEPT.append(total if HAS_DEFECT else total.item())
+
+
+def test_torch_peak():
+    square = torch.ones(2000 if HAS_DEFECT else 1000, 1000, device="cuda")  # at fault
+    assert square.mv(square[0]).sum() > 0
+
+
+def test_cupy_leak():
+    row = cupy.ones(1024, cupy.float32)  # at fault
+    KEPT.append(row if HAS_DEFECT else row.get())
+
+
+def test_jax_leak():
+    field = jax.numpy.arange(1000) * 2  # at fault
+    KEPT.append(field if HAS_DEFECT else field.tolist())
+
+
+@pytest.fixture(scope="module")
+def model():
+    layers = [torch.nn.Conv1d(64, 64, 3), torch.nn.Flatten(), torch.nn.Linear(64 * 62, 512)]
+    return torch.nn.Sequential(*layers).cuda()
+
+
+@pytest.fixture(scope="module")
+def optimizer(model):
+    return torch.optim.Adam(model.parameters())
+
+
+@pytest.mark.parametrize("rows", [8, 100, 700])
+def test_training(model, optimizer, rows):
+    model(torch.randn(rows, 64, 64, device="cuda")).sum().backward()
+    optimizer.step()
+
+
+def test_another_stream():
+    with torch.cuda.stream(torch.cuda.Stream()):
+        square = torch.ones(512, 512, device="cuda")
+        assert (square @ square)[0, 0] == 512
+
+
+@pytest.mark.parametrize("size", [1000, 1009])
+def test_cupy_libraries(size):
+    values = cupy.random.rand(size, 64)
+    assert cupy.fft.fft(values.T @ values).shape == (64, 64)
+    assert cupy.fft.fft(cupy.asarray(values.get()).T).shape == (64, size)
+
+
+@jax.jit
+def jax_norm(values):
+    return jax.numpy.linalg.norm(values @ values.T + jax.numpy.eye(256))
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_jax_function(seed):
+    assert jax_norm(jax.random.normal(jax.random.key(seed), (256, 256))) > 0
