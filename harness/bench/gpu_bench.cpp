@@ -149,6 +149,14 @@ void step_finding_memory(benchmark::UserCounters& counters) {
   counters["host_MiB_at_10x"] = host_mib(1'000'000);
 }
 
+void transformer_step(benchmark::UserCounters& counters) {
+  const workshop place;
+  require_gpu(place);
+  const std::string output = place.run("python3 $SOURCE/harness/bench/transformer_step.py");
+  for (const char* key : {"allocations", "unwatched_ms", "vramledger", "history"})
+    counters[key] = figure_in(output, key);
+}
+
 bool compare_step_finding(const std::string& loop, int iterations) {
   return comparison("gpu/find_step/" + loop, [=](benchmark::UserCounters& counters) {
     step_finding_overhead(counters, loop, iterations);
@@ -167,7 +175,8 @@ bool compare_loop(const std::string& loop, int iterations) {
     compare_loop("async", 400'000) && compare_loop("malloc", 6000) &&
     compare_step_finding("solver", 600) && compare_step_finding("launch", 150'000) &&
     comparison("gpu/find_step/memory", step_finding_memory) &&
-    comparison("gpu/watch/memory", watcher_memory) && comparison("gpu/triad", triad_bandwidth);
+    comparison("gpu/pytorch", transformer_step) && comparison("gpu/watch/memory", watcher_memory) &&
+    comparison("gpu/triad", triad_bandwidth);
 
 }  // namespace
 }  // namespace vramledger::bench

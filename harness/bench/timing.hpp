@@ -68,7 +68,7 @@ inline double figure_in(const std::string& output, const std::string& key) {
 
 // Registers a comparison that runs once, and sets its own counters.
 template <class Body>
-bool comparison(const std::string& name, Body body) {
+bool comparison(const std::string& name, const Body& body) {
   return benchmark::RegisterBenchmark(name.c_str(),
                                       [body](benchmark::State& state) {
                                         for ([[maybe_unused]] auto once : state) {
