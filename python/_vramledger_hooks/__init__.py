@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _HOOKS = {
     "torch.optim.optimizer": ("pytorch", "count_steps"),
     "torch.autograd.profiler": ("pytorch", "notice_profiler"),
+    "torch._inductor.compile_fx": ("inductor_padding", "follow"),
     "cupy.cuda.memory_hook": ("cupy_pool", "follow"),
     "jax.numpy": ("xla_pool", "follow"),
     "numba.cuda.cudadrv.driver": ("numba_frees", "follow"),

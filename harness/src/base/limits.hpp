@@ -38,6 +38,7 @@ inline constexpr std::size_t counted_terms = 1024;
 inline constexpr std::size_t live_blocks = 2'000'000;
 inline constexpr std::size_t devices = 16;
 inline constexpr std::size_t pools = 256;
+inline constexpr std::size_t paddings = 64;
 // Sums of figures this large still fit 64 bits.
 inline constexpr std::int64_t bytes = std::int64_t{1} << 56;
 }  // namespace limits

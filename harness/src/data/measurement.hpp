@@ -129,6 +129,13 @@ struct refusal {
   call_site site;
 };
 
+// A matrix product that torch.compile timed with padded copies of its operands, and without.
+struct padding_choice {
+  std::string name;
+  double bytes = 0;  // of the operands and the result, where they would be copied
+  bool is_padded = false;
+};
+
 // The figures of one process on one device.
 struct measurement {
   std::int64_t steps = 0;
@@ -141,6 +148,7 @@ struct measurement {
   std::optional<net_figures> net;   // none if nothing was set aside
   std::vector<pool_figures> pools;  // by name
   std::optional<refusal> refused;
+  std::vector<padding_choice> paddings;  // by name
   figure context;
   std::vector<range_figures> ranges;  // parents first
   std::vector<block_group> blocks;

@@ -30,6 +30,13 @@ struct card_facts {
   std::int64_t capacity;
 };
 
+// A `padding_choice`. The name is empty if the place is free.
+struct padding_facts {
+  fixed_text<96> name;
+  std::int64_t bytes;
+  std::uint8_t is_padded;
+};
+
 struct process_facts {
   // Marks the figures as not whole, so that the run cannot pass. The first cause stays.
   void fail(std::string_view why_and_remedy) noexcept {
@@ -51,6 +58,7 @@ struct process_facts {
   fixed_text<32> unread_python;  // the version of an interpreter whose frames we cannot read
   std::uint8_t kept_profiler_out;
   std::uint8_t missed_nvtx_heaps;
+  std::array<padding_facts, limits::paddings> paddings;
 
   fixed_text<96> driver;
   std::int32_t toolkit;

@@ -298,7 +298,7 @@ baseline read_baseline(const json_node& node) {
   node.allow_keys(spellings("version", "name", "counted", "counted_at", "debt", "spread", "ranks",
                             "processes", "environment", "exec", "steps", "warmup", "window",
                             "context", "taken", "gauges", "range_peaks", "blocks", "timeline",
-                            "step_kernel", "invocation", "net", "pools"));
+                            "step_kernel", "invocation", "net", "pools", "paddings"));
   baseline stored{.name = node.at("name").text(),
                   .counted = read_figure(node.at("counted")),
                   .counted_at = node.at("counted_at").choice<counted_moment>(),

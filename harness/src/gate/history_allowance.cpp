@@ -32,6 +32,17 @@ double for_tuning(const measurement& now, const measurement& stored, number whic
 
 }  // namespace
 
+padding_change padding_change_between(const measurement& now, const measurement& stored) {
+  padding_change change;
+  for (const padding_choice& choice : now.paddings) {
+    const auto before = std::ranges::find(stored.paddings, choice.name, &padding_choice::name);
+    if (before == stored.paddings.end() || before->is_padded == choice.is_padded) continue;
+    change.names.push_back(choice.name);
+    change.bytes += choice.bytes;
+  }
+  return change;
+}
+
 double allowance_for_history(const measured_run& run, const measurement& stored, gauge measure,
                              number which) {
   const std::optional<gauge> tensors = gauge_of_tensors(stored, run.runs_python);
@@ -40,7 +51,11 @@ double allowance_for_history(const measured_run& run, const measurement& stored,
   const bool is_a_level =
       which == number::steady || which == number::peak || which == number::step_peak;
   if (!tensors || !holds_tensors || !is_a_level || !has_default_policy(run, measure)) return 0;
-  return std::max(for_order(stored, *tensors, which), for_tuning(run.figures, stored, which));
+  // Padded copies do not outlive their step.
+  const double for_padding =
+      which == number::steady ? 0 : padding_change_between(run.figures, stored).bytes;
+  return std::max(for_order(stored, *tensors, which), for_tuning(run.figures, stored, which)) +
+         for_padding;
 }
 
 }  // namespace vramledger

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "data/step_swing.hpp"
 #include "gate/changes.hpp"
+#include "gate/history_allowance.hpp"
 #include "gate/policy.hpp"
 #include "gate/set_aside.hpp"
 #include "gate/workload.hpp"
@@ -84,6 +86,17 @@ void note_improvements(const measured_run& run, const reference& against,
                     "): the baseline can be tightened with update");
 }
 
+void note_other_padding(const measured_run& run, const measurement& stored,
+                        std::vector<std::string>& notes) {
+  const padding_change change = padding_change_between(run.figures, stored);
+  const std::optional<gauge> tensors = gauge_of_tensors(stored, run.runs_python);
+  if (change.names.empty() || !tensors || !has_default_policy(run, *tensors)) return;
+  notes.push_back(fmt::format(
+      "torch.compile's timing chose another padding than in the baseline for {}, so the peak may "
+      "differ by {} more. TORCHINDUCTOR_SHAPE_PADDING=0 turns padding off",
+      short_list(change.names, 2), format_bytes(change.bytes)));
+}
+
 }  // namespace
 
 std::vector<std::string> observations_on(const measured_run& whole_run, const reference* stored,
@@ -95,6 +108,7 @@ std::vector<std::string> observations_on(const measured_run& whole_run, const re
   note_late_allocations(run, against, notes);
   note_suppressed(run.figures, notes);
   if (against == nullptr || run.asked.expected) return notes;
+  note_other_padding(run, against->joined.figures, notes);
   // A run that leaks may still hold less so far.
   const bool leaks = std::ranges::count(findings, check::growth, &finding::raised) > 0;
   if (!leaks && argument_changes(against->joined, run).empty())

@@ -26,6 +26,9 @@ void write_pools(json& object, const measurement& figures, detail level) {
     if (pool.at_refusal && level == detail::result)
       written["at_out_of_memory"] = split_to_json(*pool.at_refusal);
   }
+  for (const auto& [name, bytes, is_padded] : figures.paddings)
+    object["paddings"].push_back(
+        {{"name", name}, {"bytes", to_json(bytes)}, {"padded", is_padded}});
   if (figures.refused && level == detail::result) {
     object["out_of_memory"] = {{"bytes", to_json(figures.refused->bytes)}};
     write_site(object["out_of_memory"], figures.refused->site);
@@ -39,6 +42,12 @@ void read_pools(const json_node& object, measurement& figures) {
                                read_split(node), node.at("most_held").real()});
       if (const auto split = node.find("at_out_of_memory"))
         figures.pools.back().at_refusal = read_split(*split);
+    }
+  }
+  if (const auto paddings = object.find("paddings")) {
+    for (const json_node& node : paddings->items()) {
+      figures.paddings.push_back(
+          {node.at("name").text(), node.at("bytes").real(), node.at("padded").boolean()});
     }
   }
   if (const auto refused = object.find("out_of_memory"))

@@ -66,6 +66,16 @@ void take_counted(const process_record& record, device_id device, rules& asked) 
   }
 }
 
+std::vector<padding_choice> paddings_in(const process_facts& facts) {
+  std::vector<padding_choice> choices;
+  for (const auto& [name, bytes, is_padded] : facts.paddings) {
+    if (name.view().empty()) break;
+    choices.push_back({stored_form_of(name.view()), static_cast<double>(bytes), is_padded != 0});
+  }
+  std::ranges::sort(choices, {}, &padding_choice::name);
+  return choices;
+}
+
 // What happened to any process of the run leaves the whole run in doubt.
 void add_run_faults(measured_run& result, const watched_run& run) {
   for (const std::string& fault : run.faults) cut_short(result, fault);
@@ -154,6 +164,7 @@ measured_run entry_for(const case_spec& spec, const entry_source& source, symbol
                 {&stacks, search_for(watched.step, earlier(result)), result.runs_python});
   if (result.figures.kernel && !result.figures.kernel->was_found)
     result.figures.kernel->name = stored_form_of(watched.step.kernel);
+  result.figures.paddings = paddings_in(facts);
   result.blind_pools = blind_pools_in(result.figures, watched);
   take_counted(record, source.device, result.asked);
   return result;

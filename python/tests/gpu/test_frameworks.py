@@ -1,6 +1,7 @@
 """The real frameworks, with no flags and no ranges."""
 
 import importlib.util
+import json
 import os
 import re
 import sys
@@ -103,6 +104,19 @@ def test_a_cold_compiler_cache_passes_the_baseline_of_a_warm_one(project):
     project.exec(0, *command, flags=["--update"], TORCHINDUCTOR_CACHE_DIR="warm")
     report = project.exec(0, *command, flags=["--strict"], TORCHINDUCTOR_CACHE_DIR="cold")
     assert f"max_memory_allocated={project.result['gauges']['pooled']['peak']}\n" in report
+
+
+def test_a_compiler_whose_timing_pads_otherwise_passes(project):
+    command = command_for("torch", "compiled")
+    project.exec(0, *command, flags=["--update"], TORCHINDUCTOR_CACHE_DIR="first")
+    [timings] = (project.folder / "first" / "cache").iterdir()
+    opposite = json.loads(timings.read_text())
+    opposite["cache"] = {
+        key: not choice for key, choice in opposite["cache"].items() if isinstance(choice, bool)
+    }
+    project.write(f"second/cache/{timings.name}", json.dumps(opposite))
+    report = project.exec(0, *command, flags=["--strict"], TORCHINDUCTOR_CACHE_DIR="second")
+    assert "another padding" in report
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <sstream>
 
@@ -156,6 +157,18 @@ void vramledger_python_refusal(int device, std::int64_t bytes, const char* frame
   if_watching([&](intake& in) {
     const frame_list given = parse_frames(frames);
     in.emit(events::refusal{bytes, in.device_numbered(device), {.frames = given.frames()}});
+  });
+}
+
+void vramledger_python_padding(const char* name, std::int64_t bytes, int is_padded) {
+  if_watching([&](intake& in) {
+    padding_facts told{.bytes = bytes, .is_padded = is_padded != 0};
+    told.name.set(name);
+    auto& known = in.facts().paddings;
+    auto* place = std::ranges::find_if(known, [&](const padding_facts& each) {
+      return each.name.view().empty() || each.name.view() == told.name.view();
+    });
+    if (place != known.end()) *place = told;
   });
 }
 

@@ -28,6 +28,8 @@ void vramledger_python_grow(const char* pool);
 void vramledger_python_retire(const char* pool, std::uint64_t address);
 void vramledger_python_lose(const char* pool);
 void vramledger_python_refusal(int device, std::int64_t bytes, const char* frames);
+// torch.compile's choice for one matrix product. A later one of the same name replaces it.
+void vramledger_python_padding(const char* name, std::int64_t bytes, int is_padded);
 void vramledger_python_step();
 int vramledger_python_is_watching();
 void vramledger_python_profiler_started();
