@@ -41,17 +41,6 @@ bool needs_watcher_on_entry(const call_rule& rule) {
          rule.effect == memory_effect::ends_context;
 }
 
-[[gnu::noinline]] void prepare_for_call(cuda_state& cuda, const call_rule& rule,
-                                        const CUpti_CallbackData& data) {
-  with_intake([&](intake& in) {
-    if (rule.on_entry != nullptr)
-      rule.on_entry({in, cuda, data, rule.has_per_thread_default_stream});
-    // What a launch has added since the last reading must be seen before the level falls.
-    if (rule.effect == memory_effect::gives_back) in.read_driver_if_due();
-    if (rule.effect == memory_effect::ends_context) in.read_driver();
-  });
-}
-
 // If this fails, launches only go on costing what they did.
 [[gnu::cold, gnu::noinline]] void mute_launches(cuda_state& cuda) noexcept {
   if (!cuda.must_mute_launches.exchange(false)) return;
@@ -60,11 +49,28 @@ bool needs_watcher_on_entry(const call_rule& rule) {
   for (const call_rule& rule : rules) mute_callback({CUPTI_CB_DOMAIN_DRIVER_API, rule.id});
 }
 
-void on_call_entry(cuda_state& cuda, const call_rule& rule, const CUpti_CallbackData& data) {
-  *data.correlationData = latest_call_time();
-  if (needs_watcher_on_entry(rule)) prepare_for_call(cuda, rule, data);
+void begin_call(cuda_state& cuda, const call_rule& rule) {
   if (rule.effect != memory_effect::none) return cuda.gpus.call_began();
   if (cuda.must_mute_launches.load(std::memory_order_relaxed)) mute_launches(cuda);
+}
+
+[[gnu::noinline]] void prepare_and_begin_call(cuda_state& cuda, const call_rule& rule,
+                                              const CUpti_CallbackData& data) {
+  with_intake([&](intake& in) {
+    if (rule.on_entry != nullptr)
+      rule.on_entry({in, cuda, data, rule.has_per_thread_default_stream});
+    // What a launch has added since the last reading must be seen before the level falls.
+    if (rule.effect == memory_effect::gives_back) in.read_driver_if_due();
+    if (rule.effect == memory_effect::ends_context) in.read_driver();
+  });
+  begin_call(cuda, rule);
+}
+
+// Each branch ends in its one call, so that the callback needs no stack frame.
+void on_call_entry(cuda_state& cuda, const call_rule& rule, const CUpti_CallbackData& data) {
+  *data.correlationData = latest_call_time();
+  if (needs_watcher_on_entry(rule)) return prepare_and_begin_call(cuda, rule, data);
+  begin_call(cuda, rule);
 }
 
 // A context that is older than our subscription is first met here, when it takes something.
@@ -130,9 +136,10 @@ void CUPTIAPI on_cuda_callback(void*, CUpti_CallbackDomain domain, CUpti_Callbac
   if (cuda == nullptr ||
       cuda->unwatched_thread.load(std::memory_order_relaxed) == __builtin_thread_pointer())
     return;
-  if (domain == CUPTI_CB_DOMAIN_STATE) return on_fatal_error();
-  if (domain == CUPTI_CB_DOMAIN_RESOURCE)
+  if (domain != CUPTI_CB_DOMAIN_DRIVER_API) [[unlikely]] {
+    if (domain == CUPTI_CB_DOMAIN_STATE) return on_fatal_error();
     return on_resource(*cuda, id, *static_cast<const CUpti_ResourceData*>(data));
+  }
   if (id >= rules_by_id.size()) return;
   const auto& call = *static_cast<const CUpti_CallbackData*>(data);
   if (call.callbackSite == CUPTI_API_ENTER) return on_call_entry(*cuda, rules_by_id[id], call);
