@@ -39,8 +39,9 @@ class table {
     return size_++;
   }
 
-  Row& operator[](std::uint32_t row) { return rows_[row]; }
-  const Row& operator[](std::uint32_t row) const { return rows_[row]; }
+  // Through the array itself, GCC would work out the row's address again for each field.
+  Row& operator[](std::uint32_t row) { return std::span(rows_)[row]; }
+  const Row& operator[](std::uint32_t row) const { return std::span(rows_)[row]; }
   std::span<Row> rows() { return {rows_.data(), size_}; }
   [[nodiscard]] std::span<const Row> rows() const { return {rows_.data(), size_}; }
 
