@@ -21,10 +21,11 @@ TEST_F(range_names, past_the_limit_of_ranges_the_gauges_stay_right) {
     calls += "push step\npush " + lettered(step) + "\ncuMemAlloc_v2 0 0xc " + std::to_string(step) +
              " 8\npop\npop\n";
   EXPECT_THAT(play(calls, 1, "--step step"), HasSubstr("passed their limit of 8192 paths"));
-  EXPECT_EQ(result()["steps"], 9000);
-  EXPECT_EQ(gauge_named("allocated")["growth"], 8);
-  EXPECT_EQ(gauge_named("allocated")["left"], 72'000);
-  EXPECT_EQ(range_of(result(), "step/" + lettered(8191))["left"], 8);  // every row has its figures
+  const json entry = result();  // of 30 MB, so it is read once
+  EXPECT_EQ(entry.at("steps"), 9000);
+  EXPECT_EQ(entry.at("gauges").at("allocated").at("growth"), 8);
+  EXPECT_EQ(entry.at("gauges").at("allocated").at("left"), 72'000);
+  EXPECT_EQ(range_of(entry, "step/" + lettered(8191))["left"], 8);  // every row has its figures
 }
 
 TEST_F(range_names, past_the_limit_of_ranges_steps_and_suppressions_hold) {
