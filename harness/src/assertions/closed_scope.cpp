@@ -71,10 +71,10 @@ class summarized_scope final : public closed_scope {
 
   [[nodiscard]] scope_answer judge(const python_terms& terms,
                                    const device_identity& card) const override {
-    measured_run run = result_.run;
-    run.device = card;
+    scope_result measured = result_;
+    measured.run.device = card;
     try {
-      return judge_for_python(std::move(run), terms);
+      return judge_for_python(std::move(measured), terms);
     } catch (const input_error& error) {
       return {VRAMLEDGER_MISUSE, error.what()};
     }

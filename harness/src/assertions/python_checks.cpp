@@ -14,16 +14,13 @@
 namespace vramledger {
 namespace {
 
-std::vector<finding> of_bytes(check raised, std::vector<finding> findings) {
-  std::erase_if(findings, [&](const finding& each) {
-    return each.raised != raised || !counts_bytes(*each.measure);
-  });
+std::vector<finding> of_bytes(std::vector<finding> findings) {
+  std::erase_if(findings, [](const finding& each) { return !counts_bytes(*each.measure); });
   return findings;
 }
 
-std::vector<finding> leaks_past(double allowed, measured_run run) {
-  run.is_program = false;  // as for a script, nothing may be left
-  std::vector<finding> leaks = of_bytes(check::left, check_figures(run, nullptr));
+std::vector<finding> leaks_past(double allowed, const scope_result& measured) {
+  std::vector<finding> leaks = of_bytes(check_scope(measured, VRAMLEDGER_NO_LEAK, 0));
   double left = 0;
   for (finding& each : leaks) {
     left += each.value;
@@ -34,10 +31,11 @@ std::vector<finding> leaks_past(double allowed, measured_run run) {
   return left > allowed ? leaks : std::vector<finding>{};
 }
 
-std::vector<finding> peak_past(double limit, double given_away, measured_run run) {
-  if (card_bytes_needed(run.figures) - given_away <= limit) return {};
-  run.asked.budget = limit;
-  return check_budget(run, {});
+std::vector<finding> peak_past(std::int64_t limit, std::int64_t given_away,
+                               const scope_result& measured) {
+  const double own_peak = card_bytes_needed(measured.run.figures) - static_cast<double>(given_away);
+  if (own_peak <= static_cast<double>(limit)) return {};
+  return check_scope(measured, VRAMLEDGER_PEAK_AT_MOST, limit);
 }
 
 std::vector<finding> peaks_past(const baseline& stored, const python_terms& terms,
@@ -50,7 +48,7 @@ std::vector<finding> peaks_past(const baseline& stored, const python_terms& term
   }
   run.figures.ranges.clear();
   const reference against = reference_of(stored);
-  return of_bytes(check::peak, check_figures(run, &against));
+  return of_bytes(only(check::peak, check_figures(run, &against)));
 }
 
 void store(const baseline_store& baselines, const measured_run& run) {
@@ -61,7 +59,8 @@ void store(const baseline_store& baselines, const measured_run& run) {
 
 }  // namespace
 
-scope_answer judge_for_python(measured_run run, const python_terms& terms) {
+scope_answer judge_for_python(scope_result measured, const python_terms& terms) {
+  measured_run& run = measured.run;
   if (!run.blind_pools.empty()) {
     return {VRAMLEDGER_UNAVAILABLE,
             fmt::format("the blocks of {}'s pool cannot be seen", run.blind_pools.front().name)};
@@ -70,9 +69,8 @@ scope_answer judge_for_python(measured_run run, const python_terms& terms) {
   const auto add = [&](std::vector<finding> more) {
     std::ranges::move(more, std::back_inserter(findings));
   };
-  if (terms.allowed_leak >= 0) add(leaks_past(static_cast<double>(terms.allowed_leak), run));
-  if (terms.limit >= 0)
-    add(peak_past(static_cast<double>(terms.limit), static_cast<double>(terms.given_away), run));
+  if (terms.allowed_leak >= 0) add(leaks_past(static_cast<double>(terms.allowed_leak), measured));
+  if (terms.limit >= 0) add(peak_past(terms.limit, terms.given_away, measured));
 
   std::string remark;
   if (terms.name != nullptr) {

@@ -17,11 +17,6 @@
 namespace vramledger {
 namespace {
 
-std::vector<finding> only(check raised, std::vector<finding> findings) {
-  std::erase_if(findings, [&](const finding& each) { return each.raised != raised; });
-  return findings;
-}
-
 std::vector<finding> leaks_of(measured_run run) {
   run.is_program = false;  // as for a script, nothing may be left
   return only(check::left, check_figures(run, nullptr));
@@ -60,6 +55,11 @@ std::vector<finding> miscount_of(const measurement& now, double counted) {
 }
 
 }  // namespace
+
+std::vector<finding> only(check raised, std::vector<finding> findings) {
+  std::erase_if(findings, [&](const finding& each) { return each.raised != raised; });
+  return findings;
+}
 
 std::vector<finding> check_scope(const scope_result& measured, vramledger_check which,
                                  std::int64_t bytes) {
