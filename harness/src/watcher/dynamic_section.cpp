@@ -4,29 +4,16 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <vector>
 
 #include "base/glob.hpp"
-#include "base/limits.hpp"
+#include "base/loaded_modules.hpp"
 
 // NOLINTBEGIN(performance-no-int-to-ptr): the loader gives addresses as numbers.
 
 namespace vramledger {
 
 std::optional<dynamic_section> dynamic_section::of_library(std::string_view glob) {
-  // Nothing may be thrown through the loader, so its callback only fills the room that it has.
-  std::vector<dl_phdr_info> modules;
-  modules.reserve(limits::modules);
-  dl_iterate_phdr(
-      [](dl_phdr_info* module, std::size_t, void* found) {
-        auto& all = *static_cast<std::vector<dl_phdr_info>*>(found);
-        if (all.size() < all.capacity())
-          all.push_back(
-              {module->dlpi_addr, module->dlpi_name, module->dlpi_phdr, module->dlpi_phnum});
-        return 0;
-      },
-      &modules);
-  for (const dl_phdr_info& module : modules) {
+  for (const dl_phdr_info& module : loaded_modules()) {
     if (glob_matches(glob, module.dlpi_name)) return dynamic_section(module);
   }
   return std::nullopt;

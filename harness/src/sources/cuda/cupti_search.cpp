@@ -6,6 +6,7 @@
 #include <array>
 #include <vector>
 
+#include "base/loaded_modules.hpp"
 #include "base/posix.hpp"
 
 namespace vramledger {
@@ -85,18 +86,8 @@ void add_folders_near(const fs::path& module, std::vector<fs::path>& folders) {
 }
 
 std::vector<fs::path> likely_folders() {
-  // Nothing may be thrown through the loader, so its callback only fills the room that it has.
-  std::vector<const char*> modules;
-  modules.reserve(4096);
-  const auto note = [](dl_phdr_info* module, std::size_t, void* found) {
-    auto& names = *static_cast<std::vector<const char*>*>(found);
-    if (names.size() < names.capacity()) names.push_back(module->dlpi_name);
-    return 0;
-  };
-  dl_iterate_phdr(note, &modules);
-
   std::vector<fs::path> folders{VRAMLEDGER_CUPTI_FOLDER};
-  for (const char* module : modules) add_folders_near(module, folders);
+  for (const dl_phdr_info& module : loaded_modules()) add_folders_near(module.dlpi_name, folders);
   return folders;
 }
 

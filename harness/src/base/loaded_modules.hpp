@@ -1,0 +1,28 @@
+#pragma once
+
+#include <link.h>
+
+#include <vector>
+
+#include "base/limits.hpp"
+
+namespace vramledger {
+
+// The program and its libraries, in the order in which they were loaded.
+inline std::vector<dl_phdr_info> loaded_modules() {
+  // Nothing may be thrown through the loader, so its callback only fills the room that it has.
+  std::vector<dl_phdr_info> modules;
+  modules.reserve(limits::modules);
+  dl_iterate_phdr(
+      [](dl_phdr_info* module, std::size_t, void* found) {
+        auto& all = *static_cast<std::vector<dl_phdr_info>*>(found);
+        if (all.size() < all.capacity())
+          all.push_back(
+              {module->dlpi_addr, module->dlpi_name, module->dlpi_phdr, module->dlpi_phnum});
+        return 0;
+      },
+      &modules);
+  return modules;
+}
+
+}  // namespace vramledger
