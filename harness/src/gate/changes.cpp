@@ -51,6 +51,21 @@ bool is_regrouped(const owner& each) {
          each.lines[0]->name != each.stored[0]->name;
 }
 
+constexpr std::array compared_levels{number::peak, number::left, number::steady};
+
+// By how much an owner's levels may differ in the same code.
+gauge_figures noise_of(const measured_run& run, const measurement& stored) {
+  gauge_figures noise;
+  for (const gauge measure : all_gauges) {
+    for (const number which : compared_levels) {
+      noise[measure][which] =
+          allowance_for(run, measure, which == number::left ? number::steady : which) +
+          allowance_for_history(run, stored, measure, which);
+    }
+  }
+  return noise;
+}
+
 }  // namespace
 
 std::vector<change> changes_between(const baseline& before, const baseline& after) {
@@ -87,6 +102,7 @@ std::vector<owner_change> changes_by_owner(const measured_run& whole_run, const 
   const gated_figures gated(whole_run, &whole_reference);
   const measured_run& run = gated.run();
   const baseline& before = gated.against()->joined;
+  const gauge_figures noise = noise_of(run, before.figures);
   std::vector<owner_change> changes;
   for (const owner& each : pair_owners(run.figures, &before)) {
     const gauge measure = each.shown().measure;
@@ -95,14 +111,11 @@ std::vector<owner_change> changes_by_owner(const measured_run& whole_run, const 
       if (which == number::peak && is_regrouped(each)) return 0;
       const bool is_in_both = before.figures[measure][which] && run.figures[measure][which];
       const double bytes = each.now.bytes.or_zero(which) - each.before.bytes.or_zero(which);
-      const double noise =
-          allowance_for(run, measure, which == number::left ? number::steady : which) +
-          allowance_for_history(run, before.figures, measure, which);
-      return is_in_both && is_gated(run, measure, which) && std::abs(bytes) > noise ? bytes : 0;
+      const bool is_past_noise = std::abs(bytes) > figures_of(noise, measure).or_zero(which);
+      return is_in_both && is_gated(run, measure, which) && is_past_noise ? bytes : 0;
     };
-    constexpr std::array levels{number::peak, number::left, number::steady};
     const number most_changed = *std::ranges::max_element(
-        levels, {}, [&](number which) { return std::abs(change_of(which)); });
+        compared_levels, {}, [&](number which) { return std::abs(change_of(which)); });
     if (change_of(most_changed) == 0) continue;
     suspect who = suspect_for(each, most_changed);
     if (each.lines.empty()) who.site.text = each.shown().statement;
