@@ -15,6 +15,10 @@ bool is_within(std::string_view path, std::string_view ancestor) {
          (path.starts_with(ancestor) && path[ancestor.size()] == '/');
 }
 
+bool sees_into_a_framework(const measurement& figures) {
+  return std::ranges::any_of(figures.pools, &pool_figures::is_a_frameworks);
+}
+
 double card_bytes_needed(const measurement& figures) {
   return std::max(figures.taken_exact.or_zero(number::peak),
                   figures.taken_measured.or_zero(number::peak) + figures.context.value_or(0));

@@ -157,6 +157,8 @@ struct measurement {
   const figures& operator[](gauge measure) const { return figures_of(gauges, measure); }
 };
 
+bool sees_into_a_framework(const measurement& figures);
+
 // The peak that a budget and a card must hold, context included.
 double card_bytes_needed(const measurement& figures);
 

@@ -50,9 +50,7 @@ step_swing swing_of(const measurement& figures, gauge measure) {
 }
 
 std::optional<gauge> gauge_of_tensors(const measurement& figures, bool runs_python) {
-  if (std::ranges::any_of(figures.pools, &pool_figures::is_a_frameworks) &&
-      figures[gauge::pooled].known())
-    return gauge::pooled;
+  if (sees_into_a_framework(figures) && figures[gauge::pooled].known()) return gauge::pooled;
   return runs_python ? std::optional(gauge::allocated) : std::nullopt;
 }
 

@@ -53,9 +53,8 @@ void forget_levels_of_pooled(measurement& figures) {
 }  // namespace
 
 bool predates_pools(const baseline& stored, const measurement& now) {
-  return std::ranges::none_of(stored.figures.pools, &pool_figures::is_a_frameworks) &&
-         now[gauge::pooled].known() &&
-         std::ranges::any_of(now.pools, &pool_figures::is_a_frameworks);
+  return !sees_into_a_framework(stored.figures) && now[gauge::pooled].known() &&
+         sees_into_a_framework(now);
 }
 
 gated_figures::gated_figures(const measured_run& run, const reference* against)

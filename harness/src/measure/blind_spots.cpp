@@ -42,8 +42,7 @@ std::vector<std::string> notes_on_frameworks(const process_facts& facts,
   const auto is_a_bare_total = [](const pool_figures& pool) {
     return pool.name.empty() && pool.most_held == 0;
   };
-  if (std::ranges::any_of(figures.pools, is_a_bare_total) &&
-      std::ranges::any_of(figures.pools, &pool_figures::is_a_frameworks)) {
+  if (std::ranges::any_of(figures.pools, is_a_bare_total) && sees_into_a_framework(figures)) {
     notes.emplace_back(
         "the framework's blocks are seen without vramledger_pool_alloc. If the program reports "
         "those, remove the call, or they count twice");
