@@ -110,7 +110,7 @@ std::vector<owner_change> changes_by_owner(const measured_run& whole_run, const 
     const auto change_of = [&](number which) -> double {
       if (which == number::peak && is_regrouped(each)) return 0;
       const bool is_in_both = before.figures[measure][which] && run.figures[measure][which];
-      const double bytes = each.now.bytes.or_zero(which) - each.before.bytes.or_zero(which);
+      const double bytes = each.change_in(which);
       const bool is_past_noise = std::abs(bytes) > figures_of(noise, measure).or_zero(which);
       return is_in_both && is_gated(run, measure, which) && is_past_noise ? bytes : 0;
     };

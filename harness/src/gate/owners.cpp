@@ -52,6 +52,27 @@ bool is_on_stack_of(const owner& gone, const owner& added) {
   return std::ranges::count(added.shown().site.stack, gone.shown().name, &stack_line::function) > 0;
 }
 
+bool has_traded_with(const owner& caller, const owner& callee) {
+  const auto cancels_out = [&](number which) {
+    return caller.change_in(which) + callee.change_in(which) == 0;
+  };
+  return !callee.lines.empty() && !callee.stored.empty() && cancels_out(number::peak) &&
+         cancels_out(number::left) && caller.change_in(number::growth) == 0 &&
+         callee.change_in(number::growth) == 0 && !has_same_function(caller, callee) &&
+         is_on_stack_of(caller, callee);
+}
+
+// A library makes its handle at its first use. With a cold cache that is in the compiler, before
+// the compiled function is on the stack, so the handle passes between that and its caller.
+void join_callers_that_only_traded(std::span<owner> owners) {
+  for (owner& caller : owners) {
+    if (!is_new(caller) && !is_gone(caller)) continue;
+    const auto callee = std::ranges::find_if(
+        owners, [&](const owner& each) { return has_traded_with(caller, each); });
+    if (callee != owners.end()) absorb(*callee, caller);
+  }
+}
+
 // The owners of one gauge in one range, of which some are gone and some are new.
 class unpaired_owners {
  public:
@@ -129,6 +150,7 @@ void pair_edited_lines(std::span<owner> owners, bool baseline_names_lines) {
   rest.pair_where([](const owner& gone, const owner& added) {
     return has_same_function(gone, added) && gone.before.bytes.or_zero(number::growth) == 0;
   });
+  join_callers_that_only_traded(owners);
 }
 
 }  // namespace

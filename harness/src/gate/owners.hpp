@@ -18,6 +18,9 @@ struct holdings {
 struct owner {
   // One of its groups: the run's, unless it is gone.
   [[nodiscard]] const block_group& shown() const { return lines.empty() ? *stored[0] : *lines[0]; }
+  [[nodiscard]] double change_in(number which) const {
+    return now.bytes.or_zero(which) - before.bytes.or_zero(which);
+  }
 
   // There are several where no text tells a function's lines apart.
   std::vector<const block_group*> lines;   // empty if it is gone

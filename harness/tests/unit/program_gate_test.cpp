@@ -51,6 +51,24 @@ TEST_F(program_gate, an_owner_is_known_again_after_a_rename_or_an_edit) {
               ElementsAre("extra"));
 }
 
+TEST_F(program_gate, a_handle_that_passes_between_a_function_and_its_caller_is_not_blamed) {
+  const auto compiled = [](double level, const std::string& caller = "evaluate") {
+    block_group group = line("forward", "def forward", level);
+    group.site.stack.push_back({caller});
+    return group;
+  };
+  const block_group handle = line("evaluate", "model(x)", 64 * mib);
+  const block_group added = line("init", "extra", 4 * kib);
+  EXPECT_THAT(blamed({handle, compiled(kib)}, {compiled(64 * mib + kib), added}),
+              ElementsAre("extra"));
+  EXPECT_THAT(blamed({compiled(64 * mib + kib)}, {handle, compiled(kib), added}),
+              ElementsAre("extra"));
+
+  EXPECT_THAT(blamed({handle, compiled(kib)}, {compiled(65 * mib)}), ElementsAre("def forward"));
+  EXPECT_THAT(blamed({handle, compiled(kib)}, {compiled(64 * mib + kib, "train"), added}),
+              ElementsAre("def forward", "extra"));
+}
+
 TEST_F(program_gate, a_leak_that_is_deleted_pays_for_none_in_another_function) {
   const block_group accepted = line("halo", "send", mib, kib);
   EXPECT_THAT(blamed({accepted}, {line("exchange", "send", mib, kib)}), IsEmpty());
