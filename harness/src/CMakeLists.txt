@@ -55,7 +55,7 @@ vramledger_add_layer(support FILES files json process text USES base)
 target_link_libraries(vramledger_support PUBLIC fmt::fmt nlohmann_json::nlohmann_json)
 vramledger_add_layer(device
   FILES calibration free_list gpu_choice gpu_list model_device model_heaps model_profile
-  USES data nvml support toolkit)
+  USES data nvml support HIDES toolkit)
 if(VRAMLEDGER_HAS_CUDA)
   vramledger_make_include_root(device_root device)
   cmake_path(GET CUDAToolkit_NVCC_EXECUTABLE PARENT_PATH nvcc_folder)  # in conda's layout, not the toolkit's bin
@@ -74,7 +74,7 @@ else()
 endif()
 vramledger_add_layer(script
   FILES case_file expression expression_parser markers name_template operation_budget runner script_reader values workspace
-  USES catalog device)
+  USES catalog device HIDES toolkit)
 vramledger_add_layer(summary
   FILES account_figures initializer_lists joined_accounts pool_figures source_files stack_naming step_history summary wrappers
   USES ledger support symbols)
