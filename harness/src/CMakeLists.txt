@@ -21,7 +21,8 @@ target_link_libraries(vramledger_base INTERFACE ${CMAKE_DL_LIBS} Threads::Thread
 vramledger_add_layer(data FILES device_identity job_ranks measurement step_swing USES base)
 vramledger_add_layer(catalog FILES counter_names range_table range_tree USES data)
 vramledger_add_layer(ledger
-  FILES accounts footprint imports launch_clock ledger live_blocks loop_finder net_figures pool_booking pool_table sites step_clock
+  FILES accounts block_table footprint imports launch_clock ledger live_blocks loop_finder net_figures pool_booking pool_table
+        sites step_clock
   USES catalog)
 vramledger_add_layer(contract FILES watch_settings USES data)
 target_include_directories(vramledger_contract PUBLIC "${PROJECT_SOURCE_DIR}/harness/include")

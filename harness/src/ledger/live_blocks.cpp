@@ -25,43 +25,42 @@ void live_blocks::build_extents() {
   if (extents_) return;
   forget_latest();
   extents_.emplace();
-  for (const auto& [key, each] : by_key_) index(key, each.bytes);
+  for (const entry* each : by_key_.all()) index(each->key, each->value.bytes);
 }
 
 live_blocks::entry* live_blocks::entry_of(const block_key& key) {
-  if (latest_ != nullptr && latest_->first == key) return latest_is_gone_ ? nullptr : latest_;
-  const auto found = by_key_.find(key);
-  return found != by_key_.end() ? &*found : nullptr;
+  if (latest_ != nullptr && latest_->key == key) return latest_is_gone_ ? nullptr : latest_;
+  return by_key_.find(key);
 }
 
 [[gnu::noinline]] void live_blocks::forget_latest() {
-  if (std::exchange(latest_is_gone_, false)) by_key_.erase(block_key(latest_->first));
+  if (std::exchange(latest_is_gone_, false)) by_key_.erase(latest_->key);
   latest_ = nullptr;
 }
 
 block* live_blocks::find(const block_key& key) {
   entry* found = entry_of(key);
-  return found != nullptr ? &found->second : nullptr;
+  return found != nullptr ? &found->value : nullptr;
 }
 
 std::pair<block*, bool> live_blocks::add(const block_key& key, std::int64_t bytes) {
   index(key, bytes);
-  if (latest_ != nullptr && latest_->first == key)
-    return {&latest_->second, std::exchange(latest_is_gone_, false)};
+  if (latest_ != nullptr && latest_->key == key)
+    return {&latest_->value, std::exchange(latest_is_gone_, false)};
   forget_latest();
-  const auto [added, is_new] = by_key_.try_emplace(key);
-  latest_ = &*added;
-  return {&added->second, is_new};
+  const auto [added, is_new] = by_key_.find_or_add(key);
+  latest_ = added;
+  return {&added->value, is_new};
 }
 
 const block* live_blocks::remove(const block_key& key, call_time began) {
   entry* found = entry_of(key);
-  if (found == nullptr || found->second.acquired_at > began) return nullptr;
+  if (found == nullptr || found->value.acquired_at > began) return nullptr;
   unindex(key);
   if (found != latest_) forget_latest();
   latest_ = found;
   latest_is_gone_ = true;
-  return &found->second;
+  return &found->value;
 }
 
 void live_blocks::map(const events::mapping& changed) {

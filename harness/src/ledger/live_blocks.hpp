@@ -2,28 +2,12 @@
 
 #include <map>
 #include <optional>
-#include <unordered_map>
 #include <vector>
 
 #include "ledger/address_index.hpp"
-#include "ledger/state.hpp"
+#include "ledger/block_table.hpp"
 
 namespace vramledger {
-
-struct block {
-  std::uint64_t address = 0;
-  std::int64_t bytes = 0;
-  std::uint64_t context = 0;
-  call_time acquired_at = 0;
-  account_id site = no_account;
-  account_id rounding_site = no_account;
-  backing backed = backing::none;
-  bool concerns_pools = false;  // or else none of what follows is set
-  bool is_set_aside = false;
-  // Places in the table of pools, counted from 1.
-  std::uint16_t handed_out_by = 0;
-  std::uint16_t held_by = 0;
-};
 
 // The blocks that are live now, by key and by any address inside them.
 class live_blocks {
@@ -43,12 +27,12 @@ class live_blocks {
   template <class Take>
   void remove_all_of(std::uint64_t context, Take take) {
     forget_latest();
-    std::erase_if(by_key_, [&](const entry& each) {
-      if (each.second.context != context) return false;
-      unindex(each.first);
-      take(each.second);
-      return true;
-    });
+    for (const entry* each : by_key_.all()) {
+      if (each->value.context != context) continue;
+      unindex(each->key);
+      take(each->value);
+      by_key_.erase(each->key);
+    }
   }
 
   void map(const events::mapping& changed);
@@ -59,13 +43,7 @@ class live_blocks {
   const std::vector<block*>& memory_under(const block_key& key, std::int64_t bytes);
 
  private:
-  struct key_hash {
-    std::size_t operator()(const block_key& key) const noexcept {
-      return key.address + static_cast<std::size_t>(key.space) + key.pool;
-    }
-  };
-
-  using entry = std::pair<const block_key, block>;
+  using entry = block_table::row;
 
   entry* entry_of(const block_key& key);
   void forget_latest();
@@ -73,7 +51,7 @@ class live_blocks {
   void index(const block_key& key, std::int64_t bytes);
   void unindex(const block_key& key);
 
-  std::unordered_map<block_key, block, key_hash> by_key_;
+  block_table by_key_;
   // A loop mostly gets back the address that it has just freed. So the entry that changed last
   // stays in the table when its block goes, and is found without a search.
   entry* latest_ = nullptr;
