@@ -21,10 +21,11 @@ const char* pointer_at(const char* object, int offset) {
   return field_at<const char*>(object, offset);
 }
 
+// One for each row of `frame_layouts`: with constant offsets a frame takes half the instructions.
+template <std::size_t Row>
 class frame_reader final : public interpreter {
  public:
-  frame_reader(cpython python, const frame_layout& layout)
-      : python_(std::move(python)), layout_(layout) {}
+  explicit frame_reader(cpython python) : python_(std::move(python)) {}
 
   void take_fingerprint(std::vector<std::uint64_t>& words) override {
     each_frame([&](const char* code, int offset) {
@@ -123,10 +124,20 @@ class frame_reader final : public interpreter {
     return text;
   }
 
+  static constexpr frame_layout layout_ = frame_layouts[Row];
   cpython python_;
-  frame_layout layout_;
   frame_list latest_;
 };
+
+template <std::size_t Row = 0>
+std::unique_ptr<interpreter> first_reader_that_fits(const cpython& python) {
+  constexpr frame_layout layout = frame_layouts[Row];
+  if (python.version == layout.version &&
+      field_at<std::int64_t>(python.code_type, object_layout::basic_size) == layout.code_bytes)
+    return std::make_unique<frame_reader<Row>>(python);
+  if constexpr (Row + 1 < frame_layouts.size()) return first_reader_that_fits<Row + 1>(python);
+  return nullptr;
+}
 
 }  // namespace
 
@@ -140,11 +151,7 @@ void frame_list::add(std::string function, std::string file, int line) {
 }
 
 std::unique_ptr<interpreter> frame_reader_for(const cpython& python) {
-  const auto* layout = std::ranges::find(frame_layouts, python.version, &frame_layout::version);
-  if (layout == frame_layouts.end() ||
-      field_at<std::int64_t>(python.code_type, object_layout::basic_size) != layout->code_bytes)
-    return nullptr;
-  return std::make_unique<frame_reader>(python, *layout);
+  return first_reader_that_fits(python);
 }
 
 }  // namespace vramledger
