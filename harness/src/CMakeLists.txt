@@ -33,7 +33,7 @@ target_link_libraries(vramledger_symbols PRIVATE "${VRAMLEDGER_BACKTRACE_LIBRARY
 # Sources link the watcher for its intake, and so must not get the sinks with it.
 vramledger_add_layer(watcher
   FILES dynamic_section intake origin_finder process_watcher range_stacks scope_sink scopes stack_memo stack_store
-        stack_traits tail_calls unwinder watcher
+        stack_traits tail_calls tensor_batch unwinder watcher
   USES contract HIDES record symbols)
 vramledger_add_layer(sources/library FILES library_source USES watcher)
 if(VRAMLEDGER_HAS_CUDA)

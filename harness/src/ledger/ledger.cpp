@@ -208,6 +208,17 @@ std::optional<std::int64_t> ledger::level(device_id device, gauge measure) const
   return state_.accounts[state_.devices[device].totals[index_of(measure)]].level;
 }
 
+std::int64_t ledger::room_below_peak(device_id device, gauge measure) const {
+  const device_state& figures = state_.devices[device];
+  const auto room_in = [&](std::size_t index) {
+    const account& total = state_.accounts[figures.totals[index]];
+    return std::max<std::int64_t>(total.peak - total.level, 0);
+  };
+  const std::int64_t room = room_in(index_of(measure));
+  return figures.has_net_figures() ? std::min(room, room_in(device_state::net_index_of(measure)))
+                                   : room;
+}
+
 std::int64_t ledger::pool_live() const {
   std::int64_t bytes = 0;
   for (const footprint& each : footprints_) bytes += each.pool_live();

@@ -59,6 +59,8 @@ class ledger final : public event_sink {
     const block* found = live_.find(key);
     return found != nullptr && found->acquired_at == acquired_at;
   }
+  // By how much a gauge can rise before it, or its net figure, sets a new peak.
+  [[nodiscard]] std::int64_t room_below_peak(device_id device, gauge measure) const;
   // These two are sums over all devices.
   [[nodiscard]] std::int64_t pool_live() const;
   [[nodiscard]] std::int64_t drivers_part() const;

@@ -48,9 +48,7 @@ device_id intake::add_device(int ordinal) {
 }
 
 std::optional<device_id> intake::device_numbered(int ordinal) const {
-  const auto found = std::ranges::find(owner_.ordinals_, ordinal);
-  if (found == owner_.ordinals_.end()) return std::nullopt;
-  return static_cast<device_id>(found - owner_.ordinals_.begin());
+  return owner_.device_numbered(ordinal);
 }
 
 pool_id intake::pool_named(std::string_view name, pool_memory found, int variant) {

@@ -51,6 +51,15 @@ class interpreter {
   virtual std::span<const named_frame> frames() = 0;
 };
 
+// A tensor that a framework's pool hands out or takes back.
+struct tensor_change {
+  [[nodiscard]] bool is_new() const { return bytes > 0; }
+
+  block_key key;
+  std::int64_t bytes = 0;  // negative if it is freed
+  int ordinal = 0;         // by which the program knows the device
+};
+
 // One thread's way into a watcher. While it lasts no other thread is inside, so a source needs no
 // lock of its own.
 class intake {
@@ -115,27 +124,41 @@ class watcher_visit {
   // False if the watcher could not start, or if this thread is inside it already.
   [[nodiscard]] bool is_admitted() const { return visited_ != nullptr; }
   intake enter();
+  void take_tensor(const tensor_change& change);
   void fail(const char* what) noexcept;
 
  private:
+  watched_thread& this_thread();
+
   thread_slot& slot_;  // looked up once: that is a call in a library that is loaded late
   int programs_errno_;
   watcher* visited_ = nullptr;
 };
 
-// Runs `action(intake&)`. What it throws marks the run as incomplete, and never reaches the
+// Runs `action(watcher_visit&)`. What it throws marks the run as incomplete, and never reaches the
 // program. A signal handler that interrupts it is ignored.
 template <class Action>
-void with_intake(Action action) noexcept {
+void with_visit(Action action) noexcept {
   watcher_visit visit;
   if (!visit.is_admitted()) return;
   try {
-    intake in = visit.enter();
-    action(in);
+    action(visit);
   } catch (const std::exception& error) {
     visit.fail(error.what());
   }
 }
+
+// Runs `action(intake&)` in such a visit.
+template <class Action>
+void with_intake(Action action) noexcept {
+  with_visit([&](watcher_visit& visit) {
+    intake in = visit.enter();
+    action(in);
+  });
+}
+
+// The same as to emit it through `with_intake`, at less cost in a training loop.
+void report_tensor(const tensor_change& change) noexcept;
 
 // For `events::release::began`, at the start of a call. It takes no lock.
 call_time latest_call_time() noexcept;

@@ -2,6 +2,8 @@
 
 #include <sys/prctl.h>
 
+#include "base/hash.hpp"
+
 namespace vramledger {
 namespace {
 
@@ -30,8 +32,9 @@ bool is_a_cache(const events::acquire& taken, stack_traits traits) {
 
 std::size_t origin_finder::words_hash::operator()(
     const std::vector<std::uint64_t>& words) const noexcept {
-  return std::hash<std::string_view>()(
-      {reinterpret_cast<const char*>(words.data()), words.size() * sizeof words[0]});
+  std::size_t hash = 0;
+  for (const std::uint64_t word : words) hash = hash_of_parts(hash + word);
+  return hash;
 }
 
 void origin_finder::adopt(std::unique_ptr<interpreter> frames) {
@@ -49,8 +52,11 @@ std::optional<stored_stack> origin_finder::interpreted_stack() {
   fingerprint_.clear();
   if (interpreter_) interpreter_->take_fingerprint(fingerprint_);
   if (fingerprint_.empty()) return std::nullopt;
-  if (const auto known = by_fingerprint_.find(fingerprint_); known != by_fingerprint_.end())
-    return known->second;
+  const auto known = by_fingerprint_.find(fingerprint_);
+  return known != by_fingerprint_.end() ? known->second : remember_fingerprint();
+}
+
+[[gnu::cold, gnu::noinline]] stored_stack origin_finder::remember_fingerprint() {
   if (by_fingerprint_.size() == most_fingerprints) by_fingerprint_.clear();
   return by_fingerprint_[fingerprint_] = stacks_.store(interpreter_->frames());
 }
@@ -98,6 +104,20 @@ stored_stack origin_finder::stack_of(const events::acquire& taken, watched_threa
     found.traits.makes_workspace = stacks_.of_this_thread().traits.makes_workspace;
   }
   return is_in_backward_pass ? called_from_backward_pass(found) : found;
+}
+
+std::optional<stored_stack> origin_finder::script_to_keep(watched_thread& thread) {
+  const bool is_in_backward_pass = runs_backward_passes(thread);
+  if (const auto script = interpreted_stack())
+    return script->traits.is_tuning ? std::nullopt : script;
+  return interpreter_ && is_in_backward_pass ? std::optional(stored_stack{}) : std::nullopt;
+}
+
+stack_traits origin_finder::give_kept_stack(events::acquire& taken, watched_thread& thread,
+                                            stored_stack script) {
+  if (script.traits.seeds_backward_pass) note_seed(taken, script);
+  return give_stack(taken.origin,
+                    runs_backward_passes(thread) ? called_from_backward_pass(script) : script);
 }
 
 // 0 for none.

@@ -34,6 +34,10 @@ class origin_finder {
   // `wants_first_uses` costs a pool's large blocks their machine frames.
   stack_traits find_stack(events::acquire& taken, watched_thread& thread, bool wants_first_uses);
   void find_stack(events::refusal& refused, watched_thread& thread);
+  // `find_stack` in two parts, for a tensor that is booked later. The first gives none if the
+  // tensor needs its machine frames, which will be gone by then.
+  std::optional<stored_stack> script_to_keep(watched_thread& thread);
+  stack_traits give_kept_stack(events::acquire& taken, watched_thread& thread, stored_stack script);
   // Sets its role, and says whether it is a first use.
   void tell_whose(events::acquire& taken, const watched_thread& thread, stack_traits traits) const;
 
@@ -54,6 +58,7 @@ class origin_finder {
   stored_stack stack_of(const events::acquire& taken, watched_thread& thread,
                         bool wants_first_uses);
   std::optional<stored_stack> interpreted_stack();
+  stored_stack remember_fingerprint();
   stored_stack caller_of_backward_pass();
   void forget_dead_seeds();
   [[nodiscard]] pool_id pool_that_takes(const events::acquire& taken, const watched_thread& thread,

@@ -106,9 +106,18 @@ watcher_visit::~watcher_visit() {
   *slot_.error_number = programs_errno_;
 }
 
-intake watcher_visit::enter() {
+watched_thread& watcher_visit::this_thread() {
   if (slot_.met_by != visited_) meet_thread(*visited_, slot_);
-  return {*visited_, *slot_.thread};
+  return *slot_.thread;
+}
+
+intake watcher_visit::enter() {
+  if (visited_->has_batch()) visited_->book_batch();
+  return {*visited_, this_thread()};
+}
+
+void watcher_visit::take_tensor(const tensor_change& change) {
+  visited_->take_tensor(this_thread(), change);
 }
 
 [[gnu::cold, gnu::noinline]] void watcher_visit::fail(const char* what) noexcept {
@@ -118,6 +127,10 @@ intake watcher_visit::enter() {
                 "TMPDIR and the limits in the manual",
                 what);
   visited_->facts().fail(text.data());
+}
+
+[[gnu::flatten]] void report_tensor(const tensor_change& change) noexcept {
+  with_visit([&](watcher_visit& visit) { visit.take_tensor(change); });
 }
 
 call_time latest_call_time() noexcept {

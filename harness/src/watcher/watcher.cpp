@@ -38,6 +38,12 @@ device_id watcher::add_device(int ordinal) {
   return added;
 }
 
+std::optional<device_id> watcher::device_numbered(int ordinal) const {
+  const auto found = std::ranges::find(ordinals_, ordinal);
+  if (found == ordinals_.end()) return std::nullopt;
+  return static_cast<device_id>(found - ordinals_.begin());
+}
+
 pool_id watcher::pool_named(std::string_view name, pool_memory found, int variant) {
   const auto known = std::ranges::find_if(
       pools_, [&](const auto& each) { return each.second == variant && each.first == name; });

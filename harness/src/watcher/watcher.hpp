@@ -11,6 +11,7 @@
 #include "watcher/range_stacks.hpp"
 #include "watcher/reading_schedule.hpp"
 #include "watcher/sampling_schedule.hpp"
+#include "watcher/tensor_batch.hpp"
 
 namespace vramledger {
 
@@ -30,6 +31,10 @@ class watcher {
   process_facts& facts() { return record_.head.facts; }
   void meet_main_thread(watched_thread& thread) { ranges_.lead(thread, false); }
   void catch_up(intake& in);
+  // It may wait in a batch, which must be booked before an intake is made.
+  void take_tensor(watched_thread& thread, const tensor_change& change);
+  [[nodiscard]] bool has_batch() const { return batch_.thread != nullptr; }
+  void book_batch();
   // May be read from any thread.
   [[nodiscard]] call_time latest_call_time() const {
     return call_time_.load(std::memory_order_relaxed);
@@ -40,6 +45,7 @@ class watcher {
 
   call_time next_call_time();
   device_id add_device(int ordinal);
+  [[nodiscard]] std::optional<device_id> device_numbered(int ordinal) const;
   pool_id pool_named(std::string_view name, pool_memory found, int variant);
   [[nodiscard]] bool wants_launches() const;
   void adopt(std::unique_ptr<polled_source> source) { polled_.push_back(std::move(source)); }
@@ -63,6 +69,12 @@ class watcher {
     books_.book(what);
     for (event_sink* sink : sinks_) sink->take(what);
   }
+
+  bool start_batch(watched_thread& thread, device_id device);
+  bool add_to_batch(watched_thread& thread, const tensor_change& change, device_id device);
+  void book_kept(watched_thread& thread, const tensor_batch::kept_change& kept);
+  void book_at_once(watched_thread& thread, const tensor_change& change,
+                    std::optional<device_id> device);
 
   void find_origin(intake& in, events::acquire& taken);
   void tell_whose(intake& in, events::acquire& taken, stack_traits traits);
@@ -98,6 +110,7 @@ class watcher {
   int compilations_ = 0;  // that are under way
   ledger books_;
   origin_finder origins_{stacks_, books_};
+  tensor_batch batch_;
   std::vector<event_sink*> sinks_;
   std::vector<std::unique_ptr<polled_source>> polled_;
   std::array<bool, known_pools.size()> has_met_pool_{};

@@ -42,13 +42,7 @@ void on_block(void* address, std::int64_t change, std::size_t live, std::size_t 
               torch_device device) {
   if (const pool_id pool = torch_pool; pool != 0 && device.type == torch_device::cuda) {
     const block_key key{reinterpret_cast<std::uint64_t>(address), id_space::pooled, pool};
-    with_intake([&](intake& in) {
-      if (change <= 0) return in.emit(events::release{key});
-      in.emit(events::acquire{.key = key,
-                              .bytes = change,
-                              .measure = gauge::pooled,
-                              .device = in.device_numbered(device.index)});
-    });
+    report_tensor({key, change, device.index});
   }
   next_block_report(address, change, live, held, device);
 }
