@@ -1,18 +1,22 @@
 """Times a small transformer's training step: plain, watched, and with PyTorch's own history.
 
 The host's side limits such a step, and its speed drifts by more than the watcher costs. So several
-processes of each kind stay alive, and take short turns on the same cores.
+processes of each kind stay alive and take short turns on the same cores, and each turn is set
+against the plain one just before it.
 """
 
+import operator
 import os
 import statistics
 import subprocess
 import sys
 import time
 
-PROCESSES_OF_EACH_KIND = 5
-TURNS = 10
-STEPS_IN_A_TURN = 7
+PROCESSES_OF_EACH_KIND = 7
+# Until then the driver is read every few steps, which would move the median of most turns.
+WARM_UP_STEPS = 150
+TURNS = 20
+STEPS_IN_A_TURN = 5
 CORES = 4
 
 
@@ -38,7 +42,7 @@ def take_turns(keeps_history: bool) -> None:
     def allocations() -> int:
         return int(torch.cuda.memory_stats()["allocation.all.allocated"])
 
-    for _ in range(12):
+    for _ in range(WARM_UP_STEPS):
         before = allocations()
         time_of_step()
     print(allocations() - before, flush=True)
@@ -71,9 +75,10 @@ def compare() -> None:
         assert process.stdin is not None
         process.stdin.close()
     assert not any(process.wait() for _, process in processes)
-    plain = statistics.median(times.pop("plain"))
-    ratios = (f"{kind}={statistics.median(each) / plain:.4f}" for kind, each in times.items())
-    print(f"allocations={allocations} unwatched_ms={1000 * plain:.3f}", *ratios)
+    plain = times.pop("plain")
+    print(f"allocations={allocations} unwatched_ms={1000 * statistics.median(plain):.3f}")
+    for kind, turns in times.items():
+        print(f"{kind}={statistics.median(map(operator.truediv, turns, plain)):.4f}")
 
 
 if __name__ == "__main__":
