@@ -81,43 +81,48 @@ stored_stack origin_finder::caller_of_backward_pass() {
   return is_sure ? seeds_.front().stack : stored_stack{};
 }
 
-stored_stack origin_finder::called_from_backward_pass(stored_stack inner) {
+// Unchanged on a thread that runs no backward passes.
+stored_stack origin_finder::under_backward_pass(stored_stack inner, watched_thread& thread) {
+  if (!runs_backward_passes(thread)) return inner;
   if (!backward_mark_) backward_mark_ = stacks_.store(std::array{named_frame{backward_pass_frame}});
   return stacks_.joined(inner, stacks_.joined(*backward_mark_, caller_of_backward_pass()));
+}
+
+// None if the thread does no work for a script. The backward pass's does, even with no frames.
+std::optional<stored_stack> origin_finder::script_of(watched_thread& thread) {
+  // Asked first, so that a batch that another thread books finds the answer.
+  const bool is_in_backward_pass = runs_backward_passes(thread);
+  if (const auto script = interpreted_stack()) return script;
+  return interpreter_ && is_in_backward_pass ? std::optional(stored_stack{}) : std::nullopt;
 }
 
 stored_stack origin_finder::stack_of(const events::acquire& taken, watched_thread& thread,
                                      bool wants_first_uses) {
   if (!taken.origin.frames.empty()) return stacks_.store(taken.origin.frames);
-  const std::optional<stored_stack> script = interpreted_stack();
-  const bool is_in_backward_pass = runs_backward_passes(thread);
+  const std::optional<stored_stack> script = script_of(thread);
   stored_stack found = script.value_or(stored_stack{});
   const bool is_a_tensor = taken.measure == gauge::pooled || taken.backed == backing::pool;
   if (is_a_tensor && found.traits.seeds_backward_pass) note_seed(taken, found);
 
   // Machine frames tell little of a Python program's tensors, and cost more than all the rest.
-  const bool is_a_scripts_tensor =
-      taken.measure == gauge::pooled && (script || (interpreter_ && is_in_backward_pass));
+  const bool is_a_scripts_tensor = taken.measure == gauge::pooled && script;
   if (!is_a_scripts_tensor) {
     found = stacks_.joined(stacks_.of_this_thread(), found);
   } else if (taken.bytes >= smallest_workspace && (wants_first_uses || found.traits.is_tuning)) {
     found.traits.makes_workspace = stacks_.of_this_thread().traits.makes_workspace;
   }
-  return is_in_backward_pass ? called_from_backward_pass(found) : found;
+  return under_backward_pass(found, thread);
 }
 
 std::optional<stored_stack> origin_finder::script_to_keep(watched_thread& thread) {
-  const bool is_in_backward_pass = runs_backward_passes(thread);
-  if (const auto script = interpreted_stack())
-    return script->traits.is_tuning ? std::nullopt : script;
-  return interpreter_ && is_in_backward_pass ? std::optional(stored_stack{}) : std::nullopt;
+  const std::optional<stored_stack> script = script_of(thread);
+  return script && script->traits.is_tuning ? std::nullopt : script;
 }
 
 stack_traits origin_finder::give_kept_stack(events::acquire& taken, watched_thread& thread,
                                             stored_stack script) {
   if (script.traits.seeds_backward_pass) note_seed(taken, script);
-  return give_stack(taken.origin,
-                    runs_backward_passes(thread) ? called_from_backward_pass(script) : script);
+  return give_stack(taken.origin, under_backward_pass(script, thread));
 }
 
 // 0 for none.

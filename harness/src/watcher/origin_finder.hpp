@@ -54,7 +54,8 @@ class origin_finder {
   };
 
   void note_seed(const events::acquire& taken, stored_stack script);
-  stored_stack called_from_backward_pass(stored_stack inner);
+  stored_stack under_backward_pass(stored_stack inner, watched_thread& thread);
+  std::optional<stored_stack> script_of(watched_thread& thread);
   stored_stack stack_of(const events::acquire& taken, watched_thread& thread,
                         bool wants_first_uses);
   std::optional<stored_stack> interpreted_stack();
