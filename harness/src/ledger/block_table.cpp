@@ -45,14 +45,13 @@ std::uint32_t block_table::take_row() {
 
 [[gnu::noinline]] std::pair<block_table::row*, bool> block_table::find_or_add(
     const block_key& key) {
-  if (2 * size_ == slots_.size()) double_slots();
+  if (2 * size() == slots_.size()) double_slots();
   const std::uint32_t hash = hash_of(key);
   slot& found = slots_[place_of(key, hash)];
   const bool is_new = found.is_empty();
   if (is_new) {
     found = {hash, take_row()};
     rows_[found.row].key = key;
-    ++size_;
   }
   return {&rows_[found.row], is_new};
 }
@@ -72,7 +71,6 @@ void block_table::erase(const block_key& key) {
   if (slots_[place].is_empty()) return;
   free_rows_.push_back(slots_[place].row);
   close_gap(place);
-  --size_;
 }
 
 std::vector<const block_table::row*> block_table::all() const {

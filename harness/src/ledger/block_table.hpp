@@ -33,7 +33,7 @@ class block_table {
     block value;
   };
 
-  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] std::size_t size() const { return rows_.size() - free_rows_.size(); }
 
   // Null if there is none.
   row* find(const block_key& key);
@@ -66,7 +66,6 @@ class block_table {
   std::vector<slot> slots_{fewest_slots};
   std::vector<row> rows_;
   std::vector<std::uint32_t> free_rows_;
-  std::size_t size_ = 0;
 };
 
 }  // namespace vramledger
