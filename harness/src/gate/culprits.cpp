@@ -84,7 +84,7 @@ std::vector<const block_group*> lines_that_may_have_changed(const owner& changed
 // The line that holds just the rise, or else the one that holds most.
 const block_group& line_behind(const owner& changed, number which) {
   if (changed.lines.empty()) return changed.shown();
-  const double rise = own_figure(changed.now, which) - own_figure(changed.before, which);
+  const double rise = changed.change_in(which);
   return *std::ranges::max(
       lines_that_may_have_changed(changed, which), {}, [&](const block_group* line) {
         return std::pair(line->bytes.or_zero(which) == rise, line->bytes.or_zero(which));
@@ -105,7 +105,7 @@ bool is_sure_of_line(const owner& changed, number which) {
   const double before = own_figure(changed.before, which);
   const std::vector<const block_group*> lines = lines_that_may_have_changed(changed, which);
   const auto holding_the_rise = std::ranges::count_if(lines, [&](const block_group* line) {
-    return line->bytes.or_zero(which) == own_figure(changed.now, which) - before;
+    return line->bytes.or_zero(which) == changed.change_in(which);
   });
   // Rounding belongs to whichever line has most of it, and an array has its name besides.
   const block_group& group = changed.shown();
