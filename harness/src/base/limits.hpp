@@ -39,6 +39,9 @@ inline constexpr std::size_t live_blocks = 2'000'000;
 inline constexpr std::size_t devices = 16;
 inline constexpr std::size_t pools = 256;
 inline constexpr std::size_t paddings = 64;
+inline constexpr std::size_t trace_events = 2'000'000;
+inline constexpr std::size_t recorded_params = 3;
+inline constexpr std::size_t listed_sizes = 32;  // of one param
 // Sums of figures this large still fit 64 bits.
 inline constexpr std::int64_t bytes = std::int64_t{1} << 56;
 }  // namespace limits

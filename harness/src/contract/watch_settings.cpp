@@ -17,6 +17,7 @@ constexpr const char* warmup_variable = "VRAMLEDGER_WATCH_WARMUP";
 constexpr const char* suppress_variable = "VRAMLEDGER_WATCH_SUPPRESS";  // one on each line
 constexpr const char* granule_variable = "VRAMLEDGER_WATCH_GRANULE";
 constexpr const char* pool_page_variable = "VRAMLEDGER_WATCH_POOL_PAGE";
+constexpr const char* trace_variable = "VRAMLEDGER_WATCH_TRACE";
 
 std::optional<std::int64_t> number_in(const char* variable) {
   const std::string_view text = environment(variable);
@@ -37,7 +38,8 @@ watch_settings watch_settings::from_environment() {
                                    std::string(environment(step_kernel_variable)),
                                    !environment(no_step_variable).empty()},
                           .warmup = number_in(warmup_variable),
-                          .sizes = {unit_in(granule_variable), unit_in(pool_page_variable)}};
+                          .sizes = {unit_in(granule_variable), unit_in(pool_page_variable)},
+                          .keeps_trace = !environment(trace_variable).empty()};
   std::istringstream lines{std::string(environment(suppress_variable))};
   for (std::string line; std::getline(lines, line);)
     settings.suppressions.push_back(suppression::parse(line));
@@ -54,7 +56,8 @@ std::map<std::string, std::string> watch_settings::as_environment() const {
           {warmup_variable, warmup ? std::to_string(*warmup) : ""},
           {suppress_variable, lines},
           {granule_variable, std::to_string(sizes.granule)},
-          {pool_page_variable, std::to_string(sizes.pool_page)}};
+          {pool_page_variable, std::to_string(sizes.pool_page)},
+          {trace_variable, keeps_trace ? "1" : ""}};
 }
 
 bool is_under_exec() noexcept {

@@ -26,6 +26,7 @@ struct watch_settings {
   std::optional<std::int64_t> warmup;
   std::vector<suppression> suppressions;
   allocator_sizes sizes;
+  bool keeps_trace = false;
 };
 
 // Whether this process runs under the launcher.

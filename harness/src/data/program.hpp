@@ -59,6 +59,8 @@ struct program {
   std::vector<std::string> wrappers;      // globs of functions
   std::vector<std::string> inputs;        // files, from `folder`
   std::vector<std::string> opaque_pools;  // as `known_pools` spells them
+  bool is_traced = false;
+  std::string output_file;  // gets what it prints, unless empty
 };
 
 }  // namespace vramledger

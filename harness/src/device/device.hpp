@@ -9,13 +9,9 @@
 #include "base/names.hpp"
 #include "data/allocator_sizes.hpp"
 #include "data/device_identity.hpp"
+#include "data/memory_kind.hpp"
 
 namespace vramledger {
-
-enum class memory_kind : std::uint8_t { device, async, vmm, pinned, managed };
-constexpr auto names_of(memory_kind) {
-  return spellings("device", "async", "vmm", "pinned", "managed");
-}
 
 enum class object_kind : std::uint8_t { stream, sync_event, graph };
 constexpr auto names_of(object_kind) {

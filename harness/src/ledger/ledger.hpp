@@ -59,6 +59,17 @@ class ledger final : public event_sink {
     const block* found = live_.find(key);
     return found != nullptr && found->acquired_at == acquired_at;
   }
+  // Of a live block.
+  device_id device_of(const block_key& key) {
+    return state_.accounts[live_.find(key)->site].device;
+  }
+  // These two answer as `live_blocks` does.
+  const block* holder_of(std::uint64_t address, pool_id pool) {
+    return live_.holder_of(address, pool);
+  }
+  const std::vector<block*>& memory_under(const block_key& key, std::int64_t bytes) {
+    return live_.memory_under(key, bytes);
+  }
   // By how much a gauge can rise before it, or its net figure, sets a new peak.
   [[nodiscard]] std::int64_t room_below_peak(device_id device, gauge measure) const;
   // These two are sums over all devices.

@@ -8,7 +8,7 @@
 #include "data/job_ranks.hpp"
 #include "measure/blind_spots.hpp"
 #include "measure/step_remarks.hpp"
-#include "summary/summary.hpp"
+#include "summary/trace_reading.hpp"
 #include "support/text.hpp"
 
 namespace vramledger {
@@ -144,6 +144,14 @@ step_search search_for(const step_wish& wish, const std::optional<measurement>& 
   return search;
 }
 
+void add_trace(measured_run& result, const entry_source& source, const summary_options& options) {
+  if (source.record->trace.ran_out != 0) {
+    return cut_short(result, fmt::format("its trace passed the limit of {} events. Run fewer steps",
+                                         limits::trace_events));
+  }
+  result.trace = std::make_shared<block_trace>(read_trace(*source.record, source.device, options));
+}
+
 measured_run entry_for(const case_spec& spec, const entry_source& source, symbolizer& symbols,
                        const earlier_figures& earlier) {
   const process_record& record = *source.record;
@@ -159,9 +167,10 @@ measured_run entry_for(const case_spec& spec, const entry_source& source, symbol
   result.runs_python = facts.runs_python != 0;
   const program& watched = *spec.watched;
   stack_namer stacks(record.stacks, &symbols, watched.wrappers);
-  result.figures =
-      summarize(record.ledger, record.ranges, source.device,
-                {&stacks, search_for(watched.step, earlier(result)), result.runs_python});
+  const summary_options options{&stacks, search_for(watched.step, earlier(result)),
+                                result.runs_python};
+  result.figures = summarize(record.ledger, record.ranges, source.device, options);
+  if (watched.is_traced) add_trace(result, source, options);
   if (result.figures.kernel && !result.figures.kernel->was_found)
     result.figures.kernel->name = stored_form_of(watched.step.kernel);
   result.figures.paddings = paddings_in(facts);

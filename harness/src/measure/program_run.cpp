@@ -37,9 +37,10 @@ std::optional<std::string> obstacle_to_watching(const program& watched) {
 
 launch launch_for(const case_spec& spec, const fs::path& folder, const watched_devices& devices) {
   const program& watched = *spec.watched;
-  launch request{watched.command, watched.environment, watched.folder, spec.timeout_seconds};
-  const watch_settings settings{folder, watched.step, watched.warmup, watched.suppressions,
-                                devices.sizes};
+  launch request{watched.command, watched.environment, watched.folder, spec.timeout_seconds,
+                 watched.output_file};
+  const watch_settings settings{
+      folder, watched.step, watched.warmup, watched.suppressions, devices.sizes, watched.is_traced};
   auto& variables = request.environment;
   for (const auto& [name, value] : settings.as_environment()) variables[name] = value;
   add_ways_in(variables);

@@ -4,6 +4,7 @@
 #include "catalog/stack_table.hpp"
 #include "data/process_facts.hpp"
 #include "ledger/state.hpp"
+#include "record/trace_table.hpp"
 
 // All that a watched process keeps up to date for the launcher to read afterwards. Both come from
 // one build, so the layout is no stored format.
@@ -13,7 +14,7 @@ namespace vramledger {
 // The record's tables are large and mostly empty, so its file holds only the chunks that are in
 // use, in the order of their first use.
 inline constexpr std::size_t record_chunk_bytes = 64 * kib;
-inline constexpr std::size_t most_record_chunks = 4096;
+inline constexpr std::size_t most_record_chunks = 8192;
 
 // It lies in the first chunk, of both the record and the file.
 struct record_head {
@@ -28,6 +29,7 @@ struct process_record {
   range_table ranges;
   stack_table stacks;
   ledger_state ledger;
+  trace_table trace;
 };
 
 static_assert(sizeof(record_head) <= record_chunk_bytes);

@@ -58,10 +58,20 @@ bool has_sound_ledger(const process_record& record) {
          std::ranges::all_of(state.accounts.rows(), is_sound_account);
 }
 
+bool has_sound_trace(const process_record& record) {
+  const auto is_sound_row = [&](const trace_row& row) {
+    return row.range < record.ranges.nodes.size() && row.stack < record.stacks.stacks.size() &&
+           row.memory <= memory_kind::pooled && row.amount >= 0 && row.amount <= limits::bytes;
+  };
+  return record.trace.rows.has_sound_size() &&
+         std::ranges::all_of(record.trace.rows.rows(), is_sound_row);
+}
+
 }  // namespace
 
 bool is_sound(const process_record& record) {
-  return record.ranges.is_sound() && record.stacks.is_sound() && has_sound_ledger(record);
+  return record.ranges.is_sound() && record.stacks.is_sound() && has_sound_ledger(record) &&
+         has_sound_trace(record);
 }
 
 mapped<process_record> read_record(const std::filesystem::path& file) {

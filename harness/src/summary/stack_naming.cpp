@@ -186,8 +186,10 @@ stack_namer::read_stack& stack_namer::read(stack_id stack) {
 
 void stack_namer::learn(const std::vector<stack_use>& uses) {
   tell_initializers_apart(uses);
-  for (const stack_use& use : uses)
+  for (const stack_use& use : uses) {
     wrappers_[use.measure].add(read(use.stack).users_lines, use.habit);
+    learned_.emplace(use.stack, use.measure);
+  }
 }
 
 void stack_namer::tell_initializers_apart(const std::vector<stack_use>& uses) {
@@ -231,9 +233,9 @@ void stack_namer::assign_initializers(const std::map<stack_id, std::int64_t>& si
   }
 }
 
-call_site stack_namer::site_of(stack_id stack) {
-  block_group as_if_made{};
-  wrappers_[gauge::allocated].add(read(stack).users_lines, {});
+call_site stack_namer::site_of(stack_id stack, gauge measure) {
+  block_group as_if_made{.measure = measure};
+  if (learned_.emplace(stack, measure).second) wrappers_[measure].add(read(stack).users_lines, {});
   name_group(stack, as_if_made);
   return as_if_made.site;
 }

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -35,8 +36,8 @@ class stack_namer {
   void learn(const std::vector<stack_use>& uses);
   // Gives a group its site, name and place. A label that the program gave it stays its name.
   void name_group(stack_id stack, block_group& group);
-  // For a request that made no block.
-  call_site site_of(stack_id stack);
+  // Also for a stack that `learn` was not given, as that of a request which made no block.
+  call_site site_of(stack_id stack, gauge measure = gauge::allocated);
 
  private:
   struct users_frame {
@@ -77,6 +78,7 @@ class stack_namer {
   std::map<stack_id, read_stack> read_;
   std::map<text_id, script_kind> script_kinds_;  // by file
   std::map<gauge, wrapper_finder> wrappers_;
+  std::set<std::pair<stack_id, gauge>> learned_;
   std::map<std::string, build_folders> build_folders_;  // by module
   source_files sources_;
 };

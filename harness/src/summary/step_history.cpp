@@ -90,6 +90,7 @@ step_history history_of_launches(const ledger_state& state, kernel_id id, step_k
   step_history history{.steps = kernel.launches,
                        .warmup = given_warmup < 0 ? kernel.launches / 4 : given_warmup,
                        .kernel = std::move(named),
+                       .counted_kernel = id,
                        .ends = kernel.launches_by};
   while (history.end_bucket < state.clock.current && calls_by[history.end_bucket] <= kernel.last)
     ++history.end_bucket;

@@ -14,6 +14,7 @@ struct step_history {
   std::int64_t steps = 0;
   std::int64_t warmup = 0;
   std::optional<step_kernel> kernel;
+  kernel_id counted_kernel = 0;  // its row
   std::optional<growth_windows> windows;
   // The buckets of the timeline, and where each ends: in steps, or with none in calls.
   std::uint32_t first_bucket = 0;

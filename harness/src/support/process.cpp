@@ -81,6 +81,12 @@ std::set<pid_t> earlier_children() {
   return any ? our_children() : std::set<pid_t>{};
 }
 
+bool redirect_output(const std::string& file) {
+  if (file.empty()) return true;
+  const descriptor output(open(file.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  return output && dup2(output.get(), STDOUT_FILENO) >= 0 && dup2(output.get(), STDERR_FILENO) >= 0;
+}
+
 [[noreturn]] void become(const launch& request, int error_pipe) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   for (const auto& [name, value] : request.environment) setenv(name.c_str(), value.c_str(), 1);
@@ -89,7 +95,8 @@ std::set<pid_t> earlier_children() {
   for (const std::string& word : request.command)
     arguments.push_back(const_cast<char*>(word.c_str()));
   arguments.push_back(nullptr);
-  if (request.folder.empty() || chdir(request.folder.c_str()) == 0) {
+  if (redirect_output(request.output_file) &&
+      (request.folder.empty() || chdir(request.folder.c_str()) == 0)) {
     execvp(arguments[0], arguments.data());
   }
   const int error = errno;

@@ -12,6 +12,7 @@ struct launch {
   std::map<std::string, std::string> environment;  // added to ours
   std::string folder;
   std::optional<double> timeout_seconds;
+  std::string output_file;  // gets its standard output and error, unless empty
 };
 
 struct ending {

@@ -12,6 +12,7 @@ watcher::watcher(watch_settings settings)
               between_readings::follow_blocks,
               settings_.wants_launches(),
               true}) {
+  if (settings_.keeps_trace) sinks_.push_back(&trace_);
   file_.sign();
 }
 

@@ -12,6 +12,7 @@
 #include "watcher/reading_schedule.hpp"
 #include "watcher/sampling_schedule.hpp"
 #include "watcher/tensor_batch.hpp"
+#include "watcher/trace_sink.hpp"
 
 namespace vramledger {
 
@@ -117,6 +118,7 @@ class watcher {
   std::vector<int> ordinals_;                           // by device
   std::vector<std::pair<std::string, int>> pools_{{}};  // by id: the name and the variant
   std::atomic<call_time> call_time_{0};
+  trace_sink trace_{record_.trace, file_, books_};
 };
 
 }  // namespace vramledger

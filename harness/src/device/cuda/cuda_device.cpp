@@ -69,6 +69,7 @@ class cuda_device final : public real_device {
     CUdeviceptr address = 0;
     void* host = nullptr;
     switch (kind) {
+      case memory_kind::pooled:
       case memory_kind::device: VRAMLEDGER_CUDA(cuMemAlloc, &address, size_of(bytes)); break;
       case memory_kind::async:
         VRAMLEDGER_CUDA(cuMemAllocAsync, &address, size_of(bytes), nullptr);
