@@ -6,13 +6,19 @@
 #include <vector>
 
 #include "data/measured_run.hpp"
-#include "data/program.hpp"
+#include "data/recipe.hpp"
 
 namespace vramledger {
 
 struct script;
 
-using param_values = std::map<std::string, std::int64_t>;
+// A question for `fit`.
+struct fit_wish {
+  std::string param;
+  std::optional<std::int64_t> memory;  // all of the card's if not given
+  tolerance margin{tolerance::unit::percent, 2};
+  std::string card = "h100";
+};
 
 struct case_source {
   std::string file;
@@ -29,6 +35,9 @@ struct case_spec {
   std::optional<double> timeout_seconds;
   std::shared_ptr<const script> operations;
   std::optional<program> watched;
+  std::optional<recording_facts> recorded;
+  std::optional<fit_wish> fits;
+  std::optional<sizing> sizes;  // as far as the file alone tells
 
   [[nodiscard]] std::string file() const { return source ? source->file : ""; }
 
@@ -39,7 +48,9 @@ struct case_spec {
             .file = file(),
             .description = description,
             .is_program = watched.has_value(),
-            .asked = asked};
+            .is_recorded = recorded.has_value(),
+            .asked = asked,
+            .sizes = sizes};
   }
 };
 

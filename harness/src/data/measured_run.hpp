@@ -1,12 +1,15 @@
 #pragma once
 
 #include <algorithm>
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "data/block_trace.hpp"
 #include "data/device_identity.hpp"
 #include "data/invocation.hpp"
 #include "data/rules.hpp"
+#include "data/sizing.hpp"
 
 namespace vramledger {
 
@@ -47,7 +50,8 @@ struct measured_run {
   std::string file;
   std::string description;
   bool is_program = false;
-  bool is_scope = false;  // a part of a program, which that has chosen to assert on
+  bool is_recorded = false;  // a script that stands for a program
+  bool is_scope = false;     // a part of a program, which that has chosen to assert on
   bool runs_python = false;
   std::optional<invocation> given;  // of a whole program
   std::optional<std::int64_t> rank;
@@ -57,13 +61,23 @@ struct measured_run {
   measurement figures;
   gauge_figures spread;
   std::vector<blind_pool> blind_pools;
+  std::optional<sizing> sizes;
+  std::shared_ptr<const block_trace> trace;  // only of a program that is traced
 
   std::optional<skip_reason> skipped;
   std::vector<std::string> faults;  // what went unmeasured, each with its remedy
   bool cut_short = false;           // the figures are of part of a run
   std::vector<std::string> notes;
   std::vector<broken_assertion> broken_assertions;
+  std::optional<staleness> stale;
+
+  // Programs leave blocks at their end, and their estimates are never exact.
+  [[nodiscard]] bool is_of_real_code() const { return is_program || is_recorded; }
 };
+
+inline bool is_approximate(const measured_run& run) {
+  return run.sizes && !run.sizes->why_approximate.empty();
+}
 
 // Each fault is said once.
 inline void add_fault(measured_run& run, std::string fault) {

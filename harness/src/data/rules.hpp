@@ -10,10 +10,22 @@
 namespace vramledger {
 
 // In the order in which findings tell most. `expect` is a planted defect that was not raised.
-enum class check : std::uint8_t { expect, assertion, growth, drift, steady, left, peak, budget };
+enum class check : std::uint8_t {
+  expect,
+  assertion,
+  stale,
+  fits,
+  growth,
+  drift,
+  steady,
+  left,
+  peak,
+  budget
+};
 
 constexpr auto names_of(check) {
-  return spellings("expect", "assert", "growth", "drift", "steady", "left", "peak", "budget");
+  return spellings("expect", "assert", "stale", "fits", "growth", "drift", "steady", "left", "peak",
+                   "budget");
 }
 
 enum class counted_moment : std::uint8_t { setup, steady, peak };

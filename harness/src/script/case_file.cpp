@@ -6,6 +6,8 @@
 #include <set>
 
 #include "base/limits.hpp"
+#include "script/formula_list.hpp"
+#include "script/recipe_reader.hpp"
 #include "script/script_reader.hpp"
 #include "script/values.hpp"
 #include "support/files.hpp"
@@ -13,8 +15,8 @@
 namespace vramledger {
 namespace {
 
-constexpr std::int64_t default_steps = 40;
-constexpr auto script_keys = spellings("setup", "step", "teardown", "phases", "define", "shapes");
+constexpr auto script_keys = spellings("setup", "step", "teardown", "phases", "define", "shapes",
+                                       "pool_allowance", "recorded", "fits");
 constexpr auto program_keys = spellings("step_range", "step_kernel", "no_step", "env", "cwd",
                                         "suppress", "wrapper", "input", "opaque_pool");
 
@@ -74,6 +76,8 @@ expectation read_expectation(const json_node& node) {
   expectation expected{node.at("check").choice<check>()};
   if (expected.raised == check::expect)
     node.at("check").fail("\"expect\" is not a check", "Name the check that must fail");
+  if (expected.raised == check::stale)
+    node.at("check").fail("a stale case cannot be planted", "Name another check");
   if (const auto measure = node.find("gauge")) expected.measure = measure->choice<gauge>();
   if (const auto range = node.find("range")) expected.range = range->text();
   if (const auto against = node.find("against")) expected.against = against->text();
@@ -122,81 +126,36 @@ std::optional<std::int64_t> read_steps(const json_node& root, const std::string&
   return placed(node->place(), [&] { return as_count(read_constant(*node, names), most); });
 }
 
-// Only "{name}" of a param is replaced: arguments have braces of their own.
-std::string read_word(const json_node& node, const param_values& params) {
-  std::string word = node.text();
-  if (word.find('\0') != std::string::npos) node.fail("the text holds a NUL", "Remove it");
-  for (const auto& [name, value] : params) word = fill_slot(std::move(word), name, value);
-  return word;
+void require_param(const json_node& node, const std::string& name, const scope& names) {
+  if (std::ranges::count(names.param_names, name) > 0) return;
+  node.fail("undefined name " + quote(name), "Name one of the case's \"params\"");
 }
 
-std::vector<suppression> read_suppressions(const json_node& list) {
-  std::vector<suppression> read;
-  for (const json_node& item : list.items()) {
-    if (!item.is_object()) {
-      read.push_back(suppression::parse(item.text()));
-      continue;
-    }
-    item.allow_keys(spellings("range", "library", "function"));
-    for (const auto& [kind, pattern] : item.members())
-      read.push_back({*named<suppression::target>(kind), pattern.text()});
-  }
-  return read;
-}
-
-std::vector<json_node> one_or_more(const json_node& root, const std::string& key) {
-  const auto node = root.find(key);
-  if (!node) return {};
-  return node->is_list() ? node->items() : std::vector{*node};
-}
-
-step_wish read_step_wish(const json_node& root) {
-  step_wish wish;
-  if (const auto range = root.find("step_range")) wish.range = range->text();
-  if (const auto kernel = root.find("step_kernel")) wish.kernel = kernel->text();
-  if (const auto none = root.find("no_step")) wish.none = none->boolean();
-  if (wish.choices() > 1) {
-    root.fail(R"("step_range", "step_kernel" and "no_step" each say what the step is)",
-              "Keep one of them");
-  }
+fit_wish read_fit_wish(const json_node& node, const scope& names) {
+  node.allow_keys(spellings("param", "memory", "margin", "card"));
+  fit_wish wish{node.at("param").text()};
+  require_param(node.at("param"), wish.param, names);
+  if (const auto memory = node.find("memory")) wish.memory = read_size(*memory, names);
+  if (const auto margin = node.find("margin")) wish.margin = read_tolerance(*margin, names);
+  if (const auto card = node.find("card")) wish.card = card->text();
   return wish;
 }
 
-program read_program(const json_node& root, const std::filesystem::path& file,
-                     const param_table& params) {
-  program watched;
-  const json_node command = root.at("command");
-  if (command.is_text())
-    command.fail("the command is one text",
-                 "Write it as a list: [\"./solver\", \"--steps\", \"40\"]");
-  for (const json_node& word : command.items())
-    watched.command.push_back(read_word(word, params.values()));
-  if (watched.command.empty()) command.fail("the command is empty", "Name a program");
-  if (const auto variables = root.find("env")) {
-    for (const auto& [name, value] : variables->members()) {
-      if (name.empty() || name.find('=') != std::string::npos)
-        value.fail("no variable can have this name", "Leave out any \"=\"");
-      watched.environment[name] = read_word(value, params.values());
-    }
+void read_sizing_keys(const json_node& root, const scope& names, case_spec& spec) {
+  if (const auto recorded = root.find("recorded")) {
+    spec.recorded = read_recording(*recorded, spec.file());
+    for (const auto& [name, value] : spec.recorded->sizes.back())
+      require_param(recorded->at("sizes"), name, names);
   }
-  watched.folder =
-      file.parent_path() / (root.find("cwd") ? read_word(root.at("cwd"), params.values()) : ".");
-  watched.step = read_step_wish(root);
-  for (const json_node& glob : one_or_more(root, "wrapper"))
-    watched.wrappers.push_back(glob.text());
-  for (const json_node& input : one_or_more(root, "input"))
-    watched.inputs.push_back(read_word(input, params.values()));
-  for (const json_node& pool : one_or_more(root, "opaque_pool"))
-    watched.opaque_pools.push_back(placed(pool.place(), [&] { return as_pool_name(pool.text()); }));
-  if (const auto list = root.find("suppress")) watched.suppressions = read_suppressions(*list);
-  watched.least_steps = read_steps(root, "steps", params.names(), limits::bytes);
-  watched.warmup = read_steps(root, "warmup", params.names(), limits::bytes);
-  return watched;
+  if (const auto fits = root.find("fits")) spec.fits = read_fit_wish(*fits, names);
+  if (spec.recorded || spec.fits || spec.operations->has_approximate_sizes)
+    spec.sizes = list_formulas(root, spec);
 }
 
-script read_steps_and_script(const json_node& root, param_table& params) {
-  const std::int64_t steps =
-      read_steps(root, "steps", params.names(), limits::operations).value_or(default_steps);
+script read_steps_and_script(const json_node& root, param_table& params,
+                             std::optional<std::int64_t> given_steps) {
+  const std::int64_t steps = given_steps.value_or(
+      read_steps(root, "steps", params.names(), limits::operations).value_or(default_steps));
   const auto warmup = read_steps(root, "warmup", params.names(), limits::operations);
   params.add_default("steps", steps);
   script read = read_script(root, params.names());
@@ -243,10 +202,7 @@ case_file::case_file(case_source source)
   for (const char* key : {"params", "sweep"}) {
     if (!root_.find(key)) continue;
     for (const auto& [param, node] : root_.at(key).members()) {
-      if (!is_identifier(param) || param == "step") {
-        node.fail(quote(param) + " cannot name a param",
-                  "Use letters, digits and _, with no digit first, and not \"step\"");
-      }
+      placed(node.place(), [&name = param] { require_param_name(name); });
       if (std::string_view(key) == "sweep" && !names.contains(param)) {
         node.fail("undefined name " + quote(param), "Sweep one of the case's \"params\"");
       }
@@ -300,7 +256,8 @@ std::string case_file::name_of_variant(const param_values& variant) const {
   return variant.empty() ? name_ : name_ + "[" + join(parts, ",") + "]";
 }
 
-case_spec case_file::instantiate(const param_values& variant) const {
+case_spec case_file::instantiate(const param_values& variant,
+                                 std::optional<std::int64_t> steps) const {
   param_table params(root_, variant, param_names_);
   case_spec spec{.name = name_of_variant(variant),
                  .source = source_,
@@ -315,15 +272,18 @@ case_spec case_file::instantiate(const param_values& variant) const {
     });
   }
   if (root_.find("command")) {
-    spec.watched = read_program(root_, source_->file, params);
+    spec.watched = read_program(root_, source_->file, params.values());
+    spec.watched->least_steps = read_steps(root_, "steps", params.names(), limits::bytes);
+    spec.watched->warmup = read_steps(root_, "warmup", params.names(), limits::bytes);
     return spec;
   }
-  auto read = std::make_shared<script>(read_steps_and_script(root_, params));
+  auto read = std::make_shared<script>(read_steps_and_script(root_, params, steps));
   if (!read->setup.body && !read->step.body && !read->teardown.body) {
     root_.fail("the case has nothing to run",
                "Give it \"setup\", \"step\" or \"teardown\", or a \"command\"");
   }
   spec.operations = std::move(read);
+  read_sizing_keys(root_, params.names(), spec);
   return spec;
 }
 

@@ -7,6 +7,8 @@
 
 namespace vramledger {
 
+inline constexpr std::int64_t default_steps = 40;
+
 // A case file, which a sweep makes into several cases. Faults throw input_error.
 class case_file {
  public:
@@ -19,7 +21,9 @@ class case_file {
   // The sweep's combinations. `settings` fixes those of its params that this file has.
   [[nodiscard]] std::vector<param_values> variants(const param_values& settings) const;
   [[nodiscard]] std::string name_of_variant(const param_values& variant) const;
-  [[nodiscard]] case_spec instantiate(const param_values& variant) const;
+  // `steps` replaces those of a script.
+  [[nodiscard]] case_spec instantiate(const param_values& variant,
+                                      std::optional<std::int64_t> steps = {}) const;
 
  private:
   std::shared_ptr<const case_source> source_;

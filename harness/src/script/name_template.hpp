@@ -1,6 +1,6 @@
 #pragma once
 
-#include "script/expression.hpp"
+#include "expression/expression.hpp"
 
 namespace vramledger {
 

@@ -34,7 +34,7 @@ class runner {
         gpu_(gpu),
         options_(options),
         outlet_(outlet),
-        arrays_(gpu, outlet.sink),
+        arrays_(gpu, outlet.sink, script_.pool_allowance),
         budget_(script_, options.most_operations),
         result_(spec.blank_run()) {
     if (const auto context = gpu.context_bytes())
@@ -88,7 +88,7 @@ class runner {
   void run_phases() {
     run_phase(script_.setup, 0, false);
     outlet_.sink.take(events::step::setup_ends);
-    if (!result_.asked.counted) {
+    if (!result_.asked.counted && !spec_.recorded) {
       result_.asked.counted_terms = arrays_.counted_terms();
       result_.asked.counted = 0;
       for (const auto& [name, bytes] : result_.asked.counted_terms) *result_.asked.counted += bytes;
@@ -186,11 +186,16 @@ class runner {
   }
 
   void perform(const op::allocate& action) {
-    arrays_.allocate(action.name.text(values_), here(action.name), *layout_of(action.size),
-                     action.kind, action.counted);
+    const std::string name = action.name.text(values_);
+    if (action.is_another) arrays_.keep_as_older(name);
+    arrays_.allocate(name, here(action.name), *layout_of(action.size), action.kind, action.counted);
+    if (!scopes_.empty()) scopes_.back().insert(name);
   }
   void perform(const op::free& action) {
-    arrays_.free(action.name.text(values_), action.kind, range_);
+    arrays_.free(action.name.text(values_), action.kind, action.which, range_);
+  }
+  void perform(const op::overhead& action) {
+    arrays_.add_overhead(as_size(action.bytes.evaluate(values_)), range_);
   }
   void perform(const op::map& action) {
     arrays_.map(action.name.text(values_), here(action.name), layout_of(action.size),
@@ -248,7 +253,14 @@ class runner {
   }
 
   void perform(const op::range& action) {
-    in_range(action.name.text(values_), action.color, [&] { run_block(action.body); });
+    in_range(action.name.text(values_), action.color, [&] {
+      if (!action.is_scoped) return run_block(action.body);
+      scopes_.emplace_back();
+      run_block(action.body);
+      for (const std::string& name : scopes_.back())
+        arrays_.free(name, {}, which_blocks::all, range_);
+      scopes_.pop_back();
+    });
   }
 
   void perform(const op::repeat& action) {
@@ -313,6 +325,7 @@ class runner {
   range_id range_ = root_range;
   const operation* current_ = nullptr;
   std::set<const operation*> reported_;
+  std::vector<std::set<std::string>> scopes_;  // the names that each scoped range has allocated
   std::vector<std::string> kernel_arrays_;
   clock::time_point start_ = clock::now();
   std::int64_t ticks_ = 0;

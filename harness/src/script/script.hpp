@@ -6,6 +6,7 @@
 
 #include "device/device.hpp"
 #include "script/name_template.hpp"
+#include "script/workspace.hpp"
 
 namespace vramledger {
 
@@ -24,11 +25,13 @@ struct allocate {
   array_size size;
   memory_kind kind = memory_kind::device;
   bool counted = true;
+  bool is_another = false;  // beside the blocks that the name has
 };
 
 struct free {
   name_template name;
   std::optional<memory_kind> kind;
+  which_blocks which = which_blocks::newest;
 };
 
 struct map {
@@ -88,6 +91,7 @@ struct range {
   name_template name;
   std::optional<std::uint32_t> color;
   operations body;
+  bool is_scoped = false;  // its end frees what was allocated in it
 };
 
 struct repeat {
@@ -114,12 +118,16 @@ struct profiler {
   bool on = false;
 };
 
+struct overhead {
+  expression bytes;
+};
+
 }  // namespace op
 
 struct operation {
   std::variant<op::allocate, op::free, op::map, op::unmap, op::swap, op::prefetch, op::advise,
                op::prefer_gpu, op::compute, op::create, op::destroy, op::mempool, op::range,
-               op::repeat, op::call, op::assertion, op::profiler>
+               op::repeat, op::call, op::assertion, op::profiler, op::overhead>
       action;
   std::optional<expression> condition;
   std::string verb;
@@ -138,6 +146,8 @@ struct script {
   std::vector<operations> defines;
   std::int64_t steps = 0;
   std::optional<std::int64_t> warmup;
+  double pool_allowance = 0;
+  bool has_approximate_sizes = false;
 };
 
 }  // namespace vramledger

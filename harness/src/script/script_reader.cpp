@@ -80,6 +80,16 @@ std::string read_variable(const json_node& node) {
             "Use letters, digits and _, with no digit first, and not \"step\"");
 }
 
+bool is_set(const json_node& node, const std::string& key) {
+  return node.find(key) && node.at(key).boolean();
+}
+
+// The program's line comes first, since that is where a recorded array is mended.
+std::string place_of(const json_node& operation) {
+  const auto source = operation.find("source");
+  return source ? fmt::format("{}, {}", source->text(), operation.place()) : operation.place();
+}
+
 class reader {
  public:
   reader(const json_node& root, scope globals) : root_(root), scope_(std::move(globals)) {}
@@ -95,6 +105,9 @@ class reader {
     read.setup = read_phase("setup");
     read.step = read_phase("step");
     read.teardown = read_phase("teardown");
+    if (const auto allowance = root_.find("pool_allowance"))
+      read.pool_allowance = read_share(*allowance);
+    read.has_approximate_sizes = has_approximate_sizes_;
     return read;
   }
 
@@ -153,7 +166,9 @@ class reader {
       keys.insert(keys.end(), {"op", "if"});
       node.allow_keys(keys);
       read.push_back({read_action(verb.text(), node), optional_expression(node, "if"), verb.text(),
-                      node.place()});
+                      place_of(node)});
+      if (const auto error = node.find("approximate"))
+        has_approximate_sizes_ |= read_share(*error) > 0;
     }
     return read;
   }
@@ -166,6 +181,7 @@ class reader {
     if (verb == "call") return read_call(node);
     if (verb == "assert" || verb == "prohibit") return read_assertion(node, verb == "assert");
     if (verb == "profiler") return op::profiler{node.at("on").boolean()};
+    if (verb == "overhead") return op::overhead{read_expression(node.at("bytes"), scope_)};
 
     name_template name = read_name(node.at("name"));
     const bool counted = !node.find("counted") || node.at("counted").boolean();
@@ -175,9 +191,12 @@ class reader {
     if (verb == "alloc") {
       if (!size) node.fail("the array has no size", "Give \"bytes\", or \"shape\" and \"type\"");
       return op::allocate{std::move(name), *std::move(size), kind.value_or(memory_kind::device),
-                          counted};
+                          counted, is_set(node, "another")};
     }
-    if (verb == "free") return op::free{std::move(name), kind};
+    if (verb == "free") {
+      return op::free{std::move(name), kind,
+                      optional_choice<which_blocks>(node, "which").value_or(which_blocks::newest)};
+    }
     if (verb == "map")
       return op::map{std::move(name), std::move(size),
                      optional_choice<map_mode>(node, "mode") == map_mode::copyin, counted};
@@ -199,7 +218,7 @@ class reader {
     return op::range{
         std::move(name),
         node.find("color") ? std::optional(read_color(node.at("color"))) : std::nullopt,
-        read_operations(node.at("do"))};
+        read_operations(node.at("do")), is_set(node, "scoped")};
   }
 
   [[nodiscard]] std::optional<expression> optional_expression(const json_node& node,
@@ -240,9 +259,7 @@ class reader {
     op::array_size size{
         bytes ? std::vector{read_expression(*bytes, scope_)} : read_shape(node.at("shape")),
         optional_expression(node, "fields")};
-    if (!bytes)
-      size.factors.emplace_back(
-          element_bytes[static_cast<std::size_t>(node.at("type").choice<element>())]);
+    if (!bytes) size.factors.emplace_back(bytes_of_type(node.at("type")));
     return size;
   }
 
@@ -340,14 +357,17 @@ class reader {
   scope scope_;
   std::map<std::string, std::vector<expression>> shapes_;
   std::map<std::string, signature> defines_;
+  bool has_approximate_sizes_ = false;
 };
 
 }  // namespace
 
 const std::map<std::string_view, std::vector<std::string_view>>& operation_keys() {
   static const std::map<std::string_view, std::vector<std::string_view>> keys{
-      {"alloc", {"name", "bytes", "shape", "type", "fields", "kind", "counted"}},
-      {"free", {"name", "kind"}},
+      {"alloc",
+       {"name", "bytes", "shape", "type", "fields", "kind", "counted", "another", "source",
+        "approximate"}},
+      {"free", {"name", "kind", "which"}},
       {"map", {"name", "bytes", "shape", "type", "fields", "mode", "counted"}},
       {"unmap", {"name", "mode"}},
       {"swap", {"names"}},
@@ -358,14 +378,19 @@ const std::map<std::string_view, std::vector<std::string_view>>& operation_keys(
       {"create", {"name", "object"}},
       {"destroy", {"name", "object"}},
       {"mempool", {"keep", "trim"}},
-      {"range", {"name", "color", "do"}},
+      {"range", {"name", "color", "scoped", "do"}},
       {"repeat", {"times", "as", "do"}},
       {"call", {"name", "with"}},
       {"assert", {"that", "message"}},
       {"prohibit", {"that", "message"}},
       {"profiler", {"on"}},
+      {"overhead", {"bytes"}},
   };
   return keys;
+}
+
+std::int64_t bytes_of_type(const json_node& type) {
+  return element_bytes[static_cast<std::size_t>(type.choice<element>())];
 }
 
 script read_script(const json_node& root, const scope& globals) {

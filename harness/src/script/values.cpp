@@ -24,6 +24,17 @@ std::int64_t read_size(const json_node& node, const scope& names) {
   return placed(node.place(), [&] { return as_size(read_constant(node, names)); });
 }
 
+double read_share(const json_node& node) {
+  if (!node.text().ends_with('%')) node.fail("this is not a percentage", "Write it like \"2%\"");
+  return placed(node.place(), [&] { return parse_tolerance(node.text(), {}).amount / 100; });
+}
+
+void require_param_name(const std::string& name) {
+  if (is_identifier(name) && name != "step") return;
+  throw value_error(quote(name) + " cannot name a param",
+                    "Use letters, digits and _, with no digit first, and not \"step\"");
+}
+
 std::int64_t as_size(std::int64_t value) {
   if (value < 0)
     throw value_error(fmt::format("the size is negative ({})", value), "Make it 0 or more");

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "data/rules.hpp"
-#include "script/expression.hpp"
+#include "expression/expression.hpp"
 #include "support/json.hpp"
 
 // Reads the values that case files and flags share.
@@ -21,8 +21,11 @@ auto placed(const std::string& place, Read read) {
 expression read_expression(const json_node& node, const scope& names);
 std::int64_t read_constant(const json_node& node, const scope& names);
 std::int64_t read_size(const json_node& node, const scope& names);
+// "15%" gives 0.15.
+double read_share(const json_node& node);
 
 // These throw value_error.
+void require_param_name(const std::string& name);
 std::int64_t as_size(std::int64_t value);
 std::int64_t as_count(std::int64_t value, std::int64_t most);
 double as_timeout(double seconds);

@@ -12,17 +12,6 @@ namespace {
 
 constexpr std::int64_t pointer_bytes = 8;
 
-gauge gauge_of(memory_kind kind) {
-  if (kind == memory_kind::pinned) return gauge::pinned;
-  return kind == memory_kind::managed ? gauge::managed : gauge::allocated;
-}
-
-backing backing_of(memory_kind kind) {
-  constexpr std::array backings{backing::packed, backing::pool, backing::granules, backing::none,
-                                backing::none};
-  return backings[static_cast<std::size_t>(kind)];
-}
-
 std::pair<gauge, id_space> booking_of(object_kind kind) {
   constexpr std::array<std::pair<gauge, id_space>, 3> bookings{{{gauge::streams, id_space::stream},
                                                                 {gauge::events, id_space::event},
@@ -30,8 +19,8 @@ std::pair<gauge, id_space> booking_of(object_kind kind) {
   return bookings[static_cast<std::size_t>(kind)];
 }
 
-block_key key_of(const buffer& memory) {
-  return {memory.address};
+block_key key_of(const buffer& memory, memory_kind kind = memory_kind::device) {
+  return {memory.address, kind == memory_kind::pooled ? id_space::pooled : id_space::memory};
 }
 
 template <class Table>
@@ -65,8 +54,9 @@ buffer workspace::take(memory_kind kind, std::int64_t bytes, const origin& from,
   live_bytes_ = as_size(live_bytes_ + bytes);
   const std::string table_name =
       role == block_role::pointer_table ? from.label + " (pointer table)" : "";
-  const buffer memory{gpu_.allocate(kind, bytes), bytes};
-  sink_.take(events::acquire{.key = key_of(memory),
+  const buffer memory{
+      kind == memory_kind::pooled ? pool_.allocate(bytes) : gpu_.allocate(kind, bytes), bytes};
+  sink_.take(events::acquire{.key = key_of(memory, kind),
                              .bytes = bytes,
                              .measure = gauge_of(kind),
                              .backed = backing_of(kind),
@@ -97,19 +87,48 @@ void workspace::allocate(const std::string& name, const origin& from, array_layo
   if (arrays_.size() > limits::live_blocks) refuse_more_live_blocks();
 }
 
-void workspace::give_back(const std::string& name, range_id range) {
-  const storage memory = std::move(arrays_.extract(name).mapped().memory);
-  const auto release = [&](memory_kind kind, const buffer& each) {
-    gpu_.release(kind, each);
-    sink_.take(events::release{key_of(each)});
-    live_bytes_ -= each.bytes;
-  };
-  for (const buffer& field : memory.fields) release(memory.kind, field);
-  if (memory.table) release(memory_kind::device, *memory.table);
+void workspace::keep_as_older(const std::string& name) {
+  if (auto newest = arrays_.extract(name)) older_[name].push_back(std::move(newest.mapped()));
+}
+
+void workspace::add_overhead(std::int64_t bytes, range_id range) {
+  live_bytes_ = as_size(live_bytes_ + bytes);
+  if (bytes > 0) gpu_.allocate(memory_kind::vmm, bytes);
   read_driver(range);
 }
 
-void workspace::free(const std::string& name, std::optional<memory_kind> kind, range_id range) {
+void workspace::release(const storage& memory) {
+  const auto release_one = [&](memory_kind kind, const buffer& each) {
+    kind == memory_kind::pooled ? pool_.release(each.bytes) : gpu_.release(kind, each);
+    sink_.take(events::release{key_of(each, kind)});
+    live_bytes_ -= each.bytes;
+  };
+  for (const buffer& field : memory.fields) release_one(memory.kind, field);
+  if (memory.table) release_one(memory_kind::device, *memory.table);
+}
+
+void workspace::give_back(const std::string& name, range_id range) {
+  release(arrays_.extract(name).mapped().memory);
+  read_driver(range);
+  const auto older = older_.find(name);
+  if (older == older_.end()) return;
+  arrays_.emplace(name, std::move(older->second.back()));
+  older->second.pop_back();
+  if (older->second.empty()) older_.erase(older);
+}
+
+void workspace::free(const std::string& name, std::optional<memory_kind> kind, which_blocks which,
+                     range_id range) {
+  if (which == which_blocks::all) {
+    while (arrays_.contains(name)) free(name, kind, which_blocks::newest, range);
+    return;
+  }
+  if (const auto older = older_.find(name);
+      which == which_blocks::oldest && older != older_.end()) {
+    keep_as_older(name);
+    arrays_.emplace(name, std::move(older->second.front()));
+    older->second.pop_front();
+  }
   const array& freed = live(name);
   if (freed.map_count > 0) throw value_error(quote(name) + " is mapped", "Use unmap");
   if (kind && kind != freed.memory.kind) {
@@ -157,7 +176,8 @@ void workspace::trade_storage(const std::string& first, const std::string& secon
         "Swap only arrays of equal size and fields");
   }
   for (std::size_t field = 0; field < one.memory.fields.size(); ++field) {
-    sink_.take(events::trade{key_of(one.memory.fields[field]), key_of(other.memory.fields[field])});
+    sink_.take(events::trade{key_of(one.memory.fields[field], one.memory.kind),
+                             key_of(other.memory.fields[field], other.memory.kind)});
   }
   if (one.memory.table)
     sink_.take(events::trade{key_of(*one.memory.table), key_of(*other.memory.table)});
@@ -195,7 +215,11 @@ bool workspace::compute(kernel_kind kernel, const std::vector<std::string>& name
   std::size_t widest = 0;
   bool any_empty = false;
   for (std::size_t index = 0; index < names.size(); ++index) {
-    arrays.at(index) = &live(names[index]).memory.fields;
+    const storage& memory = live(names[index]).memory;
+    if (memory.kind == memory_kind::pooled)
+      throw value_error(quote(names[index]) + " is pooled, and so has no address",
+                        "Give it another \"kind\"");
+    arrays.at(index) = &memory.fields;
     widest = std::max(widest, arrays[index]->size());
     any_empty = any_empty || arrays[index]->empty();
   }
@@ -237,13 +261,16 @@ void workspace::destroy(const std::string& name, std::optional<object_kind> kind
 
 std::map<std::string, double> workspace::counted_terms() const {
   std::map<std::string, double> terms;
-  for (const auto& [name, each] : arrays_) {
-    if (!each.counted) continue;
+  const auto count = [&](const array& each) {
+    if (!each.counted) return;
     if (each.memory.table) terms["pointer tables"] += static_cast<double>(each.memory.table->bytes);
-    if (each.memory.kind == memory_kind::pinned) continue;
+    if (each.memory.kind == memory_kind::pinned || each.memory.kind == memory_kind::pooled) return;
     for (const buffer& field : each.memory.fields)
       terms[each.label] += static_cast<double>(field.bytes);
-  }
+  };
+  for (const auto& [name, each] : arrays_) count(each);
+  for (const auto& [name, older] : older_) std::ranges::for_each(older, count);
+  if (pool_.held() > 0) terms[scripts_pool_name] = static_cast<double>(pool_.held());
   return terms;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <string>
 #include <unordered_map>
@@ -7,6 +8,7 @@
 
 #include "data/event.hpp"
 #include "device/device.hpp"
+#include "script/script_pool.hpp"
 
 namespace vramledger {
 
@@ -23,6 +25,12 @@ struct array_layout {
   bool operator==(const array_layout&) const = default;
 };
 
+// Of a name that has several.
+enum class which_blocks : std::uint8_t { newest, oldest, all };
+constexpr auto names_of(which_blocks) {
+  return spellings("newest", "oldest", "all");
+}
+
 // Throws value_error.
 [[noreturn]] void refuse_more_live_blocks();
 
@@ -30,11 +38,17 @@ struct array_layout {
 // Misuse throws value_error.
 class workspace {
  public:
-  workspace(device& gpu, event_sink& sink) : gpu_(gpu), sink_(sink) {}
+  workspace(device& gpu, event_sink& sink, double pool_allowance)
+      : gpu_(gpu), sink_(sink), pool_(gpu, sink, pool_allowance) {}
 
   void allocate(const std::string& name, const origin& from, array_layout layout, memory_kind kind,
                 bool counted);
-  void free(const std::string& name, std::optional<memory_kind> kind, range_id range);
+  // The name's block, if it has one, is not lost when the name is next allocated.
+  void keep_as_older(const std::string& name);
+  void free(const std::string& name, std::optional<memory_kind> kind, which_blocks which,
+            range_id range);
+  // Memory that shows in `measured` alone, and stays.
+  void add_overhead(std::int64_t bytes, range_id range);
   void map(const std::string& name, const origin& from, std::optional<array_layout> layout,
            bool copy_in, bool counted);
   void unmap(const std::string& name, bool copy_out, range_id range);
@@ -76,10 +90,13 @@ class workspace {
   array& live(const std::string& name);
   buffer take(memory_kind kind, std::int64_t bytes, const origin& from, block_role role);
   void give_back(const std::string& name, range_id range);
+  void release(const storage& memory);
 
   device& gpu_;
   event_sink& sink_;
-  std::unordered_map<std::string, array> arrays_;
+  script_pool pool_;
+  std::unordered_map<std::string, array> arrays_;             // each name's newest
+  std::unordered_map<std::string, std::deque<array>> older_;  // the oldest first
   std::unordered_map<std::string, object> objects_;
   std::int64_t live_bytes_ = 0;
   std::int64_t blocks_touched_ = 0;

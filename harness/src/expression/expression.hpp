@@ -59,7 +59,8 @@ class expression {
     equal,
     not_equal,
     min,
-    max
+    max,
+    round_up
   };
   struct instruction {
     opcode code;

@@ -5,7 +5,7 @@
 #include <limits>
 
 #include "base/limits.hpp"
-#include "script/expression.hpp"
+#include "expression/expression.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -185,12 +185,14 @@ class parser {
   }
 
   void function(std::string_view word) {
-    if (word != "min" && word != "max") fail("unknown function " + quote(word), "Use min or max");
+    if (word != "min" && word != "max" && word != "round_up")
+      fail("unknown function " + quote(word), "Use min, max or round_up");
+    const opcode extreme = word == "min" ? opcode::min : opcode::max;
     binary(1);
     if (!rest().starts_with(",")) fail("expected a second argument");
     while (take(",")) {
       binary(1);
-      code_.push_back({word == "min" ? opcode::min : opcode::max});
+      code_.push_back({word == "round_up" ? opcode::round_up : extreme});
     }
     if (!take(")")) fail("expected \")\"");
   }

@@ -1,4 +1,4 @@
-#include "script/expression.hpp"
+#include "expression/expression.hpp"
 
 #include <algorithm>
 
@@ -17,7 +17,8 @@ std::int64_t unless(bool overflowed, const std::int64_t& result) {
 }
 
 std::int64_t apply(opcode code, std::int64_t left, std::int64_t right) {
-  if ((code == opcode::divide || code == opcode::remainder) && right == 0) {
+  if ((code == opcode::divide || code == opcode::remainder || code == opcode::round_up) &&
+      right == 0) {
     throw value_error("division by zero", "Change the divisor, or guard the operation with \"if\"");
   }
   std::int64_t result = 0;
@@ -33,6 +34,12 @@ std::int64_t apply(opcode code, std::int64_t left, std::int64_t right) {
     case opcode::greater_equal: return left >= right;
     case opcode::equal: return left == right;
     case opcode::not_equal: return left != right;
+    case opcode::round_up: {
+      const std::int64_t rest = apply(opcode::remainder, left, right);
+      return rest > 0 ? apply(opcode::add, left - rest,
+                              std::max(right, apply(opcode::multiply, right, -1)))
+                      : left - rest;
+    }
     case opcode::min: return std::min(left, right);
     default: return std::max(left, right);
   }

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+
+#include "data/case_spec.hpp"
+#include "expression/expression.hpp"
+#include "support/json.hpp"
+
+// Reads the keys that name a program: those of a program's case, and "recorded".
+
+namespace vramledger {
+
+// Each "{name}" of `params` is replaced.
+program read_program(const json_node& keys, const std::filesystem::path& file,
+                     const param_values& params);
+recording_facts read_recording(const json_node& recorded, const std::filesystem::path& file);
+
+// These two throw value_error.
+param_choice parse_param_choice(const std::string& name, const std::string& text);
+// "FROM:TO".
+deck_template parse_template(const std::string& text);
+
+}  // namespace vramledger
