@@ -1,0 +1,12 @@
+#pragma once
+
+#include "formulas/series.hpp"
+
+namespace vramledger {
+
+// Each formula that gives the samples as a polynomial in something that programs derive from a
+// param: a padded row "round_up(n + 2, 64)", a half "n / 2", a chunk "min(n, 256)" or a rank's part
+// "n / ranks".
+std::vector<std::string> polynomials_in_derived_variables(const series& seen);
+
+}  // namespace vramledger

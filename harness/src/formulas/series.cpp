@@ -1,0 +1,69 @@
+#include "formulas/series.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <set>
+
+#include "expression/expression.hpp"
+#include "support/error.hpp"
+
+namespace vramledger {
+
+std::size_t series::distinct_values_of(std::size_t variable) const {
+  std::set<std::int64_t> values;
+  for (const sample& each : samples) values.insert(each.at[variable]);
+  return values.size();
+}
+
+std::int64_t series::least() const {
+  return std::ranges::min_element(samples, {}, &sample::value)->value;
+}
+
+std::int64_t series::most() const {
+  return std::ranges::max_element(samples, {}, &sample::value)->value;
+}
+
+std::int64_t series::common_unit() const {
+  std::int64_t unit = 0;
+  for (const sample& each : samples) unit = std::gcd(unit, each.value - samples.front().value);
+  return unit;
+}
+
+double series::information() const {
+  const auto unit = static_cast<double>(std::max<std::int64_t>(common_unit(), 1));
+  const std::int64_t lowest = least();
+  double bits = 0;
+  for (const sample& each : samples)
+    bits += std::log2(1 + static_cast<double>(each.value - lowest) / unit);
+  return bits;
+}
+
+std::optional<std::int64_t> evaluate(const std::string& formula,
+                                     const std::vector<std::string>& variables, const point& at) {
+  const scope names{.param = [&](std::string_view name) -> std::optional<std::int64_t> {
+    const auto found = std::ranges::find(variables, name);
+    if (found == variables.end()) return std::nullopt;
+    return at[found - variables.begin()];
+  }};
+  try {
+    return expression::parse(formula, names).evaluate({});
+  } catch (const value_error&) {
+    return std::nullopt;
+  }
+}
+
+bool matches(const std::string& formula, const series& seen) {
+  return std::ranges::all_of(seen.samples, [&](const sample& each) {
+    return evaluate(formula, seen.variables, each.at) == each.value;
+  });
+}
+
+std::string plus(const std::string& formula, std::int64_t constant) {
+  if (constant == 0) return formula;
+  return fmt::format("{} {} {}", formula, constant > 0 ? '+' : '-', std::abs(constant));
+}
+
+}  // namespace vramledger
