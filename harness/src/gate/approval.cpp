@@ -19,6 +19,7 @@ std::vector<std::string> refusals_of(const measured_run& run,
                        ". Budgets and assertions are never debt: mend the code or the case");
   };
   for (const broken_assertion& broken : run.broken_assertions) refuse_for_good(broken.message);
+  if (run.stale) refusals.push_back(run.stale->message + ". Record it again first");
   if (!run.cut_short) {
     for (const finding& overrun : check_budget(run, {})) refuse_for_good(overrun.message);
   }
@@ -45,6 +46,7 @@ baseline profile_part(baseline whole) {
   kept.gauges[gauge::allocated] = whole.figures[gauge::allocated];
   kept.taken_exact = whole.figures.taken_exact;
   whole.figures = with_measured_of(std::move(kept), whole.figures);
+  whole.sizes.reset();
   std::set<cause_id> portable_causes;
   for (const debt_entry& debt : whole.debt) {
     if (is_exact(debt.measure)) portable_causes.insert(debt.cause);
@@ -77,7 +79,9 @@ baseline baseline_of(const measured_run& run) {
                  run.device.environment,
                  {},
                  run.is_program && run.file.empty(),
-                 run.given};
+                 run.given,
+                 run.sizes};
+  if (whole.sizes) whole.sizes->curves.clear();
   whole.figures.blocks = merged_by_name(std::move(whole.figures.blocks));
   std::erase_if(whole.figures.blocks, [](const block_group& group) { return group.suppressed; });
   std::erase_if(whole.figures.ranges,

@@ -25,6 +25,7 @@ struct baseline {
   std::vector<debt_entry> debt;
   bool from_exec = false;
   std::optional<invocation> given;  // of a program; the first release stored none
+  std::optional<sizing> sizes;
 };
 
 struct baseline_hashes {

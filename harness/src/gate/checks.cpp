@@ -38,7 +38,7 @@ void check_steady(comparison& with, gauge measure, const figures& values) {
 
 void check_left(comparison& with, gauge measure, const figures& values) {
   figure limit = with.stored(measure, number::left);
-  if (!limit && !with.run.is_program && is_exact(measure)) limit = 0;
+  if (!limit && !with.run.is_of_real_code() && is_exact(measure)) limit = 0;
   const double left = values.or_zero(number::left);
   if (!limit ||
       !with.is_past_limit(measure, number::left, left - with.innocently_left[measure], *limit))
@@ -65,7 +65,7 @@ void check_drift(comparison& with, gauge measure) {
   if (!stored_gap && !is_exact(measure)) {
     limit = loosest_estimate(*counted) - *counted;
     if (gap <= limit) return;
-  } else if ((!stored_gap && with.run.is_program) ||
+  } else if ((!stored_gap && with.run.is_of_real_code()) ||
              !with.is_past_limit(measure, which,
                                  gap - spread_of(with.against, gauge::managed, which), limit)) {
     return;
@@ -119,7 +119,8 @@ std::vector<finding> check_budget(const measured_run& run, const std::vector<fin
       check::budget, measure,
       culprit_finder(now).likeliest(mostly_managed ? gauge::managed : measure, number::peak), peak,
       *run.asked.budget,
-      fmt::format("the peak of {}{} is {} over the budget of {}", format_bytes(peak),
+      fmt::format("the peak of {}{}{} is {} over the budget of {}",
+                  is_approximate(run) ? "about " : "", format_bytes(peak),
                   measure == gauge::measured ? ", context included," : "",
                   format_bytes(peak - *run.asked.budget), format_bytes(*run.asked.budget)));
   const auto risen = std::ranges::find_if(findings, [](const finding& each) {

@@ -6,6 +6,7 @@
 #include "gate/cause_json.hpp"
 #include "gate/pool_json.hpp"
 #include "gate/program_json.hpp"
+#include "gate/sizing_json.hpp"
 #include "support/json_optional.hpp"
 
 namespace vramledger {
@@ -288,6 +289,7 @@ json to_json(const baseline& stored) {
   if (stored.processes.ranks != 0) object["ranks"] = stored.processes.ranks;
   if (!stored.processes.names.empty()) object["processes"] = stored.processes.names;
   write_invocation(object, stored.given);
+  write_sizing(object, stored.sizes);
   if (stored.from_exec) object["exec"] = true;
   if (stored.environment) object["environment"] = to_json(*stored.environment);
   return object;
@@ -298,12 +300,13 @@ baseline read_baseline(const json_node& node) {
   node.allow_keys(spellings("version", "name", "counted", "counted_at", "debt", "spread", "ranks",
                             "processes", "environment", "exec", "steps", "warmup", "window",
                             "context", "taken", "gauges", "range_peaks", "blocks", "timeline",
-                            "step_kernel", "invocation", "net", "pools", "paddings"));
+                            "step_kernel", "invocation", "net", "pools", "paddings", "sizing"));
   baseline stored{.name = node.at("name").text(),
                   .counted = read_figure(node.at("counted")),
                   .counted_at = node.at("counted_at").choice<counted_moment>(),
                   .figures = read_measurement(node, detail::baseline),
-                  .given = read_invocation(node)};
+                  .given = read_invocation(node),
+                  .sizes = read_sizing(node)};
   for (const json_node& debt : node.at("debt").items()) {
     stored.debt.push_back({debt.at("check").choice<check>(), debt.at("gauge").choice<gauge>(),
                            debt.at("range").text(), debt.at("value").real(), read_cause(debt),

@@ -9,6 +9,7 @@
 #include "gate/observations.hpp"
 #include "gate/policy.hpp"
 #include "gate/set_aside.hpp"
+#include "gate/size_changes.hpp"
 #include "gate/workload.hpp"
 #include "support/text.hpp"
 
@@ -65,9 +66,10 @@ class hearing {
 
   void check_whole_run() {
     require_baseline();
+    check_largest_size();
     compare_figures();
     append(judged_.findings, check_budget(run_, judged_.findings));
-    if (!run_.asked.counted && options_.could_count)
+    if (!run_.asked.counted && options_.could_count && !run_.is_recorded)
       judged_.notes.emplace_back("drift is not checked: nothing is counted");
     if (const std::string why = why_measured_is_ungated();
         !why.empty() && run_.asked.gates(gauge::measured)) {
@@ -116,6 +118,18 @@ class hearing {
           fmt::format("there is no baseline of {} to judge it against. Update that case first",
                       quote(*expected->against)));
     }
+  }
+
+  void check_largest_size() {
+    if (!against_) return;
+    const std::optional<sizing>& before = against_->joined.sizes;
+    const size_changes changes = size_changes_between(before, run_.sizes);
+    if (!changes.has_fallen) return;
+    judged_.findings.push_back({.raised = check::fits,
+                                .value = static_cast<double>(run_.sizes->fits->value.value_or(0)),
+                                .limit = static_cast<double>(*before->fits->value),
+                                .message = changes.headline,
+                                .cause = {.owner = "fits"}});
   }
 
   void compare_figures() {

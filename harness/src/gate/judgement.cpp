@@ -2,10 +2,23 @@
 
 #include <algorithm>
 
+#include "support/text.hpp"
+
 namespace vramledger {
 namespace {
 
 constexpr std::string_view assertion_prefix = "assert:";
+
+finding finding_of(const staleness& stale, const std::string& file) {
+  finding raised{
+      .raised = check::stale,
+      .message = stale.message,
+      .cause = {.owner = "stale"},
+      .hint = "if the program is as it should be: vramledger record " + shell_word(file)};
+  for (const stale_array& each : stale.arrays)
+    raised.suspects.push_back({"", each.name, each.place, each.detail, each.site});
+  return raised;
+}
 
 }  // namespace
 
@@ -18,6 +31,7 @@ judgement before_checks(const measured_run& run) {
                                .cause = {.owner = std::string(assertion_prefix) + broken.statement},
                                .suspects = {{broken.range, broken.array, broken.moment, ""}}});
   }
+  if (run.stale) judged.findings.push_back(finding_of(*run.stale, run.file));
   return judged;
 }
 
@@ -31,6 +45,15 @@ std::vector<broken_assertion> broken_assertions_in(const std::vector<finding>& f
     broken.push_back({each.range, each.message, where.name, statement, where.place});
   }
   return broken;
+}
+
+std::optional<staleness> staleness_in(const std::vector<finding>& findings) {
+  const auto found = std::ranges::find(findings, check::stale, &finding::raised);
+  if (found == findings.end()) return std::nullopt;
+  staleness stale{found->message};
+  for (const suspect& each : found->suspects)
+    stale.arrays.push_back({each.name, each.detail, each.place, each.site});
+  return stale;
 }
 
 verdict overall_verdict(std::span<const case_result> results) {

@@ -36,10 +36,12 @@ struct case_result {
   judgement judged;
 };
 
-// What a run says for itself before any check: its skip, its notes and its broken assertions.
+// What a run says for itself before any check: its skip, its notes, its broken assertions, and
+// whether it is stale.
 judgement before_checks(const measured_run& run);
 // The other way, for a run that is read from a result file.
 std::vector<broken_assertion> broken_assertions_in(const std::vector<finding>& findings);
+std::optional<staleness> staleness_in(const std::vector<finding>& findings);
 
 verdict overall_verdict(std::span<const case_result> results);
 int exit_code_of(verdict outcome);

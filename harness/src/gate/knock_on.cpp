@@ -43,6 +43,17 @@ void excuse_newly_counted_objects(std::vector<finding>& findings, const baseline
   });
 }
 
+// A script's pool grows only because its pooled arrays do, so those come first and take the blame.
+void blame_arrays_for_their_pool(std::vector<finding>& findings) {
+  const cause_id pool = cause_of({.name = scripts_pool_name});
+  const auto array = std::ranges::find(findings, gauge::pooled, &finding::measure);
+  if (array == findings.end()) return;
+  const cause_id cause = array->cause;
+  const auto first_of_pool = std::stable_partition(
+      findings.begin(), findings.end(), [&](const finding& each) { return each.cause != pool; });
+  for (finding& each : std::span(first_of_pool, findings.end())) each.cause = cause;
+}
+
 }  // namespace
 
 void trace_knock_on_effects(std::vector<finding>& findings, const reference* against) {
@@ -53,6 +64,7 @@ void trace_knock_on_effects(std::vector<finding>& findings, const reference* aga
     if (!blames_no_block) continue;
     if (const cause_id* cause = cause_behind(each, findings, debts)) each.cause = *cause;
   }
+  blame_arrays_for_their_pool(findings);
 }
 
 void excuse_knock_on_effects_of_debt(std::vector<finding>& findings, const reference& against,

@@ -1,6 +1,5 @@
 #include "measure/fit.hpp"
 
-#include "device/model_device.hpp"
 #include "measure/script_run.hpp"
 
 namespace vramledger {
@@ -24,8 +23,7 @@ class search {
       if (spec.watched)
         throw input_error(spec.file(), "the model cannot run a program", "Give fit a script");
       spec.timeout_seconds.reset();
-      model_device model(card_, model_device::capacity::unlimited);
-      script_run run = run_script(spec, model, {.most_operations = most_operations_});
+      script_run run = predict(spec, card_, {.most_operations = most_operations_});
       if (most_operations_ == limits::operations) {
         most_operations_ =
             std::min(limits::operations - 1, std::max(operations_per_run, 4 * run.operations));
@@ -49,6 +47,17 @@ class search {
 };
 
 }  // namespace
+
+double memory_for(const fit_wish& wish, const model_profile& card) {
+  return static_cast<double>(wish.memory.value_or(card.capacity - card.reserved));
+}
+
+double room_for(const fit_wish& wish, const model_profile& card) {
+  const double memory = memory_for(wish, card);
+  const tolerance& margin = wish.margin;
+  return memory -
+         (margin.kind == tolerance::unit::percent ? memory * margin.amount / 100 : margin.amount);
+}
 
 fit_answer fit(const case_file& file, param_values variant, const std::string& param,
                const model_profile& card, double bytes) {

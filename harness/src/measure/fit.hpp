@@ -10,6 +10,10 @@ struct fit_answer {
   measured_run run;                   // of that value, or of the smallest
 };
 
+double memory_for(const fit_wish& wish, const model_profile& card);
+// That, less the margin.
+double room_for(const fit_wish& wish, const model_profile& card);
+
 // The largest value of a param with which a case needs at most `bytes`, taking memory to rise with
 // the param. Throws input_error if memory sets the param no limit.
 fit_answer fit(const case_file& file, param_values variant, const std::string& param,

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "device/model_device.hpp"
 #include "ledger/private_ledger.hpp"
 #include "script/script.hpp"
 #include "script/workspace.hpp"
@@ -50,6 +51,12 @@ script_run run_script(const case_spec& spec, device& gpu, const run_options& opt
   // Its ranges' peaks say all that the steps' would.
   for (auto& [measure, values] : run.result.figures.gauges) values[number::step_peak].reset();
   return run;
+}
+
+script_run predict(const case_spec& spec, model_profile card, const run_options& options) {
+  if (spec.recorded) card.context = std::max(card.context, spec.recorded->context);
+  model_device model(std::move(card), model_device::capacity::unlimited);
+  return run_script(spec, model, options);
 }
 
 }  // namespace vramledger

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "device/model_profile.hpp"
 #include "script/runner.hpp"
 
 namespace vramledger {
@@ -7,5 +8,9 @@ namespace vramledger {
 // Runs a script into a ledger of its own. A fault of the script throws input_error; a fault of the
 // device ends up in the result.
 script_run run_script(const case_spec& spec, device& gpu, const run_options& options);
+
+// The same on a model that has no capacity, so that it finds the whole peak whatever card that
+// needs.
+script_run predict(const case_spec& spec, model_profile card, const run_options& options = {});
 
 }  // namespace vramledger

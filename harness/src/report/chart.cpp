@@ -4,15 +4,11 @@
 
 #include <algorithm>
 
+#include "report/chart_frame.hpp"
 #include "support/text.hpp"
 
 namespace vramledger {
 namespace {
-
-constexpr double left_edge = 84;
-constexpr double right_edge = 470;
-constexpr double top_edge = 14;
-constexpr double bottom_edge = 160;
 
 // The axis spans the data, not zero to the peak: a small leak beside a large state must show.
 struct axes {
@@ -38,11 +34,6 @@ std::string staircase(const axes& scale, const std::vector<timeline_point>& poin
   for (const timeline_point& point : points)
     path += fmt::format("V{:.1f}H{:.1f}", scale.y(point.*level), scale.x(point.steps));
   return fmt::format(R"(<path class="{}" d="{}"/>)", style, path);
-}
-
-std::string axis_label(double x, double y, const char* anchor, const std::string& text) {
-  return fmt::format(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}">{}</text>)", x, y, anchor,
-                     text);
 }
 
 }  // namespace

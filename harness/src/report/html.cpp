@@ -7,6 +7,7 @@
 #include "report/chart.hpp"
 #include "report/documents.hpp"
 #include "report/html_parts.hpp"
+#include "report/size_chart.hpp"
 #include "support/text.hpp"
 
 namespace vramledger {
@@ -21,7 +22,13 @@ std::string render_messages(const case_result& result, const update_command& com
   std::string page;
   if (!result.run.description.empty())
     page += "<p class=\"dim\">" + escape_markup(result.run.description) + "</p>";
-  const auto groups = grouped_by_cause(result.judged.findings);
+  if (std::vector<std::string> lines = lines_of(size_changes_of(result), result.run.name);
+      !lines.empty()) {
+    for (std::string& each : lines) each = escape_markup(each);
+    page += "<pre>" + join(lines, "\n") + "</pre>";
+  }
+  const std::vector<finding> findings = findings_besides_fits(result);
+  const auto groups = grouped_by_cause(findings);
   for (const auto& group : first_of(groups, html::rows_shown)) {
     page += fmt::format("<div class=\"finding{}\"><p><b>{}</b> {}</p>",
                         result.judged.outcome == verdict::pass ? " caught" : "",
@@ -73,6 +80,18 @@ std::string render_charts(const case_result& result) {
          charts + "</div>";
 }
 
+std::string render_size_charts(const measured_run& run) {
+  if (!run.sizes || run.sizes->curves.empty()) return "";
+  std::string charts;
+  for (const peak_curve& curve : run.sizes->curves)
+    charts += render_size_chart(curve, is_approximate(run));
+  return "<h2>The peak against the size</h2><p class=\"dim\">Solid: the predicted peak with the "
+         "context, on "
+         "logarithmic axes. Dots: the sizes that were recorded. Red: the card, less the margin.</p>"
+         "<div class=\"columns\">" +
+         charts + "</div>";
+}
+
 std::string render_counted(const case_result& result) {
   const std::vector<breakdown_part> parts = breakdown_of(result.run.figures);
   const figure& counted = result.run.asked.counted;
@@ -120,9 +139,9 @@ std::string render_case(const case_result& result, bool is_open, bool in_full,
       escape_markup(summary_of(result)), escape_markup(result.run.device.name));
   page += render_messages(result, command);
   if (in_full && !result.run.figures.gauges.empty()) {
-    page += html::render_owner_changes(result) + render_charts(result) +
-            html::render_gauges(result) + render_counted(result) + html::render_ranges(result) +
-            html::render_live_blocks(result, true) +
+    page += render_size_charts(result.run) + html::render_owner_changes(result) +
+            render_charts(result) + html::render_gauges(result) + render_counted(result) +
+            html::render_ranges(result) + html::render_live_blocks(result, true) +
             (result.run.cut_short ? html::render_live_blocks(result, false) : "");
   }
   return page + "</details>\n";

@@ -29,11 +29,13 @@ std::string as_code(std::string_view text) {
   return text.empty() ? "" : "<code>" + escape_markdown(text) + "</code>";
 }
 
-std::string fenced(const std::string& command) {
+std::string fenced(const char* language, std::vector<std::string> lines) {
+  if (lines.empty()) return "";
+  for (std::string& each : lines) each = printable(each);
+  const std::string text = join(lines, "\n");
   const std::string fence(
-      std::max<std::size_t>(3, static_cast<std::size_t>(std::ranges::count(command, '`')) + 1),
-      '`');
-  return fmt::format("{0}sh\n{1}\n{0}\n\n", fence, printable(command));
+      std::max<std::size_t>(3, static_cast<std::size_t>(std::ranges::count(text, '`')) + 1), '`');
+  return fmt::format("{0}{1}\n{2}\n{0}\n\n", fence, language, text);
 }
 
 std::string render_suspect(const suspect& named) {
@@ -83,7 +85,9 @@ std::string render_details(const case_result& result, const std::vector<change>&
   std::string text =
       fmt::format("### {}: {}\n\n{}\n\n", name_of(result.judged.outcome),
                   escape_markdown(result.run.name), escape_markdown(setting_of(result.run)));
-  const auto groups = grouped_by_cause(result.judged.findings);
+  text += fenced("text", lines_of(size_changes_of(result), result.run.name));
+  const std::vector<finding> findings = findings_besides_fits(result);
+  const auto groups = grouped_by_cause(findings);
   for (const auto& group : first_of(groups, rows_shown)) {
     text += fmt::format("- **{}**: {}\n", name_of(group[0]->raised),
                         escape_markdown(group[0]->message));
@@ -98,7 +102,7 @@ std::string render_details(const case_result& result, const std::vector<change>&
     text += "- " + escape_markdown(remark) + "\n";
   text += "\n" + render_owner_table(owner_changes_of(result)) + render_change_table(changes);
   if (const auto next = advice_for(result, command))
-    text += next->lead + ":\n\n" + fenced(next->command);
+    text += next->lead + ":\n\n" + fenced("sh", {next->command});
   return text;
 }
 
@@ -113,8 +117,9 @@ std::string render_markdown(std::span<const case_result> results, const update_c
   std::vector<const case_result*> rest;
   for (const case_result* result : worst_first(results)) {
     const std::vector<change> changes = changes_of(*result);
-    if (detailed < cases_in_detail && (result->judged.outcome >= verdict::unknown ||
-                                       !changes.empty() || result->judged.update_flags)) {
+    if (detailed < cases_in_detail &&
+        (result->judged.outcome >= verdict::unknown || !changes.empty() ||
+         !size_changes_of(*result).empty() || result->judged.update_flags)) {
       text += render_details(*result, changes, command);
       ++detailed;
     } else {

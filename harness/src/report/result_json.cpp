@@ -4,6 +4,7 @@
 #include "gate/figures_json.hpp"
 #include "gate/program_json.hpp"
 #include "gate/ranks.hpp"
+#include "gate/sizing_json.hpp"
 #include "support/json_optional.hpp"
 
 namespace vramledger {
@@ -109,6 +110,8 @@ void write_run(json& object, const measured_run& run) {
                  {"cut_short", run.cut_short},
                  {"breakdown", json::array()}});
   if (run.runs_python) object["python"] = true;
+  if (run.is_recorded) object["recorded"] = true;
+  write_sizing(object, run.sizes);
   write_invocation(object, run.given);
   write_blind_pools(object, run.blind_pools);
   write_rules(object, run.asked);
@@ -127,6 +130,7 @@ measured_run read_run(const json_node& node) {
           .file = node.at("file").text(),
           .description = node.at("description").text(),
           .is_program = node.at("program").boolean(),
+          .is_recorded = node.find("recorded") && node.at("recorded").boolean(),
           .runs_python = node.find("python") && node.at("python").boolean(),
           .given = read_invocation(node),
           .rank = unless_null(node.at("rank"), &json_node::integer),
@@ -138,6 +142,7 @@ measured_run read_run(const json_node& node) {
           .figures = read_measurement(node, detail::result),
           .spread = read_spread(node.at("spread")),
           .blind_pools = read_blind_pools(node),
+          .sizes = read_sizing(node),
           .faults = node.at("faults").texts(),
           .cut_short = node.at("cut_short").boolean()};
 }
@@ -183,6 +188,7 @@ case_result read_entry(const json_node& node) {
   case_result result{read_run(node), read_judgement(node)};
   result.run.skipped = result.judged.skipped;
   result.run.broken_assertions = broken_assertions_in(result.judged.findings);
+  result.run.stale = staleness_in(result.judged.findings);
   return result;
 }
 

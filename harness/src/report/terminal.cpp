@@ -141,13 +141,15 @@ std::string render_terminal(const case_result& result, terminal_style style,
   std::string text = fmt::format(
       "{}  {}  {}\n", label_of(result.judged.outcome, style), printable(result.run.name),
       printable(is_settled ? summary_of(result) : "(" + setting_of(result.run) + ")"));
+  for (const std::string& change : lines_of(size_changes_of(result), result.run.name))
+    text += "  " + printable(change) + "\n";
   if (is_settled) {
     for (const auto& group : grouped_by_cause(result.judged.findings)) {
       text += line("caught", fmt::format("{} in {}: {}", name_of(group[0]->raised),
                                          format_range(group[0]->range), group[0]->message));
     }
   } else {
-    text += render_findings(result.judged.findings, style);
+    text += render_findings(findings_besides_fits(result), style);
     const auto leads_with_measured = [](const auto& group) {
       return group[0]->measure == gauge::measured && group[0]->cause != context_cause();
     };

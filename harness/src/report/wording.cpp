@@ -74,7 +74,9 @@ std::string summary_of(const case_result& result) {
   } else if (now.taken_measured.known()) {
     text += ", peak " + bytes_or_unknown(now.taken_measured[number::peak]);
   }
-  if (result.run.device.predicted) text += " (predicted)";
+  if (result.run.device.predicted)
+    text += is_approximate(result.run) ? " (predicted, approximate)" : " (predicted)";
+  if (result.run.sizes && result.run.sizes->fits) text += "; " + describe_fit(*result.run.sizes);
   const std::vector<std::string> scope = scope_of(result.run);
   return scope.empty() ? text : text + " (" + join(scope, "; ") + ")";
 }
@@ -144,8 +146,20 @@ std::vector<std::string> obstacles_of(const case_result& result) {
   return obstacles;
 }
 
-std::vector<std::string> remarks_on(const case_result& result) {
+std::vector<std::string> remarks_on_sizes(const measured_run& run) {
   std::vector<std::string> remarks;
+  if (is_approximate(run))
+    remarks.push_back("the figures are approximate: " + run.sizes->why_approximate);
+  if (run.sizes && run.sizes->pool_allowance > 0) {
+    remarks.push_back(fmt::format(
+        "the pool is taken to hold {:g}% more than its live blocks (\"pool_allowance\")",
+        100 * run.sizes->pool_allowance));
+  }
+  return remarks;
+}
+
+std::vector<std::string> remarks_on(const case_result& result) {
+  std::vector<std::string> remarks = remarks_on_sizes(result.run);
   if (result.judged.judged_by && !result.run.asked.expected) {
     for (const debt_entry& debt : result.judged.judged_by->debt)
       remarks.push_back("debt: " + describe(debt));
@@ -157,6 +171,18 @@ std::vector<std::string> remarks_on(const case_result& result) {
 std::vector<change> changes_of(const case_result& result) {
   if (!can_be_compared(result)) return {};
   return changes_between(*result.judged.judged_by, baseline_of(result.run));
+}
+
+size_changes size_changes_of(const case_result& result) {
+  if (!can_be_compared(result)) return {};
+  return size_changes_between(result.judged.judged_by->sizes, result.run.sizes);
+}
+
+std::vector<finding> findings_besides_fits(const case_result& result) {
+  std::vector<finding> findings = result.judged.findings;
+  if (can_be_compared(result))
+    std::erase_if(findings, [](const finding& each) { return each.raised == check::fits; });
+  return findings;
 }
 
 std::vector<owner_change> owner_changes_of(const case_result& result) {

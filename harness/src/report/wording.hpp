@@ -7,6 +7,7 @@
 
 #include "gate/changes.hpp"
 #include "gate/judgement.hpp"
+#include "gate/size_changes.hpp"
 
 // The sentences that every kind of report shares.
 
@@ -41,9 +42,14 @@ std::string tally_of(std::span<const case_result> results);
 
 // Why the verdict is, or would otherwise be, unknown.
 std::vector<std::string> obstacles_of(const case_result& result);
-// Debt first, then the notes.
+// What is approximate in its figures, and what is allowed for its pool.
+std::vector<std::string> remarks_on_sizes(const measured_run& run);
+// Those, the debt, and then the notes.
 std::vector<std::string> remarks_on(const case_result& result);
 std::vector<change> changes_of(const case_result& result);
+size_changes size_changes_of(const case_result& result);
+// A fall in the largest size is the headline of those changes, and is not shown twice.
+std::vector<finding> findings_besides_fits(const case_result& result);
 std::vector<owner_change> owner_changes_of(const case_result& result);
 
 // "+ 112.7 MiB", with the gauge unless that is `allocated`.

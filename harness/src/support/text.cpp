@@ -1,6 +1,6 @@
 #include "support/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -68,6 +68,10 @@ std::string format_bytes(double bytes) {
   for (; std::abs(bytes) >= 1024 && unit + 1 < units.size(); ++unit) bytes /= 1024;
   return fmt::format("{:g} {}", std::abs(bytes) < 1 ? bytes : std::round(bytes * 100) / 100,
                      units[unit]);
+}
+
+std::string with_commas(std::int64_t count) {
+  return fmt::format("{}", fmt::group_digits(count));
 }
 
 std::string count_of(std::int64_t count, std::string_view noun) {

@@ -19,6 +19,9 @@ inline std::string format_bytes(std::int64_t bytes) {
   return format_bytes(static_cast<double>(bytes));
 }
 
+// "20,328".
+std::string with_commas(std::int64_t count);
+
 // "1 block", "40 blocks".
 std::string count_of(std::int64_t count, std::string_view noun);
 
