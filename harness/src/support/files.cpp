@@ -63,6 +63,23 @@ void write_file(const std::filesystem::path& file, std::string_view text, bool d
   if (durable && fsync(output.get()) != 0) throw unwritable(last_error());
 }
 
+void replace_file(const std::filesystem::path& file, std::string_view text) {
+  std::error_code ignored;
+  const std::filesystem::path target =
+      std::filesystem::weakly_canonical(std::filesystem::absolute(file));
+  const std::filesystem::path draft =
+      target.parent_path() / fmt::format(".{}.{}", target.filename().string(), getpid());
+  try {
+    write_file(draft, text, true);
+    if (std::rename(draft.c_str(), target.c_str()) == 0) return;
+    throw input_error(file, "cannot be replaced: " + last_error(),
+                      "Check the folder's permissions");
+  } catch (const input_error&) {
+    std::filesystem::remove(draft, ignored);
+    throw;
+  }
+}
+
 std::string file_stem_for(std::string_view name) {
   constexpr std::size_t longest = 160;
   std::string stem;

@@ -13,6 +13,8 @@ std::string read_file(const std::filesystem::path& file, std::int64_t limit);
 void read_in_chunks(const std::filesystem::path& file,
                     const std::function<void(std::string_view)>& take);
 void write_file(const std::filesystem::path& file, std::string_view text, bool durable = false);
+// A kill or a full disk leaves the file whole, old or new. A link is followed.
+void replace_file(const std::filesystem::path& file, std::string_view text);
 
 // A name as one harmless path component. Different names give different components.
 std::string file_stem_for(std::string_view name);
