@@ -33,7 +33,7 @@ target_link_libraries(vramledger_symbols PRIVATE "${VRAMLEDGER_BACKTRACE_LIBRARY
 # Sources link the watcher for its intake, and so must not get the sinks with it.
 vramledger_add_layer(watcher
   FILES dynamic_section intake origin_finder process_watcher range_stacks scope_sink scopes stack_memo stack_store
-        stack_traits tail_calls tensor_batch unwinder watcher
+        stack_traits tail_calls tensor_batch trace_sink unwinder watcher
   USES contract HIDES record symbols)
 vramledger_add_layer(sources/library FILES library_source USES watcher)
 if(VRAMLEDGER_HAS_CUDA)
@@ -52,8 +52,9 @@ if(VRAMLEDGER_HAS_CUDA)
   add_subdirectory(injected)
 endif()
 
-vramledger_add_layer(support FILES files json process text USES base)
+vramledger_add_layer(support FILES files json json_edit process text USES base)
 target_link_libraries(vramledger_support PUBLIC fmt::fmt nlohmann_json::nlohmann_json)
+vramledger_add_layer(expression FILES expression expression_parser USES data support)
 vramledger_add_layer(device
   FILES calibration free_list gpu_choice gpu_list model_device model_heaps model_profile
   USES data nvml support HIDES toolkit)
@@ -74,32 +75,48 @@ else()
   target_sources(vramledger_device PRIVATE device/no_cuda.cpp)
 endif()
 vramledger_add_layer(script
-  FILES case_file expression expression_parser markers name_template operation_budget runner script_reader values workspace
-  USES catalog device HIDES toolkit)
+  FILES case_file formula_list markers name_template operation_budget recipe_reader runner script_pool script_reader
+        values workspace
+  USES catalog device expression HIDES toolkit)
 vramledger_add_layer(summary
-  FILES account_figures initializer_lists joined_accounts pool_figures source_files stack_naming step_history summary wrappers
-  USES ledger support symbols)
+  FILES account_figures initializer_lists joined_accounts pool_figures source_files stack_naming step_history summary
+        trace_reading wrappers
+  USES record support symbols)
 vramledger_add_layer(measure
-  FILES blind_spots collect fit invocation program_environment program_run script_run step_remarks
+  FILES blind_spots collect fit invocation program_environment program_run script_run size_limits step_remarks
   USES contract record script summary)
 target_compile_definitions(vramledger_measure PRIVATE VRAMLEDGER_BIN_TO_LIB="${VRAMLEDGER_BIN_TO_LIB}")
+vramledger_add_layer(formulas
+  FILES conditions derived_variables estimate exact_formulas least_squares polynomial polynomial_fit rounded_products series
+  USES expression)
+vramledger_add_layer(recording
+  FILES allocation_order arrangement array_names block_script case_document draft draft_text drivers_part formula_chooser
+        free_order high_moments outline_check outline_script passage_rules passages pool_allowance recipe_run recorder
+        run_set script_trace side_by_side size_plan stale_check step_cuts written_deck
+  USES formulas measure)
 
 vramledger_add_layer(gate
   FILES approval baseline baseline_store cause_json changes checks comparison culprits debt drift_evidence
         figures_json finding growth_check history_allowance judge judgement knock_on leftovers observations owners peak_checks policy
-        pool_json program_json ranks set_aside spread workload
-  USES data support)
-vramledger_add_layer(report FILES annotations chart html html_parts html_tables junit markdown result_json terminal wording USES gate)
+        pool_json program_json ranks set_aside size_changes sizing_json spread workload
+  USES expression)
+vramledger_add_layer(report
+  FILES annotations chart html html_parts html_tables junit markdown result_json size_chart terminal wording USES gate)
 
 vramledger_add_layer(cli TARGET commands
-  FILES baseline_update console ctest_script device_request exec fit listings outputs report run selection suite update update_hint worker
-  USES measure report)
+  FILES baseline_update console ctest_script device_request exec fit listings outputs program_flags record report run
+        selection suite update update_hint worker
+  USES recording report)
 add_executable(vramledger_cli cli/main.cpp)
 add_executable(vramledger::cli ALIAS vramledger_cli)
 set_target_properties(vramledger_cli PROPERTIES OUTPUT_NAME vramledger EXPORT_NAME cli)
 target_link_libraries(vramledger_cli PRIVATE vramledger_commands CLI11::CLI11)
 target_compile_definitions(vramledger_cli PRIVATE
   "VRAMLEDGER_VERSION_TEXT=\"vramledger ${PROJECT_VERSION} ($<IF:$<BOOL:${VRAMLEDGER_HAS_CUDA}>,CUDA ${CUDAToolkit_VERSION},no CUDA toolkit: the model device alone>)\"")
+# These spend their time waiting for other code, and to optimise them fully takes most of a minute.
+foreach(target IN ITEMS vramledger_cli vramledger_commands vramledger_recording)
+  target_compile_options(${target} PRIVATE "$<$<CONFIG:Release>:-O1>")
+endforeach()
 if(TARGET vramledger_watch)
   add_dependencies(vramledger_cli vramledger_watch)
 endif()

@@ -86,6 +86,9 @@ void baseline_update::stage(const planned_file& file) {
   report_ +=
       printable(fmt::format("{}  {}", file.before ? "changed" : "new", file.path.string())) + "\n";
   report_ += remarks_on_program(*file.run);
+  const size_changes resized =
+      size_changes_between(file.before ? file.before->sizes : std::nullopt, file.after.sizes);
+  for (const std::string& line : lines_of(resized, file.after.name)) report_ += indented(line);
   const std::vector<change> changes =
       file.before ? changes_between(*file.before, file.after) : std::vector<change>{};
   for (const change& each : first_of(changes, changes_shown)) report_ += indented(describe(each));

@@ -9,6 +9,7 @@ namespace vramledger {
 int run_command(const options& given);
 int update_baselines_command(const options& given);
 int exec_command(const options& given);
+int record_command(const options& given);
 int list_command(const options& given);
 int fit_command(const options& given);
 int report_command(const options& given);

@@ -9,7 +9,6 @@
 #include "cli/console.hpp"
 #include "cli/ctest_resources.hpp"
 #include "cli/selection.hpp"
-#include "device/model_device.hpp"
 #include "measure/script_run.hpp"
 #include "support/files.hpp"
 
@@ -65,10 +64,12 @@ class script_writer {
   // missing.
   [[nodiscard]] std::int64_t slots_for(const case_spec& spec) const {
     if (most_slots_ == 1) return 1;
-    double bytes = spec.asked.budget.value_or(unknown_program_bytes);
+    // Of a recorded case only the program runs on the GPU, and at a small size.
+    double bytes =
+        spec.recorded ? unknown_program_bytes : spec.asked.budget.value_or(unknown_program_bytes);
     try {
-      model_device model(load_model_profile(default_model), model_device::capacity::unlimited);
-      if (!spec.watched) bytes = card_bytes_needed(run_script(spec, model, {}).result.figures);
+      if (!spec.watched && !spec.recorded)
+        bytes = card_bytes_needed(predict(spec, load_model_profile(default_model)).result.figures);
     } catch (const input_error&) {
       return 1;
     }

@@ -34,27 +34,27 @@ int fit_command(const options& given) {
     throw input_error("--device " + given.device, "fit runs on the model",
                       "Use model or model:CARD");
   const model_profile& card = request.model;
-  const auto memory = static_cast<double>(
-      given.memory.empty() ? card.capacity - card.reserved : placed("--memory", [&] {
-        return as_size(parse_constant(given.memory));
-      }));
-  const tolerance margin = placed("--margin", [&] { return parse_tolerance(given.margin, {}); });
-  const double kept_free =
-      margin.kind == tolerance::unit::percent ? memory * margin.amount / 100 : margin.amount;
+  fit_wish wish{.margin = placed("--margin", [&] { return parse_tolerance(given.margin, {}); })};
+  if (!given.memory.empty())
+    wish.memory = placed("--memory", [&] { return as_size(parse_constant(given.memory)); });
+  const double memory = memory_for(wish, card);
+  const double kept_free = memory - room_for(wish, card);
 
   const case_file file = case_file::load(given.paths[0]);
   const fit_answer answer =
       fit(file, fixed_params(file, given), given.param, card, memory - kept_free);
   const console err(stderr);
-  const std::string needs =
-      fmt::format("{} needs {} with the context, of {} less a margin of {} ({}); predicted for {}",
-                  answer.run.name, format_bytes(card_bytes_needed(answer.run.figures)),
-                  format_bytes(memory), given.margin, format_bytes(kept_free), card.card);
+  const std::string needs = fmt::format(
+      "{} needs {}{} with the context, of {} less a margin of {} ({}); predicted for {}",
+      answer.run.name, is_approximate(answer.run) ? "about " : "",
+      format_bytes(card_bytes_needed(answer.run.figures)), format_bytes(memory), given.margin,
+      format_bytes(kept_free), card.card);
   if (!answer.value) {
     err.line("nothing fits: " + needs);
     return exit_code_of(verdict::fail);
   }
   err.line(needs);
+  for (const std::string& remark : remarks_on_sizes(answer.run)) err.line(remark);
   for (const broken_assertion& broken : answer.run.broken_assertions)
     err.line("at this value an assertion fails: " + broken.message);
   console(stdout).line(std::to_string(*answer.value));

@@ -78,9 +78,8 @@ void add_approval(CLI::App& app, options& given) {
   app.add_flag("--dry-run", given.dry_run, "Show what would change, and write no baseline");
 }
 
-void add_program(CLI::App& app, exec_flags& flags) {
-  app.add_option("--name", flags.name, "Names the baseline")->required();
-  app.add_option("--description", flags.description, "Shown in reports");
+// How a program is run, and how its steps and lines are found.
+void add_watching(CLI::App& app, exec_flags& flags) {
   app.add_option("--step,--step-range", flags.step.range,
                  "The NVTX range that is one step; may hold * and ? (default: find the step)")
       ->type_name("RANGE");
@@ -90,12 +89,47 @@ void add_program(CLI::App& app, exec_flags& flags) {
   add_list(app, "--wrapper", flags.wrappers,
            "A function that allocates for its callers: name their lines")
       ->type_name("GLOB");
+  add_list(
+      app, "--opaque-pool", flags.opaque_pools,
+      "Accept that this allocator reports no blocks, which --strict and record otherwise refuse")
+      ->type_name("NAME");
+  app.add_option_function<double>(
+         "--timeout", [&flags](double seconds) { flags.timeout = seconds; },
+         "End it and its children after this long")
+      ->type_name("SECONDS");
+  add_list(app, "--env", flags.environment, "Set a variable for the program")
+      ->type_name("NAME=VALUE");
+  app.add_option("--cwd", flags.folder, "Run it in this folder")->type_name("DIR");
+}
+
+void add_recording(CLI::App& app, options& given) {
+  app.add_option(
+      "CASE", given.paths,
+      "Recorded cases, or folders of them, to record again. A new one takes its program after --");
+  app.add_option("--name", given.exec.name, "Names the case");
+  app.add_option("-o,--output", given.record.output, "The case file (default: cases/NAME.json)")
+      ->type_name("FILE");
+  add_list(app, "--param", given.record.params,
+           "Up to three sizes to vary, each of which replaces {NAME}")
+      ->type_name("NAME=LEAST..MOST[:STRIDE]|NAME=A,B,C");
+  add_list(app, "--template", given.record.templates,
+           "For each run, write the input file TO from FROM, with {NAME} replaced")
+      ->type_name("FROM:TO");
+  add_watching(app, given.exec);
+  add_device(app, given);
+  app.add_flag("--force", given.record.force, "Overwrite a file whose edits would be lost");
+  app.add_flag("--renumber", given.record.renumbers,
+               "Bring the line numbers of unchanged arrays up to date too");
+  app.add_flag("-v,--verbose", given.verbose, "Show what the program prints");
+}
+
+void add_program(CLI::App& app, exec_flags& flags) {
+  app.add_option("--name", flags.name, "Names the baseline")->required();
+  app.add_option("--description", flags.description, "Shown in reports");
+  add_watching(app, flags);
   add_list(app, "--input", flags.inputs,
            "A file that the program reads; a change to it is a changed workload")
       ->type_name("FILE");
-  add_list(app, "--opaque-pool", flags.opaque_pools,
-           "Let --strict pass though this allocator reports no blocks")
-      ->type_name("NAME");
   app.add_option_function<std::int64_t>(
       "--steps", [&flags](std::int64_t count) { flags.steps = count; },
       "The fewest steps that make a run");
@@ -109,15 +143,8 @@ void add_program(CLI::App& app, exec_flags& flags) {
       ->type_name("SIZE");
   add_list(app, "--tolerance", flags.tolerances,
            "GAUGE=2%, GAUGE=SIZE or GAUGE=off; with no GAUGE=, for all that count bytes");
-  app.add_option_function<double>(
-         "--timeout", [&flags](double seconds) { flags.timeout = seconds; },
-         "End it and its children after this long")
-      ->type_name("SECONDS");
   add_list(app, "--suppress", flags.suppress,
            "Leave out blocks: range:GLOB, library:GLOB or function:GLOB");
-  add_list(app, "--env", flags.environment, "Set a variable for the program")
-      ->type_name("NAME=VALUE");
-  app.add_option("--cwd", flags.folder, "Run it in this folder")->type_name("DIR");
   app.add_option("--expect", flags.expect, "A planted defect: pass only if this finding is raised")
       ->type_name("CHECK[:RANGE]");
   app.add_option("--against", flags.against, "Judge the planted defect by this case's baseline")
@@ -168,6 +195,12 @@ void define_commands(CLI::App& app, options& given, command& chosen) {
   add_measuring(exec, given);
   add_approval(exec, given);
 
+  add_recording(
+      add("record", "Turn a program into a case, from runs at small sizes", record_command,
+          "  vramledger record --name clover --param n=64..512 -- ./clover --cells {n}\n"
+          "  vramledger record cases/clover.json"),
+      given);
+
   CLI::App& fit = add("fit", "Find the largest value of a param that fits a card, on the model",
                       fit_command, "  vramledger fit cases/heat.json --param n --memory 80GB");
   fit.add_option("CASE", given.paths, "A script's case file")->required()->expected(1);
@@ -186,7 +219,7 @@ void define_commands(CLI::App& app, options& given, command& chosen) {
   add_reports(report, given);
   report.add_flag("-v,--verbose", given.verbose, "Show whole call stacks");
 
-  add("diff", "Show how two results, or two baselines, differ", diff_command,
+  add("diff", "Show how two results, two baselines or two cases differ", diff_command,
       "  vramledger diff main.json branch.json")
       .add_option("FILES", given.paths, "OLD.json NEW.json")
       ->required()
@@ -238,15 +271,18 @@ int run(int count, char** words) {
       "Examples:\n"
       "  vramledger update cases/heat.json      store a baseline\n"
       "  vramledger run                         judge every case in cases/\n"
-      "  vramledger exec --name solver -- ./solver\n\n"
+      "  vramledger exec --name solver -- ./solver\n"
+      "  vramledger record --name solver --param n=64..512 -- ./solver {n}\n\n"
       "Exit codes: 0 pass, 1 fail, 2 bad input, 3 could not be judged, 77 all skipped.");
   define_commands(app, given, chosen);
 
   // What follows "--" is the program's, and CLI11 would read "[a,b]" in it as a list.
   given.arguments.assign(words + 1, words + count);
-  const bool is_exec = count > 1 && given.arguments[0] == "exec";
-  const auto separator = is_exec ? std::find(given.arguments.begin(), given.arguments.end(), "--")
-                                 : given.arguments.end();
+  const bool takes_program =
+      count > 1 && (given.arguments[0] == "exec" || given.arguments[0] == "record");
+  const auto separator = takes_program
+                             ? std::find(given.arguments.begin(), given.arguments.end(), "--")
+                             : given.arguments.end();
   try {
     app.parse(static_cast<int>(1 + (separator - given.arguments.begin())), words);
   } catch (const CLI::ParseError& error) {

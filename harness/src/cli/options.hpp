@@ -41,6 +41,15 @@ struct exec_flags {
   bool skip_without_gpu = false;
 };
 
+// What `record` takes beside some of exec's flags.
+struct record_flags {
+  std::string output;
+  std::vector<std::string> params;
+  std::vector<std::string> templates;
+  bool force = false;
+  bool renumbers = false;
+};
+
 // The command line. Each command reads the parts that it has flags for.
 struct options {
   std::vector<std::string> arguments;  // as typed
@@ -63,6 +72,7 @@ struct options {
   bool prune = false;
 
   exec_flags exec;
+  record_flags record;
 
   std::string param;
   std::string memory;

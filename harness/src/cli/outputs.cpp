@@ -53,15 +53,22 @@ std::string_view input_in(const fs::path& file) {
 // A flag that is taken for a switch swallows the path after it, as in `list --json heat.json`.
 void check_output(const std::string& flag, const std::string& file, bool takes_results) {
   if (is_standard_output(file)) return;
+  if (const auto input = input_in(file); !input.empty() && !(takes_results && input == "result")) {
+    throw input_error(flag + " " + file, fmt::format("this would overwrite a {}", input),
+                      "Follow " + flag + " with the file to write, or - for standard output");
+  }
+  check_writable(flag, file);
+}
+
+}  // namespace
+
+void check_writable(const std::string& flag, const std::string& file) {
   const auto refuse = [&](const std::string& problem, const std::string& remedy) {
     throw input_error(flag + " " + file, problem, remedy);
   };
-  const std::string remedy = "Follow " + flag + " with the file to write, or - for standard output";
   std::error_code unknown;
-  if (fs::is_directory(file, unknown)) refuse("this is a folder", remedy);
-  if (const auto input = input_in(file); !input.empty() && !(takes_results && input == "result"))
-    refuse(fmt::format("this would overwrite a {}", input), remedy);
-
+  if (fs::is_directory(file, unknown))
+    refuse("this is a folder", "Follow " + flag + " with the file to write");
   fs::path nearest = fs::absolute(file);
   while (!fs::exists(nearest, unknown) && nearest.has_relative_path())
     nearest = nearest.parent_path();
@@ -70,8 +77,6 @@ void check_output(const std::string& flag, const std::string& file, bool takes_r
   if (access(nearest.c_str(), W_OK) != 0)
     refuse("cannot be written: " + last_error(), "Check the permissions of " + nearest.string());
 }
-
-}  // namespace
 
 void check_outputs(const options& given) {
   check_output("--json", given.listing.value_or(""), false);

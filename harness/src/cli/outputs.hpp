@@ -8,6 +8,7 @@ namespace vramledger {
 
 // Before anything runs: a long run must not end with nowhere to put its result.
 void check_outputs(const options& given);
+void check_writable(const std::string& flag, const std::string& file);
 
 // Standard error if a report takes standard output.
 console console_for(const options& given);

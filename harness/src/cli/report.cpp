@@ -10,6 +10,7 @@
 #include "gate/approval.hpp"
 #include "gate/baseline_store.hpp"
 #include "gate/ranks.hpp"
+#include "measure/size_limits.hpp"
 #include "report/result_json.hpp"
 #include "support/files.hpp"
 
@@ -28,7 +29,14 @@ struct compared_case {
 std::map<std::string, compared_case> load_for_diff(const std::string& file) {
   const std::string text = read_file(file, limits::stored_file_bytes);
   std::map<std::string, compared_case> cases;
-  if (json_node::parse(text, file).find("range_peaks")) {
+  const json_node root = json_node::parse(text, file);
+  if (!root.find("verdict") && (root.find("setup") || root.find("step")) &&
+      !root.find("range_peaks")) {
+    for (const case_spec& spec : select_cases({.paths = {file}}))
+      cases[spec.name] = {baseline_of(predicted_run_of(spec))};
+    return cases;
+  }
+  if (root.find("range_peaks")) {
     const baseline stored = parse_baseline(text, file);
     cases[stored.name] = {stored};
     return cases;
@@ -99,7 +107,10 @@ int diff_command(const options& given) {
                               std::string(name_of(*now.outcome))});
       }
     }
-    if (!changes.empty()) lines.push_back(name + ":");
+    const size_changes resized =
+        size_changes_between(then->second.figures.sizes, now.figures.sizes);
+    std::ranges::copy(lines_of(resized, name), std::back_inserter(lines));
+    if (!changes.empty() && resized.empty()) lines.push_back(name + ":");
     for (const change& each : changes) lines.push_back("  " + describe(each));
   }
   for (const auto& [name, then] : before) {

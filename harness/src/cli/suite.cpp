@@ -9,6 +9,9 @@
 #include "gate/spread.hpp"
 #include "measure/invocation.hpp"
 #include "measure/program_run.hpp"
+#include "measure/size_limits.hpp"
+#include "recording/recipe_run.hpp"
+#include "recording/stale_check.hpp"
 
 namespace vramledger {
 
@@ -24,6 +27,7 @@ suite::suite(std::vector<case_spec> cases, const options& given, const console& 
     const bool will_be_watched = spec.watched && !on_model();
     invocations_.push_back(will_be_watched ? invocation_of(*spec.watched) : invocation{});
     dry_runs_.push_back(spec.watched ? script_run{} : run_on_model(spec, dry_runs_are_real_));
+    sizings_.push_back(measure_sizing(spec));
   }
 }
 
@@ -46,9 +50,11 @@ void suite::check_baselines(const case_spec& spec) const {
 }
 
 script_run suite::run_on_model(const case_spec& spec, bool for_real) const {
-  model_device model(request_.model, for_real ? model_device::capacity::enforced
-                                              : model_device::capacity::unlimited);
-  return run_script(spec, model, for_real ? visible_run(given_, spec.name) : run_options{});
+  if (!for_real) return predict(spec, request_.model);
+  // It may stand for a larger card than this, and only a budget says how large.
+  if (spec.recorded) return predict(spec, request_.model, visible_run(given_, spec.name));
+  model_device model(request_.model, model_device::capacity::enforced);
+  return run_script(spec, model, visible_run(given_, spec.name));
 }
 
 measured_run suite::without_gpu(const case_spec& spec) const {
@@ -90,10 +96,57 @@ measured_run suite::measure_script(const case_spec& spec, script_run& dry_run) {
   return dry_runs_are_real_ ? std::move(dry_run.result) : run_on_model(spec, true).result;
 }
 
-std::vector<measured_run> suite::measure_program(const case_spec& spec, const invocation& given) {
-  if (!on_model() && !why_no_gpu_ && (spec.source || given_.exec.skip_without_gpu)) {
-    if (const gpu_list found = find_gpus(); found.gpus.empty()) lose_gpu(found.why_empty);
+// The variants of a sweep share one program, which runs once.
+const suite::program_check& suite::check_program_of(const case_spec& spec) {
+  const auto [known, is_new] = program_checks_.try_emplace(spec.source.get());
+  program_check& check = known->second;
+  if (!is_new) return check;
+  const param_values& size = spec.recorded->sizes.back();
+  const recipe_outcome outcome =
+      run_recipe(spec.recorded->made_by, size, {request_.visible_gpus(), request_.model.sizes()},
+                 given_.verbose);
+  interrupted_ = outcome.interrupted;
+  check.device = outcome.measured.device;
+  for (const std::string& fault : outcome.measured.faults)
+    check.faults.push_back("the case could not be compared with its program: " + fault);
+  if (check.faults.empty())
+    check.stale = staleness_of(case_file(*spec.source), {size, outcome.measured});
+  if (!check.faults.empty() && !outcome.printed.empty())
+    check.faults.push_back("its last output was: " + join(outcome.printed, " | "));
+  return check;
+}
+
+// Its params may be production's, so the script stays on the model. The GPU is for its program.
+measured_run suite::measure_recorded(const case_spec& spec, script_run& dry_run) {
+  look_for_gpu();
+  if (why_no_gpu_ && !on_model()) return without_gpu(spec);
+  measured_run result = std::move(dry_run.result);
+  if (on_model()) {
+    const std::string unchecked =
+        "whether the program still matches the case is checked only on a GPU";
+    (given_.strict && why_no_gpu_ ? result.faults : result.notes).push_back(unchecked);
+    return result;
   }
+  const program_check& check = check_program_of(spec);
+  announce(check.device);
+  result.stale = check.stale;
+  for (const std::string& fault : check.faults) add_fault(result, fault);
+  if (!check.stale && check.faults.empty()) {
+    const param_values& size = spec.recorded->sizes.back();
+    result.notes.push_back(fmt::format("the program matches the case{} on {}",
+                                       size.empty() ? "" : " at " + describe(size),
+                                       check.device.name));
+  }
+  return result;
+}
+
+void suite::look_for_gpu() {
+  if (on_model() || why_no_gpu_) return;
+  if (const gpu_list found = find_gpus(); found.gpus.empty()) lose_gpu(found.why_empty);
+}
+
+std::vector<measured_run> suite::measure_program(const case_spec& spec, const invocation& given) {
+  if (spec.source || given_.exec.skip_without_gpu) look_for_gpu();
   if (on_model() || why_no_gpu_) return {without_gpu(spec)};
   const watched_devices devices{request_.visible_gpus(), request_.model.sizes()};
   const auto earlier = [this](const measured_run& entry) -> std::optional<measurement> {
@@ -110,15 +163,14 @@ std::vector<measured_run> suite::measure_program(const case_spec& spec, const in
   return runs.size() == 1 ? std::move(runs[0]) : merge_runs(runs);
 }
 
-void suite::announce(const measured_run& first) {
+void suite::announce(const device_identity& device) {
   if (std::exchange(announced_, true)) return;
   if (on_model()) {
     out_.line(fmt::format("device: model of {}; measured is predicted{}", request_.model.card,
                           why_no_gpu_ ? " (" + *why_no_gpu_ + ")" : ""));
   } else {
-    out_.line(first.device.uuid.empty()
-                  ? "device: cuda"
-                  : fmt::format("device: cuda, {} ({})", first.device.name, first.device.uuid));
+    out_.line(device.uuid.empty() ? "device: cuda"
+                                  : fmt::format("device: cuda, {} ({})", device.name, device.uuid));
   }
 }
 
@@ -132,9 +184,11 @@ void suite::measure(const std::function<void(std::vector<measured_run>)>& take) 
     } else if (spec.watched) {
       results = measure_program(spec, invocations_[index]);
     } else {
-      results.push_back(measure_script(spec, dry_runs_[index]));
+      results.push_back(spec.recorded ? measure_recorded(spec, dry_runs_[index])
+                                      : measure_script(spec, dry_runs_[index]));
+      results.back().sizes = sizings_[index];
     }
-    announce(results.front());
+    announce(results.front().device);
     take(std::move(results));
   }
 }

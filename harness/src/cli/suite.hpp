@@ -19,13 +19,23 @@ class suite {
   void measure(const std::function<void(std::vector<measured_run>)>& take);
 
  private:
+  // What has come of running a recorded case's program.
+  struct program_check {
+    device_identity device;
+    std::vector<std::string> faults;
+    std::optional<staleness> stale;
+  };
+
   [[nodiscard]] bool on_model() const { return request_.wanted == device_request::kind::model; }
   void lose_gpu(const std::string& why);
+  void look_for_gpu();
   void check_baselines(const case_spec& spec) const;
-  void announce(const measured_run& first);
+  void announce(const device_identity& device);
   [[nodiscard]] script_run run_on_model(const case_spec& spec, bool for_real) const;
   [[nodiscard]] measured_run without_gpu(const case_spec& spec) const;
   measured_run measure_script(const case_spec& spec, script_run& dry_run);
+  const program_check& check_program_of(const case_spec& spec);
+  measured_run measure_recorded(const case_spec& spec, script_run& dry_run);
   std::vector<measured_run> measure_program(const case_spec& spec, const invocation& given);
 
   std::vector<case_spec> cases_;
@@ -35,6 +45,8 @@ class suite {
   baseline_store store_;
   std::vector<invocation> invocations_;
   std::vector<script_run> dry_runs_;
+  std::vector<std::optional<sizing>> sizings_;
+  std::map<const case_source*, program_check> program_checks_;
   bool dry_runs_are_real_ = false;
   std::optional<std::string> why_no_gpu_;
   bool announced_ = false;

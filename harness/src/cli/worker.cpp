@@ -6,7 +6,6 @@
 #include "cli/console.hpp"
 #include "cli/device_request.hpp"
 #include "cli/selection.hpp"
-#include "device/model_device.hpp"
 #include "device/real_device.hpp"
 #include "report/result_json.hpp"
 #include "support/files.hpp"
@@ -40,9 +39,8 @@ measured_run unmeasured(const case_spec& spec, std::string fault) {
 std::optional<std::string> shortage_for(const case_spec& spec, const gpu_properties& gpu,
                                         const real_device& card, model_profile rules) {
   rules.resident_threads = std::int64_t{gpu.multiprocessors} * gpu.threads_per_multiprocessor;
-  model_device model(rules, model_device::capacity::unlimited);
   const auto needed = static_cast<std::int64_t>(
-      run_script(spec, model, {}).result.figures.taken_measured.or_zero(number::peak));
+      predict(spec, rules).result.figures.taken_measured.or_zero(number::peak));
   const std::int64_t available =
       card.free_bytes() - rules.granule;  // the last granule cannot be had
   if (needed <= available) return std::nullopt;
