@@ -1,6 +1,7 @@
 // A caching allocator. Small blocks share a segment, and a freed block waits for its own size.
 
 #include <algorithm>
+#include <cstring>
 #include <map>
 
 #include "stand_in/frameworks/torch.hpp"
@@ -36,7 +37,8 @@ void* find_block(std::int64_t bytes) {
 
 // The driver's pool then keeps its pages, and the profiler is told nothing.
 bool uses_drivers_pool() {
-  return std::getenv("PYTORCH_CUDA_ALLOC_CONF") != nullptr;
+  const char* settings = std::getenv("PYTORCH_CUDA_ALLOC_CONF");
+  return settings != nullptr && std::strstr(settings, "backend:cudaMallocAsync") != nullptr;
 }
 
 void* take_from_drivers_pool(std::int64_t bytes) {
