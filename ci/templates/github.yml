@@ -1,6 +1,7 @@
 # Copy to .github/workflows/gpu-memory.yml. It expects vramledger as a submodule in
 # third_party/vramledger, and your cases/ and baselines/ at the top of the repository.
 # For the GPU jobs, give a self-hosted runner the label "gpu" and set the variable GPU_RUNNER to true.
+# They run the programs of your recorded cases, so add the step that builds those.
 name: GPU memory
 
 on:
@@ -9,7 +10,7 @@ on:
   workflow_dispatch:
     inputs:
       update:
-        description: Store new baselines from the GPU runner
+        description: Record the cases again and store new baselines, on the GPU runner
         type: boolean
         default: false
 
@@ -57,7 +58,12 @@ jobs:
         with: {submodules: true}
       - run: sh -c "$BUILD"
       - run: |
+          "$VRAMLEDGER" record cases
           "$VRAMLEDGER" update --device cuda --strict
       # Review the difference, then commit it.
       - uses: actions/upload-artifact@v4
-        with: {name: baselines, path: baselines}
+        with:
+          name: baselines
+          path: |
+            baselines
+            cases

@@ -1,6 +1,7 @@
 # Include from .gitlab-ci.yml. It expects vramledger as a submodule in third_party/vramledger, and
 # your cases/ and baselines/ at the top of the repository.
 # For the GPU jobs, tag a runner "gpu" and set the variable GPU_RUNNER to true.
+# They run the programs of your recorded cases, so add the step that builds those.
 
 .gpu-memory:
   variables:
@@ -30,7 +31,7 @@ gpu-memory-gpu:
   script:
     - $VRAMLEDGER run --device cuda --strict --json results/gpu.json --junit results/gpu.xml --html results/gpu.html
 
-# Review the baselines in its artifact, then commit them.
+# Review the cases and baselines in its artifact, then commit them.
 gpu-memory-update:
   extends: gpu-memory-gpu
   rules:
@@ -38,6 +39,7 @@ gpu-memory-update:
       when: manual
       allow_failure: true
   script:
+    - $VRAMLEDGER record cases
     - $VRAMLEDGER update --device cuda --strict
   artifacts:
-    paths: [baselines]
+    paths: [baselines, cases]

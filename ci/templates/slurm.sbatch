@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Gates the cases and one MPI program on a cluster. From the top of your repository:
 #   sbatch --wait slurm.sbatch ./solver input.nml             judge
-#   UPDATE=1 sbatch --wait slurm.sbatch ./solver input.nml    store baselines
+#   UPDATE=1 sbatch --wait slurm.sbatch ./solver input.nml    record the cases again, and store baselines
 # On each push, judge on the model with no allocation: vramledger run --device model
 #SBATCH --job-name=gpu-memory
 #SBATCH --nodes=1
@@ -12,6 +12,8 @@ set -euo pipefail
 
 # On a file system that all nodes share. Keep it as the job's artifact.
 results=results/$SLURM_JOB_ID
+
+if [ -n "${UPDATE:-}" ]; then vramledger record cases; fi
 
 # The report at the end gives the verdict. Bad input (exit 2) writes no result, so it stops the job.
 vramledger run --device cuda --strict --json "$results/cases.json" || [ $? != 2 ]
