@@ -34,6 +34,10 @@ endif()
 if(VRAMLEDGER_FUZZ_SECONDS)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=fuzzer-no-link>")
   add_link_options(-fsanitize=fuzzer-no-link)
+  # To trace each comparison slows every test of the build, and pays only in a long run of the fuzzers.
+  if(VRAMLEDGER_FUZZ_SECONDS LESS 60)
+    add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fno-sanitize-coverage=trace-cmp,stack-depth,indirect-calls>")
+  endif()
 endif()
 
 # For code that declares another project's functions with look-alike types, as Clang's check forbids.
