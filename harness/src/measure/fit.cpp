@@ -35,6 +35,18 @@ class search {
     }
   }
 
+  // A program that was recorded in strides may refuse the sizes between, or need more at them.
+  std::int64_t down_to_recorded_stride(std::int64_t value) {
+    variant_[param_] = value;
+    const case_spec spec = file_.instantiate(variant_);
+    if (!spec.recorded) return value;
+    for (const param_choice& choice : spec.recorded->made_by.params) {
+      if (choice.name == param_ && value > choice.least)
+        return value - (value - choice.least) % choice.stride;
+    }
+    return value;
+  }
+
   [[noreturn]] void rethrow() const { std::rethrow_exception(last_error_); }
 
  private:
@@ -101,7 +113,10 @@ fit_answer fit(const case_file& file, param_values variant, const std::string& p
       high = middle;
     }
   }
-  return {low, *best};
+  const std::int64_t largest = runs.down_to_recorded_stride(low);
+  if (largest != low) best = runs.attempt(largest);
+  if (!best) runs.rethrow();
+  return {largest, *best};
 }
 
 }  // namespace vramledger

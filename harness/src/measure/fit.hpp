@@ -15,7 +15,8 @@ double memory_for(const fit_wish& wish, const model_profile& card);
 double room_for(const fit_wish& wish, const model_profile& card);
 
 // The largest value of a param with which a case needs at most `bytes`, taking memory to rise with
-// the param. Throws input_error if memory sets the param no limit.
+// the param. A param that was recorded in strides keeps to them. Throws input_error if memory sets
+// the param no limit.
 fit_answer fit(const case_file& file, param_values variant, const std::string& param,
                const model_profile& card, double bytes);
 

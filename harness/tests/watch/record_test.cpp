@@ -176,6 +176,18 @@ TEST_F(record_command, refuses_bad_input_and_writes_nothing) {
   record(0, "--env WAVES=even -- waves {n}", "64..512:2");
 }
 
+TEST_F(record_command, keeps_fit_to_the_stride_that_was_recorded) {
+  const auto largest_after_recording = [&](const std::string& sizes) {
+    record(0, "--force -- waves {n}", sizes);
+    expect_exit(0, "vramledger fit cases/waves.json --param n >largest");
+    return std::stoll(read("largest"));
+  };
+  const std::int64_t of_any = largest_after_recording("64..512");
+  const std::int64_t past_a_stride = (of_any - 70) % 32;
+  ASSERT_NE(past_a_stride, 0);
+  EXPECT_EQ(largest_after_recording("70..512:32"), of_any - past_a_stride);
+}
+
 TEST_F(record_command, keeps_a_file_with_edits_unless_forced) {
   record(0);
   const std::string recorded = read(file_);
