@@ -15,8 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-using member_list = std::vector<std::pair<std::string, std::string>>;
-
 constexpr std::array script_keys{"define", "setup", "step", "teardown"};
 
 // Of what the keys mean, so that a formatter may lay them out anew.

@@ -10,8 +10,6 @@
 namespace vramledger {
 namespace {
 
-using member_list = std::vector<std::pair<std::string, std::string>>;
-
 std::string on_lines(const std::vector<std::string>& items, int depth) {
   const std::string indent(2 * static_cast<std::size_t>(depth), ' ');
   return fmt::format("\n{0}  {1}\n{0}", indent, join(items, ",\n  " + indent));

@@ -6,6 +6,7 @@
 #include <list>
 
 #include "recording/written_deck.hpp"
+#include "script/recipe_reader.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 

@@ -5,17 +5,14 @@
 #include <random>
 #include <set>
 
+#include "script/recipe_reader.hpp"
+
 namespace vramledger {
 namespace {
 
 // By the number of params: enough for a quartic in one or two, or a cubic in three, and a check.
 constexpr std::array<std::size_t, 4> runs_wanted{1, 7, 16, 24};
 constexpr std::size_t spares_wanted = 500;
-
-std::int64_t count_of_values(const param_choice& param) {
-  return param.listed.empty() ? (param.most - param.least) / param.stride + 1
-                              : std::ssize(param.listed);
-}
 
 std::int64_t value_number(const param_choice& param, std::int64_t place) {
   return param.listed.empty() ? param.least + place * param.stride : param.listed[place];

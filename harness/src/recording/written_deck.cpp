@@ -4,6 +4,7 @@
 #include <sys/file.h>
 
 #include "base/limits.hpp"
+#include "script/recipe_reader.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
@@ -11,11 +12,6 @@
 namespace vramledger {
 
 namespace fs = std::filesystem;
-
-std::string with_values(std::string text, const param_values& size) {
-  for (const auto& [name, value] : size) text = fill_slot(std::move(text), name, value);
-  return text;
-}
 
 // A file system without locks leaves the runs to themselves.
 descriptor wait_for_turn_in(const fs::path& folder) {

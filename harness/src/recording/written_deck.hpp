@@ -7,9 +7,6 @@
 
 namespace vramledger {
 
-// Each "{name}" of a param becomes its value.
-std::string with_values(std::string text, const param_values& size);
-
 // Keeps others that write decks for this folder waiting while the result lives, as tests do that
 // run side by side.
 [[nodiscard]] descriptor wait_for_turn_in(const std::filesystem::path& folder);

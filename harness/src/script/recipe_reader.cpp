@@ -18,8 +18,7 @@ constexpr std::int64_t largest_value = std::int64_t{1} << 40;
 std::string read_word(const json_node& node, const param_values& params) {
   std::string word = node.text();
   if (word.find('\0') != std::string::npos) node.fail("the text holds a NUL", "Remove it");
-  for (const auto& [name, value] : params) word = fill_slot(std::move(word), name, value);
-  return word;
+  return with_values(std::move(word), params);
 }
 
 std::vector<suppression> read_suppressions(const json_node& list) {
@@ -97,6 +96,16 @@ std::vector<param_values> read_recorded_sizes(const json_node& recorded) {
 
 }  // namespace
 
+std::string with_values(std::string text, const param_values& size) {
+  for (const auto& [name, value] : size) text = fill_slot(std::move(text), name, value);
+  return text;
+}
+
+std::int64_t count_of_values(const param_choice& param) {
+  return param.listed.empty() ? (param.most - param.least) / param.stride + 1
+                              : std::ssize(param.listed);
+}
+
 program read_program(const json_node& keys, const std::filesystem::path& file,
                      const param_values& params) {
   program watched;
@@ -135,9 +144,7 @@ param_choice parse_param_choice(const std::string& name, const std::string& text
   param_choice choice{name, text};
   const std::size_t dots = text.find("..");
   dots == std::string::npos ? parse_list(choice) : parse_range(choice, dots);
-  const std::int64_t values = choice.listed.empty()
-                                  ? (choice.most - choice.least) / choice.stride + 1
-                                  : std::ssize(choice.listed);
+  const std::int64_t values = count_of_values(choice);
   if (values >= fewest_values) return choice;
   throw value_error(
       fmt::format("too few sizes: {} cannot confirm any formula", count_of(values, "size")),

@@ -15,6 +15,10 @@ program read_program(const json_node& keys, const std::filesystem::path& file,
                      const param_values& params);
 recording_facts read_recording(const json_node& recorded, const std::filesystem::path& file);
 
+// Each "{name}" of a param becomes its value.
+std::string with_values(std::string text, const param_values& size);
+std::int64_t count_of_values(const param_choice& param);
+
 // These two throw value_error.
 param_choice parse_param_choice(const std::string& name, const std::string& text);
 // "FROM:TO".
