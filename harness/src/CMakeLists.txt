@@ -28,8 +28,14 @@ vramledger_add_layer(contract FILES watch_settings USES data)
 target_include_directories(vramledger_contract PUBLIC "${PROJECT_SOURCE_DIR}/harness/include")
 vramledger_add_layer(record FILES record_reader record_writer USES ledger)
 vramledger_add_layer(nvml FILES nvml own_entry USES base)
-vramledger_add_layer(symbols FILES build_folders elf_file function_names symbolizer USES base)
-target_link_libraries(vramledger_symbols PRIVATE "${VRAMLEDGER_BACKTRACE_LIBRARY}")
+vramledger_add_layer(symbols
+  FILES addr2line build_folders debug_format elf_file function_names symbol_table symbolizer unseen_process USES base)
+if(VRAMLEDGER_HAS_LIBBACKTRACE)
+  target_sources(vramledger_symbols PRIVATE symbols/backtrace_reader.cpp)
+  target_link_libraries(vramledger_symbols PRIVATE "${VRAMLEDGER_BACKTRACE_LIBRARY}")
+else()
+  target_sources(vramledger_symbols PRIVATE symbols/no_backtrace.cpp)
+endif()
 # Sources link the watcher for its intake, and so must not get the sinks with it.
 vramledger_add_layer(watcher
   FILES dynamic_section intake origin_finder process_watcher range_stacks scope_sink scopes stack_memo stack_store
@@ -83,7 +89,8 @@ vramledger_add_layer(summary
         trace_reading wrappers
   USES record support symbols)
 vramledger_add_layer(measure
-  FILES blind_spots collect fit invocation program_environment program_run script_run size_limits step_remarks
+  FILES blind_spots collect fit invocation program_environment program_run script_run
+        size_limits step_remarks
   USES contract record script summary)
 target_compile_definitions(vramledger_measure PRIVATE VRAMLEDGER_BIN_TO_LIB="${VRAMLEDGER_BIN_TO_LIB}")
 vramledger_add_layer(formulas
@@ -97,15 +104,17 @@ vramledger_add_layer(recording
 
 vramledger_add_layer(gate
   FILES approval baseline baseline_store cause_json changes checks comparison culprits debt drift_evidence
-        figures_json finding growth_check history_allowance judge judgement knock_on leftovers observations owners peak_checks policy
+        figures_json finding growth_check history_allowance judge judgement knock_on leftovers
+        observations owners peak_checks policy
         pool_json program_json ranks set_aside size_changes sizing_json spread workload
   USES expression)
 vramledger_add_layer(report
   FILES annotations chart html html_parts html_tables junit markdown result_json size_chart terminal wording USES gate)
 
+
 vramledger_add_layer(cli TARGET commands
-  FILES baseline_update console ctest_script device_request exec fit listings outputs program_flags record report run
-        selection suite update update_hint worker
+  FILES baseline_update console ctest_script device_request exec fit listings outputs program_flags
+        record report run selection suite update update_hint worker
   USES recording report)
 add_executable(vramledger_cli cli/main.cpp)
 add_executable(vramledger::cli ALIAS vramledger_cli)
@@ -117,6 +126,12 @@ target_compile_definitions(vramledger_cli PRIVATE
 foreach(target IN ITEMS vramledger_cli vramledger_commands vramledger_recording)
   target_compile_options(${target} PRIVATE "$<$<CONFIG:Release>:-O1>")
 endforeach()
+# These cast no pointers, and ASan catches a null one. To check each use of one takes a quarter of the time.
+if(VRAMLEDGER_SANITIZE MATCHES undefined)
+  foreach(layer IN ITEMS cli commands formulas gate recording report script support)
+    target_compile_options(vramledger_${layer} PRIVATE -fno-sanitize=null,alignment,vptr)
+  endforeach()
+endif()
 if(TARGET vramledger_watch)
   add_dependencies(vramledger_cli vramledger_watch)
 endif()

@@ -25,7 +25,7 @@ scope_result result_of(const scope_view& view, bool find_lines) {
     result.run.blind_pools.push_back({std::string(pool)});
 
   static std::mutex mutex;
-  static symbolizer& symbols = *new symbolizer(symbolizer::of::this_process);
+  static symbolizer& symbols = *new symbolizer(symbols_of::this_process);
   const std::lock_guard lock(mutex);
   stack_namer stacks(*view.stacks, find_lines ? &symbols : nullptr);
   result.run.figures = summarize(*view.figures, *view.ranges, 0, {.namer = &stacks});

@@ -66,17 +66,20 @@ std::vector<std::string> notes_on_frameworks(const process_facts& facts,
   return notes;
 }
 
-std::vector<std::string> notes_on_missing_lines(const measurement& figures) {
+std::vector<std::string> notes_on_missing_lines(const measurement& figures,
+                                                const symbolizer& symbols) {
+  using enum symbolizer::obstacle;
   std::set<std::string> stripped;
-  std::set<std::string> without_lines;
+  std::map<symbolizer::obstacle, std::set<std::string>> without_lines;
   std::set<std::string> unread;
   for (const block_group& group : figures.blocks) {
     const stack_line& own = group.site.own;
     if (!counts_bytes(group.measure) || group.suppressed || own.module.empty()) continue;
+    const symbolizer::obstacle obstacle = symbols.obstacle_in(own.module);
     if (own.function.empty()) {
       stripped.insert(own.module);
-    } else if (own.file.empty()) {
-      without_lines.insert(own.module);
+    } else if (own.file.empty() || obstacle == split_dwarf) {
+      without_lines[obstacle].insert(own.module);
     } else if (group.site.text.empty()) {
       unread.insert(own.file);
     }
@@ -88,8 +91,17 @@ std::vector<std::string> notes_on_missing_lines(const measurement& figures) {
   };
   add_note(stripped,
            " is stripped, so its blocks have no line. Build it with -g, and don't strip it");
-  add_note(without_lines,
+  add_note(without_lines[none],
            " lacks debug information, so some blocks have no line. Build it with -g");
+  add_note(without_lines[no_addr2line],
+           " has debug information that needs addr2line, which is missing or cannot read it, so "
+           "its blocks have no line. Install binutils 2.40 or newer");
+  add_note(without_lines[unusual_format],
+           " has debug information in zstd or 64 bits that addr2line did not read, so some blocks "
+           "have no line. Use -gz=zlib, and with GCC's -gdwarf64 add -gno-as-loc-support");
+  add_note(without_lines[split_dwarf],
+           " was built with -gsplit-dwarf, which hides what was inlined, so a line may be that of "
+           "a function inlined into the one named. Build it without that");
   add_note(unread,
            " cannot be read, so the source line's text is missing. Put the sources where they were "
            "at the build");

@@ -5,6 +5,7 @@
 #include "data/program.hpp"
 
 // What a run could not see, though it was measured whole.
+#include "symbols/symbolizer.hpp"
 
 namespace vramledger {
 
@@ -17,6 +18,7 @@ std::vector<std::string> notes_on_frameworks(const process_facts& facts,
                                              const measurement& figures);
 
 // Why some blocks have no line or no text, each with its remedy.
-std::vector<std::string> notes_on_missing_lines(const measurement& figures);
+std::vector<std::string> notes_on_missing_lines(const measurement& figures,
+                                                const symbolizer& symbols);
 
 }  // namespace vramledger

@@ -25,15 +25,20 @@ elf_file::elf_file(const std::string& path) : file_(open(path.c_str(), O_RDONLY 
   for (std::size_t index = 0; index < header.e_shnum; ++index) {
     const Elf64_Shdr section = section_at(index);
     const std::string name = read(names, section.sh_name, longest_name);
-    if ((section.sh_flags & SHF_COMPRESSED) == 0)
-      sections_.emplace(name.substr(0, name.find('\0')), section);
+    sections_.emplace(name.substr(0, name.find('\0')), section);
   }
+}
+
+const Elf64_Shdr* elf_file::header_of(const std::string& section) const {
+  const auto found = sections_.find(section);
+  return found == sections_.end() ? nullptr : &found->second;
 }
 
 std::string elf_file::read(const std::string& section, std::uint64_t offset,
                            std::size_t most) const {
-  const auto found = sections_.find(section);
-  return found == sections_.end() ? "" : read(found->second, offset, most);
+  const Elf64_Shdr* header = header_of(section);
+  const bool is_plain = header != nullptr && (header->sh_flags & SHF_COMPRESSED) == 0;
+  return is_plain ? read(*header, offset, most) : "";
 }
 
 std::string elf_file::read(const Elf64_Shdr& section, std::uint64_t offset,

@@ -1,71 +1,38 @@
 #include "symbols/symbolizer.hpp"
 
-#include <backtrace.h>
-#include <link.h>
-#include <unistd.h>
-
-#include "symbols/function_names.hpp"
-
 namespace vramledger {
-namespace {
 
-// A frame without symbols is reported as such.
-void ignore_error(void*, const char*, int) {}
-
-dl_phdr_info main_program() {
-  dl_phdr_info found{};
-  dl_iterate_phdr(
-      [](dl_phdr_info* first, std::size_t, void* result) {
-        *static_cast<dl_phdr_info*>(result) = *first;
-        return 1;
-      },
-      &found);
-  return found;
+std::vector<source_frame> symbolizer::by_addr2line(const std::string& path, known_module& module,
+                                                   std::uint64_t address) {
+  if (!module.functions) {
+    module.functions.emplace(module.file);
+    if (module.format.has_lines || module.format.may_lie_elsewhere) module.lines.emplace(path);
+  }
+  std::vector<source_frame> frames;
+  if (module.lines) frames = module.lines->frames_at(address);
+  if (frames.empty()) frames.emplace_back().set_symbol(module.functions->at(address));
+  return frames;
 }
-
-void name_function(source_frame& frame, const char* symbol) {
-  frame.symbol = symbol != nullptr ? symbol : "";
-  frame.function = readable_function_name(frame.symbol);
-}
-
-}  // namespace
 
 std::vector<source_frame> symbolizer::look_up(std::string_view module_path,
                                               std::uint64_t module_base, std::uint64_t address) {
-  const auto [entry, is_new] = states_.try_emplace(std::string(module_path), nullptr);
-  if (whose_ == of::ended_process) {
-    if (is_new && access(entry->first.c_str(), R_OK) == 0)
-      entry->second = backtrace_create_state(entry->first.c_str(), 0, ignore_error, nullptr);
-    // libbacktrace takes the file for our own executable, and places it where that is.
-    if (module_base != 0) address += main_program().dlpi_addr - module_base;
-  } else if (is_new) {
-    // A state knows the libraries that were loaded at its first use.
-    if (modules_at_newest_ != main_program().dlpi_adds)
-      newest_ = backtrace_create_state(nullptr, 0, ignore_error, nullptr);
-    modules_at_newest_ = main_program().dlpi_adds;
-    entry->second = newest_;
-  }
-
-  std::vector<source_frame> frames;
-  if (entry->second == nullptr) return {source_frame{}};
-  backtrace_pcinfo(
-      entry->second, address,
-      [](void* found, std::uintptr_t, const char* file, int line, const char* function) {
-        source_frame frame{.file = file != nullptr ? file : "", .line = line};
-        name_function(frame, function);
-        static_cast<std::vector<source_frame>*>(found)->push_back(std::move(frame));
-        return 0;
-      },
-      ignore_error, &frames);
+  const std::string path(module_path);
+  known_module& module = modules_.try_emplace(path, path).first->second;
+  if (!backtrace_reader::is_built_in || module.format.is_unusual)
+    return by_addr2line(path, module, address - module_base);
+  std::vector<source_frame> frames = backtrace_.frames_at(path, module_base, address);
   if (frames.empty()) frames.emplace_back();
-  if (!frames.back().function.empty()) return frames;
-  backtrace_syminfo(
-      entry->second, address,
-      [](void* frame, std::uintptr_t, const char* symbol, std::uintptr_t, std::uintptr_t) {
-        name_function(*static_cast<source_frame*>(frame), symbol);
-      },
-      ignore_error, &frames.back());
   return frames;
+}
+
+symbolizer::obstacle symbolizer::obstacle_in(std::string_view file_name) const {
+  for (const auto& [path, module] : modules_) {
+    if (base_name(path) != file_name || !module.format.has_lines) continue;
+    if (module.lines && !module.lines->answers()) return obstacle::no_addr2line;
+    if (module.format.is_split) return obstacle::split_dwarf;
+    if (module.format.is_unusual) return obstacle::unusual_format;
+  }
+  return obstacle::none;
 }
 
 }  // namespace vramledger

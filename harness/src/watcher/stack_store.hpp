@@ -43,7 +43,7 @@ class stack_store {
   table_storage& storage_;
   suppression_list libraries_;
   suppression_list functions_;
-  symbolizer symbols_{symbolizer::of::this_process};
+  symbolizer symbols_{symbols_of::this_process};
   stack_memo memo_;
   trait_reader traits_;
   std::map<std::vector<std::uint64_t>, stored_stack> by_addresses_;
