@@ -29,7 +29,7 @@ class param_table {
     names_.param_names = std::move(names);
     for (const std::string& name : names_.param_names) value_of(name);
     // A default that this variant replaces must still be well formed.
-    for (const std::string& name : names_.param_names) read_expression(nodes_->at(name), names_);
+    for (const std::string& name : names_.param_names) read_condition(nodes_->at(name), names_);
   }
   param_table(const param_table&) = delete;
   param_table& operator=(const param_table&) = delete;
@@ -54,7 +54,7 @@ class param_table {
     for (const std::string& used :
          node->is_text() ? words_of(node->text()) : std::vector<std::string>{})
       value_of(used);
-    const std::int64_t value = read_constant(*node, names_);
+    const std::int64_t value = read_param(*node, names_);
     pending_.erase(name);
     return values_[name] = value;
   }
@@ -241,7 +241,7 @@ std::vector<param_values> case_file::variants(const param_values& settings) cons
     for (const param_values& partial : all) {
       std::set<std::int64_t> seen;
       for (const json_node& item : items) {
-        const std::int64_t value = crossed.emplace_back(partial)[name] = read_constant(item, {});
+        const std::int64_t value = crossed.emplace_back(partial)[name] = read_param(item, {});
         if (!seen.insert(value).second) item.fail("the value is repeated", "List it once");
       }
     }
@@ -264,13 +264,8 @@ case_spec case_file::instantiate(const param_values& variant,
                  .variant = variant,
                  .asked = read_rules(root_, params.names())};
   if (const auto description = root_.find("description")) spec.description = description->text();
-  if (const auto timeout = root_.find("timeout")) {
-    spec.timeout_seconds = placed(timeout->place(), [&] {
-      return as_timeout(timeout->is_text()
-                            ? static_cast<double>(read_constant(*timeout, params.names()))
-                            : timeout->real());
-    });
-  }
+  if (const auto timeout = root_.find("timeout"))
+    spec.timeout_seconds = read_timeout(*timeout, params.names());
   if (root_.find("command")) {
     spec.watched = read_program(root_, source_->file, params.values());
     spec.watched->least_steps = read_steps(root_, "steps", params.names(), limits::bytes);

@@ -15,6 +15,7 @@ class case_file {
   explicit case_file(case_source source);
   static case_file load(const std::filesystem::path& file);
 
+  [[nodiscard]] const std::string& path() const { return source_->file; }
   [[nodiscard]] const std::vector<std::string>& param_names() const { return param_names_; }
   [[nodiscard]] bool has_param(const std::string& name) const;
 

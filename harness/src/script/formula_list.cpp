@@ -11,7 +11,7 @@ namespace vramledger {
 namespace {
 
 std::string expression_text(const json_node& node) {
-  return node.is_text() ? node.text() : std::to_string(read_constant(node, {}));
+  return node.is_text() ? node.text() : std::to_string(read_param(node, {}));
 }
 
 bool needs_brackets_as_factor(std::string_view text) {

@@ -165,8 +165,8 @@ class reader {
       std::vector<std::string_view> keys = known->second;
       keys.insert(keys.end(), {"op", "if"});
       node.allow_keys(keys);
-      read.push_back({read_action(verb.text(), node), optional_expression(node, "if"), verb.text(),
-                      place_of(node)});
+      read.push_back(
+          {read_action(verb.text(), node), condition_of(node), verb.text(), place_of(node)});
       if (const auto error = node.find("approximate"))
         has_approximate_sizes_ |= read_share(*error) > 0;
     }
@@ -219,6 +219,11 @@ class reader {
         std::move(name),
         node.find("color") ? std::optional(read_color(node.at("color"))) : std::nullopt,
         read_operations(node.at("do")), is_set(node, "scoped")};
+  }
+
+  [[nodiscard]] std::optional<expression> condition_of(const json_node& node) const {
+    const auto found = node.find("if");
+    return found ? std::optional(read_condition(*found, scope_)) : std::nullopt;
   }
 
   [[nodiscard]] std::optional<expression> optional_expression(const json_node& node,
@@ -314,7 +319,7 @@ class reader {
 
   // Whether "n" is a number or an array shows only where the define uses it, so keep both readings.
   [[nodiscard]] op::call::actual read_actual(const json_node& node) const {
-    if (!node.is_text()) return {read_expression(node, scope_), {}};
+    if (!node.is_text()) return {read_condition(node, scope_), {}};
     op::call::actual actual;
     try {
       actual.value = expression::parse(node.text(), scope_);
@@ -343,7 +348,7 @@ class reader {
   op::assertion read_assertion(const json_node& node, bool wanted) {
     const json_node that = node.at("that");
     scope_.has_gauges = true;
-    op::assertion read{read_expression(that, scope_), wanted, ""};
+    op::assertion read{read_condition(that, scope_), wanted, ""};
     scope_.has_gauges = false;
     read.message =
         fmt::format("{}is {}", that.is_text() ? quote(that.text()) + " " : "the condition ",

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <strings.h>
 
+#include <cctype>
 #include <charconv>
 
 #include "base/limits.hpp"
@@ -11,9 +12,30 @@
 namespace vramledger {
 
 expression read_expression(const json_node& node, const scope& names) {
-  if (node.is_boolean()) return expression(node.boolean() ? 1 : 0);
+  if (node.is_boolean())
+    node.fail("this is true or false, where a size or a count belongs", "Write a number");
   if (!node.is_text()) return expression(node.integer());
   return placed(node.place(), [&] { return expression::parse(node.text(), names); });
+}
+
+expression read_condition(const json_node& node, const scope& names) {
+  return node.is_boolean() ? expression(node.boolean() ? 1 : 0) : read_expression(node, names);
+}
+
+std::int64_t read_param(const json_node& node, const scope& names) {
+  return placed(node.place(), [&] { return read_condition(node, names).evaluate({}); });
+}
+
+double read_timeout(const json_node& node, const scope& names) {
+  if (!node.is_text()) return placed(node.place(), [&] { return as_timeout(node.real()); });
+  // An expression would take "5m" for a size with a misspelt unit.
+  const std::string& text = node.text();
+  const std::size_t unit = text.find_first_not_of("0123456789. ");
+  if (unit > 0 && unit != std::string::npos &&
+      std::isalpha(static_cast<unsigned char>(text[unit])) != 0)
+    node.fail("a time-out takes no unit", "Give it in seconds, as 300 for five minutes");
+  return placed(node.place(),
+                [&] { return as_timeout(static_cast<double>(read_constant(node, names))); });
 }
 
 std::int64_t read_constant(const json_node& node, const scope& names) {

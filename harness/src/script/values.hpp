@@ -19,6 +19,10 @@ auto placed(const std::string& place, Read read) {
 }
 
 expression read_expression(const json_node& node, const scope& names);
+// These two also take true and false, as 1 and 0.
+expression read_condition(const json_node& node, const scope& names);
+std::int64_t read_param(const json_node& node, const scope& names);
+double read_timeout(const json_node& node, const scope& names);
 std::int64_t read_constant(const json_node& node, const scope& names);
 std::int64_t read_size(const json_node& node, const scope& names);
 // "15%" gives 0.15.

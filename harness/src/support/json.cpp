@@ -8,6 +8,7 @@
 #include <set>
 
 #include "base/limits.hpp"
+#include "support/json_tokens.hpp"
 
 namespace vramledger {
 namespace {
@@ -38,9 +39,9 @@ class screening final : public nlohmann::json_sax<json> {
   bool parse_error(std::size_t, const std::string&, const json::exception& error) override {
     std::string_view message = error.what();
     message.remove_prefix(message.find("] ") + 2);
-    throw input_error(file_, printable(message.substr(0, 300)),
-                      "Mend the JSON there (save it as UTF-8, with no comma after a last item), "
-                      "or restore the file from version control");
+    throw input_error(
+        file_, printable(message.substr(0, 300)),
+        "Mend the JSON there (save it as UTF-8), or restore the file from version control");
   }
 
  private:
@@ -140,11 +141,12 @@ json_node json_node::parse(std::string_view text, const std::string& file) {
     throw input_error(fmt::format("{}: byte {}", file, nul + 1), "holds a NUL byte",
                       "Save the file as UTF-8, or restore it from version control");
   }
+  const std::string plain = without_trailing_commas(std::string(text));
   screening first_pass(file);
-  json::sax_parse(text, &first_pass, json::input_format_t::json, true, true);
+  json::sax_parse(plain, &first_pass, json::input_format_t::json, true, true);
   auto owner = std::make_shared<document>();
   owner->file = file;
-  owner->root = json::parse(text, nullptr, true, true);
+  owner->root = json::parse(plain, nullptr, true, true);
   return {owner, owner->root, ""};
 }
 
@@ -274,6 +276,19 @@ void json_node::allow_keys(std::span<const std::string_view> keys) const {
     member(item.key(), item.value())
         .fail("unknown key " + quote(item.key()), suggest(item.key(), keys));
   }
+}
+
+std::string without_trailing_commas(std::string text) {
+  std::size_t comma = std::string::npos;  // the latest token, if that is one and follows a value
+  char before = '[';
+  for (std::size_t at = next_json_token(text, 0); at < text.size();
+       at = next_json_token(text, end_of_json_token(text, at))) {
+    const char token = text[at];
+    if ((token == ']' || token == '}') && comma != std::string::npos) text[comma] = ' ';
+    comma = token == ',' && before != '[' && before != '{' ? at : std::string::npos;
+    before = token;
+  }
+  return text;
 }
 
 std::string dump_json(const json& value) {

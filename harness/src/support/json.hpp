@@ -23,7 +23,8 @@ inline constexpr int format_version = 1;
 // A value in a JSON file that knows its place, so that every complaint about it can name that.
 class json_node {
  public:
-  // Takes comments and a BOM. Refuses repeated keys, conflict markers and deep nesting.
+  // Takes comments, trailing commas and a BOM. Refuses repeated keys, conflict markers and deep
+  // nesting.
   static json_node parse(std::string_view text, const std::string& file);
 
   [[nodiscard]] std::string place() const;
@@ -76,6 +77,9 @@ class json_node {
   const json* value_;
   std::string path_;
 };
+
+// A blank takes the place of each comma after a last item, so that errors keep their positions.
+std::string without_trailing_commas(std::string text);
 
 // Sorted keys, and one line for each innermost object or list, so that diffs read well.
 std::string dump_json(const json& value);

@@ -4,46 +4,25 @@
 #include <nlohmann/json.hpp>
 
 #include "support/json.hpp"
+#include "support/json_tokens.hpp"
 
 namespace vramledger {
-namespace {
-
-constexpr const char* blanks = " \t\r\n";
-
-}  // namespace
 
 std::string canonical_json(const std::string& value) {
-  return json::parse(value, nullptr, true, true).dump();
-}
-
-// A token is a text in quotes, or else one byte.
-std::size_t json_object_text::end_of_token(std::size_t start) const {
-  std::size_t last = start;
-  if (text_[start] == '"') {
-    for (++last; text_[last] != '"'; ++last) last += text_[last] == '\\' ? 1 : 0;
-  }
-  return last + 1;
-}
-
-std::size_t json_object_text::next_token(std::size_t from) const {
-  for (from = text_.find_first_not_of(blanks, from); text_[from] == '/';
-       from = text_.find_first_not_of(blanks, from))
-    from =
-        text_[from + 1] == '*' ? text_.find("*/", from + 2) + 2 : text_.find_first_of("\r\n", from);
-  return from;
+  return json::parse(without_trailing_commas(value), nullptr, true, true).dump();
 }
 
 json_object_text::member json_object_text::member_at(std::size_t start) const {
-  member found{json::parse(text_.substr(start, end_of_token(start) - start)), start};
-  const std::size_t colon = next_token(end_of_token(start));
-  std::size_t at = found.value_start = next_token(colon + 1);
+  member found{json::parse(text_.substr(start, end_of_json_token(text_, start) - start)), start};
+  const std::size_t colon = next_json_token(text_, end_of_json_token(text_, start));
+  std::size_t at = found.value_start = next_json_token(text_, colon + 1);
   for (int depth = 0; depth > 0 || (text_[at] != ',' && text_[at] != '}');
-       at = next_token(found.value_end)) {
+       at = next_json_token(text_, found.value_end)) {
     if (text_[at] == '{' || text_[at] == '[') ++depth;
     if (text_[at] == '}' || text_[at] == ']') --depth;
-    found.value_end = end_of_token(at);
+    found.value_end = end_of_json_token(text_, at);
     found.has_comment |=
-        depth > 0 && text_[text_.find_first_not_of(blanks, found.value_end)] == '/';
+        depth > 0 && text_[text_.find_first_not_of(json_blanks, found.value_end)] == '/';
   }
   found.separator = at;
   return found;
@@ -53,9 +32,9 @@ std::vector<json_object_text::member> json_object_text::members() const {
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   std::vector<member> all;
   std::size_t separator =
-      next_token(text_.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
-  while (text_[separator] != '}' && text_[next_token(separator + 1)] != '}')
-    separator = all.emplace_back(member_at(next_token(separator + 1))).separator;
+      next_json_token(text_, text_.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+  while (text_[separator] != '}' && text_[next_json_token(text_, separator + 1)] != '}')
+    separator = all.emplace_back(member_at(next_json_token(text_, separator + 1))).separator;
   return all;
 }
 
@@ -84,11 +63,11 @@ void json_object_text::set(const std::string& key, const std::string& value) {
   const std::string added = json(key).dump() + ": " + value;
   const std::vector<member> all = members();
   if (all.empty()) {
-    text_.insert(next_token(0) + 1, added);
+    text_.insert(next_json_token(text_, 0) + 1, added);
     return;
   }
   const member& last = all.back();
-  const std::size_t indent = text_.find_last_not_of(blanks, last.start - 1) + 1;
+  const std::size_t indent = text_.find_last_not_of(json_blanks, last.start - 1) + 1;
   const std::size_t line_end = text_.rfind('\n', last.start);
   const bool has_own_line = line_end != std::string::npos && line_end >= indent;
   text_.insert(last.value_end,
@@ -99,14 +78,14 @@ void json_object_text::erase(const std::string& key) {
   const std::vector<member> all = members();
   const auto found = std::ranges::find(all, key, &member::key);
   if (found == all.end()) return;
-  const bool is_last = found + 1 == all.end();
-  if (!is_last) text_.erase(found->separator, 1);
+  const bool has_comma = text_[found->separator] == ',';
+  if (has_comma) text_.erase(found->separator, 1);
   // The line break after a comment must stay, unless another follows.
   const bool ends_its_line = text_[found->value_end] == '\n';
   const std::size_t start =
-      ends_its_line ? text_.find_last_not_of(blanks, found->start - 1) + 1 : found->start;
+      ends_its_line ? text_.find_last_not_of(json_blanks, found->start - 1) + 1 : found->start;
   text_.erase(start, found->value_end - start);
-  if (is_last && found != all.begin()) text_.erase(found[-1].separator, 1);
+  if (!has_comma && found != all.begin()) text_.erase(found[-1].separator, 1);
 }
 
 }  // namespace vramledger

@@ -30,8 +30,6 @@ class json_object_text {
     bool has_comment = false;
   };
 
-  [[nodiscard]] std::size_t end_of_token(std::size_t start) const;
-  [[nodiscard]] std::size_t next_token(std::size_t from) const;
   [[nodiscard]] member member_at(std::size_t start) const;
   [[nodiscard]] std::vector<member> members() const;
   [[nodiscard]] std::optional<member> find(const std::string& key) const;
