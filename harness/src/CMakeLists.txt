@@ -104,9 +104,9 @@ vramledger_add_layer(recording
 
 vramledger_add_layer(gate
   FILES approval baseline baseline_store cause_json changes checks comparison culprits debt drift_evidence
-        figures_json finding growth_check history_allowance judge judgement knock_on leftovers
+        figures_json finding growth_check history_allowance judge judgement knock_on leftovers numbered_ranges
         observations owners peak_checks policy
-        pool_json program_json ranks set_aside size_changes sizing_json spread workload
+        pool_json program_json ranks set_aside size_changes sizing_json spread tolerated workload
   USES expression)
 vramledger_add_layer(report
   FILES annotations chart html html_parts html_tables junit markdown result_json size_chart terminal wording USES gate)

@@ -56,10 +56,13 @@ struct measured_run {
   std::optional<invocation> given;  // of a whole program
   std::optional<std::int64_t> rank;
   process_set processes;
+  std::int64_t least_ranks = 0;  // what is known of the job's size where its launcher does not say
+  std::string job;               // the same for all ranks of one run, and empty if not known
   device_identity device;
   rules asked;
   measurement figures;
   gauge_figures spread;
+  std::optional<range_spreads> range_spread;  // only of several runs
   std::vector<blind_pool> blind_pools;
   std::optional<sizing> sizes;
   std::shared_ptr<const block_trace> trace;  // only of a program that is traced

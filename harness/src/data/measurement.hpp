@@ -53,6 +53,9 @@ struct range_figures {
   bool is_of_a_library = false;  // or lies below one that is
 };
 
+// By how much the peak of a gauge in a range varied between runs.
+using range_spreads = std::map<std::pair<std::string, gauge>, double>;
+
 // Stands for the text of all lines of a program that has no symbols.
 inline constexpr std::string_view stripped_statement = "(stripped)";
 

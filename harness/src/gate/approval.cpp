@@ -1,11 +1,14 @@
 #include "gate/approval.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "gate/checks.hpp"
 #include "gate/judge.hpp"
+#include "gate/tolerated.hpp"
 #include "gate/workload.hpp"
+#include "support/text.hpp"
 
 namespace vramledger {
 namespace {
@@ -33,7 +36,22 @@ std::vector<std::string> refusals_of(const measured_run& run,
   return refusals;
 }
 
+constexpr auto is_a_rise_of_measured = [](const tolerated_rises::value_type& rise) {
+  return !is_exact(rise.first.second);
+};
+
+tolerated_rises tolerated_by(const measured_run& run, const baseline& next,
+                             const std::optional<reference>& against, bool has_new_debt) {
+  tolerated_rises rises = rises_within_tolerance(run, next, against ? &*against : nullptr);
+  // Whoever accepts a leak accepts what the driver holds for it.
+  const bool is_first_reading = !against || !against->joined.figures[gauge::measured].known();
+  if (has_new_debt || (is_first_reading && !next.debt.empty()))
+    std::erase_if(rises, is_a_rise_of_measured);
+  return rises;
+}
+
 baseline portable_part(baseline whole) {
+  std::erase_if(whole.tolerated, is_a_rise_of_measured);
   whole.figures = with_measured_of(std::move(whole.figures), {});
   whole.environment.reset();
   std::erase_if(whole.debt, [](const debt_entry& debt) { return !is_exact(debt.measure); });
@@ -47,6 +65,7 @@ baseline profile_part(baseline whole) {
   kept.taken_exact = whole.figures.taken_exact;
   whole.figures = with_measured_of(std::move(kept), whole.figures);
   whole.sizes.reset();
+  std::erase_if(whole.tolerated, std::not_fn(is_a_rise_of_measured));
   std::set<cause_id> portable_causes;
   for (const debt_entry& debt : whole.debt) {
     if (is_exact(debt.measure)) portable_causes.insert(debt.cause);
@@ -56,8 +75,29 @@ baseline profile_part(baseline whole) {
   return whole;
 }
 
+// `measured` as it would have been if the exact figures had stayed at `kept`.
+void take_back_exact_change(figures& measured, const figures& exact, const figures& kept) {
+  for (const number which : all_numbers) {
+    if (measured[which] && exact[which] && kept[which])
+      measured[which] = std::max(0.0, *measured[which] - (*exact[which] - *kept[which]));
+  }
+}
+
+template <class Figures>
+void take_back_exact_changes(Figures& mixed, const Figures& fresh) {
+  take_back_exact_change(mixed.gauges[gauge::measured], figures_of(fresh.gauges, gauge::allocated),
+                         figures_of(mixed.gauges, gauge::allocated));
+  take_back_exact_change(mixed.taken_measured, fresh.taken_exact, mixed.taken_exact);
+}
+
 baseline with_new_measured(baseline old, const baseline& fresh) {
   old.figures = with_measured_of(std::move(old.figures), fresh.figures);
+  take_back_exact_changes(old.figures, fresh.figures);
+  if (old.figures.net && fresh.figures.net)
+    take_back_exact_changes(*old.figures.net, *fresh.figures.net);
+  std::erase_if(old.tolerated, is_a_rise_of_measured);
+  std::ranges::copy_if(fresh.tolerated, std::inserter(old.tolerated, old.tolerated.end()),
+                       is_a_rise_of_measured);
   old.spread.erase(gauge::measured);
   if (fresh.spread.contains(gauge::measured))
     old.spread[gauge::measured] = fresh.spread.at(gauge::measured);
@@ -65,6 +105,22 @@ baseline with_new_measured(baseline old, const baseline& fresh) {
   std::erase_if(old.debt, [](const debt_entry& debt) { return !is_exact(debt.measure); });
   old.debt.insert(old.debt.end(), fresh.debt.begin(), fresh.debt.end());
   return old;
+}
+
+// A flag for each unaccepted cause that a report of `shown` names.
+std::vector<std::string> flags_for(const std::vector<finding>& unaccepted,
+                                   const std::vector<finding>& shown) {
+  std::set<cause_id> named;
+  const auto shown_groups = grouped_by_cause(shown);
+  for (const auto& group : first_of(shown_groups, causes_named)) named.insert(group[0]->cause);
+  std::vector<std::string> flags;
+  for (const auto& group : grouped_by_cause(unaccepted)) {
+    // One flag covers every gauge of its range.
+    const std::string flag = "--accept-debt=" + selector_of(*group[0]);
+    if (named.contains(group[0]->cause) && std::ranges::count(flags, flag) == 0)
+      flags.push_back(flag);
+  }
+  return flags;
 }
 
 }  // namespace
@@ -80,7 +136,8 @@ baseline baseline_of(const measured_run& run) {
                  {},
                  run.is_program && run.file.empty(),
                  run.given,
-                 run.sizes};
+                 run.sizes,
+                 run.range_spread};
   if (whole.sizes) whole.sizes->curves.clear();
   whole.figures.blocks = merged_by_name(std::move(whole.figures.blocks));
   std::erase_if(whole.figures.blocks, [](const block_group& group) { return group.suppressed; });
@@ -100,12 +157,9 @@ approval approve(const measured_run& run, const stored_baselines& stored,
   settlement settled = settle_debt(run, against ? &*against : nullptr, options);
   whole.debt = std::move(settled.debt);
   outcome.unaccepted = std::move(settled.unaccepted);
-  std::set<std::string> flags;  // one flag covers every gauge of its range
-  for (const auto& group : grouped_by_cause(outcome.unaccepted)) {
-    const std::string flag = "--accept-debt=" + selector_of(*group.front());
-    if (flags.insert(flag).second) outcome.flags_needed.push_back(flag);
-  }
+  outcome.flags_needed = flags_for(outcome.unaccepted, outcome.unaccepted);
   if (outcome.refused()) return outcome;
+  whole.tolerated = tolerated_by(run, whole, against, settled.has_new_debt);
 
   if (run.is_program) {
     outcome.profile = options.only_measured ? with_new_measured(*stored.profile, whole) : whole;
@@ -117,10 +171,11 @@ approval approve(const measured_run& run, const stored_baselines& stored,
 }
 
 std::optional<std::vector<std::string>> flags_to_approve(const measured_run& run,
-                                                         const stored_baselines& stored) {
-  approval attempt = approve(run, stored, {});
+                                                         const stored_baselines& stored,
+                                                         const std::vector<finding>& shown) {
+  const approval attempt = approve(run, stored, {});
   if (!attempt.refusals.empty()) return std::nullopt;
-  return std::move(attempt.flags_needed);
+  return flags_for(attempt.unaccepted, shown);
 }
 
 }  // namespace vramledger

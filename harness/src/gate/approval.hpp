@@ -21,8 +21,11 @@ struct approval {
 approval approve(const measured_run& run, const stored_baselines& stored,
                  const approval_options& options);
 
+// They accept no debt but what a report of `shown` names; `update` itself shows any other. None if
+// it would refuse the run whatever is given.
 std::optional<std::vector<std::string>> flags_to_approve(const measured_run& run,
-                                                         const stored_baselines& stored);
+                                                         const stored_baselines& stored,
+                                                         const std::vector<finding>& shown);
 
 // All of a result's figures, as one baseline with no debt.
 baseline baseline_of(const measured_run& run);

@@ -29,6 +29,7 @@ void add_profile(reference& into, const baseline& profile) {
     into.measured_gap = *measured_gap_then + *into.exact_gap - *exact_gap_then;
   }
   into.joined.environment = profile.environment;
+  into.joined.tolerated.insert(profile.tolerated.begin(), profile.tolerated.end());
   into.joined.debt.insert(into.joined.debt.end(), profile.debt.begin(), profile.debt.end());
 }
 
@@ -45,6 +46,12 @@ std::optional<reference> reference_from(const stored_baselines& stored, bool is_
   reference whole = reference_of(*exact);
   if (!is_program && stored.profile) add_profile(whole, *stored.profile);
   return whole;
+}
+
+double tolerated_in(const reference* against, check raised, gauge measure) {
+  if (against == nullptr) return 0;
+  const auto found = against->joined.tolerated.find({raised, measure});
+  return found != against->joined.tolerated.end() ? found->second : 0;
 }
 
 measurement with_measured_of(measurement into, const measurement& other) {

@@ -13,10 +13,6 @@
 namespace vramledger {
 namespace {
 
-double spread_of(const reference* against, gauge measure, number which) {
-  return against != nullptr ? figures_of(against->joined.spread, measure).or_zero(which) : 0;
-}
-
 void check_steady(comparison& with, gauge measure, const figures& values) {
   const figure& level = values[number::steady];
   const figure limit = with.stored(measure, number::steady);
@@ -36,14 +32,27 @@ void check_steady(comparison& with, gauge measure, const figures& values) {
   }
 }
 
+// The ranges with an owner that leaves more than it did, whatever the total does.
+std::vector<culprit> owners_that_leave_more(const comparison& with, gauge measure) {
+  if (!is_exact(measure) || !with.stored(measure, number::left)) return {};
+  std::vector<culprit> found = with.culprits.risen(
+      measure, number::left, "", allowance_for(with.run, measure, number::steady));
+  std::erase_if(found, [&](const culprit& each) {
+    return !with.is_owner_past_limit(measure, number::left, each);
+  });
+  return found;
+}
+
 void check_left(comparison& with, gauge measure, const figures& values) {
   figure limit = with.stored(measure, number::left);
-  if (!limit && !with.run.is_of_real_code() && is_exact(measure)) limit = 0;
+  if (!limit && must_leave_nothing(with.run, measure)) limit = 0;
+  if (!limit) return;
+  *limit -= tolerated_in(with.against, check::left, measure);
   const double left = values.or_zero(number::left);
-  if (!limit ||
-      !with.is_past_limit(measure, number::left, left - with.innocently_left[measure], *limit))
-    return;
-  for (const culprit& each : with.culprits_of(measure, number::left, left, *limit)) {
+  const bool is_total_past =
+      with.is_past_limit(measure, number::left, left - with.innocently_left[measure], *limit);
+  for (const culprit& each : is_total_past ? with.culprits_of(measure, number::left, left, *limit)
+                                           : owners_that_leave_more(with, measure)) {
     with.findings.push_back(finding_for(
         check::left, measure, each, each.value, each.before,
         fmt::format("{} ends at {} {}", name_of(measure), format_level(measure, each.value),
@@ -57,11 +66,10 @@ void check_drift(comparison& with, gauge measure) {
   const figure& taken = (is_exact(measure) ? with.now.taken_exact : with.now.taken_measured)[which];
   if (!counted || !taken) return;
   const double gap = *taken - *counted;
-  figure stored_gap;
-  if (with.against != nullptr)
-    stored_gap = is_exact(measure) ? with.against->exact_gap : with.against->measured_gap;
+  const figure stored_gap = with.against != nullptr ? with.against->gap(measure) : std::nullopt;
 
-  double limit = std::max(0.0, stored_gap.value_or(0));
+  double limit =
+      std::max(0.0, stored_gap.value_or(0) - tolerated_in(with.against, check::drift, measure));
   if (!stored_gap && !is_exact(measure)) {
     limit = loosest_estimate(*counted) - *counted;
     if (gap <= limit) return;

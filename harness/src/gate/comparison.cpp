@@ -13,6 +13,7 @@ std::vector<owner> owners_of(const measured_run& run, const reference* against,
   std::vector<owner> owners =
       pair_owners(run.figures, against != nullptr ? &against->joined : nullptr);
   innocently_left = excuse_leftovers(owners, run);
+  if (run.is_of_real_code()) follow_moved_leftovers(owners);
   return owners;
 }
 
@@ -29,9 +30,26 @@ figure comparison::stored(gauge measure, number which) const {
 }
 
 bool comparison::is_past_limit(gauge measure, number which, double value, double limit) const {
-  // The last term absorbs the rounding of a growth, and is far below one byte.
-  return beyond_spread(run, against, measure, which, value - limit) >
-         tolerance_of(run, against, measure, which) + 1e-3;
+  return is_past_tolerance(run, against, measure, which,
+                           value - limit - spread_of(against, measure, which));
+}
+
+bool comparison::is_owner_past_limit(gauge measure, number which, const culprit& owners) const {
+  double spread = spread_of(against, measure, which);
+  // No figure varies by more than its highest value. Older baselines hold the first run's owners.
+  if (against != nullptr && against->joined.range_spread) spread = std::min(spread, owners.before);
+  return is_past_tolerance(run, against, measure, which, owners.value - owners.before - spread);
+}
+
+bool comparison::is_range_past_limit(gauge measure, const std::string& path, double peak,
+                                     double before) const {
+  // Older baselines hold one spread for the gauge and all its ranges.
+  double spread = std::min(spread_of(against, measure, number::peak), before);
+  if (const auto& by_range = against->joined.range_spread) {
+    const auto found = by_range->find({path, measure});
+    spread = found != by_range->end() ? found->second : 0;
+  }
+  return is_past_tolerance(run, against, measure, number::peak, peak - before - spread);
 }
 
 std::string comparison::limit_text(gauge measure, number which, double limit) const {

@@ -15,6 +15,10 @@ struct comparison {
 
   [[nodiscard]] figure stored(gauge measure, number which) const;
   [[nodiscard]] bool is_past_limit(gauge measure, number which, double value, double limit) const;
+  // The same for a part of the gauge, which has a spread of its own.
+  [[nodiscard]] bool is_owner_past_limit(gauge measure, number which, const culprit& owners) const;
+  [[nodiscard]] bool is_range_past_limit(gauge measure, const std::string& path, double peak,
+                                         double before) const;
   // "(baseline 4 KiB)", or "(limit 0)" if the baseline has no such figure.
   [[nodiscard]] std::string limit_text(gauge measure, number which, double limit) const;
 

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "gate/drift_evidence.hpp"
+#include "gate/policy.hpp"
 #include "support/text.hpp"
 
 namespace vramledger {
@@ -59,8 +60,10 @@ std::string holdings_of(const block_group& group, number which) {
   const bool was_freed = left == 0 || left < group.bytes.or_zero(number::steady);
   if (which == number::growth && was_freed) which = number::peak;
   const bool at_end = which == number::growth || which == number::left;
-  std::string level =
-      format_level(group.measure, group.bytes.or_zero(at_end ? number::left : which));
+  const double held = group.bytes.or_zero(at_end ? number::left : which);
+  // Rounding can rise from below nothing, where it gives back what other ranges took.
+  if (held <= 0) return "";
+  std::string level = format_level(group.measure, held);
   const std::int64_t blocks = at_end ? group.blocks_left : group.most_blocks;
   if (!counts_bytes(group.measure)) return level + " live";
   if (is_overhead(group.role) && !group.site.stack.empty()) return level + " of rounding";
@@ -113,14 +116,19 @@ bool is_sure_of_line(const owner& changed, number which) {
          group.name != group.site.own.function;
 }
 
-using owners_rise = std::pair<double, const owner*>;
-
-void name_suspects(culprit& found, std::vector<owners_rise> rises, number which) {
-  std::ranges::stable_sort(rises, std::greater{}, &owners_rise::first);
-  found.cause = cause_of(line_behind(*rises.front().second, which));
-  for (const auto& [rise, each] : first_of(rises, most_suspects))
-    found.suspects.push_back(suspect_for(*each, which));
+double late_rise_of(const holdings& held, number) {
+  return held.bytes.late_rise;
 }
+
+// A temporary of the steps is made again and again, and what stays has a steady level.
+bool may_live_in_steps(const owner& each) {
+  return each.now.bytes.or_zero(number::steady) > 0 ||
+         std::ranges::any_of(each.lines, [](const block_group* line) {
+           return line->blocks_made > line->most_blocks;
+         });
+}
+
+using owners_rise = std::pair<double, const owner*>;
 
 }  // namespace
 
@@ -136,7 +144,17 @@ suspect suspect_for(const owner& changed, number which) {
 culprit_finder::culprit_finder(std::vector<owner> owners)
     : owners_(std::move(owners)),
       has_baseline_(
-          std::ranges::any_of(owners_, [](const owner& each) { return !each.stored.empty(); })) {}
+          std::ranges::any_of(owners_, [](const owner& each) { return !each.stored.empty(); })),
+      numbered_(numbered_owners_among(owners_)) {
+  for (const numbered_owner& family : numbered_) {
+    for (const owner* member : family.members) shared_causes_[member] = cause_of(family.sum);
+  }
+}
+
+cause_id culprit_finder::cause_behind(const owner& changed, number which) const {
+  const auto shared = shared_causes_.find(&changed);
+  return shared != shared_causes_.end() ? shared->second : cause_of(line_behind(changed, which));
+}
 
 std::vector<culprit> culprit_finder::compare(gauge measure, number which, const std::string& within,
                                              reader value_of, double noise) const {
@@ -149,7 +167,8 @@ std::vector<culprit> culprit_finder::compare(gauge measure, number which, const 
     const double rise = value_of(each->now, which) - value_of(each->before, which);
     tally& range = by_range[each->shown().range];
     if (rise > noise) range.rises.emplace_back(rise, each);
-    if (which == number::growth && rise < 0) continue;  // a mended leak pays for no new one
+    const bool is_a_leak = which == number::growth || which == number::left;
+    if (is_a_leak && rise < 0) continue;  // a mended one pays for no new one
     range.found.value += value_of(each->now, which);
     range.found.before += value_of(each->before, which);
   }
@@ -158,7 +177,10 @@ std::vector<culprit> culprit_finder::compare(gauge measure, number which, const 
   for (auto& [path, range] : by_range) {
     if (range.rises.empty() || range.found.value <= range.found.before) continue;
     range.found.range = path;
-    name_suspects(range.found, std::move(range.rises), which);
+    std::ranges::stable_sort(range.rises, std::greater{}, &owners_rise::first);
+    range.found.cause = cause_behind(*range.rises.front().second, which);
+    for (const auto& [rise, each] : first_of(range.rises, most_suspects))
+      range.found.suspects.push_back(suspect_for(*each, which));
     culprits.push_back(std::move(range.found));
   }
   std::ranges::stable_sort(culprits, std::greater{},
@@ -175,16 +197,28 @@ std::vector<culprit> culprit_finder::risen(gauge measure, number which, const st
   return culprits.empty() ? compare(measure, which, within, share_of_gauge, noise) : culprits;
 }
 
-culprit culprit_finder::largest(gauge measure, const std::string& within) const {
+// For a total that grows though no owner grows faster than it did.
+std::vector<culprit> culprit_finder::risen_over_the_steps(gauge measure) const {
+  for (const auto& [sum, members] : numbered_) {
+    if (!explains(sum, measure)) continue;
+    return {{.range = sum.range,
+             .cause = cause_of(sum),
+             .suspects = {
+                 {sum.range, sum.name, sum.place, holdings_of(sum, number::growth), sum.site}}}};
+  }
+  return compare(measure, number::growth, "", late_rise_of, 0);
+}
+
+culprit culprit_finder::largest(gauge measure, number which, const std::string& within) const {
   std::vector<owner> as_if_new;
   for (const owner* each : owners_that_explain(owners_, measure, within)) {
     if (!each->lines.empty()) as_if_new.push_back({.lines = each->lines, .now = each->now});
   }
   std::vector<culprit> culprits =
-      culprit_finder(std::move(as_if_new)).compare(measure, number::peak, within, own_figure, 0);
+      culprit_finder(std::move(as_if_new)).compare(measure, which, within, own_figure, 0);
   if (culprits.empty()) return {.range = within, .cause = cause_in_range(measure, within)};
-  // Beside a baseline, size is no evidence against a line.
-  if (has_baseline_) {
+  // Beside a baseline, size is no evidence against a line. Growth always is.
+  if (has_baseline_ && which != number::growth) {
     std::erase_if(culprits.front().suspects,
                   [](const suspect& each) { return !each.site.stack.empty(); });
   }
@@ -195,8 +229,20 @@ culprit culprit_finder::likeliest(gauge measure, number which, const std::string
                                   double noise) const {
   std::vector<culprit> culprits = risen(measure, which, within, noise);
   if (culprits.empty() && noise > 0) culprits = risen(measure, which, within);
-  if (culprits.empty() && which == number::growth) culprits = risen(measure, number::left, within);
-  return culprits.empty() ? largest(measure, within) : culprits.front();
+  if (culprits.empty() && which == number::growth) culprits = risen_over_the_steps(measure);
+  return culprits.empty() ? largest(measure, which, within) : culprits.front();
+}
+
+culprit culprit_finder::likeliest_in_steps(gauge measure, double noise) const {
+  std::vector<owner> in_steps;
+  std::ranges::copy_if(owners_, std::back_inserter(in_steps), may_live_in_steps);
+  std::vector<culprit> culprits =
+      culprit_finder(std::move(in_steps)).risen(measure, number::peak, "", noise);
+  if (!culprits.empty()) return culprits.front();
+  // What stays is part of every peak, and may be all that has risen.
+  return risen(measure, number::peak).empty()
+             ? likeliest(measure, number::steady, "", steady_allowance)
+             : likeliest(measure, number::peak, "", noise);
 }
 
 culprit culprit_finder::of_drift(gauge measure, number which, double gap, double rise) const {

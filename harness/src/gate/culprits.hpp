@@ -1,10 +1,11 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
 #include "gate/finding.hpp"
-#include "gate/owners.hpp"
+#include "gate/numbered_ranges.hpp"
 
 namespace vramledger {
 
@@ -21,6 +22,8 @@ struct culprit {
 class culprit_finder {
  public:
   explicit culprit_finder(std::vector<owner> owners);
+  culprit_finder(const culprit_finder&) = delete;
+  culprit_finder& operator=(const culprit_finder&) = delete;
   // With no baseline. It points into `now`.
   explicit culprit_finder(const measurement& now) : culprit_finder(pair_owners(now, nullptr)) {}
 
@@ -31,6 +34,8 @@ class culprit_finder {
   // The first of those, or failing that whatever holds the most.
   [[nodiscard]] culprit likeliest(gauge measure, number which, const std::string& within = "",
                                   double noise = 0) const;
+  // The same for the peak of the steps, which no block of the set-up alone is part of.
+  [[nodiscard]] culprit likeliest_in_steps(gauge measure, double noise) const;
   // The blocks that may explain a `gap` between taken and counted, which is `rise` past its limit.
   [[nodiscard]] culprit of_drift(gauge measure, number which, double gap, double rise) const;
 
@@ -39,10 +44,14 @@ class culprit_finder {
 
   [[nodiscard]] std::vector<culprit> compare(gauge measure, number which, const std::string& within,
                                              reader value_of, double noise) const;
-  [[nodiscard]] culprit largest(gauge measure, const std::string& within) const;
+  [[nodiscard]] std::vector<culprit> risen_over_the_steps(gauge measure) const;
+  [[nodiscard]] culprit largest(gauge measure, number which, const std::string& within) const;
+  [[nodiscard]] cause_id cause_behind(const owner& changed, number which) const;
 
   std::vector<owner> owners_;
   bool has_baseline_;
+  std::vector<numbered_owner> numbered_;
+  std::map<const owner*, cause_id> shared_causes_;  // of the members of those
 };
 
 // Names an owner whose figure has changed. It gives no line that it is not sure of.

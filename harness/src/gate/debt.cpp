@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 #include <set>
 
 #include "gate/checks.hpp"
+#include "gate/policy.hpp"
 
 namespace vramledger {
 namespace {
@@ -56,7 +58,7 @@ debt_entry carried_over(const finding& breach, const debt_entry* earlier,
   if (earlier == nullptr)
     return {breach.raised, *breach.measure, breach.range, breach.value, breach.cause, reason};
   debt_entry kept = *earlier;
-  kept.value = breach.value;
+  kept.value = std::min(kept.value, breach.value);  // a rise was tolerated, and not accepted
   return kept;
 }
 
@@ -64,9 +66,63 @@ debt_entry carried_over(const finding& breach, const debt_entry* earlier,
 // array made a gap grow.
 debt_entry newly_accepted(const finding& breach, const finding& worsening,
                           const debt_entry* earlier, const std::string& reason) {
-  const std::string& kept_reason = reason.empty() && earlier != nullptr ? earlier->reason : reason;
+  const bool is_the_same_debt = earlier != nullptr && earlier->cause == worsening.cause;
+  const std::string& kept_reason = reason.empty() && is_the_same_debt ? earlier->reason : reason;
   return {breach.raised, *breach.measure, worsening.range,
           breach.value,  worsening.cause, kept_reason};
+}
+
+// A percentage is of the baseline's peak. If that falls, what it used to tolerate may become debt.
+reference with_peaks_no_higher_than(const measurement& now, reference against) {
+  const auto lower = [](gauge_figures& stored, const gauge_figures& current) {
+    for (auto& [measure, values] : stored) {
+      const figure& peak = figures_of(current, measure)[number::peak];
+      if (peak) values[number::peak] = std::min(values[number::peak], peak);
+    }
+  };
+  measurement& stored = against.joined.figures;
+  lower(stored.gauges, now.gauges);
+  if (stored.net && now.net) lower(stored.net->gauges, now.net->gauges);
+  return against;
+}
+
+// With a tolerance, an owner can gain a little at each update while another loses as much.
+bool may_have_crept_in(const measured_run& run, const finding& breach) {
+  return is_exact(*breach.measure) && run.asked.tolerances.contains(*breach.measure);
+}
+
+bool is_past_tolerance_alone(const measured_run& run, const finding& breach) {
+  const number which = breach.raised == check::growth ? number::growth : number::left;
+  return is_past_tolerance(run, nullptr, *breach.measure, which, breach.value);
+}
+
+// The findings that make the run's debt worse than the baseline's.
+std::vector<finding> worsenings_of(const measured_run& run, const std::vector<finding>& breaches,
+                                   const reference& against) {
+  const reference stricter = with_peaks_no_higher_than(run.figures, against);
+  std::vector<finding> worse = check_figures(run, &stricter);
+  const debt_index raised(worse);
+  const debt_index owed(against.joined.debt);
+  std::vector<finding> crept_in;
+  std::ranges::copy_if(breaches, std::back_inserter(crept_in), [&](const finding& breach) {
+    return may_have_crept_in(run, breach) && raised.like(breach) == nullptr &&
+           owed.like(breach) == nullptr && is_past_tolerance_alone(run, breach);
+  });
+  std::ranges::move(crept_in, std::back_inserter(worse));
+  return worse;
+}
+
+// Without a baseline the same fault may be blamed on another range, and must not get by for that.
+void add_breaches_blamed_elsewhere(std::vector<finding>& breaches,
+                                   const std::vector<finding>& worsenings) {
+  std::set<std::pair<check, std::optional<gauge>>> broken;
+  for (const finding& breach : breaches) broken.emplace(breach.raised, breach.measure);
+  const debt_index known(breaches);
+  std::vector<finding> more;
+  std::ranges::copy_if(worsenings, std::back_inserter(more), [&](const finding& each) {
+    return broken.contains({each.raised, each.measure}) && known.like(each) == nullptr;
+  });
+  std::ranges::move(more, std::back_inserter(breaches));
 }
 
 }  // namespace
@@ -81,7 +137,8 @@ settlement settle_debt(const measured_run& run, const reference* against,
   if (options.only_measured)
     std::erase_if(breaches, [](const finding& each) { return each.measure != gauge::measured; });
   const std::vector<finding> beyond_baseline =
-      against != nullptr ? check_figures(run, against) : breaches;
+      against != nullptr ? worsenings_of(run, breaches, *against) : breaches;
+  add_breaches_blamed_elsewhere(breaches, beyond_baseline);
   const std::vector<debt_entry> stored_debt =
       against != nullptr ? against->joined.debt : std::vector<debt_entry>{};
   const debt_index worsenings(beyond_baseline);
@@ -93,8 +150,10 @@ settlement settle_debt(const measured_run& run, const reference* against,
     const finding* worsening = worsenings.like(breach);
     const debt_entry* earlier = earlier_debt.like(breach);
     if (worsening == nullptr) {
-      settled.debt.push_back(carried_over(breach, earlier, options.reason));
+      if (earlier != nullptr || !may_have_crept_in(run, breach))
+        settled.debt.push_back(carried_over(breach, earlier, options.reason));
     } else if (accepted.contains(worsening->cause)) {
+      settled.has_new_debt = true;
       settled.debt.push_back(newly_accepted(breach, *worsening, earlier, options.reason));
     } else {
       settled.unaccepted.push_back(*worsening);

@@ -19,6 +19,7 @@ struct approval_options {
 struct settlement {
   std::vector<debt_entry> debt;
   std::vector<finding> unaccepted;
+  bool has_new_debt = false;
 };
 
 // A breach that is no worse than in the baseline stays debt. Any other needs to be accepted.

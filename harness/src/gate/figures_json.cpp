@@ -174,6 +174,17 @@ net_figures read_net(const json_node& node, detail level) {
   return net;
 }
 
+tolerated_rises read_tolerated(const json_node& object) {
+  tolerated_rises rises;
+  const auto checks = object.find("tolerated");
+  if (!checks) return rises;
+  for (const auto& [raised, gauges] : checks->members()) {
+    for (const auto& [name, rise] : gauges.members())
+      rises[{gauges.as_choice<check>(raised), rise.as_choice<gauge>(name)}] = rise.real();
+  }
+  return rises;
+}
+
 timeline_point read_point(const json_node& node) {
   const std::vector<json_node> parts = node.items();
   if (parts.size() != 3) node.fail("a timeline point is not three numbers", "Restore the file");
@@ -260,6 +271,23 @@ gauge_figures read_spread(const json_node& node) {
   return spread;
 }
 
+void write_range_spread(json& object, const std::optional<range_spreads>& spread) {
+  if (!spread) return;
+  json& ranges = object["range_spread"] = json::object();
+  for (const auto& [key, bytes] : *spread) ranges[key.first][key_of(key.second)] = to_json(bytes);
+}
+
+std::optional<range_spreads> read_range_spread(const json_node& object) {
+  const auto ranges = object.find("range_spread");
+  if (!ranges) return std::nullopt;
+  range_spreads spread;
+  for (const auto& [path, gauges] : ranges->members()) {
+    for (const auto& [name, value] : gauges.members())
+      spread[{path, value.as_choice<gauge>(name)}] = value.real();
+  }
+  return spread;
+}
+
 json to_json(const software& environment) {
   return {{"driver", environment.driver},
           {"toolkit", environment.toolkit},
@@ -286,6 +314,9 @@ json to_json(const baseline& stored) {
     write_cause(object["debt"].back(), debt.cause);
   }
   if (!stored.spread.empty()) object["spread"] = spread_to_json(stored.spread);
+  write_range_spread(object, stored.range_spread);
+  for (const auto& [key, rise] : stored.tolerated)
+    object["tolerated"][key_of(key.first)][key_of(key.second)] = to_json(rise);
   if (stored.processes.ranks != 0) object["ranks"] = stored.processes.ranks;
   if (!stored.processes.names.empty()) object["processes"] = stored.processes.names;
   write_invocation(object, stored.given);
@@ -300,13 +331,16 @@ baseline read_baseline(const json_node& node) {
   node.allow_keys(spellings("version", "name", "counted", "counted_at", "debt", "spread", "ranks",
                             "processes", "environment", "exec", "steps", "warmup", "window",
                             "context", "taken", "gauges", "range_peaks", "blocks", "timeline",
-                            "step_kernel", "invocation", "net", "pools", "paddings", "sizing"));
+                            "step_kernel", "invocation", "net", "pools", "paddings", "sizing",
+                            "range_spread", "tolerated"));
   baseline stored{.name = node.at("name").text(),
                   .counted = read_figure(node.at("counted")),
                   .counted_at = node.at("counted_at").choice<counted_moment>(),
                   .figures = read_measurement(node, detail::baseline),
                   .given = read_invocation(node),
-                  .sizes = read_sizing(node)};
+                  .sizes = read_sizing(node),
+                  .range_spread = read_range_spread(node),
+                  .tolerated = read_tolerated(node)};
   for (const json_node& debt : node.at("debt").items()) {
     stored.debt.push_back({debt.at("check").choice<check>(), debt.at("gauge").choice<gauge>(),
                            debt.at("range").text(), debt.at("value").real(), read_cause(debt),

@@ -21,6 +21,10 @@ measurement read_measurement(const json_node& object, detail level);
 json spread_to_json(const gauge_figures& spread);
 gauge_figures read_spread(const json_node& node);
 
+// The key "range_spread".
+void write_range_spread(json& object, const std::optional<range_spreads>& spread);
+std::optional<range_spreads> read_range_spread(const json_node& object);
+
 json to_json(const software& environment);
 software read_software(const json_node& node);
 

@@ -45,6 +45,9 @@ std::string format_range(const std::string& path);
 std::string format_line(const stack_line& frame);
 std::string describe(const debt_entry& debt);
 
+// Every kind of report names at least this many causes.
+inline constexpr std::size_t causes_named = 12;
+
 // Findings by cause, the most telling first, both between groups and within each.
 std::vector<std::vector<const finding*>> grouped_by_cause(const std::vector<finding>& findings);
 

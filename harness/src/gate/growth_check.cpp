@@ -34,13 +34,28 @@ bool is_a_librarys_cache(gauge measure, const figures& values, const culprit& gr
          });
 }
 
-std::string outlook(const comparison& with, gauge measure, double growth) {
-  const bool fills_card = measure == gauge::allocated || measure == gauge::measured ||
-                          (measure == gauge::pooled && with.now.net);
-  if (!fills_card || !with.run.device.capacity) return "";
-  const double room = *with.run.device.capacity - with.now.context.value_or(0) -
-                      with.now[measure].or_zero(number::setup);
-  return fmt::format(": the card fills after about {} steps", about(std::max(0.0, room) / growth));
+// What the card loses in a step besides the bytes that were asked for: their rounding, and what the
+// driver keeps for objects. `measured` moves in whole granules, so a small difference tells
+// nothing.
+double loss_beyond_allocated(const comparison& with) {
+  const double loss = with.now[gauge::measured].or_zero(number::growth) -
+                      with.now[gauge::allocated].or_zero(number::growth);
+  return span_of(with.run, number::growth, loss) > least_measured_tolerance ? loss : 0;
+}
+
+std::string outlook(const comparison& with, gauge measure, const culprit& grown, bool is_alone) {
+  const bool takes_device_bytes = measure == gauge::allocated || measure == gauge::measured ||
+                                  (measure == gauge::pooled && with.now.net);
+  double loss = takes_device_bytes ? grown.value : 0;
+  const double besides = loss_beyond_allocated(with);
+  if (besides > 0 && (measure == gauge::allocated || !counts_bytes(measure)) &&
+      (is_alone || with.likeliest(gauge::measured, number::growth).range == grown.range))
+    loss += besides;
+  if (loss <= 0 || !with.run.device.capacity) return "";
+  const double taken = std::max(with.now[gauge::measured].or_zero(number::setup),
+                                takes_device_bytes ? with.now[measure].or_zero(number::setup) : 0);
+  const double room = *with.run.device.capacity - with.now.context.value_or(0) - taken;
+  return fmt::format(": the card fills after about {} steps", about(std::max(0.0, room) / loss));
 }
 
 // The ranges with an owner that grows faster than it did, whatever the total does.
@@ -50,7 +65,7 @@ std::vector<culprit> grown_owners(const comparison& with, gauge measure, const f
   if (!is_exact(measure) || !can_leak) return {};
   std::vector<culprit> grown = with.culprits.risen(measure, number::growth);
   std::erase_if(grown, [&](const culprit& each) {
-    return !with.is_past_limit(measure, number::growth, each.value, each.before) ||
+    return !with.is_owner_past_limit(measure, number::growth, each) ||
            (has_default_policy(with.run, measure) && is_a_librarys_cache(measure, values, each));
   });
   return grown;
@@ -63,8 +78,9 @@ bool may_be_timing(const comparison& with, gauge measure, double excess) {
       std::ranges::any_of(with.now.blocks, [&](const block_group& group) {
         return group.measure == measure && is_frameworks_object(measure, group.site);
       });
+  const double past_spread = excess - spread_of(with.against, measure, number::growth);
   return measure == gauge::modules || measure == gauge::events || has_frameworks_objects ||
-         beyond_spread(with.run, with.against, measure, number::growth, excess) <=
+         span_of(with.run, number::growth, past_spread) <=
              allowance_for(with.run, measure, number::steady);
 }
 
@@ -73,7 +89,8 @@ bool may_be_timing(const comparison& with, gauge measure, double excess) {
 void check_growth(comparison& with, gauge measure, const figures& values) {
   const figure& growth = values[number::growth];
   if (!growth) return;
-  const double limit = with.stored(measure, number::growth).value_or(0);
+  const double limit = with.stored(measure, number::growth).value_or(0) -
+                       tolerated_in(with.against, check::growth, measure);
   std::vector<culprit> culprits = grown_owners(with, measure, values);
   if (with.is_past_limit(measure, number::growth, *growth, limit) &&
       !(culprits.empty() && may_be_timing(with, measure, *growth - limit)))
@@ -83,7 +100,7 @@ void check_growth(comparison& with, gauge measure, const figures& values) {
         check::growth, measure, each, each.value, each.before,
         fmt::format("{} grows {} a step {}{}", name_of(measure), format_level(measure, each.value),
                     with.limit_text(measure, number::growth, each.before),
-                    outlook(with, measure, each.value))));
+                    outlook(with, measure, each, culprits.size() == 1))));
   }
   if (!culprits.empty() && values.uneven) {
     with.findings.back().hint =

@@ -112,7 +112,9 @@ class hearing {
     if (against_) return;
     const std::optional<expectation>& expected = run_.asked.expected;
     if (!expected) {
-      judged_.problems.emplace_back("there is no baseline. Store one with update, and commit it");
+      judged_.problems.push_back(
+          fmt::format("there is no baseline{}. Store one with update, and commit it",
+                      stored_.file.empty() ? "" : " at " + stored_.file));
     } else if (expected->against) {
       judged_.problems.push_back(
           fmt::format("there is no baseline of {} to judge it against. Update that case first",
@@ -222,6 +224,7 @@ class hearing {
     for (finding& each : judged_.findings) {
       if (each.measure != gauge::measured) continue;
       each.message += "; since the baseline: " + changed;
+      if (each.cause.measure != gauge::measured) continue;  // the code's own blocks explain it
       each.hint = "if that change is the cause, update --only measured accepts it";
     }
   }
@@ -244,7 +247,7 @@ class hearing {
     const bool is_only_blind =
         judged_.findings.empty() && judged_.problems.size() == refused_pools_;
     if ((judged_.outcome != verdict::pass && !is_only_blind) || judged_.profile_needs_update)
-      judged_.update_flags = flags_to_approve(run_, stored_);
+      judged_.update_flags = flags_to_approve(run_, stored_, judged_.findings);
   }
 
   void decide_planted_defect(const expectation& expected) {

@@ -1,7 +1,10 @@
 #include "gate/judgement.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
+#include "support/process.hpp"
 #include "support/text.hpp"
 
 namespace vramledger {
@@ -10,11 +13,11 @@ namespace {
 constexpr std::string_view assertion_prefix = "assert:";
 
 finding finding_of(const staleness& stale, const std::string& file) {
-  finding raised{
-      .raised = check::stale,
-      .message = stale.message,
-      .cause = {.owner = "stale"},
-      .hint = "if the program is as it should be: vramledger record " + shell_word(file)};
+  finding raised{.raised = check::stale,
+                 .message = stale.message,
+                 .cause = {.owner = "stale"},
+                 .hint = fmt::format("if the program is as it should be: {} record {}",
+                                     shell_word(own_command()), shell_word(file))};
   for (const stale_array& each : stale.arrays)
     raised.suspects.push_back({"", each.name, each.place, each.detail, each.site});
   return raised;

@@ -25,6 +25,7 @@ struct judgement {
   std::vector<std::string> notes;     // the run's own, and then the gate's
   std::optional<baseline> judged_by;
   baseline_hashes hashes;
+  std::string baselines_folder;  // as the command had it; empty for the default
   bool profile_needs_update = false;
   // The flags with which `update` would store this run; none if it would refuse whatever is given.
   std::optional<std::vector<std::string>> update_flags;

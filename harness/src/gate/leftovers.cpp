@@ -41,4 +41,20 @@ std::map<gauge, double> excuse_leftovers(std::vector<owner>& owners, const measu
   return excused;
 }
 
+void follow_moved_leftovers(std::vector<owner>& owners) {
+  std::map<gauge, double> moved_away;
+  for (const owner& each : owners) {
+    const double fall = std::min(-each.change_in(number::left), -each.change_in(number::peak));
+    moved_away[each.shown().measure] += std::max(0.0, fall);
+  }
+  for (owner& each : owners) {
+    double& unclaimed = moved_away[each.shown().measure];
+    const double moved_here =
+        std::min({each.change_in(number::left), each.change_in(number::peak), unclaimed});
+    if (moved_here <= 0) continue;
+    each.before.bytes[number::left] = each.before.bytes.or_zero(number::left) + moved_here;
+    unclaimed -= moved_here;
+  }
+}
+
 }  // namespace vramledger

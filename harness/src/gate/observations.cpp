@@ -68,8 +68,8 @@ void note_improvements(const measured_run& run, const reference& against,
           is_by_chance(run, against.joined, measure, which))
         continue;
       const double fall = *before - *values[which];
-      if (beyond_spread(run, &against, measure, which, fall) <=
-          tolerance_of(run, &against, measure, which))
+      if (!is_past_tolerance(run, &against, measure, which,
+                             fall - spread_of(&against, measure, which)))
         continue;
       gains.push_back(
           fmt::format("{} {} -{}", name_of(measure), name_of(which), format_level(measure, fall)));
@@ -128,7 +128,12 @@ std::string software_changes(const software& before, const software& now) {
     if (then != current) changes.push_back(fmt::format("{} {} -> {}", what, then, current));
   };
   compare("driver", before.driver, now.driver);
-  compare("toolkit", before.toolkit, now.toolkit);
+  // A program's toolkit may be known only by its major number, or not at all.
+  const auto may_be = [](const std::string& vague, const std::string& exact) {
+    return vague == unknown_toolkit || exact.starts_with(vague + ".");
+  };
+  if (!may_be(before.toolkit, now.toolkit) && !may_be(now.toolkit, before.toolkit))
+    compare("toolkit", before.toolkit, now.toolkit);
   compare("module loading", before.module_loading, now.module_loading);
   return join(changes, ", ");
 }

@@ -17,7 +17,9 @@ std::string_view parent_of(std::string_view path) {
 // Where no range below has failed, this one's culprit becomes the `worst`.
 void check_peak(comparison& with, gauge measure, const std::string& path, double peak,
                 double before, std::optional<culprit>& worst) {
-  if (!with.is_past_limit(measure, number::peak, peak, before)) return;
+  const bool is_past = path.empty() ? with.is_past_limit(measure, number::peak, peak, before)
+                                    : with.is_range_past_limit(measure, path, peak, before);
+  if (!is_past) return;
   if (!worst) {
     worst = with.likeliest(measure, number::peak, path);
     worst->value = peak - before;
@@ -64,11 +66,9 @@ void check_step_peak(comparison& with, gauge measure, const figures& values) {
   if (!peak || !limit || is_the_runs ||
       !with.is_past_limit(measure, number::step_peak, *peak, *limit))
     return;
-  // What stays is part of every peak, and may be all that has risen.
-  const bool only_stays = with.culprits.risen(measure, number::peak).empty();
+  const double noise = allowance_for(with.run, measure, number::peak);
   with.findings.push_back(finding_for(
-      check::peak, measure, with.likeliest(measure, only_stays ? number::steady : number::peak),
-      *peak, *limit,
+      check::peak, measure, with.culprits.likeliest_in_steps(measure, noise), *peak, *limit,
       fmt::format("{} peaks at {} in the steps {}", name_of(measure), format_level(measure, *peak),
                   rise_text(measure, *peak, *limit))));
 }

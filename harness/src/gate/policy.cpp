@@ -12,7 +12,7 @@ namespace {
 double tolerance_at(const measured_run& run, gauge measure, double peak) {
   const auto given = run.asked.tolerances.find(measure);
   if (given == run.asked.tolerances.end())
-    return is_exact(measure) ? 0 : std::max(4.0 * mib, peak / 100);
+    return is_exact(measure) ? 0 : std::max(least_measured_tolerance, peak / 100);
   switch (given->second.kind) {
     case tolerance::unit::absolute: return given->second.amount;
     case tolerance::unit::percent: return peak * given->second.amount / 100;
@@ -58,12 +58,19 @@ double tolerance_of_context(const measured_run& run, double context) {
   return tolerance_at(run, gauge::measured, context);
 }
 
-double beyond_spread(const measured_run& run, const reference* against, gauge measure, number which,
-                     double difference) {
-  const double spread =
-      against != nullptr ? figures_of(against->joined.spread, measure).or_zero(which) : 0;
-  const double steps = which == number::growth ? 2 * static_cast<double>(run.figures.window) : 1;
-  return (difference - spread) * steps;
+double spread_of(const reference* against, gauge measure, number which) {
+  return against != nullptr ? figures_of(against->joined.spread, measure).or_zero(which) : 0;
+}
+
+double span_of(const measured_run& run, number which, double difference) {
+  return which == number::growth ? difference * 2 * static_cast<double>(run.figures.window)
+                                 : difference;
+}
+
+bool is_past_tolerance(const measured_run& run, const reference* against, gauge measure,
+                       number which, double excess) {
+  // The last term absorbs the rounding of a growth, and is far below one byte.
+  return span_of(run, which, excess) > tolerance_of(run, against, measure, which) + 1e-3;
 }
 
 }  // namespace vramledger

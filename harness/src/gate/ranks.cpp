@@ -14,6 +14,7 @@ void doubt_incomplete_jobs(std::span<case_result> results) {
   std::vector<measured_run*> runs;
   for (case_result& result : results) runs.push_back(&result.run);
   require_all_ranks(runs);
+  require_each_rank_once(runs);
   for (case_result& result : results) {
     if (result.run.faults.empty()) continue;
     result.judged.outcome = std::max(result.judged.outcome, verdict::unknown);

@@ -1,6 +1,9 @@
 #include "gate/spread.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <map>
 #include <span>
 
 #include "gate/approval.hpp"
@@ -24,7 +27,26 @@ range_figures* find_range(measurement& all, const std::string& path) {
   return found == all.ranges.end() ? nullptr : &*found;
 }
 
+// Lines that nothing tells apart are paired in the order of their first use.
+void raise_owners(std::vector<block_group>& highest, const std::vector<block_group>& run) {
+  std::multimap<decltype(identity_of({})), block_group*> unpaired;
+  for (block_group& group : highest) unpaired.emplace(identity_of(group), &group);
+  std::vector<block_group> only_in_run;
+  for (const block_group& group : run) {
+    if (!is_exact(group.measure)) continue;
+    const auto [twin, none] = unpaired.equal_range(identity_of(group));
+    if (twin == none) {
+      only_in_run.emplace_back(group).at_peak = 0;  // the shares of the peak are the first run's
+    } else {
+      keep_highest(twin->second->bytes, group.bytes);
+      unpaired.erase(twin);
+    }
+  }
+  std::ranges::move(only_in_run, std::back_inserter(highest));
+}
+
 void raise_to(measurement& highest, const measurement& run) {
+  raise_owners(highest.blocks, run.blocks);
   for (auto& [measure, values] : highest.gauges) keep_highest(values, run[measure]);
   highest.context = std::max(highest.context, run.context);
   if (highest.net && run.net) {
@@ -59,8 +81,11 @@ void add_spread(measured_run& merged, const measured_run& other) {
       const range_figures* known = find_range(merged.figures, range.path);
       const bool is_set_aside = other.figures.net && !range.gauges.contains(measure);
       if (known == nullptr || is_set_aside) continue;
-      widen(spread, figures_of(known->gauges, measure), figures_of(range.gauges, measure),
-            number::peak);
+      const double distance = figures_of(known->gauges, measure).or_zero(number::peak) -
+                              figures_of(range.gauges, measure).or_zero(number::peak);
+      if (distance <= 0) continue;
+      double& widest = (*merged.range_spread)[{range.path, measure}];
+      widest = std::max(widest, distance);
     }
   }
 }
@@ -89,12 +114,35 @@ std::vector<measured_run> merge_runs(const std::vector<std::vector<measured_run>
       raise_to(entry.figures, twin->figures);
       all.push_back(&*twin);
     }
+    entry.range_spread.emplace();
     for (const measured_run* run : all) add_spread(entry, *run);
     std::erase_if(entry.spread, [](const auto& each) {
       return std::ranges::none_of(each.second.values, &figure::has_value);
     });
+    if (entry.spread.empty() && entry.range_spread->empty()) entry.range_spread.reset();
   }
   return merged;
+}
+
+std::vector<std::string> describe_spread(const baseline& stored) {
+  std::vector<std::pair<double, std::string>> lines;
+  const auto add = [&](gauge measure, const std::string& subject, double spread) {
+    lines.emplace_back(spread,
+                       fmt::format("{} {} varies by {}, and may rise by as much", name_of(measure),
+                                   subject, format_level(measure, spread)));
+  };
+  for (const auto& [measure, values] : stored.spread) {
+    for (const number which : all_numbers) {
+      if (values[which]) add(measure, std::string(name_of(which)), *values[which]);
+    }
+  }
+  for (const auto& [key, spread] : stored.range_spread.value_or(range_spreads{}))
+    add(key.second, "peak in " + key.first, spread);
+  std::ranges::stable_sort(lines, std::greater{}, [](const auto& line) { return line.first; });
+  std::vector<std::string> texts;
+  texts.reserve(lines.size());
+  for (auto& [spread, text] : lines) texts.push_back(std::move(text));
+  return texts;
 }
 
 }  // namespace vramledger

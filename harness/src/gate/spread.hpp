@@ -10,4 +10,7 @@ namespace vramledger {
 // every figure and the spread between the runs.
 std::vector<measured_run> merge_runs(const std::vector<std::vector<measured_run>>& runs);
 
+// A line for each figure that varied, the widest first.
+std::vector<std::string> describe_spread(const baseline& stored);
+
 }  // namespace vramledger

@@ -111,6 +111,9 @@ void write_run(json& object, const measured_run& run) {
                  {"breakdown", json::array()}});
   if (run.runs_python) object["python"] = true;
   if (run.is_recorded) object["recorded"] = true;
+  if (run.least_ranks > 0) object["least_ranks"] = run.least_ranks;
+  if (!run.job.empty()) object["job"] = run.job;
+  write_range_spread(object, run.range_spread);
   write_sizing(object, run.sizes);
   write_invocation(object, run.given);
   write_blind_pools(object, run.blind_pools);
@@ -135,12 +138,15 @@ measured_run read_run(const json_node& node) {
           .given = read_invocation(node),
           .rank = unless_null(node.at("rank"), &json_node::integer),
           .processes = {node.at("ranks").integer(), node.at("processes").texts()},
+          .least_ranks = node.find("least_ranks") ? node.at("least_ranks").integer() : 0,
+          .job = node.find("job") ? node.at("job").text() : "",
           .device = {device.at("profile").text(), device.at("name").text(),
                      device.at("uuid").text(), device.at("predicted").boolean(),
                      read_figure(device.at("capacity")), read_software(node.at("environment"))},
           .asked = read_stored_rules(node),
           .figures = read_measurement(node, detail::result),
           .spread = read_spread(node.at("spread")),
+          .range_spread = read_range_spread(node),
           .blind_pools = read_blind_pools(node),
           .sizes = read_sizing(node),
           .faults = node.at("faults").texts(),
@@ -158,6 +164,7 @@ void write_judgement(json& object, const judgement& judged) {
                  {"profile_needs_update", judged.profile_needs_update},
                  {"update_flags", value_or_null(judged.update_flags)}});
   object["baseline"] = judged.judged_by ? to_json(*judged.judged_by) : json();
+  if (!judged.baselines_folder.empty()) object["baselines_folder"] = judged.baselines_folder;
   for (const finding& each : judged.findings) object["findings"].push_back(finding_to_json(each));
 }
 
@@ -171,6 +178,7 @@ judgement read_judgement(const json_node& node) {
                    .hashes = {hashes.at("portable").text(), hashes.at("profile").text()},
                    .profile_needs_update = node.at("profile_needs_update").boolean(),
                    .update_flags = unless_null(node.at("update_flags"), &json_node::texts)};
+  if (const auto folder = node.find("baselines_folder")) judged.baselines_folder = folder->text();
   for (const json_node& each : node.at("findings").items())
     judged.findings.push_back(read_finding(each));
   return judged;

@@ -70,6 +70,13 @@ std::string render_cause(const std::vector<const finding*>& group, terminal_styl
   return text;
 }
 
+std::string render_in_brief(const finding& first) {
+  const suspect_words words = first.suspects.empty() ? suspect_words{.range = first.range}
+                                                     : words_for(first.suspects.front());
+  return line(name_of(first.raised),
+              join_present({words.range, words.name, words.line, first.message}, "   "));
+}
+
 std::string render_live(const measurement& figures, bool at_peak) {
   const std::vector<const block_group*> groups = live_groups(figures, at_peak);
   if (groups.empty()) return "";
@@ -111,9 +118,11 @@ std::string render_findings(const std::vector<finding>& findings, terminal_style
   const auto groups = grouped_by_cause(findings);
   std::string text;
   for (const auto& group : first_of(groups, causes_shown)) text += render_cause(group, style);
-  if (groups.size() > causes_shown)
+  for (std::size_t index = causes_shown; index < std::min(groups.size(), causes_named); ++index)
+    text += render_in_brief(*groups[index].front());
+  if (groups.size() > causes_named)
     text += line(
-        "", fmt::format("and {} more causes in the result file", groups.size() - causes_shown));
+        "", fmt::format("and {} more causes in the result file", groups.size() - causes_named));
   return text;
 }
 

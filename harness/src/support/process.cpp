@@ -16,6 +16,7 @@
 #include <set>
 
 #include "base/posix.hpp"
+#include "support/text.hpp"
 
 namespace vramledger {
 namespace {
@@ -26,13 +27,16 @@ using clock = std::chrono::steady_clock;
 class held_signals {
  public:
   held_signals() {
-    sigemptyset(&held);
+    sigemptyset(&held_);
     for (const int number : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2}) {
-      sigaddset(&held, number);
+      sigaddset(&held_, number);
     }
-    sigprocmask(SIG_BLOCK, &held, &before_);
+    sigprocmask(SIG_BLOCK, &held_, &before_);
     // An inherited SIG_IGN would have the kernel discard the child's status.
     child_handler_ = std::signal(SIGCHLD, SIG_DFL);
+    struct sigaction on_hangup {};
+    is_under_nohup_ =
+        sigaction(SIGHUP, nullptr, &on_hangup) == 0 && on_hangup.sa_handler == SIG_IGN;
   }
   held_signals(const held_signals&) = delete;
   held_signals& operator=(const held_signals&) = delete;
@@ -43,9 +47,21 @@ class held_signals {
     sigprocmask(SIG_SETMASK, &before_, nullptr);
   }
 
-  sigset_t held{};
+  // The next one, if any comes in that time.
+  [[nodiscard]] std::optional<siginfo_t> take(double seconds) const {
+    const timespec pause{0, static_cast<long>(seconds * 1e9)};
+    siginfo_t received{};
+    return sigtimedwait(&held_, &received, &pause) > 0 ? std::optional(received) : std::nullopt;
+  }
+
+  [[nodiscard]] bool asks_to_stop(int number) const {
+    return number == SIGINT || number == SIGTERM || number == SIGQUIT ||
+           (number == SIGHUP && !is_under_nohup_);
+  }
 
  private:
+  sigset_t held_{};
+  bool is_under_nohup_ = false;
   sigset_t before_{};
   void (*child_handler_)(int) = nullptr;
 };
@@ -75,16 +91,24 @@ void kill_descendants(const std::set<pid_t>& spared) {
   }
 }
 
-std::set<pid_t> earlier_children() {
+std::set<pid_t> current_children() {
   siginfo_t ignored{};
   const bool any = waitid(P_ALL, 0, &ignored, WEXITED | WNOHANG | WNOWAIT) == 0;
   return any ? our_children() : std::set<pid_t>{};
 }
 
-bool redirect_output(const std::string& file) {
+bool redirect(int stream, const std::string& file, int flags) {
   if (file.empty()) return true;
-  const descriptor output(open(file.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  return output && dup2(output.get(), STDOUT_FILENO) >= 0 && dup2(output.get(), STDERR_FILENO) >= 0;
+  const descriptor opened(open(file.c_str(), flags | O_CLOEXEC, 0666));
+  return opened && dup2(opened.get(), stream) >= 0;
+}
+
+bool redirect_streams(const launch& request) {
+  constexpr int to_write = O_WRONLY | O_CREAT | O_TRUNC;
+  return redirect(STDIN_FILENO, request.input_file, O_RDONLY) &&
+         redirect(STDOUT_FILENO, request.output_file, to_write) &&
+         (request.output_file.empty() || dup2(STDOUT_FILENO, STDERR_FILENO) >= 0) &&
+         redirect(STDERR_FILENO, request.error_file, to_write);
 }
 
 [[noreturn]] void become(const launch& request, int error_pipe) {
@@ -95,12 +119,59 @@ bool redirect_output(const std::string& file) {
   for (const std::string& word : request.command)
     arguments.push_back(const_cast<char*>(word.c_str()));
   arguments.push_back(nullptr);
-  if (redirect_output(request.output_file) &&
-      (request.folder.empty() || chdir(request.folder.c_str()) == 0)) {
+  if (redirect_streams(request) && (request.folder.empty() || chdir(request.folder.c_str()) == 0)) {
     execvp(arguments[0], arguments.data());
   }
   const int error = errno;
   _exit(write(error_pipe, &error, sizeof error) < 0 ? 126 : 127);
+}
+
+double seconds_since(clock::time_point start) {
+  return std::chrono::duration<double>(clock::now() - start).count();
+}
+
+ending wait_for(pid_t child, const launch& request, const held_signals& signals,
+                const std::set<pid_t>& earlier) {
+  const auto start = clock::now();
+  ending end;
+  for (;;) {
+    int status = 0;
+    while (const pid_t ended = std::max(0, waitpid(-1, &status, WNOHANG))) {
+      if (ended != child) continue;
+      end.how = WIFEXITED(status) ? ending::cause::exited : ending::cause::signalled;
+      end.code = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
+      return end;
+    }
+    const double left =
+        request.timeout_seconds ? *request.timeout_seconds - seconds_since(start) : 1;
+    if (left <= 0) {
+      kill_descendants(earlier);
+      end.how = ending::cause::timed_out;
+      return end;
+    }
+    const std::optional<siginfo_t> received = signals.take(std::min(left, 0.5));
+    if (!received || received->si_signo == SIGCHLD) continue;
+    end.interrupted = end.interrupted || signals.asks_to_stop(received->si_signo);
+    // What the terminal sends has already reached the whole process group.
+    if (received->si_code != SI_KERNEL) kill(child, received->si_signo);
+  }
+}
+
+// A signal to the whole process group may have ended the program before we took it. Returns whether
+// one asks us to stop.
+bool take_waiting_signals(const held_signals& signals, double patience) {
+  bool asks_to_stop = false;
+  for (auto received = signals.take(patience); received; received = signals.take(0))
+    asks_to_stop = asks_to_stop || signals.asks_to_stop(received->si_signo);
+  return asks_to_stop;
+}
+
+std::set<pid_t> running_orphans(const std::set<pid_t>& earlier) {
+  while (waitpid(-1, nullptr, WNOHANG) > 0) {
+  }
+  std::set<pid_t> orphans = current_children();
+  std::erase_if(orphans, [&](pid_t each) { return earlier.contains(each); });
+  return orphans;
 }
 
 }  // namespace
@@ -123,10 +194,9 @@ ending run_process(const launch& request) {
   descriptor errors_out(ends[1]);
 
   prctl(PR_SET_CHILD_SUBREAPER, 1);
-  const std::set<pid_t> earlier = earlier_children();
+  const std::set<pid_t> earlier = current_children();
   const held_signals signals;
   std::fflush(nullptr);
-  const auto start = clock::now();
   const pid_t child = fork();
   if (child < 0) return {ending::cause::not_started, errno};
   if (child == 0) {
@@ -135,35 +205,37 @@ ending run_process(const launch& request) {
   }
   errors_out = descriptor();
 
-  ending end;
   int error = 0;
   if (read(errors_in.get(), &error, sizeof error) > 0) {
     waitpid(child, nullptr, 0);
     return {ending::cause::not_started, error};
   }
-  for (;;) {
-    int status = 0;
-    while (const pid_t ended = std::max(0, waitpid(-1, &status, WNOHANG))) {
-      if (ended != child) continue;
-      end.how = WIFEXITED(status) ? ending::cause::exited : ending::cause::signalled;
-      end.code = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
-      return end;
-    }
-    const double spent = std::chrono::duration<double>(clock::now() - start).count();
-    const double left = request.timeout_seconds ? *request.timeout_seconds - spent : 1;
-    if (left <= 0) {
-      kill_descendants(earlier);
-      end.how = ending::cause::timed_out;
-      return end;
-    }
-    const timespec pause{0, static_cast<long>(std::min(left, 0.5) * 1e9)};
-    siginfo_t received{};
-    const int number = sigtimedwait(&signals.held, &received, &pause);
-    if (number < 0 || number == SIGCHLD) continue;
-    if (number != SIGUSR1 && number != SIGUSR2) end.interrupted = true;
-    // What the terminal sends has already reached the whole process group.
-    if (received.si_code != SI_KERNEL) kill(child, number);
+  ending end = wait_for(child, request, signals, earlier);
+  end.interrupted = take_waiting_signals(signals, 0) || end.interrupted;
+  const auto ended_at = clock::now();
+  while (end.clean() && !end.interrupted && request.waits_on &&
+         request.waits_on(seconds_since(ended_at), running_orphans(earlier)))
+    end.interrupted = take_waiting_signals(signals, 0.02);
+  return end;
+}
+
+std::string name_of_process(pid_t process) {
+  std::string name;
+  std::getline(std::ifstream(fmt::format("/proc/{}/comm", process)), name);
+  return name;
+}
+
+std::string own_command() {
+  const std::string_view as_called = program_invocation_name;
+  const std::string name(base_name(as_called));
+  for (const std::string& folder : split(environment("PATH"), ':')) {
+    const std::filesystem::path found = std::filesystem::path(folder) / name;
+    if (access(found.c_str(), X_OK) != 0) continue;
+    std::error_code unknown;
+    if (std::filesystem::equivalent(found, own_executable(), unknown)) return name;
+    break;
   }
+  return std::string(as_called);
 }
 
 }  // namespace vramledger

@@ -1,7 +1,11 @@
 #pragma once
 
+#include <sys/types.h>
+
+#include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -12,7 +16,13 @@ struct launch {
   std::map<std::string, std::string> environment;  // added to ours
   std::string folder;
   std::optional<double> timeout_seconds;
-  std::string output_file;  // gets its standard output and error, unless empty
+  // Where these are empty, it has our own streams.
+  std::string output_file;  // gets standard error too, unless that has a file of its own
+  std::string error_file;
+  std::string input_file;
+  // Asked again and again after the program has ended well: with the seconds since, and those of
+  // its descendants that run on. The run lasts until it says no.
+  std::function<bool(double, const std::set<pid_t>&)> waits_on;
 };
 
 struct ending {
@@ -29,5 +39,11 @@ struct ending {
 // Runs a program on our own standard streams, passing signals on to it. A time-out ends its
 // descendants too.
 ending run_process(const launch& request);
+
+// As `ps` shows it; empty if the process is gone.
+std::string name_of_process(pid_t process);
+
+// How to call this program from the current folder: by its name if the PATH finds it.
+std::string own_command();
 
 }  // namespace vramledger

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <numeric>
+#include <set>
 
 namespace vramledger {
 namespace {
@@ -87,7 +88,9 @@ std::string join(std::span<const std::string> parts, std::string_view separator)
   return text;
 }
 
-std::string short_list(const std::vector<std::string>& items, std::size_t shown) {
+std::string short_list(std::vector<std::string> items, std::size_t shown) {
+  std::set<std::string> seen;
+  std::erase_if(items, [&](const std::string& item) { return !seen.insert(item).second; });
   return join(first_of(items, shown), ", ") +
          (items.size() > shown ? fmt::format(" and {} more", items.size() - shown) : "");
 }

@@ -26,8 +26,8 @@ std::string with_commas(std::int64_t count);
 std::string count_of(std::int64_t count, std::string_view noun);
 
 std::string join(std::span<const std::string> parts, std::string_view separator);
-// "a, b and 3 more".
-std::string short_list(const std::vector<std::string>& items, std::size_t shown = 4);
+// "a, b and 3 more". An item that is repeated counts once.
+std::string short_list(std::vector<std::string> items, std::size_t shown = 4);
 std::vector<std::string> split(std::string_view text, char separator);
 
 // Each "{name}" becomes the value.
