@@ -89,7 +89,7 @@ vramledger_add_layer(summary
         trace_reading wrappers
   USES record support symbols)
 vramledger_add_layer(measure
-  FILES blind_spots collect fit invocation program_environment program_run script_run
+  FILES blind_spots collect fit invocation program_environment program_run programs_toolkit script_run
         size_limits step_remarks
   USES contract record script summary)
 target_compile_definitions(vramledger_measure PRIVATE VRAMLEDGER_BIN_TO_LIB="${VRAMLEDGER_BIN_TO_LIB}")

@@ -4,11 +4,12 @@
 
 namespace vramledger {
 
-software software_of(std::string driver, int toolkit, bool loads_eagerly) {
-  const int major = toolkit / 1000;
-  const int minor = toolkit % 1000 / 10;
-  return {std::move(driver), std::to_string(major) + "." + std::to_string(minor),
-          loads_eagerly ? "eager" : "lazy"};
+software software_of(std::string driver, std::string toolkit, bool loads_eagerly) {
+  return {std::move(driver), std::move(toolkit), loads_eagerly ? "eager" : "lazy"};
+}
+
+std::string toolkit_named(int cuda_version) {
+  return std::to_string(cuda_version / 1000) + "." + std::to_string(cuda_version % 1000 / 10);
 }
 
 std::string profile_of_card(std::string_view card) {

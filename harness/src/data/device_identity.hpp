@@ -15,8 +15,12 @@ struct software {
   bool operator==(const software&) const = default;
 };
 
-// `toolkit` is as CUDA_VERSION gives it: 13000 for 13.0.
-software software_of(std::string driver, int toolkit, bool loads_eagerly);
+inline constexpr std::string_view unknown_toolkit = "unknown";
+
+software software_of(std::string driver, std::string toolkit, bool loads_eagerly);
+
+// "13.0" for a CUDA_VERSION of 13000.
+std::string toolkit_named(int cuda_version);
 
 struct device_identity {
   std::string profile;

@@ -47,6 +47,7 @@ struct process_facts {
   std::int64_t start_ticks;
   std::int64_t rank;  // negative outside a job
   std::int64_t ranks;
+  std::int64_t least_ranks;
   fixed_text<256> executable;
 
   std::uint8_t started_driver;
@@ -61,7 +62,7 @@ struct process_facts {
   std::array<padding_facts, limits::paddings> paddings;
 
   fixed_text<96> driver;
-  std::int32_t toolkit;
+  fixed_text<1024> runtime_file;  // its libcudart, or the program itself if it has none
   std::uint8_t loads_eagerly;
   std::array<card_facts, limits::devices> cards;
 };

@@ -12,8 +12,6 @@
 namespace vramledger {
 namespace {
 
-constexpr const char* ctest_variable = "CTEST_RESOURCE_GROUP_0_GPUS";
-
 const gpu_properties& find_gpu(std::span<const gpu_properties> gpus, const std::string& id,
                                const std::string& source) {
   std::vector<std::string> present;
@@ -30,8 +28,23 @@ const gpu_properties& find_gpu(std::span<const gpu_properties> gpus, const std::
 
 }  // namespace
 
+std::string ctest_group_variable(std::size_t group) {
+  return fmt::format("CTEST_RESOURCE_GROUP_{}_GPUS", group);
+}
+
 bool ctest_gave_a_gpu() {
-  return environment(ctest_variable).starts_with("id:");
+  return environment(ctest_group_variable(0).c_str()).starts_with("id:");
+}
+
+std::vector<const gpu_properties*> gpus_from_ctest(std::span<const gpu_properties> gpus) {
+  std::vector<const gpu_properties*> given;
+  for (;;) {
+    const std::string variable = ctest_group_variable(given.size());
+    std::string_view group = environment(variable.c_str());  // id:X,slots:N
+    if (!group.starts_with("id:")) return given;
+    group.remove_prefix(3);
+    given.push_back(&find_gpu(gpus, std::string(group.substr(0, group.find(','))), variable));
+  }
 }
 
 std::string ctest_id_of(const gpu_properties& gpu) {
@@ -45,10 +58,7 @@ std::string ctest_id_of(const gpu_properties& gpu) {
 const gpu_properties& choose_gpu(std::span<const gpu_properties> fastest_first,
                                  const gpu_wish& wish) {
   if (wish.ordinal) return find_gpu(fastest_first, std::to_string(*wish.ordinal), "--device");
-  if (ctest_gave_a_gpu()) {
-    const std::string_view group = environment(ctest_variable).substr(3);  // id:X,slots:N
-    return find_gpu(fastest_first, std::string(group.substr(0, group.find(','))), ctest_variable);
-  }
+  if (ctest_gave_a_gpu()) return *gpus_from_ctest(fastest_first).front();
   std::vector<const gpu_properties*> candidates;
   candidates.reserve(fastest_first.size());
   for (const std::string& id : wish.among)

@@ -16,7 +16,10 @@ struct gpu_wish {
 const gpu_properties& choose_gpu(std::span<const gpu_properties> fastest_first,
                                  const gpu_wish& wish);
 
+std::string ctest_group_variable(std::size_t group);
 bool ctest_gave_a_gpu();
+// One for each of the test's resource groups.
+std::vector<const gpu_properties*> gpus_from_ctest(std::span<const gpu_properties> gpus);
 
 // CTest's ids allow only lower-case letters, digits and underscores.
 std::string ctest_id_of(const gpu_properties& gpu);

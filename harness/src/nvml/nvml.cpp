@@ -25,6 +25,8 @@ constexpr int success = 0;
 constexpr int insufficient_size = 7;
 constexpr unsigned long long not_available = ~0ULL;
 
+using process_query = int (*)(void*, unsigned*, void*);
+
 // Never shut down or unloaded: a watched program may use NVML too, and may exit at any moment.
 struct library {
   library() {
@@ -37,12 +39,14 @@ struct library {
             bind_symbol(handle, "nvmlDeviceGetComputeRunningProcesses_v3", processes) &&
             bind_symbol(handle, "nvmlDeviceGetMemoryInfo", memory) &&
             bind_symbol(handle, "nvmlSystemGetDriverVersion", driver_version) && init() == success;
+    if (ready) bind_symbol(handle, "nvmlDeviceGetMPSComputeRunningProcesses_v3", mps_clients);
   }
 
   int (*card_by_uuid)(const char*, void**) = nullptr;
   int (*card_count)(unsigned*) = nullptr;
   int (*card_by_index)(unsigned, void**) = nullptr;
-  int (*processes)(void*, unsigned*, void*) = nullptr;
+  process_query processes = nullptr;
+  process_query mps_clients = nullptr;  // null where the driver has no MPS
   int (*memory)(void*, void*) = nullptr;
   int (*driver_version)(char*, unsigned) = nullptr;
   bool ready = false;
@@ -53,11 +57,33 @@ const library& nvml() {
   return loaded;
 }
 
+std::vector<nvml_card::process> listed_by(process_query query, void* card) {
+  if (query == nullptr) return {};
+  std::vector<process_info> entries(64);
+  auto count = static_cast<unsigned>(entries.size());
+  int status = query(card, &count, entries.data());
+  if (status == insufficient_size) {
+    entries.resize(count *= 2);  // more may start meanwhile
+    status = query(card, &count, entries.data());
+  }
+  entries.resize(status == success ? count : 0);
+  std::vector<nvml_card::process> found;
+  for (const process_info& entry : entries) {
+    if (entry.used == 0 || entry.used == not_available) continue;
+    found.push_back({entry.pid, static_cast<std::int64_t>(entry.used)});
+  }
+  return found;
+}
+
+bool is_listed(unsigned pid, const std::vector<nvml_card::process>& processes) {
+  return std::ranges::count(processes, pid, &nvml_card::process::pid) > 0;
+}
+
 }  // namespace
 
-std::string format_uuid(const char* bytes) {
+std::string format_uuid(const char* bytes, std::string_view card_name) {
   constexpr std::string_view digits = "0123456789abcdef";
-  std::string text = "GPU";
+  std::string text = card_name.find(" MIG ") != std::string_view::npos ? "MIG" : "GPU";
   for (int index = 0; index < 16; ++index) {
     if (index == 0 || index == 4 || index == 6 || index == 8 || index == 10) text += '-';
     const auto byte = static_cast<unsigned char>(bytes[index]);
@@ -91,24 +117,17 @@ std::string nvml_card::driver_version() {
 }
 
 std::vector<nvml_card::process> nvml_card::processes() const {
-  std::vector<process_info> entries(64);
-  auto count = static_cast<unsigned>(entries.size());
-  int status = nvml().processes(handle_, &count, entries.data());
-  if (status == insufficient_size) {
-    entries.resize(count *= 2);  // more may start meanwhile
-    status = nvml().processes(handle_, &count, entries.data());
-  }
-  entries.resize(status == success ? count : 0);
-  std::vector<process> found;
-  for (const process_info& entry : entries) {
-    if (entry.used == 0 || entry.used == not_available) continue;
-    found.push_back({entry.pid, static_cast<std::int64_t>(entry.used)});
-  }
+  std::vector<process> found = listed_by(nvml().processes, handle_);
+  const std::vector<process> plain = found;
+  std::ranges::copy_if(listed_by(nvml().mps_clients, handle_), std::back_inserter(found),
+                       [&](const process& client) { return !is_listed(client.pid, plain); });
   return found;
 }
 
 std::optional<std::int64_t> nvml_card::bytes_of(unsigned pid) const {
-  const std::vector<process> listed = processes();
+  std::vector<process> listed = listed_by(nvml().processes, handle_);
+  // Readings are frequent, so the second list is asked for only if it is needed.
+  if (!is_listed(pid, listed)) listed = listed_by(nvml().mps_clients, handle_);
   if (std::ranges::count(listed, pid, &process::pid) != 1) return std::nullopt;
   return std::ranges::find(listed, pid, &process::pid)->bytes;
 }

@@ -4,12 +4,14 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace vramledger {
 
-// "GPU-" and the 16 bytes, as NVIDIA's tools print them.
-std::string format_uuid(const char* bytes);
+// "GPU-" and the 16 bytes, as NVML and CUDA_VISIBLE_DEVICES want them. For a MIG instance it is
+// "MIG-"; the driver names one like "NVIDIA A100-SXM4-40GB MIG 1g.5gb".
+std::string format_uuid(const char* bytes, std::string_view card_name);
 
 // One card's figures from NVML, which is loaded at run time. Every answer may be unknown.
 class nvml_card {
@@ -29,7 +31,7 @@ class nvml_card {
 
   bool operator==(const nvml_card&) const = default;
 
-  // Those with a figure.
+  // Those with a figure, the clients of MPS among them.
   [[nodiscard]] std::vector<process> processes() const;
   // None if the id is not listed, or is listed twice and so may be a stranger's.
   [[nodiscard]] std::optional<std::int64_t> bytes_of(unsigned pid) const;

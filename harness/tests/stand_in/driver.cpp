@@ -33,6 +33,7 @@ auto& blocks = *new std::map<CUdeviceptr, host_block>;
 std::array<std::atomic<int>, 16> retained;
 std::atomic<int> current_card{-1};
 std::atomic<std::uint64_t> last_handle{0x1000};
+std::atomic<std::int64_t> prefetched_bytes;  // NVML counts these for no process
 std::array<word, 2> sums;
 
 CUcontext context_of(int card) {
@@ -145,7 +146,8 @@ CUresult cuDeviceGetCount(int* count) {
 }
 
 CUresult cuDeviceGetName(char* name, int size, CUdevice) {
-  std::strncpy(name, "NVIDIA Stand-in", size);
+  std::strncpy(name, is_set("STAND_IN_MIG") ? "NVIDIA Stand-in MIG 1g.8gb" : "NVIDIA Stand-in",
+               size);
   return CUDA_SUCCESS;
 }
 
@@ -156,7 +158,8 @@ CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice card) {
 
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice card) {
   const std::map<CUdevice_attribute, int> values{
-      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 9},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, has_fault("volta") ? 7 : 9},
+      {CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, has_fault("no_concurrent_access") ? 0 : 1},
       {CU_DEVICE_ATTRIBUTE_CLOCK_RATE, 1'000'000},
       {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 10 + card},
       {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 2048},
@@ -191,7 +194,7 @@ CUresult cuCtxGetDevice(CUdevice* card) {
 
 CUresult cuMemGetInfo(size_t* free, size_t* total) {
   *total = capacity();
-  return answer(free, capacity() - held(current_card) - neighbours_bytes());
+  return answer(free, capacity() - held(current_card) - neighbours_bytes() - prefetched_bytes);
 }
 
 CUresult cuLaunchKernel(CUfunction kernel, unsigned, unsigned, unsigned, unsigned, unsigned,
@@ -228,6 +231,7 @@ CUresult cuMemAllocManaged(CUdeviceptr* address, size_t bytes, unsigned flags) {
 }
 
 CUresult cuMemAdvise_v2(CUdeviceptr, size_t bytes, CUmem_advise advice, CUmemLocation location) {
+  if (has_fault("no_concurrent_access")) return CUDA_ERROR_INVALID_DEVICE;
   constexpr std::array names{"",      "read_mostly", "unset", "preferred_location",
                              "unset", "accessed_by", "unset"};
   return log_call(std::string("advise ") + names.at(advice) + " " + describe(location) + " " +
@@ -236,6 +240,10 @@ CUresult cuMemAdvise_v2(CUdeviceptr, size_t bytes, CUmem_advise advice, CUmemLoc
 
 CUresult cuMemPrefetchAsync_v2(CUdeviceptr, size_t bytes, CUmemLocation location, unsigned,
                                CUstream) {
+  if (has_fault("no_concurrent_access")) return CUDA_ERROR_INVALID_DEVICE;
+  prefetched_bytes = location.type == CU_MEM_LOCATION_TYPE_HOST
+                         ? 0
+                         : prefetched_bytes + static_cast<std::int64_t>(bytes);
   return log_call("prefetch " + describe(location) + " " + std::to_string(bytes));
 }
 
@@ -319,7 +327,11 @@ CUresult cuGraphAddEmptyNode(CUgraphNode* node, CUgraph, const CUgraphNode*, siz
 CUresult cuGraphInstantiateWithFlags(CUgraphExec* executable, CUgraph, unsigned long long) {
   return make(executable);
 }
-CUresult cuModuleLoadData(CUmodule* module, const void*) {
+CUresult cuModuleLoadData(CUmodule* module, const void* image) {
+  if (has_fault("no_binary")) return CUDA_ERROR_NO_BINARY_FOR_GPU;
+  const char* target = std::strstr(static_cast<const char*>(image), ".target sm_");
+  if (has_fault("volta") && target != nullptr && std::atoi(std::strchr(target, '_') + 1) > 70)
+    return CUDA_ERROR_INVALID_PTX;
   return make(module);
 }
 extern "C" CUresult cuProfilerStart() {

@@ -5,7 +5,9 @@
 //   STAND_IN_MIB     the memory of each
 //   STAND_IN_LOG     a file that gets the managed-memory and profiler calls
 //   STAND_IN_FAULT   wrong_result, hang, crash, host_pids, stranger, no_nvml, neighbour,
-//                    rival_tool, old_cupti
+//                    rival_tool, old_cupti, volta, no_binary, no_concurrent_access
+//   STAND_IN_MIG     the cards are MIG instances
+//   STAND_IN_MPS     the process is a client of MPS
 
 #include <cupti.h>
 
@@ -32,6 +34,10 @@ void hold(int card, std::int64_t change);
 std::int64_t held(int card);
 std::int64_t neighbours_bytes();
 std::int64_t capacity();
+
+inline bool is_set(const char* variable) {
+  return std::getenv(variable) != nullptr;
+}
 
 inline bool has_fault(std::string_view fault) {
   const char* given = std::getenv("STAND_IN_FAULT");

@@ -127,6 +127,9 @@ int nvmlSystemGetDriverVersion(char* version, unsigned size) {
 }
 
 int nvmlDeviceGetHandleByUUID(const char* uuid, void** handle) {
+  constexpr int not_found = 6;
+  if (!std::string_view(uuid).starts_with(is_set("STAND_IN_MIG") ? "MIG-" : "GPU-"))
+    return not_found;
   *handle = &held_bytes.at(std::string_view(uuid).back() - '0');
   return 0;
 }
@@ -159,7 +162,14 @@ int nvmlDeviceGetComputeRunningProcesses_v3(void* card, unsigned* count, void* l
                 static_cast<unsigned long long>(neighbours_bytes())};
   entries[1] = {has_fault("host_pids") || has_fault("stranger") ? own + 2 : own,
                 static_cast<unsigned long long>(held(card_of(card)))};
-  *count = 2;
+  *count = is_set("STAND_IN_MPS") ? 1 : 2;  // the first then stands for the server
+  return 0;
+}
+
+int nvmlDeviceGetMPSComputeRunningProcesses_v3(void* card, unsigned* count, void* list) {
+  *static_cast<process_entry*>(list) = {static_cast<unsigned>(getpid()),
+                                        static_cast<unsigned long long>(held(card_of(card)))};
+  *count = is_set("STAND_IN_MPS") ? 1 : 0;
   return 0;
 }
 }

@@ -1,5 +1,7 @@
 // The cuda device, through the stand-in driver.
 
+#include "device/cuda/managed_room.hpp"
+#include "gate/observations.hpp"
 #include "support/sandbox.hpp"
 
 namespace vramledger::test {
@@ -101,22 +103,60 @@ TEST_F(cuda_device, cards_are_listed_and_chosen) {
   EXPECT_THAT(expect_exit(2, "vramledger run --gpus 5"), HasSubstr("there is no GPU \"5\""));
 }
 
-TEST_F(cuda_device, ctest_shares_cards_by_each_cases_size) {
-  write(
-      "cases/large.json",
-      R"({"params": {"n": 1}, "sweep": {"n": [1, 2]}, "setup": [{"op": "alloc", "name": "a", "bytes": "5 GiB"}, {"op": "free", "name": "a"}]})");
-  variables_["STAND_IN_GPUS"] = "2";
+TEST_F(cuda_device, a_mig_instance_and_a_client_of_mps_are_measured) {
+  for (const std::string variable : {"STAND_IN_MIG", "STAND_IN_MPS"}) {
+    for (const char* command : {"update", "exec --name it --update -- solver"}) {
+      const std::string line = replaced(std::string(command) + " ", " ", " --json result.json ");
+      expect_exit(0, variable + "=1 vramledger " + line);
+      EXPECT_GT(result()["gauges"]["measured"]["peak"], 0) << variable << command;
+      EXPECT_THAT(result()["device"]["uuid"].get<std::string>(),
+                  testing::StartsWith(variable == "STAND_IN_MIG" ? "MIG-" : "GPU-"));
+    }
+  }
+}
+
+TEST_F(cuda_device, an_older_card_runs_the_stack_kernel_or_is_told_what_it_needs) {
+  expect_exit(
+      0, "STAND_IN_FAULT=volta vramledger update $SOURCE/cases/driver/stack.json --set frame=2048");
+  EXPECT_THAT(expect_exit(3, "STAND_IN_FAULT=no_binary vramledger run"),
+              HasSubstr("with CUDA 12 for a V100"));
+}
+
+TEST_F(cuda_device, managed_pages_on_the_card_count_once_and_hints_need_concurrent_access) {
+  write("managed.json",
+        R"({"setup": [{"op": "alloc", "name": "a", "bytes": "3 GiB", "kind": "managed"},
+    {"op": "prefer_gpu", "name": "a"}, {"op": "alloc", "name": "b", "bytes": "3 GiB", "kind": "managed"},
+    {"op": "free", "name": "a"}, {"op": "free", "name": "b"}]})");
+  expect_exit(0, "vramledger update managed.json --allow-managed");
   expect_exit(0,
-              "vramledger update && vramledger ctest-script cases --results out --resources "
-              "$PWD/gpus.json > CTestTestfile.cmake");
-  EXPECT_THAT(read("CTestTestfile.cmake"),
-              HasSubstr("gpus:24)"));  // 5 GiB and a context, in slots of 256 MiB, and one more
-  EXPECT_EQ(read_json("gpus.json")["local"][0]["gpus"][1]["slots"], 29);
-  EXPECT_THAT(expect_exit(0, "ctest -j 8"), HasSubstr("out of 3"));
-  const auto card_of = [&](const std::string& name) {
-    return read_json("out/" + name + ".json")["cases"][0]["device"]["uuid"];
-  };
-  EXPECT_NE(card_of("large[n=1]"), card_of("large[n=2]"));
+              "STAND_IN_LOG=calls STAND_IN_FAULT=no_concurrent_access vramledger run managed.json "
+              "--allow-managed");
+  EXPECT_EQ(read("calls"), "managed 3221225472\nmanaged 3221225472\n");
+}
+
+TEST(room_for_managed, trusts_a_fall_in_free_memory_only_for_pages_that_we_sent) {
+  managed_room room;
+  room.add(1, 100);
+  room.add(2, 50);
+  EXPECT_EQ(room.bytes_off_card(120), 150);  // a neighbour's
+  room.note_move(1, true);
+  EXPECT_EQ(room.bytes_off_card(120), 50);
+  EXPECT_EQ(room.bytes_off_card(30), 120);
+}
+
+TEST_F(cuda_device, a_programs_toolkit_is_its_own) {
+  expect_exit(3, "vramledger exec --name it --json result.json -- solver");
+  EXPECT_EQ(result()["environment"]["toolkit"], "unknown");
+  expect_exit(0,
+              "cp -L $LD_LIBRARY_PATH/libcudart.so libcudart.so.11.8.89 && ln -s "
+              "libcudart.so.11.8.89 libcudart.so.11");
+  expect_exit(
+      3,
+      "vramledger exec --name it --json result.json --env ASAN_OPTIONS=verify_asan_link_order=0 "
+      "--env LD_PRELOAD=$PWD/libcudart.so.11 -- solver");
+  EXPECT_EQ(result()["environment"]["toolkit"], "11.8");
+  EXPECT_EQ(software_changes({.toolkit = "13.0"}, {.toolkit = "13"}), "");
+  EXPECT_EQ(software_changes({.toolkit = "13.0"}, {.toolkit = "12"}), "toolkit 13.0 -> 12");
 }
 
 }  // namespace

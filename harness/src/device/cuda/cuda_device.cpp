@@ -8,6 +8,7 @@
 #include "base/limits.hpp"
 #include "device/cuda/context.hpp"
 #include "device/cuda/kernel_launcher.hpp"
+#include "device/cuda/managed_room.hpp"
 #include "device/current_gpu.hpp"
 #include "device/real_device.hpp"
 #include "support/text.hpp"
@@ -45,9 +46,9 @@ class cuda_device final : public real_device {
   [[nodiscard]] device_identity identity() const override {
     CUmoduleLoadingMode loading{};
     VRAMLEDGER_CUDA(cuModuleGetLoadingMode, &loading);
-    return identity_of_card(
-        gpu_.name, gpu_.uuid, gpu_.memory,
-        software_of(nvml_card::driver_version(), CUDA_VERSION, loading != CU_MODULE_LAZY_LOADING));
+    return identity_of_card(gpu_.name, gpu_.uuid, gpu_.memory,
+                            software_of(nvml_card::driver_version(), toolkit_named(CUDA_VERSION),
+                                        loading != CU_MODULE_LAZY_LOADING));
   }
 
   [[nodiscard]] allocator_sizes sizes() const override { return sizes_; }
@@ -99,7 +100,7 @@ class cuda_device final : public real_device {
       VRAMLEDGER_CUDA(cuMemFreeHost, as_handle<void*>(memory.address));
     } else {
       VRAMLEDGER_CUDA(cuMemFree, memory.address);
-      if (kind == memory_kind::managed) managed_ -= memory.bytes;
+      managed_.remove(memory.address);
     }
   }
 
@@ -173,11 +174,14 @@ class cuda_device final : public real_device {
   }
 
   void prefetch(buffer managed, side to) override {
+    if (!takes_managed_hints(gpu_.ordinal)) return;
+    managed_.note_move(managed.address, to == side::device);
     VRAMLEDGER_CUDA(cuMemPrefetchAsync_v2, managed.address, size_of(managed.bytes), location_of(to),
                     0, nullptr);
   }
 
   void advise(buffer managed, advice_kind advice, side location) override {
+    if (!takes_managed_hints(gpu_.ordinal)) return;
     constexpr std::array calls{
         CU_MEM_ADVISE_SET_PREFERRED_LOCATION, CU_MEM_ADVISE_SET_ACCESSED_BY,
         CU_MEM_ADVISE_SET_READ_MOSTLY,        CU_MEM_ADVISE_UNSET_PREFERRED_LOCATION,
@@ -187,6 +191,7 @@ class cuda_device final : public real_device {
   }
 
   bool compute(kernel_kind kernel, std::span<const buffer> arrays) override {
+    for (const buffer& array : arrays) managed_.note_move(array.address, true);
     // Fresh memory may be all zeros, on which a wrong kernel looks right.
     for (const buffer& input :
          arrays.subspan(kernel == kernel_kind::reduce ? arrays.size() - 1 : 1)) {
@@ -251,17 +256,19 @@ class cuda_device final : public real_device {
     return address;
   }
 
-  // Oversubscription can hang a GPU. We cannot tell which managed pages are resident and so already
-  // off the free figure, so all of them are held against it.
   CUdeviceptr allocate_managed(std::int64_t bytes) {
-    if (managed_ + bytes > free_on_current_card()) {
+    const std::int64_t free = free_on_current_card();
+    const std::optional<std::int64_t> plain = gauge_.read(true);
+    const std::int64_t unexplained =
+        plain && bare_context_ ? free_at_start_ - free - (*plain - *bare_context_) : 0;
+    if (const std::int64_t needed = managed_.bytes_off_card(unexplained) + bytes; needed > free) {
       throw out_of_memory(
           fmt::format("out of memory: {} of managed memory is more than the card has free",
-                      format_bytes(managed_ + bytes)));
+                      format_bytes(needed)));
     }
     CUdeviceptr address = 0;
     VRAMLEDGER_CUDA(cuMemAllocManaged, &address, size_of(bytes), CU_MEM_ATTACH_GLOBAL);
-    managed_ += bytes;
+    managed_.add(address, bytes);
     return address;
   }
 
@@ -274,7 +281,8 @@ class cuda_device final : public real_device {
   std::unordered_set<std::uint64_t> unwritten_;
   std::vector<kernel_math::word> outgoing_;
   std::vector<kernel_math::word> incoming_;
-  std::int64_t managed_ = 0;
+  managed_room managed_;
+  std::int64_t free_at_start_ = free_on_current_card();
   bool just_synchronized_ = false;
 };
 

@@ -15,7 +15,8 @@ std::optional<int> current_ordinal() {
 
 bool prefer_current_gpu(const void* managed, std::int64_t bytes) {
   const std::optional<int> ordinal = current_ordinal();
-  if (!ordinal || bytes == 0) return ordinal.has_value();
+  if (!ordinal || !takes_managed_hints(*ordinal)) return false;
+  if (bytes == 0) return true;
   const auto address = reinterpret_cast<CUdeviceptr>(managed);
   const auto size = static_cast<std::size_t>(bytes);
   const CUmemLocation gpu{CU_MEM_LOCATION_TYPE_DEVICE, *ordinal};

@@ -47,7 +47,7 @@ gpu_properties properties_of(int ordinal) {
   return {
       .ordinal = ordinal,
       .name = name.data(),
-      .uuid = format_uuid(uuid.bytes),
+      .uuid = format_uuid(uuid.bytes, name.data()),
       .major = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
       .minor = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
       .memory = static_cast<std::int64_t>(memory),
@@ -83,6 +83,15 @@ void warn_on_failure(CUresult status, const char* call) noexcept {
   if (status == CUDA_SUCCESS || status == CUDA_ERROR_DEINITIALIZED) return;
   std::fprintf(stderr, "vramledger: %s failed with CUDA error %d\n", call,
                static_cast<int>(status));
+}
+
+bool takes_managed_hints(int ordinal) {
+  CUdevice card = 0;
+  VRAMLEDGER_CUDA(cuDeviceGet, &card, ordinal);
+  int is_concurrent = 0;
+  VRAMLEDGER_CUDA(cuDeviceGetAttribute, &is_concurrent,
+                  CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, card);
+  return is_concurrent != 0;
 }
 
 std::optional<std::string> why_no_driver() {

@@ -52,4 +52,7 @@ void require_success(CUresult status, const char* call);
 // For destructors, which cannot throw.
 void warn_on_failure(CUresult status, const char* call) noexcept;
 
+// Advice and prefetches fail on a card that cannot share managed pages with the host, as under WSL.
+bool takes_managed_hints(int ordinal);
+
 }  // namespace vramledger

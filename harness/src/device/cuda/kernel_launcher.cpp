@@ -17,9 +17,10 @@ using kernel_math::word;
 constexpr std::uint64_t sample_words = 256;
 constexpr std::uint64_t reduce_blocks = 1024;
 
-// Writes each word's index into a frame, then sums the frame.
+// Writes each word's index into a frame, then sums the frame. A card runs PTX for any older one,
+// and sm_50 is the oldest that CUDA 12 knows.
 constexpr const char* stack_kernel = R"(.version 7.0
-.target sm_75
+.target sm_50
 .address_size 64
 .visible .entry use_stack(.param .u64 result, .param .u32 count) {{
   .local .align 8 .b8 frame[{}];
@@ -94,7 +95,13 @@ void kernel_launcher::unloader::operator()(CUmodule module) const noexcept {
 
 kernel_launcher::module_handle kernel_launcher::load(const void* image) {
   CUmodule module = nullptr;
-  VRAMLEDGER_CUDA(cuModuleLoadData, &module, image);
+  const CUresult status = driver().cuModuleLoadData(&module, image);
+  if (status == CUDA_ERROR_NO_BINARY_FOR_GPU) {
+    throw device_error(
+        "this build has no kernels for so old a card. CUDA 13 starts at Turing; build vramledger "
+        "with CUDA 12 for a V100 or older");
+  }
+  require_success(status, "cuModuleLoadData");
   return module_handle(module);
 }
 

@@ -3,6 +3,7 @@
 #include <link.h>
 #include <pthread.h>
 
+#include "base/loaded_modules.hpp"
 #include "base/posix.hpp"
 #include "data/known_libraries.hpp"
 #include "sources/cuda/callbacks.hpp"
@@ -40,14 +41,24 @@ void stop_following() {
   followed_cuda_state = nullptr;
 }
 
+std::string file_of_runtime() {
+  for (const dl_phdr_info& module : loaded_modules()) {
+    std::error_code unknown;
+    if (base_name(module.dlpi_name).starts_with("libcudart"))
+      return std::filesystem::canonical(module.dlpi_name, unknown);
+  }
+  return own_executable();
+}
+
 // Loading libraries takes the loader's lock, so it must not happen inside the watcher.
 const char* start_following() {
   const std::string driver = nvml_card::driver_version();
+  const std::string runtime = file_of_runtime();
   bool wants_launches = false;
   with_intake([&](intake& in) {
     wants_launches = in.wants_launches();
     in.facts().started_driver = 1;
-    in.facts().toolkit = CUDA_VERSION;
+    in.facts().runtime_file.set(runtime);
     in.facts().driver.set(driver);
     auto state = std::make_unique<cuda_state>();
     state->gpus.look_for_strangers();

@@ -69,7 +69,7 @@ card_description ask_about_card(int ordinal) {
       queries.loading_mode(&mode) != CUDA_SUCCESS) {
     throw std::runtime_error("the driver did not identify the card");
   }
-  return {name.data(), format_uuid(uuid.bytes), static_cast<std::int64_t>(memory),
+  return {name.data(), format_uuid(uuid.bytes, name.data()), static_cast<std::int64_t>(memory),
           mode == CU_MODULE_EAGER_LOADING};
 }
 
