@@ -26,7 +26,7 @@ vramledger_add_layer(ledger
   USES catalog)
 vramledger_add_layer(contract FILES watch_settings USES data)
 target_include_directories(vramledger_contract PUBLIC "${PROJECT_SOURCE_DIR}/harness/include")
-vramledger_add_layer(record FILES record_reader record_writer USES ledger)
+vramledger_add_layer(record FILES lost_records record_reader record_writer USES ledger)
 vramledger_add_layer(nvml FILES nvml own_entry USES base)
 vramledger_add_layer(symbols
   FILES addr2line build_folders debug_format elf_file function_names symbol_table symbolizer unseen_process USES base)
@@ -90,7 +90,7 @@ vramledger_add_layer(summary
   USES record support symbols)
 vramledger_add_layer(measure
   FILES blind_spots collect fit invocation program_environment program_run programs_toolkit script_run
-        size_limits step_remarks
+        size_limits step_remarks stragglers
   USES contract record script summary)
 target_compile_definitions(vramledger_measure PRIVATE VRAMLEDGER_BIN_TO_LIB="${VRAMLEDGER_BIN_TO_LIB}")
 vramledger_add_layer(formulas

@@ -7,6 +7,7 @@
 
 #include "data/job_ranks.hpp"
 #include "measure/blind_spots.hpp"
+#include "measure/programs_toolkit.hpp"
 #include "measure/step_remarks.hpp"
 #include "summary/trace_reading.hpp"
 #include "support/text.hpp"
@@ -85,6 +86,11 @@ void add_run_faults(measured_run& result, const watched_run& run) {
     ran_out = ran_out || record->ledger.refused.happened != 0;
     if (!facts.failure.view().empty()) cut_short(result, stored_form_of(facts.failure.view()));
   }
+  if (run.end.interrupted && run.end.clean()) {
+    cut_short(result,
+              "the run was interrupted by a signal, so the program may have stopped early "
+              "though it exited with 0. Run it again, to its end");
+  }
   if (run.end.clean()) return;
   const char* remedy = "Mend that first: a run that breaks off is not judged";
   if (run.end.how == ending::cause::timed_out) remedy = "Raise the time-out, or find what hangs";
@@ -107,7 +113,8 @@ void note_families(measured_run& result, const range_table& ranges) {
                          short_list(names, 3));
 }
 
-void add_process_remarks(measured_run& result, const process_record& record) {
+void add_process_remarks(measured_run& result, const process_record& record,
+                         const symbolizer& symbols) {
   const process_facts& facts = record.head.facts;
   add_shortage_faults(result, record.ledger.ran_out);
   // Python ends its workers so as a matter of course, and what it leaves is not gated.
@@ -131,7 +138,7 @@ void add_process_remarks(measured_run& result, const process_record& record) {
   }
   for (std::string& note : notes_on_frameworks(facts, result.figures))
     result.notes.push_back(std::move(note));
-  for (std::string& note : notes_on_missing_lines(result.figures))
+  for (std::string& note : notes_on_missing_lines(result.figures, symbols))
     result.notes.push_back(std::move(note));
 }
 
@@ -161,9 +168,11 @@ measured_run entry_for(const case_spec& spec, const entry_source& source, symbol
   if (!source.qualifiers.empty()) result.name += "[" + join(source.qualifiers, ",") + "]";
   if (facts.rank >= 0) result.rank = facts.rank;
   result.processes.ranks = facts.ranks;
+  result.least_ranks = facts.least_ranks;
   result.device = identity_of_card(
       card.name.view(), card.uuid.view(), card.capacity,
-      software_of(std::string(facts.driver.view()), facts.toolkit, facts.loads_eagerly != 0));
+      software_of(std::string(facts.driver.view()),
+                  toolkit_of(std::string(facts.runtime_file.view())), facts.loads_eagerly != 0));
   result.runs_python = facts.runs_python != 0;
   const program& watched = *spec.watched;
   stack_namer stacks(record.stacks, &symbols, watched.wrappers);
@@ -206,7 +215,7 @@ std::vector<measured_run> collect_results(const case_spec& spec, const watched_r
   const std::vector<entry_source> sources = name_entries(run.records);
   if (sources.empty()) return {unmeasured(spec, run)};
 
-  symbolizer symbols(symbolizer::of::ended_process);
+  symbolizer symbols(symbols_of::ended_process);
   std::vector<measured_run> results;
   std::map<std::optional<std::int64_t>, std::vector<std::string>> names;
   // A helper process need not step, as long as some process of its rank does.
@@ -214,7 +223,7 @@ std::vector<measured_run> collect_results(const case_spec& spec, const watched_r
   for (const entry_source& source : sources) {
     measured_run& result = results.emplace_back(entry_for(spec, source, symbols, earlier));
     add_run_faults(result, run);
-    add_process_remarks(result, *source.record);
+    add_process_remarks(result, *source.record, symbols);
     names[result.rank].push_back(result.name.substr(spec.name.size()));
     rank_steps[result.rank] |= result.figures.steps > 0;
   }
@@ -227,10 +236,8 @@ std::vector<measured_run> collect_results(const case_spec& spec, const watched_r
     if (names[result.rank].size() > 1) result.processes.names = names[result.rank];
     std::ranges::sort(result.processes.names);
   }
-  std::vector<measured_run*> all;
-  all.reserve(results.size());
-  for (measured_run& result : results) all.push_back(&result);
-  if (!run.is_one_rank) require_all_ranks(all);
+  if (!run.own_job) require_all_ranks(results);
+  for (measured_run& result : results) result.job = stored_form_of(run.own_job.value_or(""));
   return results;
 }
 

@@ -16,7 +16,8 @@ struct watched_run {
   std::vector<const process_record*> records;
   ending end;
   std::vector<std::string> faults;  // of the launcher's own
-  bool is_one_rank = false;         // the launcher runs inside the job, and sees only its own rank
+  // The job's identity, if the launcher runs inside one and so sees only its own rank.
+  std::optional<std::string> own_job;
 };
 
 // One unjudged entry for each process and GPU, or a single one that says why there are none.

@@ -1,24 +1,22 @@
 #include "measure/program_run.hpp"
 
 #include <fmt/core.h>
-#include <sys/wait.h>
 
-#include <algorithm>
-#include <csignal>
-#include <thread>
+#include <functional>
 
 #include "base/job_position.hpp"
 #include "contract/watch_settings.hpp"
 #include "measure/program_environment.hpp"
+#include "measure/stragglers.hpp"
+#include "record/lost_records.hpp"
 #include "record/record_reader.hpp"
 #include "support/files.hpp"
+#include "support/text.hpp"
 
 namespace vramledger {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr double seconds_for_stragglers = 30;
 
 std::optional<std::string> obstacle_to_watching(const program& watched) {
   for (const char* variable : {cuda_injection_variable, nvtx_injection_variable}) {
@@ -48,47 +46,37 @@ launch launch_for(const case_spec& spec, const fs::path& folder, const watched_d
   return request;
 }
 
-// A process that used CUDA may outlive the one that we started.
-bool stragglers_remain(const fs::path& folder) {
-  while (waitpid(-1, nullptr, WNOHANG) > 0) {
-  }
-  return std::ranges::any_of(fs::directory_iterator(folder), [](const fs::directory_entry& file) {
-    const std::optional<process_facts> process = read_facts(file.path());
-    // Python's idle workers, such as those of a compiler, have often started the driver.
-    const bool is_idle_worker =
-        process && process->runs_python != 0 && process->cards[0].name.view().empty();
-    return process && process->started_driver != 0 && !is_idle_worker && process->ended == 0 &&
-           process->pid > 0 && kill(static_cast<pid_t>(process->pid), 0) == 0;
-  });
-}
-
-bool wait_for_stragglers(const fs::path& folder, double seconds) {
-  constexpr std::chrono::duration<double> pause(0.02);
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds);
-  while (stragglers_remain(folder)) {
-    if (std::chrono::steady_clock::now() > deadline) return false;
-    std::this_thread::sleep_for(pause);
-  }
-  return true;
+std::string doubt_about(const stragglers& left) {
+  if (left.use_cuda() || left.other_names().empty()) return "";
+  return short_list(left.other_names()) +
+         " still ran after the program's end, and is not measured if it starts CUDA later. Have "
+         "the program wait for its children, and start daemons outside exec";
 }
 
 }  // namespace
 
 watch_outcome watch_program(const case_spec& spec, const watched_devices& devices,
                             const earlier_figures& earlier) {
-  watched_run run{.is_one_rank = position_in_job().has_value()};
+  watched_run run{.own_job = identity_of_job()};
   if (const auto obstacle = obstacle_to_watching(*spec.watched)) {
     run.faults.push_back(*obstacle);
     return {collect_results(spec, run, earlier)};
   }
   const temporary_folder folder;
-  run.end = run_process(launch_for(spec, folder.path(), devices));
-  const double patience =
-      std::min(seconds_for_stragglers, spec.timeout_seconds.value_or(seconds_for_stragglers));
-  if (run.end.clean() && !wait_for_stragglers(folder.path(), patience)) {
+  const lost_record_listener lost_records(folder.path());
+  stragglers left(folder.path(), spec.timeout_seconds);
+  launch request = launch_for(spec, folder.path(), devices);
+  request.waits_on = std::bind_front(&stragglers::are_worth_waiting_for, &left);
+  run.end = run_process(request);
+  if (left.use_cuda()) {
     run.faults.emplace_back(
         "a process that uses CUDA is still running after the program's end. Have the program wait "
         "for its children");
+  }
+  if (lost_records.has_heard()) {
+    run.faults.emplace_back(
+        "a process could not make its record in TMPDIR, and was not measured. If it runs as "
+        "another user or has a /tmp of its own, put vramledger exec inside that");
   }
 
   std::vector<mapped<process_record>> records;
@@ -101,7 +89,7 @@ watch_outcome watch_program(const case_spec& spec, const watched_devices& device
           "TMPDIR has a few MiB free for each process");
     }
   }
-  return {collect_results(spec, run, earlier), run.end.interrupted};
+  return {collect_results(spec, run, earlier), run.end.interrupted, doubt_about(left)};
 }
 
 }  // namespace vramledger

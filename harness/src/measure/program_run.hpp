@@ -10,6 +10,7 @@ namespace vramledger {
 struct watch_outcome {
   std::vector<measured_run> results;  // measured, not yet judged
   bool interrupted = false;
+  std::string doubt;  // about something that may have gone unmeasured; empty if there is none
 };
 
 struct watched_devices {

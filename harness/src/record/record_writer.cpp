@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "base/job_position.hpp"
+#include "record/lost_records.hpp"
 #include "shared_layout.hpp"
 
 namespace vramledger {
@@ -30,6 +31,7 @@ void describe_process(process_facts& facts) {
   facts.start_ticks = start_ticks();
   facts.rank = position.rank;
   facts.ranks = position.size;
+  facts.least_ranks = position.least_size;
   facts.executable.set(base_name(own_executable()));
 }
 
@@ -45,7 +47,10 @@ record_writer::record_writer(const std::string& folder) {
   describe_process(record_->head.facts);
   if (folder.empty()) return;
   path_ = folder + "/record-XXXXXX";  // not named by the pid: exec keeps that
-  if (!descriptor(mkostemp(path_.data(), O_CLOEXEC))) throw std::runtime_error("no record");
+  if (!descriptor(mkostemp(path_.data(), O_CLOEXEC))) {
+    report_lost_record(folder);
+    throw std::runtime_error("no record");
+  }
   move_to_file(0);
 }
 

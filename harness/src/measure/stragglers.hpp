@@ -1,0 +1,34 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace vramledger {
+
+// The processes that outlive the one that we started. Any of them may yet start CUDA, and any may
+// be a daemon that never ends.
+class stragglers {
+ public:
+  stragglers(std::filesystem::path records, std::optional<double> timeout_seconds)
+      : records_(std::move(records)), timeout_seconds_(timeout_seconds) {}
+
+  // For `launch::waits_on`.
+  bool are_worth_waiting_for(double seconds, const std::set<pid_t>& orphans);
+
+  // These two tell of the moment when the waiting ended.
+  [[nodiscard]] bool use_cuda() const { return use_cuda_; }
+  [[nodiscard]] const std::vector<std::string>& other_names() const { return other_names_; }
+
+ private:
+  std::filesystem::path records_;
+  std::optional<double> timeout_seconds_;
+  bool use_cuda_ = false;
+  std::vector<std::string> other_names_;
+};
+
+}  // namespace vramledger
