@@ -113,7 +113,7 @@ vramledger_add_layer(report
 
 
 vramledger_add_layer(cli TARGET commands
-  FILES baseline_update console ctest_script device_request exec fit listings outputs program_flags
+  FILES baseline_update console ctest_script device_request exec fit gpu_turn json_files listings orphans outputs program_flags
         record report run selection suite update update_hint worker
   USES recording report)
 add_executable(vramledger_cli cli/main.cpp)

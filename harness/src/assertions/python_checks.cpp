@@ -51,10 +51,10 @@ std::vector<finding> peaks_past(const baseline& stored, const python_terms& term
   return of_bytes(only(check::peak, check_figures(run, &against)));
 }
 
-void store(const baseline_store& baselines, const measured_run& run) {
+void store(baseline_store& baselines, const measured_run& run) {
   const descriptor lock = baselines.lock();
   baseline_store::write(
-      {{baselines.file_of(run.device.profile, run.name), text_of(baseline_of(run))}});
+      {{baselines.claim(run.device.profile, run.name), text_of(baseline_of(run))}});
 }
 
 }  // namespace
@@ -75,7 +75,7 @@ scope_answer judge_for_python(scope_result measured, const python_terms& terms) 
   std::string remark;
   if (terms.name != nullptr) {
     run.name = run.case_name = stored_form_of(terms.name);
-    const baseline_store baselines(terms.baselines);
+    baseline_store baselines(terms.baselines);
     if (terms.update != 0) {
       if (findings.empty()) store(baselines, run);
     } else if (const auto stored = baselines.load_for(run).profile) {

@@ -80,7 +80,7 @@ verdict gate_scope(measured_run run, const std::string& baselines, bool update,
                    std::string& message) {
   // A scope has no readings of its own.
   run.asked.tolerances[gauge::measured] = {tolerance::unit::off};
-  const baseline_store store(baselines);
+  baseline_store store(baselines);
   const descriptor lock = update ? store.lock() : descriptor();
   const stored_baselines stored = store.load_for(run);
   const case_result result{run, judge(run, stored, {.could_count = false})};
@@ -93,7 +93,7 @@ verdict gate_scope(measured_run run, const std::string& baselines, bool update,
 
   const approval outcome = approve(run, stored, {});
   if (outcome.refused()) return verdict::fail;
-  baseline_store::write({{store.file_of(run.device.profile, run.name), text_of(*outcome.profile)}});
+  baseline_store::write({{store.claim(run.device.profile, run.name), text_of(*outcome.profile)}});
   return verdict::pass;
 }
 

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "cli/orphans.hpp"
 #include "gate/approval.hpp"
+#include "gate/spread.hpp"
 #include "gate/workload.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
@@ -18,6 +20,14 @@ constexpr std::size_t changes_shown = 12;
 
 std::string indented(const std::string& text) {
   return "  " + printable(text) + "\n";
+}
+
+std::string first_lines_of(const std::vector<std::string>& lines, const std::string& label = "") {
+  std::string text;
+  for (const std::string& line : first_of(lines, changes_shown)) text += indented(label + line);
+  if (lines.size() > changes_shown)
+    text += indented(fmt::format("{}and {} more", label, lines.size() - changes_shown));
+  return text;
 }
 
 // What a baseline of this run would and would not gate.
@@ -44,7 +54,7 @@ bool baseline_update::plan(const case_result& entry, std::vector<planned_file>& 
   const auto consider = [&](std::string_view profile, const std::optional<baseline>& before,
                             const std::optional<baseline>& after, const std::string& judged_by) {
     if (!after) return;
-    const fs::path path = store_.file_of(profile, entry.run.name);
+    const fs::path path = store_.claim(profile, entry.run.name);
     const std::string now = hash_of(before);
     if (!given_.from.empty() && now != judged_by && now != hash_of(after)) {
       outcome.refusals.push_back(path.string() +
@@ -69,6 +79,8 @@ bool baseline_update::plan(const case_result& entry, std::vector<planned_file>& 
       report_ += indented("If that kernel marks no time step, give --step-kernel or --no-step");
     for (const std::string& accepted : given_.approval.accepted_debt)
       outcome.flags_needed.push_back("--accept-debt=" + accepted);
+    if (grouped_by_cause(outcome.unaccepted).size() > causes_named)
+      report_ += indented("The command below accepts those shown; --accept-debt alone accepts all");
     report_ +=
         "  To store it as debt (add --reason TEXT): " + hint_(entry.run, outcome.flags_needed) +
         "\n";
@@ -89,14 +101,22 @@ void baseline_update::stage(const planned_file& file) {
   const size_changes resized =
       size_changes_between(file.before ? file.before->sizes : std::nullopt, file.after.sizes);
   for (const std::string& line : lines_of(resized, file.after.name)) report_ += indented(line);
-  const std::vector<change> changes =
-      file.before ? changes_between(*file.before, file.after) : std::vector<change>{};
-  for (const change& each : first_of(changes, changes_shown)) report_ += indented(describe(each));
-  if (changes.size() > changes_shown)
-    report_ += indented(fmt::format("and {} more", changes.size() - changes_shown));
+  std::vector<std::string> changes;
+  if (file.before) {
+    for (const change& each : changes_between(*file.before, file.after))
+      changes.push_back(describe(each));
+  }
+  report_ += first_lines_of(changes) + first_lines_of(describe_spread(file.after), "spread: ");
   if (file.before && file.run->is_program)
     report_ += render_owner_changes(changes_by_owner(*file.run, *file.before), out_.style());
   for (const debt_entry& debt : file.after.debt) report_ += indented("debt: " + describe(debt));
+  for (const auto& [subject, rise] : file.after.tolerated) {
+    const auto [raised, measure] = subject;
+    if (!is_exact(measure)) continue;  // that comes and goes with the driver's granules
+    report_ += indented(fmt::format(
+        "tolerated: {} of {} is {}{} above its limit, which stays where it was", name_of(raised),
+        name_of(measure), format_level(measure, rise), raised == check::growth ? " a step" : ""));
+  }
 }
 
 void baseline_update::add_case(std::span<const case_result> entries) {
@@ -118,23 +138,37 @@ void baseline_update::add_case(std::span<const case_result> entries) {
   for (const planned_file& file : files) stage(file);
 }
 
+// The first of this kind that will have no baseline after the update; null if all will have one.
+const case_spec* baseline_update::first_without_baseline(const std::vector<case_spec>& cases,
+                                                         bool of_programs) const {
+  std::vector<fs::path> files = store_.files();
+  for (const auto& [file, text] : texts_) files.push_back(file);
+  const auto found = std::ranges::find_if(cases, [&](const case_spec& spec) {
+    if (spec.asked.expected || spec.watched.has_value() != of_programs) return false;
+    const fs::path portable = store_.file_of(portable_profile, spec.name);
+    if (!of_programs && (texts_.contains(portable) || fs::exists(portable))) return false;
+    return std::ranges::none_of(files,
+                                [&](const fs::path& file) { return is_named_for(spec, file); });
+  });
+  return found == cases.end() ? nullptr : &*found;
+}
+
 void baseline_update::prune(const std::vector<case_spec>& cases) {
-  std::set<std::string> scripts;
-  std::vector<std::string> programs;
-  for (const case_spec& spec : cases) {
-    if (spec.watched) programs.push_back(spec.name);
-    if (!spec.watched && !spec.asked.expected) scripts.insert(file_stem_for(spec.name));
-  }
-  for (const fs::path& file : store_.files()) {
-    const baseline stored = parse_baseline(read_file(file, limits::stored_file_bytes), file);
-    const bool belongs = scripts.contains(file.stem()) ||
-                         std::ranges::any_of(programs, [&](const std::string& name) {
-                           return stored.name == name || stored.name.starts_with(name + "[");
-                         });
-    // What exec stored has no case file to be found in.
-    if (belongs || stored.from_exec) continue;
-    pruned_.push_back(file);
-    report_ += printable("pruned  " + file.string()) + "\n";
+  const case_spec* new_script = first_without_baseline(cases, false);
+  const case_spec* new_program = first_without_baseline(cases, true);
+  for (const orphan& each : orphans_in(store_, cases)) {
+    const case_spec* heir = each.is_of_a_program ? new_program : new_script;
+    std::string line = "pruned  " + each.file.string();
+    if (each.is_damaged) {
+      line = fmt::format("kept  {}: it cannot be read as a baseline. Restore it, or delete it",
+                         each.file.string());
+    } else if (heir != nullptr) {
+      line = fmt::format("kept  {}: {} has no baseline yet, and may be that case under a new name",
+                         each.file.string(), quote(heir->name));
+    } else {
+      pruned_.push_back(each.file);
+    }
+    report_ += printable(line) + "\n";
   }
 }
 

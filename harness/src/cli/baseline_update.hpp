@@ -3,6 +3,7 @@
 #include <set>
 
 #include "cli/console.hpp"
+#include "data/case_spec.hpp"
 #include "gate/baseline_store.hpp"
 
 namespace vramledger {
@@ -14,8 +15,8 @@ class baseline_update {
 
   // The entries of one case are stored together or not at all.
   void add_case(std::span<const case_result> entries);
-  // Deletes the baselines that belong to none of these cases. A program may have any ranks and
-  // processes.
+  // Deletes the baselines that belong to none of these cases, unless one of those may be their
+  // heir.
   void prune(const std::vector<case_spec>& cases);
   // Returns the exit code.
   int commit();
@@ -30,6 +31,8 @@ class baseline_update {
 
   bool plan(const case_result& entry, std::vector<planned_file>& files);
   void stage(const planned_file& file);
+  [[nodiscard]] const case_spec* first_without_baseline(const std::vector<case_spec>& cases,
+                                                        bool of_programs) const;
 
   const options& given_;
   const console& out_;

@@ -14,6 +14,7 @@ int list_command(const options& given);
 int fit_command(const options& given);
 int report_command(const options& given);
 int diff_command(const options& given);
+int history_command(const options& given);
 int devices_command(const options& given);
 int calibrate_command(const options& given);
 

@@ -12,7 +12,6 @@ inline constexpr std::int64_t ctest_slot_bytes = 256 * mib;
 // With what each card has free now.
 gpu_list find_gpus_and_free_memory();
 
-std::int64_t slots_of(const gpu_properties& gpu);
 std::string ctest_resource_file(const std::vector<gpu_properties>& gpus);
 
 }  // namespace vramledger

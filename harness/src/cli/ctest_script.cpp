@@ -31,12 +31,12 @@ class script_writer {
   explicit script_writer(const options& given) : given_(given) {
     if (given.output.empty()) return;
     const gpu_list found = find_gpus_and_free_memory();
-    if (found.gpus.empty()) return;
-    for (const gpu_properties& gpu : found.gpus) most_slots_ = std::max(most_slots_, slots_of(gpu));
-    write_file(given.output, ctest_resource_file(found.gpus));
-    text_ = fmt::format(
-        "if(NOT CTEST_RESOURCE_SPEC_FILE)\n  set(CTEST_RESOURCE_SPEC_FILE {})\nendif()\n",
-        cmake_word(given.output));
+    if (found.gpus.empty()) {
+      fs::remove(given.output);
+      return;
+    }
+    replace_file(given.output, ctest_resource_file(found.gpus));
+    shares_cards_ = true;
   }
 
   void add_file(const fs::path& path) {
@@ -60,10 +60,8 @@ class script_writer {
   [[nodiscard]] const std::string& text() const { return text_; }
 
  private:
-  // Capped, since CTest would fail a test that no card has slots for without saying what is
-  // missing.
   [[nodiscard]] std::int64_t slots_for(const case_spec& spec) const {
-    if (most_slots_ == 1) return 1;
+    if (!shares_cards_) return 1;
     // Of a recorded case only the program runs on the GPU, and at a small size.
     double bytes =
         spec.recorded ? unknown_program_bytes : spec.asked.budget.value_or(unknown_program_bytes);
@@ -74,8 +72,7 @@ class script_writer {
       return 1;
     }
     // One more, for what the model misses on this card.
-    return std::min(most_slots_,
-                    static_cast<std::int64_t>(std::ceil(bytes / ctest_slot_bytes)) + 1);
+    return static_cast<std::int64_t>(std::ceil(bytes / ctest_slot_bytes)) + 1;
   }
 
   void add_test(const std::string& name, const std::vector<std::string>& selection,
@@ -87,15 +84,22 @@ class script_writer {
     words.insert(words.end(),
                  {"--ctest", "--json",
                   fs::path(given_.results_folder) / (file_stem_for(words[0]) + ".json")});
+    if (shares_cards_)
+      words.insert(words.end(),
+                   {"--ctest-cards", given_.output, fmt::format("--ctest-slots={}", slots)});
     std::ranges::transform(words, words.begin(), cmake_word);
     text_ += fmt::format(
         "add_test({})\nset_tests_properties({} PROPERTIES SKIP_RETURN_CODE 77 LABELS vramledger "
-        "WORKING_DIRECTORY {} RESOURCE_GROUPS gpus:{})\n",
-        join(words, " "), words[0], cmake_word(fs::current_path()), slots);
+        "WORKING_DIRECTORY {}{}{})\n",
+        join(words, " "), words[0], cmake_word(fs::current_path()),
+        given_.asks_ctest_for_gpus ? " RESOURCE_GROUPS gpus:1" : "",
+        given_.resource_fixture.empty()
+            ? ""
+            : " FIXTURES_REQUIRED " + cmake_word(given_.resource_fixture));
   }
 
   const options& given_;
-  std::int64_t most_slots_ = 1;
+  bool shares_cards_ = false;
   std::map<std::string, fs::path> files_;
   std::string text_;
 };

@@ -1,5 +1,7 @@
 #include "cli/device_request.hpp"
 
+#include <algorithm>
+
 #include "base/job_position.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -29,11 +31,18 @@ std::string device_request::visible_gpus() const {
   if (!wish.ordinal && wish.among.empty() && !ctest_gave_a_gpu()) return "";
   const gpu_list found = find_gpus();
   if (found.gpus.empty()) return "";
-  if (wish.ordinal || ctest_gave_a_gpu() || local_rank()) return choose_gpu(found.gpus, wish).uuid;
+  // A batch script has the local rank 0 too, and the launcher that it starts needs all the cards.
+  const bool is_one_rank = position_in_job() || local_rank() > 0;
+  if (wish.ordinal || (is_one_rank && !ctest_gave_a_gpu()))
+    return choose_gpu(found.gpus, wish).uuid;
   std::vector<std::string> uuids;
-  uuids.reserve(wish.among.size());
-  for (const std::string& id : wish.among)
-    uuids.push_back(choose_gpu(found.gpus, {std::nullopt, {id}}).uuid);
+  for (const gpu_properties* gpu : gpus_from_ctest(found.gpus)) {
+    if (std::ranges::count(uuids, gpu->uuid) == 0) uuids.push_back(gpu->uuid);
+  }
+  if (uuids.empty()) {
+    for (const std::string& id : wish.among)
+      uuids.push_back(choose_gpu(found.gpus, {std::nullopt, {id}}).uuid);
+  }
   return join(uuids, ",");
 }
 

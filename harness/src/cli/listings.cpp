@@ -48,6 +48,12 @@ void print_gpu(const gpu_properties& gpu) {
                        gpu.registers_per_block));
 }
 
+std::int64_t slots_of(const gpu_properties& gpu) {
+  // A twentieth is left for whoever else uses the card meanwhile.
+  return std::max<std::int64_t>(
+      1, (gpu.free_memory.value_or(gpu.memory) - gpu.memory / 20) / ctest_slot_bytes);
+}
+
 }  // namespace
 
 gpu_list find_gpus_and_free_memory() {
@@ -58,12 +64,6 @@ gpu_list find_gpus_and_free_memory() {
       gpu.free_memory = memory->free;
   }
   return found;
-}
-
-std::int64_t slots_of(const gpu_properties& gpu) {
-  // A twentieth is left for whoever else uses the card meanwhile.
-  return std::max<std::int64_t>(
-      1, (gpu.free_memory.value_or(gpu.memory) - gpu.memory / 20) / ctest_slot_bytes);
 }
 
 std::string ctest_resource_file(const std::vector<gpu_properties>& gpus) {

@@ -3,6 +3,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/outputs.hpp"
+#include "cli/selection.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -37,18 +38,23 @@ void add_device(CLI::App& app, options& given) {
       ->type_name("0,2");
 }
 
+void add_baselines(CLI::App& app, options& given) {
+  app.add_option("--baselines", given.baselines, "The baselines folder (default: baselines)")
+      ->each([&given](const std::string&) { given.names_baselines = true; })
+      ->type_name("DIR");
+}
+
 void add_reports(CLI::App& app, options& given) {
-  app.add_option("--json", given.reports.json,
-                 "Write the result file; in all four, - is stdout and {rank} is replaced")
-      ->type_name("FILE");
-  app.add_option("--junit", given.reports.junit, "Write JUnit XML")->type_name("FILE");
-  app.add_option("--markdown", given.reports.markdown,
-                 "Write Markdown for a pull request or job summary")
-      ->type_name("FILE");
-  app.add_option("--html", given.reports.html, "Write one self-contained page")->type_name("FILE");
-  app.add_option("--baselines", given.baselines, "The baselines folder")
-      ->type_name("DIR")
-      ->capture_default_str();
+  // Taken at once, so that old reports are known even if a later flag is wrong.
+  const auto add = [&](const char* flag, std::string& file, const char* help) {
+    app.add_option(flag, file, help)->type_name("FILE")->trigger_on_parse();
+  };
+  add("--json", given.reports.json,
+      "Write the result file; in all four, - is stdout and {rank} is replaced");
+  add("--junit", given.reports.junit, "Write JUnit XML");
+  add("--markdown", given.reports.markdown, "Write Markdown for a pull request or job summary");
+  add("--html", given.reports.html, "Write one self-contained page");
+  add_baselines(app, given);
 }
 
 void add_measuring(CLI::App& app, options& given) {
@@ -62,6 +68,10 @@ void add_measuring(CLI::App& app, options& given) {
   app.add_flag("-v,--verbose", given.verbose,
                "Log each operation of a script, and show whole call stacks");
   app.add_flag("--ctest", given.ctest, "Also print measurements for CDash");
+  // For the CMake functions.
+  app.add_option("--ctest-cards", given.turn.cards_file)->group("");
+  app.add_option("--ctest-slots", given.turn.slots)->group("");
+  app.add_option("--ctest-gpus", given.turn.cards)->check(CLI::PositiveNumber)->group("");
 }
 
 void add_approval(CLI::App& app, options& given) {
@@ -225,6 +235,14 @@ void define_commands(CLI::App& app, options& given, command& chosen) {
       ->required()
       ->expected(2);
 
+  CLI::App& history =
+      add("history", "Show how baselines have moved over the commits, from git", history_command,
+          "  vramledger history\n  vramledger history heat --html history.html");
+  history.add_option("CASE", given.filters, "Names, globs or case files (default: all)");
+  history.add_option("--html", given.reports.html, "Write a page with charts; - is stdout")
+      ->type_name("FILE");
+  add_baselines(history, given);
+
   CLI::App& list = add("list", "List the cases, one on each line", list_command,
                        "  vramledger list cases --filter 'flow*'");
   add_selection(list, given);
@@ -252,11 +270,26 @@ void define_commands(CLI::App& app, options& given, command& chosen) {
   script.add_option("--prefix", given.test_prefix);
   script.add_option("--results", given.results_folder);
   script.add_option("--resources", given.output);
+  script.add_option("--asks-ctest", given.asks_ctest_for_gpus);
+  script.add_option("--fixture", given.resource_fixture);
   add_list(script, "--flag", given.test_flags, "");
 
   CLI::App& worker = *add("worker", "", worker_command, "").group("");
   add_selection(worker, given);
   add_measuring(worker, given);
+}
+
+int run_as_a_test(command chosen, options& given) {
+  const gpu_turn turn(given.turn);
+  if (!turn.shortage().empty()) {
+    console(stderr).line((given.strict ? "UNKNOWN  --strict allows no skip, but " : "SKIP  ") +
+                         turn.shortage());
+    return exit_code_of(given.strict ? verdict::unknown : verdict::skip);
+  }
+  // The target vramledger-update sets this, so that tests store with all that CTest gives them.
+  if (environment("VRAMLEDGER_CTEST_UPDATE") != "1") return chosen(given);
+  given.exec.update = chosen == exec_command;
+  return chosen == run_command ? update_baselines_command(given) : chosen(given);
 }
 
 int run(int count, char** words) {
@@ -286,7 +319,12 @@ int run(int count, char** words) {
   try {
     app.parse(static_cast<int>(1 + (separator - given.arguments.begin())), words);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : bad_input;
+    if (app.exit(error) == 0) return 0;
+    // The result file may be among the inputs, which are not known here.
+    const bool reads_results =
+        app.got_subcommand("report") || app.get_subcommand("update")->count("--from") > 0;
+    retire_old_reports(given, {reads_results ? given.reports.json : ""});
+    return bad_input;
   }
   if (chosen == nullptr) {
     std::fputs(app.help().c_str(), stderr);
@@ -296,8 +334,18 @@ int run(int count, char** words) {
     given.exec.command.insert(given.exec.command.end(), separator + 1, given.arguments.end());
   given.approval.accept_all_debt =
       std::erase(given.approval.accepted_debt, "true") > 0;  // CLI11's value for a bare flag
+  if (!given.names_baselines) given.baselines = baselines_from_here();
+  if (chosen != history_command)
+    retire_old_reports(given, chosen == report_command ? given.paths : given.from);
   check_outputs(given);
-  return chosen(given);
+  return given.ctest ? run_as_a_test(chosen, given) : chosen(given);
+}
+
+// What a command printed may be all that it is for.
+int with_output_checked(int exit_code) {
+  if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return exit_code;
+  throw input_error("standard output", "cannot be written",
+                    "Check the free space where it is redirected to");
 }
 
 }  // namespace
@@ -305,7 +353,7 @@ int run(int count, char** words) {
 
 int main(int count, char** words) {
   try {
-    return vramledger::run(count, words);
+    return vramledger::with_output_checked(vramledger::run(count, words));
   } catch (const vramledger::input_error& error) {
     std::fprintf(stderr, "vramledger: %s\n", vramledger::printable(error.what()).c_str());
     return vramledger::bad_input;

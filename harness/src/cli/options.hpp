@@ -4,10 +4,14 @@
 #include <string>
 #include <vector>
 
+#include "cli/gpu_turn.hpp"
 #include "data/program.hpp"
 #include "gate/debt.hpp"
 
 namespace vramledger {
+
+inline constexpr const char* default_cases = "cases";
+inline constexpr const char* default_baselines = "baselines";
 
 struct report_files {
   std::string json;
@@ -58,11 +62,13 @@ struct options {
   std::vector<std::string> settings;
   std::string device = "auto";
   std::vector<std::string> gpus;
-  std::string baselines = "baselines";
+  std::string baselines = default_baselines;
+  bool names_baselines = false;
   bool strict = false;
   bool verbose = false;
   bool allow_managed = false;
   bool ctest = false;
+  gpu_wants turn;
   report_files reports;
 
   std::vector<std::string> from;
@@ -84,6 +90,8 @@ struct options {
   std::string test_prefix;
   std::string results_folder;
   std::vector<std::string> test_flags;
+  bool asks_ctest_for_gpus = false;
+  std::string resource_fixture;
 };
 
 }  // namespace vramledger

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <fstream>
 #include <set>
 
 #include "base/job_position.hpp"
@@ -22,6 +23,7 @@ struct report_format {
   const char* flag;
   std::string report_files::*file;
   std::string (*render)(std::span<const case_result>, const update_command&);
+  std::string_view signature{};  // stands near the start of each document that we write
 };
 
 constexpr std::array<report_format, 4> report_formats{
@@ -29,16 +31,16 @@ constexpr std::array<report_format, 4> report_formats{
       [](std::span<const case_result> results, const update_command&) {
         return results_to_json(results);
       }},
-     {"--junit", &report_files::junit, render_junit},
-     {"--markdown", &report_files::markdown, render_markdown},
-     {"--html", &report_files::html, render_html}}};
+     {"--junit", &report_files::junit, render_junit, "<testsuites name=\"vramledger\""},
+     {"--markdown", &report_files::markdown, render_markdown, "## GPU memory: "},
+     {"--html", &report_files::html, render_html, "<title>vramledger: "}}};
 
 // Which of our inputs a file holds; empty for any other file.
 std::string_view input_in(const fs::path& file) {
   std::error_code unknown;
   if (!fs::is_regular_file(file, unknown)) return "";
   try {
-    const json_node root = json_node::parse(read_file(file, limits::case_file_bytes), file);
+    const json_node root = json_node::parse(read_file(file, limits::stored_file_bytes), file);
     if (root.find("range_peaks")) return "baseline";
     if (root.find("verdict")) return "result";
     for (const char* key : {"setup", "step", "teardown", "command"}) {
@@ -60,7 +62,51 @@ void check_output(const std::string& flag, const std::string& file, bool takes_r
   check_writable(flag, file);
 }
 
+bool holds_a_report(const report_format& format, const std::string& file) {
+  std::error_code unknown;
+  if (!fs::is_regular_file(file, unknown)) return false;
+  if (format.file == &report_files::json) return input_in(file) == "result";
+  std::string start(512, '\0');
+  std::ifstream(file).read(start.data(), std::ssize(start));
+  return start.find(format.signature) != std::string::npos && input_in(file).empty();
+}
+
+// `report` and `update --from` may write to a file that they have yet to read.
+bool is_among(const std::vector<std::string>& paths, const std::string& file) {
+  std::error_code unknown;
+  const std::string whole = fs::canonical(file, unknown);
+  return std::ranges::any_of(paths, [&](const std::string& path) {
+    const std::string input = fs::canonical(path, unknown);
+    return !input.empty() && (whole == input || whole.starts_with(input + "/"));
+  });
+}
+
+void write_as_unfinished(const report_format& format, const std::string& file) {
+  case_result result{.run = {.name = "(unfinished run)", .case_name = "(unfinished run)"}};
+  cut_short(result.run,
+            fmt::format("the run that writes {} has not ended, or it ended by bad input "
+                        "or a signal. See its output, and run it again",
+                        stored_form_of(file)));
+  write_file(file, format.render({&result, 1}, {}));
+}
+
 }  // namespace
+
+void retire_old_reports(const options& given, const std::vector<std::string>& results_to_read) {
+  for (const report_format& format : report_formats) {
+    const std::string file = for_this_rank(given.reports.*format.file);
+    if (!is_standard_output(file) && holds_a_report(format, file) &&
+        !is_among(results_to_read, file))
+      write_as_unfinished(format, file);
+  }
+}
+
+void mark_result_as_unfinished(const options& given) {
+  const std::string file = for_this_rank(given.reports.json);
+  std::error_code unknown;
+  if (!is_standard_output(file) && !fs::exists(file, unknown))
+    write_as_unfinished(report_formats.front(), file);
+}
 
 void check_writable(const std::string& flag, const std::string& file) {
   const auto refuse = [&](const std::string& problem, const std::string& remedy) {

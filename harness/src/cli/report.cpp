@@ -57,7 +57,8 @@ stored_results load_results(const std::vector<std::string>& paths) {
   for (const std::string& path : paths) {
     for (const std::filesystem::path& file : json_files_in({path})) {
       for (case_result& entry : parse_results(read_file(file, limits::stored_file_bytes), file)) {
-        stored.files[{entry.run.device.profile, entry.run.name}] = file;
+        stored.origins[{entry.run.device.profile, entry.run.name}] = {
+            file, entry.judged.baselines_folder};
         stored.entries.push_back(std::move(entry));
       }
     }
@@ -74,7 +75,7 @@ int report_command(const options& given) {
     return std::tie(result.run.case_name, result.run.rank);
   });
   doubt_incomplete_jobs(results);
-  const update_command hint = update_hint_from(given, std::move(stored.files));
+  const update_command hint = update_hint_from(given, std::move(stored.origins));
 
   // Of a large job, the worst few ranks stand for the rest.
   const console out = console_for(given);

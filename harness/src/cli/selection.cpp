@@ -9,35 +9,30 @@
 #include "script/values.hpp"
 
 namespace vramledger {
+namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<fs::path> json_files_in(const std::vector<std::string>& paths) {
-  std::vector<fs::path> files;
-  std::set<fs::path> seen;
-  for (const std::string& path : paths) {
-    std::error_code error;
-    if (!fs::exists(path, error))
-      throw input_error(path, "there is no such file or folder", "Check the path");
-    std::vector<fs::path> found;
-    if (!fs::is_directory(path)) found.emplace_back(path);
-    for (fs::recursive_directory_iterator entry(path, error), end; entry != end; ++entry) {
-      const std::string name = entry->path().filename();
-      if (name.starts_with('.') || name == "baselines") {
-        entry.disable_recursion_pending();
-      } else if (name.ends_with(".json") && !entry->is_directory()) {
-        found.push_back(entry->path());
-      }
+std::set<std::string> names_in(const std::vector<case_file>& files, const param_values& settings) {
+  std::set<std::string> names;
+  std::map<std::string, std::string> files_by_name;
+  for (const case_file& file : files) {
+    for (const param_values& variant : file.variants(settings)) {
+      const std::string name = file.name_of_variant(variant);
+      names.insert(name);
+      const auto [first, is_new] = files_by_name.try_emplace(name, file.path());
+      if (is_new) continue;
+      throw input_error(
+          file.path(),
+          fmt::format("{} is also the name of a case in {}, and they would share a baseline",
+                      quote(name), first->second),
+          "Give one of them another \"name\"");
     }
-    if (error && found.empty())
-      throw input_error(path, "cannot be read: " + error.message(), "Check its permissions");
-    std::ranges::sort(found);
-    std::ranges::copy_if(found, std::back_inserter(files), [&](const fs::path& file) {
-      return seen.insert(fs::absolute(file).lexically_normal()).second;
-    });
   }
-  return files;
+  return names;
 }
+
+}  // namespace
 
 param_values parse_settings(const std::vector<std::string>& settings) {
   param_values values;
@@ -51,40 +46,72 @@ param_values parse_settings(const std::vector<std::string>& settings) {
   return values;
 }
 
-// A case's name also selects its variants, and a variant's its ranks.
-bool passes_filters(const std::vector<std::string>& filters, const std::string& name) {
-  return filters.empty() || std::ranges::any_of(filters, [&](const std::string& filter) {
-           return filter == name || glob_matches(filter, name) ||
-                  glob_matches(filter + "[*]", name);
-         });
+std::set<std::string> filtered(const std::set<std::string>& names,
+                               const std::vector<std::string>& filters) {
+  if (filters.empty()) return names;
+  std::set<std::string> chosen;
+  for (const std::string& filter : filters) {
+    std::vector<std::string> matches;
+    if (names.contains(filter)) {
+      matches.push_back(filter);
+    } else {
+      std::ranges::copy_if(names, std::back_inserter(matches), [&](const std::string& name) {
+        return glob_matches(filter, name) || glob_matches(filter + "[*]", name);
+      });
+    }
+    if (matches.empty()) {
+      throw input_error(
+          quote(filter), "no case is selected by this name or glob",
+          suggest_nearest(filter, std::vector<std::string_view>(names.begin(), names.end()))
+              .value_or("Check it against the names that list, report or history shows"));
+    }
+    chosen.insert(matches.begin(), matches.end());
+  }
+  return chosen;
+}
+
+std::optional<fs::path> folder_of_cases_above(fs::path folder) {
+  for (; folder.has_relative_path(); folder = folder.parent_path()) {
+    if (folder.filename() == default_cases) return folder;
+  }
+  return std::nullopt;
+}
+
+std::string baselines_from_here() {
+  std::error_code unknown;
+  const fs::path here = fs::current_path(unknown);
+  const std::optional<fs::path> cases = folder_of_cases_above(here);
+  // A whole project may lie below a folder that happens to have that name.
+  const bool is_a_project = fs::exists(default_baselines, unknown) ||
+                            fs::exists(default_cases, unknown) || fs::exists(".git", unknown);
+  if (!cases || is_a_project) return default_baselines;
+  const fs::path beside = cases->parent_path() / default_baselines;
+  if (*cases != here && !fs::exists(beside, unknown)) return default_baselines;
+  return beside.lexically_relative(here);
+}
+
+std::vector<std::string> case_paths_of(const options& given) {
+  return given.paths.empty() ? std::vector<std::string>{default_cases} : given.paths;
 }
 
 std::vector<case_spec> select_cases(const options& given) {
-  const std::vector<std::string> paths =
-      given.paths.empty() ? std::vector<std::string>{"cases"} : given.paths;
+  const std::vector<std::string> paths = case_paths_of(given);
   const param_values settings = parse_settings(given.settings);
+  std::vector<case_file> files;
+  for (const fs::path& path : json_files_in(paths)) files.push_back(case_file::load(path));
+  const std::set<std::string> chosen = filtered(names_in(files, settings), given.filters);
   std::vector<case_spec> cases;
-  std::map<std::string, fs::path> files_by_name;
   std::set<std::string> params;
-  for (const fs::path& path : json_files_in(paths)) {
-    const case_file file = case_file::load(path);
+  for (const case_file& file : files) {
     for (const param_values& variant : file.variants(settings)) {
-      const std::string name = file.name_of_variant(variant);
-      if (const auto [first, is_new] = files_by_name.try_emplace(name, path); !is_new) {
-        throw input_error(
-            path,
-            fmt::format("{} is also the name of a case in {}, and they would share a baseline",
-                        quote(name), first->second.string()),
-            "Give one of them another \"name\"");
-      }
-      if (!passes_filters(given.filters, name)) continue;
+      if (!chosen.contains(file.name_of_variant(variant))) continue;
       cases.push_back(file.instantiate(variant));
       params.insert(file.param_names().begin(), file.param_names().end());
     }
   }
   if (cases.empty())
     throw input_error(join(paths, " "), "no case is selected",
-                      "Check the path and any --filter; vramledger list shows the cases");
+                      "Check the path; case files end in .json or .jsonc");
   for (const auto& [name, value] : settings) {
     if (params.contains(name)) continue;
     throw input_error("--set " + name, "no selected case has this param",

@@ -4,7 +4,10 @@
 
 #include <utility>
 
+#include "base/job_position.hpp"
+#include "cli/outputs.hpp"
 #include "cli/worker.hpp"
+#include "data/job_ranks.hpp"
 #include "device/model_device.hpp"
 #include "gate/spread.hpp"
 #include "measure/invocation.hpp"
@@ -39,8 +42,11 @@ void suite::lose_gpu(const std::string& why) {
 
 // Which GPU will run it is not known yet, so read the baselines of all.
 void suite::check_baselines(const case_spec& spec) const {
-  std::vector<std::string> profiles{"model-" + request_.model.name};
-  if (!on_model()) profiles = store_.profiles();
+  std::vector<std::string> profiles{std::string(model_profile_prefix) + request_.model.name};
+  if (!on_model() && !spec.recorded) profiles = store_.profiles();
+  if (spec.watched)
+    std::erase_if(profiles,
+                  [](const std::string& name) { return name.starts_with(model_profile_prefix); });
   if (profiles.empty()) profiles.emplace_back("none");
   measured_run probe = spec.blank_run();
   for (const std::string& profile : profiles) {
@@ -145,6 +151,15 @@ void suite::look_for_gpu() {
   if (const gpu_list found = find_gpus(); found.gpus.empty()) lose_gpu(found.why_empty);
 }
 
+// Where the launcher does not tell a job's size, its baselines tell which ranks there must be.
+void suite::expect_stored_ranks(const case_spec& spec, std::vector<measured_run>& entries) const {
+  const measured_run& first = entries.front();
+  if (!first.rank || first.processes.ranks > 0) return;
+  const std::int64_t stored = store_.ranks_of(first.device.profile, spec.name);
+  for (measured_run& entry : entries) entry.least_ranks = std::max(entry.least_ranks, stored);
+  if (!position_in_job()) require_all_ranks(entries);
+}
+
 std::vector<measured_run> suite::measure_program(const case_spec& spec, const invocation& given) {
   if (spec.source || given_.exec.skip_without_gpu) look_for_gpu();
   if (on_model() || why_no_gpu_) return {without_gpu(spec)};
@@ -156,7 +171,12 @@ std::vector<measured_run> suite::measure_program(const case_spec& spec, const in
   std::vector<std::vector<measured_run>> runs;
   while (std::ssize(runs) < given_.runs && !interrupted_) {
     watch_outcome outcome = watch_program(spec, devices, earlier);
-    for (measured_run& entry : outcome.results) entry.given = given;
+    for (measured_run& entry : outcome.results) {
+      entry.given = given;
+      if (!outcome.doubt.empty())
+        (given_.strict ? entry.faults : entry.notes).push_back(outcome.doubt);
+    }
+    expect_stored_ranks(spec, outcome.results);
     interrupted_ = outcome.interrupted;
     runs.push_back(std::move(outcome.results));
   }
@@ -175,6 +195,7 @@ void suite::announce(const device_identity& device) {
 }
 
 void suite::measure(const std::function<void(std::vector<measured_run>)>& take) {
+  mark_result_as_unfinished(given_);
   for (std::size_t index = 0; index < cases_.size(); ++index) {
     const case_spec& spec = cases_[index];
     std::vector<measured_run> results;

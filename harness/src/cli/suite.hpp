@@ -36,6 +36,7 @@ class suite {
   measured_run measure_script(const case_spec& spec, script_run& dry_run);
   const program_check& check_program_of(const case_spec& spec);
   measured_run measure_recorded(const case_spec& spec, script_run& dry_run);
+  void expect_stored_ranks(const case_spec& spec, std::vector<measured_run>& entries) const;
   std::vector<measured_run> measure_program(const case_spec& spec, const invocation& given);
 
   std::vector<case_spec> cases_;

@@ -3,11 +3,13 @@
 #include "cli/baseline_update.hpp"
 #include "cli/commands.hpp"
 #include "cli/gating.hpp"
+#include "cli/orphans.hpp"
 #include "cli/outputs.hpp"
 #include "cli/selection.hpp"
 #include "cli/stored_results.hpp"
 #include "cli/suite.hpp"
 #include "cli/update_hint.hpp"
+#include "data/job_ranks.hpp"
 #include "gate/judge.hpp"
 
 namespace vramledger {
@@ -40,31 +42,49 @@ std::vector<case_spec> cases_to_keep(const options& given) {
   return cases;
 }
 
+// The entries that --filter and PATH choose. A job must be whole, unless a filter names one of its
+// entries, as the command that a single rank prints does.
+std::vector<case_result> chosen_from(std::vector<case_result> entries, const options& given) {
+  std::set<std::string> names;
+  std::vector<measured_run*> runs;
+  for (case_result& entry : entries) {
+    names.insert(entry.run.name);
+    runs.push_back(&entry.run);
+  }
+  const std::set<std::string> chosen = filtered(names, given.filters);
+  const bool names_entries =
+      !given.filters.empty() && chosen == std::set(given.filters.begin(), given.filters.end());
+  if (!names_entries) require_all_ranks(runs);
+
+  std::set<std::string> cases;
+  if (!given.paths.empty()) {
+    for (const case_spec& spec : select_cases({.paths = given.paths, .settings = given.settings}))
+      cases.insert(spec.name);
+  }
+  std::erase_if(entries, [&](const case_result& entry) {
+    return !chosen.contains(entry.run.name) ||
+           (!cases.empty() && !cases.contains(entry.run.case_name));
+  });
+  if (entries.empty())
+    throw input_error(join(given.from, " "), "no case is selected",
+                      "Check PATH against the names in the results");
+  return entries;
+}
+
 int update_from_results(const options& given, const console& out) {
   const std::vector<case_spec> kept = cases_to_keep(given);
   stored_results stored = load_results(given.from);
-  std::vector<std::string> names;
-  if (!given.paths.empty()) {
-    for (const case_spec& spec : select_cases({.paths = given.paths, .settings = given.settings}))
-      names.push_back(spec.name);
-  }
+  const std::vector<case_result> chosen = chosen_from(std::move(stored.entries), given);
   std::map<std::string, std::vector<case_result>> cases;
-  bool any_selected = false;
-  for (case_result& entry : stored.entries) {
-    if (!passes_filters(given.filters, entry.run.name) ||
-        (!names.empty() && std::ranges::count(names, entry.run.case_name) == 0))
-      continue;
-    any_selected = true;
-    if (!entry.run.asked.expected) cases[entry.run.case_name].push_back(std::move(entry));
+  for (const case_result& entry : chosen) {
+    if (!entry.run.asked.expected) cases[entry.run.case_name].push_back(entry);
   }
-  if (!any_selected)
-    throw input_error(join(given.from, " "), "no case is selected",
-                      "Check --filter and PATH against the names in the results");
 
-  const update_command hint = update_hint_from(given, std::move(stored.files));
+  const update_command hint = update_hint_from(given, std::move(stored.origins));
   baseline_update update(given, out, hint);
   for (const auto& [name, entries] : cases) update.add_case(entries);
   if (given.prune) update.prune(kept);
+  write_reports(given, chosen, hint);
   return update.commit();
 }
 
@@ -73,9 +93,10 @@ int update_from_results(const options& given, const console& out) {
 int update_cases(std::vector<case_spec> cases, const options& given, const console& out) {
   check_debt_selectors(given);
   const std::vector<case_spec> kept = cases_to_keep(given);
+  const baseline_store store(given.baselines);
+  const std::string orphans = given.prune ? "" : note_on_orphans(given, store, cases);
   const auto planted =
       std::erase_if(cases, [](const case_spec& spec) { return spec.asked.expected.has_value(); });
-  const baseline_store store(given.baselines);
   std::vector<std::vector<case_result>> measured;
   std::vector<case_result> all;
   suite(std::move(cases), given, out).measure([&](const std::vector<measured_run>& runs) {
@@ -83,6 +104,7 @@ int update_cases(std::vector<case_spec> cases, const options& given, const conso
     for (const measured_run& run : runs) entries.push_back({run, judge(run, store.load_for(run))});
     all.insert(all.end(), entries.begin(), entries.end());
   });
+  if (!orphans.empty()) out.line(orphans);
   if (planted > 0)
     out.line("left out: " + count_of(static_cast<std::int64_t>(planted), "planted defect"));
 

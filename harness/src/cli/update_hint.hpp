@@ -1,8 +1,7 @@
 #pragma once
 
-#include <map>
-
 #include "cli/options.hpp"
+#include "cli/stored_results.hpp"
 #include "report/wording.hpp"
 
 namespace vramledger {
@@ -11,8 +10,7 @@ namespace vramledger {
 // running the case again.
 update_command update_hint_for(const options& given);
 
-// For stored results. `files` gives each entry's file, by profile and name.
-update_command update_hint_from(const options& given,
-                                std::map<std::pair<std::string, std::string>, std::string> files);
+// For stored results.
+update_command update_hint_from(const options& given, result_origins origins);
 
 }  // namespace vramledger

@@ -5,6 +5,8 @@
 #include <sys/file.h>
 
 #include <algorithm>
+#include <cctype>
+#include <charconv>
 #include <nlohmann/json.hpp>
 
 #include "base/hash.hpp"
@@ -30,19 +32,63 @@ std::vector<gauge> gauges_always_stored() {
   return gauges;
 }
 
-// And without these, a script's profile is.
+// And without these, a script's profile is. It holds no others.
 constexpr std::array profile_gauges{gauge::allocated, gauge::measured};
 
-std::optional<baseline> load_file(const fs::path& file, std::span<const gauge> required) {
+bool is_there(const fs::path& file) {
   std::error_code error;
-  if (fs::symlink_status(file, error).type() == fs::file_type::not_found) return std::nullopt;
-  baseline stored = parse_baseline(read_file(file, limits::stored_file_bytes), file);
+  return fs::symlink_status(file, error).type() != fs::file_type::not_found;
+}
+
+// File names are ASCII, since all other bytes are percent-encoded.
+std::string in_lower_case(std::string name) {
+  std::ranges::transform(name, name.begin(), [](unsigned char letter) {
+    return static_cast<char>(std::tolower(letter));
+  });
+  return name;
+}
+
+// For a name whose file would differ from another's only in case, as some file systems forbid.
+std::string second_stem_for(std::string_view name) {
+  return fmt::format("{}~{:016x}", file_stem_for(name), stable_hash(name));
+}
+
+enum class part { portable, scripts_profile, program };
+
+void require_part(const baseline& stored, part wanted, const fs::path& file) {
+  const bool wants_program = wanted == part::program;
+  if (wanted != part::portable &&
+      (wants_program ? stored.figures.gauges.size() == profile_gauges.size()
+                     : holds_all_gauges(stored))) {
+    throw input_error(
+        file,
+        fmt::format("this baseline is of a {}, and a {} of the same name would share it",
+                    wants_program ? "script" : "program", wants_program ? "program" : "script"),
+        "Give one of them another name, or delete the file if its owner is gone");
+  }
+  const std::vector<gauge> required =
+      wanted == part::scripts_profile ? std::vector(profile_gauges.begin(), profile_gauges.end())
+                                      : gauges_always_stored();
   for (const gauge measure : required) {
     const figures& values = stored.figures[measure];
     if (values.known() && values[number::left] && stored.figures.taken_exact.known()) continue;
     throw input_error(fmt::format("{}: gauges.{}", file.string(), name_of(measure)),
                       "figures are missing", damaged_remedy);
   }
+}
+
+std::optional<baseline> load_file(const fs::path& file, const std::string& name, part wanted) {
+  if (!is_there(file)) return std::nullopt;
+  baseline stored = parse_baseline(read_file(file, limits::stored_file_bytes), file);
+  if (stored.name != name) {
+    // A file system that ignores case has given us "Heat.json" for "heat.json".
+    if (in_lower_case(stored.name) == in_lower_case(name)) return std::nullopt;
+    throw input_error(
+        file, fmt::format("this is the baseline of {}, not of {}", quote(stored.name), quote(name)),
+        "If that case was renamed, change \"name\" in this file too. Otherwise delete it and run "
+        "vramledger update");
+  }
+  require_part(stored, wanted, file);
   return stored;
 }
 
@@ -58,20 +104,54 @@ fs::path draft_of(const fs::path& file) {
   return file.parent_path() / ("." + file.filename().string() + ".new");
 }
 
+// A link stays a link: people use them to let two cards share their baselines.
+std::map<fs::path, std::string> with_links_followed(const std::map<fs::path, std::string>& texts) {
+  std::map<fs::path, std::string> targets;
+  for (const auto& [file, text] : texts) {
+    const auto [target, is_new] =
+        targets.try_emplace(fs::weakly_canonical(fs::absolute(file)), text);
+    if (is_new || target->second == text) continue;
+    throw input_error(file, "a link makes this one file with another, which gets other figures",
+                      "Update one of them at a time, or replace the link with a file");
+  }
+  return targets;
+}
+
 }  // namespace
 
 fs::path baseline_store::file_of(std::string_view profile, std::string_view name) const {
-  return root_ / file_stem_for(profile) / (file_stem_for(name) + ".json");
+  const fs::path folder = root_ / file_stem_for(profile);
+  const fs::path second = folder / (second_stem_for(name) + ".json");
+  std::error_code unknown;
+  return fs::exists(second, unknown) ? second : folder / (file_stem_for(name) + ".json");
+}
+
+fs::path baseline_store::claim(std::string_view profile, std::string_view name) {
+  const fs::path file = file_of(profile, name);
+  const auto [folder, is_unread] = claimed_.try_emplace(file.parent_path());
+  std::multimap<std::string, std::string>& names = folder->second;
+  if (is_unread) {
+    for (const fs::path& entry : entries_of(file.parent_path()))
+      names.emplace(in_lower_case(entry.filename()), entry.filename());
+  }
+  const std::string wanted = file.filename();
+  const auto [first, last] = names.equal_range(in_lower_case(wanted));
+  const bool is_ours_or_free = first == last || std::any_of(first, last, [&](const auto& taken) {
+                                 return taken.second == wanted;
+                               });
+  if (!is_ours_or_free) return file.parent_path() / (second_stem_for(name) + ".json");
+  names.emplace(in_lower_case(wanted), wanted);
+  return file;
 }
 
 stored_baselines baseline_store::load(const std::string& name, const std::string& profile,
                                       bool is_program) const {
-  stored_baselines stored;
+  stored_baselines stored{.file = file_of(is_program ? profile : portable_profile, name)};
   if (is_program) {
-    stored.profile = load_file(file_of(profile, name), gauges_always_stored());
+    stored.profile = load_file(stored.file, name, part::program);
   } else {
-    stored.portable = load_file(file_of(portable_profile, name), gauges_always_stored());
-    stored.profile = load_file(file_of(profile, name), profile_gauges);
+    stored.portable = load_file(stored.file, name, part::portable);
+    stored.profile = load_file(file_of(profile, name), name, part::scripts_profile);
   }
   stored.hashes = {hash_of(stored.portable), hash_of(stored.profile)};
   return stored;
@@ -106,6 +186,19 @@ std::vector<fs::path> baseline_store::files() const {
   return found;
 }
 
+std::int64_t baseline_store::ranks_of(std::string_view profile, const std::string& name) const {
+  const std::string before_rank = file_stem_for(name + "[rank=");
+  std::int64_t ranks = 0;
+  for (const fs::path& file : entries_of(root_ / file_stem_for(profile))) {
+    const std::string stem = file.stem();
+    if (!stem.starts_with(before_rank)) continue;
+    int rank = 0;
+    std::from_chars(stem.data() + before_rank.size(), stem.data() + stem.size(), rank);
+    ranks = std::max(ranks, std::int64_t{rank} + 1);
+  }
+  return ranks;
+}
+
 descriptor baseline_store::lock() const {
   std::error_code error;
   fs::create_directories(root_, error);
@@ -118,7 +211,8 @@ descriptor baseline_store::lock() const {
   return folder;
 }
 
-void baseline_store::write(const std::map<fs::path, std::string>& texts) {
+void baseline_store::write(const std::map<fs::path, std::string>& texts_by_name) {
+  const std::map<fs::path, std::string> texts = with_links_followed(texts_by_name);
   try {
     for (const auto& [file, text] : texts) write_file(draft_of(file), text, true);
     for (const auto& [file, text] : texts) {
@@ -131,6 +225,10 @@ void baseline_store::write(const std::map<fs::path, std::string>& texts) {
     for (const auto& [file, text] : texts) fs::remove(draft_of(file), ignored);
     throw;
   }
+}
+
+bool holds_all_gauges(const baseline& stored) {
+  return stored.figures[gauge::managed].known();
 }
 
 std::string text_of(const baseline& stored) {

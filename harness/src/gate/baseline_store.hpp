@@ -11,6 +11,7 @@
 namespace vramledger {
 
 inline constexpr std::string_view portable_profile = "portable";
+inline constexpr std::string_view model_profile_prefix = "model-";
 
 // The baselines folder: PROFILE/CASE.json.
 class baseline_store {
@@ -19,22 +20,31 @@ class baseline_store {
 
   [[nodiscard]] std::filesystem::path file_of(std::string_view profile,
                                               std::string_view name) const;
-  // A missing file is no baseline; a damaged one throws.
+  // Where to write a baseline. The folder must be locked.
+  [[nodiscard]] std::filesystem::path claim(std::string_view profile, std::string_view name);
+  // A missing file is no baseline. One that is damaged, or another case's, throws.
   [[nodiscard]] stored_baselines load(const std::string& name, const std::string& profile,
                                       bool is_program) const;
   // For a planted defect: those of the case that it is judged against, or none.
   [[nodiscard]] stored_baselines load_for(const measured_run& run) const;
   [[nodiscard]] std::vector<std::filesystem::path> files() const;
   [[nodiscard]] std::vector<std::string> profiles() const;
+  // One more than the highest rank of the program that has a baseline.
+  [[nodiscard]] std::int64_t ranks_of(std::string_view profile, const std::string& name) const;
 
   // Keeps other updates waiting while the result lives.
   [[nodiscard]] descriptor lock() const;
   // Every file stays whole. None is replaced until all the new ones are on disk.
-  static void write(const std::map<std::filesystem::path, std::string>& texts);
+  static void write(const std::map<std::filesystem::path, std::string>& texts_by_name);
 
  private:
   std::filesystem::path root_;
+  // For each folder, its files' names by their lower-case form.
+  std::map<std::filesystem::path, std::multimap<std::string, std::string>> claimed_;
 };
+
+// A program's baseline does, and a script's portable one. A script's profile does not.
+bool holds_all_gauges(const baseline& stored);
 
 std::string text_of(const baseline& stored);
 // Of the figures alone: layout, line endings and the reasons for debt don't change it.

@@ -9,14 +9,31 @@
 namespace vramledger {
 namespace {
 
-// Job summaries and comments have size limits.
+// GitHub refuses a comment of more than 65,536 characters. Details leave room for the list of
+// cases.
+constexpr std::size_t most_bytes = 65'000;
+constexpr std::size_t most_bytes_of_details = 48'000;
+constexpr std::size_t longest_text = 600;
 constexpr std::size_t cases_in_detail = 30;
-constexpr std::size_t rows_shown = 12;
-constexpr std::size_t cases_listed = 300;
+constexpr std::size_t rows_shown = causes_named;
+
+std::string shortened(std::string_view text) {
+  if (text.size() <= longest_text) return std::string(text);
+  std::size_t end = longest_text;
+  const auto continues_a_character = [](char byte) { return (byte & 0xc0) == 0x80; };
+  while (end > 0 && continues_a_character(text[end])) --end;
+  return std::string(text.substr(0, end)) + "...";
+}
+
+bool append_if_it_fits(std::string& text, const std::string& more, std::size_t most) {
+  if (text.size() + more.size() > most) return false;
+  text += more;
+  return true;
+}
 
 std::string escape_markdown(std::string_view text) {
   std::string escaped;
-  for (const char letter : escape_markup(text)) {
+  for (const char letter : escape_markup(shortened(text))) {
     if (std::string_view("\\`*_[]|~#!$").find(letter) != std::string_view::npos) escaped += '\\';
     // An entity keeps a name from mentioning a user.
     escaped += letter == '@' ? "&#64;" : std::string(1, letter);
@@ -98,12 +115,21 @@ std::string render_details(const case_result& result, const std::vector<change>&
     text += "- **why**: " + escape_markdown(obstacle) + "\n";
   for (const std::string& pool : pools_of(result.run))
     text += "- **pool**: " + escape_markdown(pool) + "\n";
-  for (const std::string& remark : remarks_on(result))
+  const std::vector<std::string> remarks = remarks_on(result);
+  for (const std::string& remark : first_of(remarks, 2 * rows_shown))
     text += "- " + escape_markdown(remark) + "\n";
+  if (remarks.size() > 2 * rows_shown)
+    text += fmt::format("- and {} more\n", remarks.size() - 2 * rows_shown);
   text += "\n" + render_owner_table(owner_changes_of(result)) + render_change_table(changes);
   if (const auto next = advice_for(result, command))
     text += next->lead + ":\n\n" + fenced("sh", {next->command});
   return text;
+}
+
+std::string render_row(const case_result& result) {
+  return fmt::format("| {} | {} | {} | {} |\n", escape_markdown(result.run.name),
+                     name_of(result.judged.outcome), escape_markdown(summary_of(result)),
+                     escape_markdown(join(remarks_on(result), "; ")));
 }
 
 }  // namespace
@@ -111,16 +137,16 @@ std::string render_details(const case_result& result, const std::vector<change>&
 std::string render_markdown(std::span<const case_result> results, const update_command& command) {
   std::string text = fmt::format("## GPU memory: {}\n\n", tally_of(results));
   for (const job_summary& job : summarize_jobs(results))
-    text += "Job " + escape_markdown(describe(job)) + "\n\n";
+    append_if_it_fits(text, "Job " + escape_markdown(describe(job)) + "\n\n", most_bytes / 8);
 
   std::size_t detailed = 0;
   std::vector<const case_result*> rest;
   for (const case_result* result : worst_first(results)) {
     const std::vector<change> changes = changes_of(*result);
-    if (detailed < cases_in_detail &&
-        (result->judged.outcome >= verdict::unknown || !changes.empty() ||
-         !size_changes_of(*result).empty() || result->judged.update_flags)) {
-      text += render_details(*result, changes, command);
+    const bool has_news = result->judged.outcome >= verdict::unknown || !changes.empty() ||
+                          !size_changes_of(*result).empty() || result->judged.update_flags;
+    if (has_news && detailed < cases_in_detail &&
+        append_if_it_fits(text, render_details(*result, changes, command), most_bytes_of_details)) {
       ++detailed;
     } else {
       rest.push_back(result);
@@ -129,13 +155,10 @@ std::string render_markdown(std::span<const case_result> results, const update_c
   if (rest.empty()) return text;
 
   text += "### Other cases\n\n| case | verdict | figures | notes |\n|---|---|---|---|\n";
-  for (const case_result* result : first_of(rest, cases_listed)) {
-    text += fmt::format("| {} | {} | {} | {} |\n", escape_markdown(result->run.name),
-                        name_of(result->judged.outcome), escape_markdown(summary_of(*result)),
-                        escape_markdown(join(remarks_on(*result), "; ")));
-  }
-  if (rest.size() > cases_listed)
-    text += fmt::format("| and {} more | | | |\n", rest.size() - cases_listed);
+  std::size_t listed = 0;
+  while (listed < rest.size() && append_if_it_fits(text, render_row(*rest[listed]), most_bytes))
+    ++listed;
+  if (listed < rest.size()) text += fmt::format("| and {} more | | | |\n", rest.size() - listed);
   return text;
 }
 

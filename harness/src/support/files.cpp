@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cctype>
+#include <charconv>
 
 #include "base/hash.hpp"
 #include "base/posix.hpp"
@@ -92,6 +93,20 @@ std::string file_stem_for(std::string_view name) {
   }
   if (!stem.empty() && stem.size() <= longest) return stem;
   return fmt::format("{}~{:016x}", stem.substr(0, longest), stable_hash(name));
+}
+
+std::string name_of_stem(std::string_view stem) {
+  std::string name;
+  stem = stem.substr(0, stem.find('~'));
+  for (std::size_t at = 0; at < stem.size(); ++at) {
+    auto byte = static_cast<unsigned char>(stem[at]);
+    if (byte == '%' && at + 2 < stem.size()) {
+      std::from_chars(&stem[at + 1], &stem[at + 1] + 2, byte, 16);
+      at += 2;
+    }
+    name += static_cast<char>(byte);
+  }
+  return name;
 }
 
 temporary_folder::temporary_folder() {

@@ -18,6 +18,8 @@ void replace_file(const std::filesystem::path& file, std::string_view text);
 
 // A name as one harmless path component. Different names give different components.
 std::string file_stem_for(std::string_view name);
+// The way back. Of a name that was too long for a file, only the start.
+std::string name_of_stem(std::string_view stem);
 
 class temporary_folder {
  public:

@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <set>
 
 #include "support/sandbox.hpp"
@@ -18,12 +16,6 @@ class update : public sandbox {
   void resize(int from, int to) const {
     write("cases/heat.json", replaced(read("cases/heat.json"), "\"n\": " + std::to_string(from),
                                       "\"n\": " + std::to_string(to)));
-  }
-
-  // The command that a report ends with.
-  static std::string advised_in(const std::string& report) {
-    const std::size_t start = report.rfind(": vramledger ") + 2;
-    return report.substr(start, report.find('\n', start) - start);
   }
 
   std::map<std::string, std::string> first_;
@@ -160,12 +152,9 @@ TEST_F(faulty_update, a_full_disk_or_a_read_only_folder_changes_nothing) {
   EXPECT_THAT(expect_exit(2, with_fault_ + "FAULT=full FAULT_AT=9 vramledger update later"),
               HasSubstr("No space left"));
   EXPECT_EQ(snapshot("baselines"), snapshot("old"));
-  // Root writes anywhere until it gives that right up.
-  const std::string as_user =
-      getuid() == 0 ? "setpriv --bounding-set=-dac_override --inh-caps=-dac_override " : "";
-  EXPECT_THAT(
-      expect_exit(2, "chmod a-w baselines/portable && " + as_user + "vramledger update later"),
-      HasSubstr("Permission denied"));
+  EXPECT_THAT(expect_exit(2, "chmod a-w baselines/portable && " + without_roots_rights() +
+                                 "vramledger update later"),
+              HasSubstr("Permission denied"));
   EXPECT_EQ(snapshot("baselines"), snapshot("old"));
   expect_exit(0, "chmod u+w baselines/portable");
 }

@@ -22,6 +22,17 @@ std::string leaking_line_of(const std::string& file) {
   return file + ":" + std::to_string(1 + std::ranges::count(before, '\n'));
 }
 
+std::string advised_in(const std::string& report) {
+  const std::size_t lead = report.rfind(": vramledger ");
+  if (lead == std::string::npos) return "";
+  return report.substr(lead + 2, report.find('\n', lead) - lead - 2);
+}
+
+std::string without_roots_rights() {
+  const std::string rights = "-dac_override,-dac_read_search ";
+  return getuid() == 0 ? "setpriv --bounding-set=" + rights + "--inh-caps=" + rights : "";
+}
+
 sandbox::sandbox() {
   variables_["PATH"] = program_folder.string() + ":" + std::string(environment("PATH"));
   variables_["SOURCE"] = source_folder;

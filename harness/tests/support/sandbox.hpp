@@ -31,6 +31,9 @@ std::string replaced(std::string text, const std::string& from, const std::strin
 // "FILE:LINE" of the marked line in one of the test programs.
 std::string leaking_line_of(const std::string& file);
 
+// The last command that a report advises; empty if there is none.
+std::string advised_in(const std::string& report);
+
 // A test with a folder of its own, in which it runs commands as a user would. Our programs are on
 // its PATH.
 class sandbox : public testing::Test {
@@ -64,6 +67,9 @@ class sandbox : public testing::Test {
  private:
   temporary_folder folder_;
 };
+
+// Goes before a command. Root reads and writes anywhere until it gives those rights up.
+std::string without_roots_rights();
 
 // The entry's first finding of a check, or null.
 json finding_of(const json& entry, const std::string& check, const std::string& gauge = "");

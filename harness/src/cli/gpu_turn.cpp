@@ -1,0 +1,96 @@
+#include "cli/gpu_turn.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "base/limits.hpp"
+#include "device/gpu_choice.hpp"
+#include "support/files.hpp"
+#include "support/json.hpp"
+
+namespace vramledger {
+namespace {
+
+constexpr off_t queue_byte = 0;
+constexpr off_t bytes_for_each_card = 1 << 16;
+
+struct shared_card {
+  std::string id;
+  off_t first_byte = 0;
+  std::int64_t slots = 0;
+  std::vector<off_t> held;
+};
+
+std::vector<shared_card> cards_in(const std::string& file) {
+  const json_node root = json_node::parse(read_file(file, limits::case_file_bytes), file);
+  std::vector<shared_card> cards;
+  for (const json_node& card : root.at("local").items().at(0).at("gpus").items()) {
+    cards.push_back({card.at("id").text(), bytes_for_each_card * (1 + std::ssize(cards)),
+                     std::min<std::int64_t>(card.at("slots").integer(), bytes_for_each_card)});
+  }
+  return cards;
+}
+
+// Where the file system has no locks, all count as taken, and the tests run side by side.
+bool set_lock(const descriptor& file, int command, short type, off_t byte) {
+  struct flock lock {
+    .l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1
+  };
+  return fcntl(file.get(), command, &lock) == 0 || (errno != EAGAIN && errno != EACCES);
+}
+
+void keep_only(std::int64_t slots, shared_card& card, const descriptor& file) {
+  for (; std::ssize(card.held) > slots; card.held.pop_back())
+    set_lock(file, F_OFD_SETLK, F_UNLCK, card.held.back());
+}
+
+// Puts the emptiest cards first, and returns whether enough of them had room.
+bool try_to_take(std::vector<shared_card>& cards, std::int64_t slots, int count,
+                 const descriptor& file) {
+  for (shared_card& card : cards) {
+    for (off_t byte = card.first_byte; byte < card.first_byte + card.slots; ++byte) {
+      if (set_lock(file, F_OFD_SETLK, F_WRLCK, byte)) card.held.push_back(byte);
+    }
+  }
+  std::ranges::stable_sort(cards, std::greater{},
+                           [](const shared_card& card) { return card.held.size(); });
+  const bool has_room = std::ssize(cards[count - 1].held) >= slots;
+  for (int index = 0; index < std::ssize(cards); ++index)
+    keep_only(has_room && index < count ? slots : 0, cards[index], file);
+  return has_room;
+}
+
+}  // namespace
+
+gpu_turn::gpu_turn(const gpu_wants& wants) {
+  if (wants.cards_file.empty() || ctest_gave_a_gpu() || !std::filesystem::exists(wants.cards_file))
+    return;
+  std::vector<shared_card> cards = cards_in(wants.cards_file);
+  if (std::ssize(cards) < wants.cards) {
+    shortage_ = fmt::format("it needs {} GPUs, and this machine has {}", wants.cards, cards.size());
+    return;
+  }
+  const std::string lock_file = wants.cards_file + ".lock";
+  locks_ = descriptor(open(lock_file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  if (!locks_)
+    throw input_error(lock_file, "cannot be opened: " + last_error(), "Check its permissions");
+
+  // A test that is too large gets whole cards, and then says itself what is missing.
+  std::ranges::stable_sort(cards, std::greater{}, &shared_card::slots);
+  const std::int64_t slots = std::min(wants.slots, cards[wants.cards - 1].slots);
+  // One test chooses at a time, so that small ones cannot keep a large one waiting.
+  set_lock(locks_, F_OFD_SETLKW, F_WRLCK, queue_byte);
+  while (!try_to_take(cards, slots, wants.cards, locks_))
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  set_lock(locks_, F_OFD_SETLK, F_UNLCK, queue_byte);
+
+  for (int group = 0; group < wants.cards; ++group) {
+    setenv(ctest_group_variable(group).c_str(),
+           fmt::format("id:{},slots:{}", cards[group].id, slots).c_str(), 1);
+  }
+}
+
+}  // namespace vramledger

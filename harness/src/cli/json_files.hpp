@@ -1,0 +1,16 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace vramledger {
+
+// ".json" or ".jsonc", in any case.
+bool is_named_like_json(const std::filesystem::path& file);
+
+// The files named, and the JSON files in and below the folders named, in order. Links are followed.
+// Hidden entries and folders of baselines are left out. What cannot be read throws input_error.
+std::vector<std::filesystem::path> json_files_in(const std::vector<std::string>& paths);
+
+}  // namespace vramledger
