@@ -111,11 +111,12 @@ vramledger_add_layer(gate
 vramledger_add_layer(report
   FILES annotations chart html html_parts html_tables junit markdown result_json size_chart terminal wording USES gate)
 
+vramledger_add_layer(history FILES git_revisions history history_page history_tables history_words USES report)
 
 vramledger_add_layer(cli TARGET commands
-  FILES baseline_update console ctest_script device_request exec fit gpu_turn json_files listings orphans outputs program_flags
+  FILES baseline_update console ctest_script device_request exec fit gpu_turn history json_files listings orphans outputs program_flags
         record report run selection suite update update_hint worker
-  USES recording report)
+  USES history recording report)
 add_executable(vramledger_cli cli/main.cpp)
 add_executable(vramledger::cli ALIAS vramledger_cli)
 set_target_properties(vramledger_cli PROPERTIES OUTPUT_NAME vramledger EXPORT_NAME cli)
@@ -123,12 +124,12 @@ target_link_libraries(vramledger_cli PRIVATE vramledger_commands CLI11::CLI11)
 target_compile_definitions(vramledger_cli PRIVATE
   "VRAMLEDGER_VERSION_TEXT=\"vramledger ${PROJECT_VERSION} ($<IF:$<BOOL:${VRAMLEDGER_HAS_CUDA}>,CUDA ${CUDAToolkit_VERSION},no CUDA toolkit: the model device alone>)\"")
 # These spend their time waiting for other code, and to optimise them fully takes most of a minute.
-foreach(target IN ITEMS vramledger_cli vramledger_commands vramledger_recording)
+foreach(target IN ITEMS vramledger_cli vramledger_commands vramledger_history vramledger_recording)
   target_compile_options(${target} PRIVATE "$<$<CONFIG:Release>:-O1>")
 endforeach()
 # These cast no pointers, and ASan catches a null one. To check each use of one takes a quarter of the time.
 if(VRAMLEDGER_SANITIZE MATCHES undefined)
-  foreach(layer IN ITEMS cli commands formulas gate recording report script support)
+  foreach(layer IN ITEMS cli commands formulas gate history recording report script support)
     target_compile_options(vramledger_${layer} PRIVATE -fno-sanitize=null,alignment,vptr)
   endforeach()
 endif()

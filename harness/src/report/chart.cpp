@@ -10,7 +10,6 @@
 namespace vramledger {
 namespace {
 
-// The axis spans the data, not zero to the peak: a small leak beside a large state must show.
 struct axes {
   double steps = 1;
   double lowest = 0;
@@ -20,10 +19,7 @@ struct axes {
     return left_edge + (right_edge - left_edge) * static_cast<double>(step) / steps;
   }
   [[nodiscard]] double y(std::int64_t level) const {
-    if (highest == lowest) return (top_edge + bottom_edge) / 2;
-    return bottom_edge - 6 -
-           (bottom_edge - top_edge - 12) * (static_cast<double>(level) - lowest) /
-               (highest - lowest);
+    return height_of(static_cast<double>(level), lowest, highest);
   }
 };
 
@@ -63,13 +59,7 @@ std::string render_chart(gauge measure, const std::vector<timeline_point>& now,
          staircase(scale, now, &timeline_point::high, "now peaks") +
          staircase(scale, now, &timeline_point::low, "now") +
          staircase(scale, baseline, &timeline_point::low, "before");
-  svg += axis_label(left_edge - 6, scale.y(lowest) + 4, "end", format_bytes(lowest));
-  if (highest > lowest) {
-    const bool looks_the_same = format_bytes(highest) == format_bytes(lowest);
-    svg += axis_label(
-        left_edge - 6, scale.y(highest) + 4, "end",
-        looks_the_same ? "+" + format_bytes(scale.highest - scale.lowest) : format_bytes(highest));
-  }
+  svg += level_labels(scale.lowest, scale.highest);
   return svg + axis_label(left_edge, bottom_edge + 16, "start", "0") +
          axis_label(right_edge, bottom_edge + 16, "end", fmt::format("{} {}", steps, unit)) +
          "</svg></figure>";

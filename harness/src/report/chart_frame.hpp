@@ -4,6 +4,8 @@
 
 #include <string>
 
+#include "support/text.hpp"
+
 // What the charts share, in an SVG of 480 by 182.
 
 namespace vramledger {
@@ -16,6 +18,24 @@ inline constexpr double bottom_edge = 160;
 inline std::string axis_label(double x, double y, const char* anchor, const std::string& markup) {
   return fmt::format(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}">{}</text>)", x, y, anchor,
                      markup);
+}
+
+// The axis spans the data, not zero to the peak: a small leak beside a large state must show.
+inline double height_of(double level, double lowest, double highest) {
+  if (highest == lowest) return (top_edge + bottom_edge) / 2;
+  return bottom_edge - 6 - (bottom_edge - top_edge - 12) * (level - lowest) / (highest - lowest);
+}
+
+// For both ends of such an axis.
+inline std::string level_labels(double lowest, double highest) {
+  const auto label = [&](double level, const std::string& text) {
+    return axis_label(left_edge - 6, height_of(level, lowest, highest) + 4, "end", text);
+  };
+  if (highest == lowest) return label(lowest, format_bytes(lowest));
+  const bool looks_the_same = format_bytes(highest) == format_bytes(lowest);
+  return label(lowest, format_bytes(lowest)) +
+         label(highest,
+               looks_the_same ? "+" + format_bytes(highest - lowest) : format_bytes(highest));
 }
 
 }  // namespace vramledger

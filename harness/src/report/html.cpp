@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "embedded_style.hpp"
 #include "gate/ranks.hpp"
 #include "report/chart.hpp"
 #include "report/documents.hpp"
@@ -150,13 +149,7 @@ std::string render_case(const case_result& result, bool is_open, bool in_full,
 }  // namespace
 
 std::string render_html(std::span<const case_result> results, const update_command& command) {
-  std::string page = fmt::format(
-      "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\"><meta name=\"viewport\" "
-      "content=\"width=device-width\">"
-      "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src "
-      "'unsafe-inline'\">"
-      "<title>vramledger: {0}</title><style>\n{1}</style></head><body><h1>GPU memory: {0}</h1>\n",
-      tally_of(results), embedded_style.front().second);
+  std::string page;
   for (const job_summary& job : summarize_jobs(results))
     page += "<p>Job " + escape_markup(describe(job)) + "</p>\n";
   std::size_t shown = 0;
@@ -165,7 +158,7 @@ std::string render_html(std::span<const case_result> results, const update_comma
         results.size() == 1 || (result->judged.outcome >= verdict::unknown && shown < 10);
     page += render_case(*result, is_open, shown++ < cases_in_full, command);
   }
-  return page + "</body></html>\n";
+  return html::page(tally_of(results), page);
 }
 
 }  // namespace vramledger

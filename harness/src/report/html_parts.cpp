@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "embedded_style.hpp"
+
 namespace vramledger::html {
 namespace {
 
@@ -25,6 +27,17 @@ std::string render_stack(const call_site& site) {
 }
 
 }  // namespace
+
+std::string page(const std::string& title, const std::string& body) {
+  return fmt::format(
+      "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\"><meta name=\"viewport\" "
+      "content=\"width=device-width\">"
+      "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src "
+      "'unsafe-inline'\">"
+      "<title>vramledger: {0}</title><style>\n{1}</style></head><body><h1>GPU memory: {0}</h1>\n"
+      "{2}</body></html>\n",
+      title, embedded_style.front().second, body);
+}
 
 cell text_cell(std::string_view text) {
   return {escape_markup(text), !text.empty()};

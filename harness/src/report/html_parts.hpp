@@ -22,6 +22,9 @@ struct column {
   bool holds_text = false;
 };
 
+// A whole document, which loads nothing and runs no script.
+std::string page(const std::string& title, const std::string& body);
+
 cell text_cell(std::string_view text);
 // With its change, if it has changed.
 cell level_cell(gauge measure, const figure& value, const figure& before = {});

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace vramledger {
+
+struct commit_facts {
+  std::string id;  // short
+  std::string date;
+  std::string subject;
+};
+
+// One file as one commit left it.
+struct file_revision {
+  commit_facts commit;
+  std::string file;  // from the baselines folder
+  std::string blob;  // empty if the commit deleted the file
+};
+
+// What git knows of a baselines folder, along the current branch. A merge counts as one change.
+class git_revisions {
+ public:
+  explicit git_revisions(std::filesystem::path folder);
+
+  // Why they are fewer than there were, with the remedy; empty if they are all there.
+  [[nodiscard]] const std::string& gap() const { return gap_; }
+  // The oldest first.
+  [[nodiscard]] const std::vector<file_revision>& all() const { return revisions_; }
+
+  // Gives each blob's text in turn, or none if git does not have it.
+  void read(const std::vector<std::string>& blobs,
+            const std::function<void(const std::optional<std::string>&)>& take) const;
+
+ private:
+  void read_log(std::string_view log);
+
+  std::filesystem::path folder_;
+  std::string gap_;
+  std::vector<file_revision> revisions_;
+};
+
+}  // namespace vramledger
