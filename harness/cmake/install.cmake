@@ -18,7 +18,8 @@ configure_package_config_file(harness/cmake/vramledger-config.cmake.in package/v
 write_basic_package_version_file(package/vramledger-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES "${PROJECT_BINARY_DIR}/package/vramledger-config.cmake"
               "${PROJECT_BINARY_DIR}/package/vramledger-config-version.cmake"
-              harness/cmake/vramledger-functions.cmake
+              harness/cmake/vramledger-arguments.cmake harness/cmake/vramledger-functions.cmake
+              harness/cmake/vramledger-resources.cmake
         DESTINATION "${package_folder}")
 
 cmake_path(RELATIVE_PATH CMAKE_INSTALL_PREFIX BASE_DIRECTORY "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" OUTPUT_VARIABLE pc_to_prefix)

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "cli/ctest_resources.hpp"
+#include "cli/gpu_turn.hpp"
 #include "support/sandbox.hpp"
 
 namespace vramledger::test {
@@ -9,6 +11,7 @@ class on_gpu : public sandbox {
  protected:
   void SetUp() override {
     use_real_gpu();
+    turn_.emplace(gpu_wants{VRAMLEDGER_CARDS_FILE, 6 * gib / ctest_slot_bytes});
     const outcome listed = shell("vramledger devices");
     if (!listed.out.starts_with("no GPU")) return;
     if (VRAMLEDGER_GPU_REQUIRED) FAIL() << listed.out;
@@ -16,6 +19,9 @@ class on_gpu : public sandbox {
   }
 
   [[nodiscard]] bool succeeds(const std::string& line) const { return shell(line).code == 0; }
+
+ private:
+  std::optional<gpu_turn> turn_;
 };
 
 }  // namespace vramledger::test
