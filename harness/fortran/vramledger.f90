@@ -146,7 +146,8 @@ contains
     if (present(status)) status = result
   end subroutine
 
-  subroutine forward_message(level, message, user) bind(c, name='')
+  ! It needs no name for C, but classic flang refuses an empty one.
+  subroutine forward_message(level, message, user) bind(c, name='vramledger_fortran_forward_message')
     integer(c_int), value :: level
     character(kind=c_char), intent(in) :: message(*)
     type(c_ptr), value :: user

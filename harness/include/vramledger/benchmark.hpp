@@ -6,7 +6,6 @@
 #include <benchmark/benchmark.h>
 
 #include <atomic>
-#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 
@@ -16,22 +15,27 @@ namespace vramledger {
 inline namespace v1 {
 
 // Make one before the loop, and call `iteration` at the end of each pass. With several threads,
-// make it on thread 0 only. With no GPU it sets no counter: an unknown figure is not 0.
+// that of thread 0 measures for all. With no GPU it sets no counter: an unknown figure is not 0.
 class benchmark_counters {
  public:
   explicit benchmark_counters(::benchmark::State& state) : state_(state) {}
   benchmark_counters(const benchmark_counters&) = delete;
   benchmark_counters& operator=(const benchmark_counters&) = delete;
 
-  void iteration() { vramledger_scope_end_step(scope_.get()); }
+  void iteration() {
+    if (scope_) vramledger_scope_end_step(scope_.get());
+  }
 
   ~benchmark_counters() {
     vramledger_figures figures{};
-    if (vramledger_scope_figures(scope_.get(), &figures) != VRAMLEDGER_OK) return;
+    if (!scope_ || vramledger_scope_figures(scope_.get(), &figures) != VRAMLEDGER_OK) return;
+    // The scope sees all threads, and each of them runs as many iterations as this one.
+    const auto threads = static_cast<double>(state_.threads());
     state_.counters["gpu_peak"] = bytes(static_cast<double>(figures.peak));
-    state_.counters["gpu_allocations"] =
-        static_cast<double>(figures.allocations) / static_cast<double>(state_.iterations());
-    if (!std::isnan(figures.growth)) state_.counters["gpu_growth"] = bytes(figures.growth);
+    state_.counters["gpu_allocations"] = static_cast<double>(figures.allocations) /
+                                         static_cast<double>(state_.iterations()) / threads;
+    // Too few iterations give NaN. The CSV reporter aborts on a counter that its first run lacked.
+    state_.counters["gpu_growth"] = bytes(figures.growth / threads);
   }
 
  private:
@@ -40,7 +44,8 @@ class benchmark_counters {
   }
 
   ::benchmark::State& state_;
-  memory_scope scope_ = open_scope(false);
+  memory_scope scope_ =
+      state_.thread_index() == 0 ? open_scope(false) : memory_scope(nullptr, nullptr);
 };
 
 // For main to return: 0, or as the command's, 1 if a gate failed and else 3 if one could not judge.

@@ -61,6 +61,16 @@ TEST_P(framework, counters_equal_the_known_sizes) {
   EXPECT_EQ(runs.back()["gpu_growth"], 1000);
 }
 
+TEST_P(framework, counters_are_the_same_in_each_run_and_for_each_thread) {
+  expect_exit(0,
+              "counters --benchmark_filter='brief|threaded' --benchmark_format=csv "
+              "--benchmark_out=counters.json");
+  const json runs = json::parse(shell("sed s/NaN/null/ counters.json").out)["benchmarks"];
+  EXPECT_EQ(runs[0].at("gpu_growth"), nullptr);
+  EXPECT_EQ(runs[1]["gpu_allocations"], 1);
+  EXPECT_LE(runs[1]["gpu_peak"], 4 * (3 << 20));
+}
+
 TEST_P(framework, a_benchmark_is_gated_against_its_baseline) {
   const std::string gated = "counters --benchmark_filter=gated";
   EXPECT_THAT(expect_exit(3, gated), HasSubstr("VRAMLEDGER_UPDATE=1"));

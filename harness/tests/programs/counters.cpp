@@ -41,6 +41,8 @@ void gated(benchmark::State& state) {
 
 BENCHMARK(steady)->Iterations(300)->Repetitions(3);
 BENCHMARK(leaking)->Iterations(200);
+BENCHMARK(steady)->Name("brief")->Iterations(2);
+BENCHMARK(steady)->Name("threaded")->Iterations(50)->Threads(4);
 BENCHMARK(gated)->Iterations(5);
 
 }  // namespace
