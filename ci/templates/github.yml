@@ -2,6 +2,10 @@
 # third_party/vramledger, and your cases/ and baselines/ at the top of the repository.
 # For the GPU jobs, give a self-hosted runner the label "gpu" and set the variable GPU_RUNNER to true.
 # They run the programs of your recorded cases, so add the step that builds those.
+#
+# A fork's pull request brings its own copy of this file, so nothing in it can protect your runner.
+# Under Settings > Actions > General, choose "Require approval for all external contributors". In
+# an organization, also put the runner in a runner group that allows only selected workflows.
 name: GPU memory
 
 on:
@@ -36,7 +40,7 @@ jobs:
         with: {name: gpu-memory-model, path: results}
 
   gpu:
-    # A pull request from a fork must not run on your own machine.
+    # Each push is judged already. This is no guard against forks: see the top of this file.
     if: vars.GPU_RUNNER == 'true' && github.event_name != 'pull_request' && !inputs.update
     runs-on: [self-hosted, gpu]
     steps:

@@ -2,6 +2,14 @@
 # your cases/ and baselines/ at the top of the repository.
 # For the GPU jobs, tag a runner "gpu" and set the variable GPU_RUNNER to true.
 # They run the programs of your recorded cases, so add the step that builds those.
+# If your own jobs run in merge request pipelines, also set GPU_IN_MERGE_REQUESTS to true.
+# To keep code that nobody has reviewed off that runner, mark it as protected in its settings.
+
+# A rule that matched a merge request would start a pipeline of these jobs alone. That one would
+# decide on the merge, and jobs of yours that have no rules would no longer count.
+.no-pipeline-of-its-own: &no-pipeline-of-its-own
+  if: $CI_PIPELINE_SOURCE == "merge_request_event" && $GPU_IN_MERGE_REQUESTS != "true"
+  when: never
 
 .gpu-memory:
   variables:
@@ -27,6 +35,7 @@ gpu-memory-gpu:
   image: nvidia/cuda:13.0.2-devel-ubuntu24.04
   tags: [gpu]
   rules:
+    - *no-pipeline-of-its-own
     - if: $GPU_RUNNER == "true"
   script:
     - $VRAMLEDGER run --device cuda --strict --json results/gpu.json --junit results/gpu.xml --html results/gpu.html
@@ -35,6 +44,7 @@ gpu-memory-gpu:
 gpu-memory-update:
   extends: gpu-memory-gpu
   rules:
+    - *no-pipeline-of-its-own
     - if: $GPU_RUNNER == "true"
       when: manual
       allow_failure: true
