@@ -26,7 +26,8 @@ if(VRAMLEDGER_HAS_CUDA)
   endif()
   file(GLOB with_cuda CONFIGURE_DEPENDS watch/*_test.cpp library/*_test.cpp gpu/*_test.cpp)
   add_executable(cuda_tests support/sandbox.cpp ${with_cuda})
-  target_compile_definitions(cuda_tests PRIVATE VRAMLEDGER_GPU_REQUIRED=$<BOOL:${VRAMLEDGER_STRICT}>
+  cmake_path(GET CUDAToolkit_NVCC_EXECUTABLE PARENT_PATH nvcc_folder)
+  target_compile_definitions(cuda_tests PRIVATE VRAMLEDGER_GPU_REQUIRED=$<BOOL:${VRAMLEDGER_STRICT}> VRAMLEDGER_NVCC_FOLDER="${nvcc_folder}"
     VRAMLEDGER_CUDA_LIBRARY_FOLDER="${CUDAToolkit_LIBRARY_DIR}" VRAMLEDGER_CARDS_FILE="${CMAKE_BINARY_DIR}/vramledger-gpus.json")
   add_library(toy_source STATIC watch/toy_source.cpp)
   target_link_libraries(toy_source PRIVATE vramledger_watcher)

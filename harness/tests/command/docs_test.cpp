@@ -7,46 +7,31 @@
 namespace vramledger::test {
 namespace {
 
-// Follows a page as a reader would. A jsonc block, whose first line is "// FILE", is saved there.
-// In a console block each "$" line is run, and must print the lines under it.
-class manual_page : public sandbox, public testing::WithParamInterface<std::string> {
- protected:
-  int follow_console(const std::vector<std::string>& lines) const {
-    int commands = 0;
-    std::string printed;
-    for (const std::string& line : lines) {
-      if (line.starts_with("$ ")) {
-        printed = shell(line.substr(2)).all;
-        ++commands;
-      } else {
-        EXPECT_THAT(printed, HasSubstr(line + "\n"));
-      }
-    }
-    return commands;
-  }
-};
+using manual_page = sandbox;
 
-TEST_P(manual_page, has_examples_that_run) {
-  expect_exit(0, "mkdir cases examples && cp $SOURCE/examples/*.json examples");
-  int commands = 0;
-  std::string fence;
-  std::vector<std::string> block;
-  for (const std::string& line : split(contents_of(source_folder / GetParam()), '\n')) {
-    if (!line.starts_with("```")) {
-      block.push_back(line);
-      continue;
-    }
-    if (fence == "```console") commands += follow_console(block);
-    if (fence == "```jsonc") write(block.at(0).substr(3), join(block, "\n"));
-    fence = line;
-    block.clear();
+TEST_F(manual_page, on_scripts_has_examples_that_run) {
+  for (const char* page : {"docs/first-case.md", "docs/language.md"}) {
+    expect_exit(0, "rm -rf cases baselines");
+    follow_manual(contents_of(source_folder / page));
   }
-  EXPECT_GT(commands, 0);
 }
 
-INSTANTIATE_TEST_SUITE_P(docs, manual_page,
-                         testing::Values("docs/first-case.md", "docs/language.md"),
-                         [](const auto& page) { return std::to_string(page.index); });
+TEST_F(manual_page, on_ci_has_examples_that_run) {
+  expect_exit(0, "cmake --install " + (program_folder / "..").string() + " --prefix local");
+  variables_["PATH"] = path("local/bin").string() + ":" + variables_["PATH"];
+  follow_manual(contents_of(source_folder / "docs/first-ci.md"));
+}
+
+TEST_F(manual_page, has_no_link_that_leads_nowhere) {
+  write("check.sh", R"(for page in README.md docs/*.md; do
+    for link in $(grep -oE '\]\([^) &]+\)' $page | tr -d '])('); do
+      file=${link%#*}; target=$(dirname $page)/${file:-$(basename $page)}
+      [ -e $target ] || echo $page $link
+      [ $file = $link ] 2>/dev/null || grep '^#' $target | tr 'A-Z ' 'a-z-' | tr -dc 'a-z#\n-' | grep -q "#-${link#*#}$" || echo $page $link
+    done
+  done)");
+  EXPECT_EQ(shell("here=$PWD; cd $SOURCE && bash $here/check.sh").all, "");
+}
 
 class case_schema : public sandbox {
  protected:

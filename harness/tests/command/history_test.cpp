@@ -9,11 +9,6 @@ using testing::ContainsRegex;
 class history_command : public sandbox {
  protected:
   history_command() {
-    for (const char* role : {"AUTHOR", "COMMITTER"}) {
-      variables_[std::string("GIT_") + role + "_NAME"] = "test";
-      variables_[std::string("GIT_") + role + "_EMAIL"] = "test@example.invalid";
-      variables_[std::string("GIT_") + role + "_DATE"] = "2026-01-02T12:00:00Z";
-    }
     variables_["GIT_CEILING_DIRECTORIES"] = path("..");
     write_heat();
   }

@@ -14,7 +14,7 @@ endforeach()
 # Programs linked with the real library ask for symbols of its version.
 function(add_stand_in_library name source)
   set(soname lib${name}.so.${CUDAToolkit_VERSION_MAJOR})
-  file(CONFIGURE OUTPUT ${name}.map CONTENT "${soname} { global: cu*; };\n")
+  file(CONFIGURE OUTPUT ${name}.map CONTENT "${soname} { global: cu*; __cuda*; };\n")
   add_library(stand_in_${name} SHARED ${source})
   set_target_properties(stand_in_${name} PROPERTIES OUTPUT_NAME ${name} SOVERSION ${CUDAToolkit_VERSION_MAJOR})
   target_link_options(stand_in_${name} PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/${name}.map")

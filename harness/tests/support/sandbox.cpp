@@ -2,6 +2,7 @@
 
 #include "base/limits.hpp"
 #include "base/posix.hpp"
+#include "support/manual_page.hpp"
 #include "support/process.hpp"
 
 namespace vramledger::test {
@@ -39,6 +40,11 @@ sandbox::sandbox() {
   variables_["CUDA_VISIBLE_DEVICES"] = "";  // the same results with a GPU as without
   variables_["GITHUB_ACTIONS"] = "";  // or each planted failure would annotate our own pull request
   variables_["OMPI_ALLOW_RUN_AS_ROOT"] = variables_["OMPI_ALLOW_RUN_AS_ROOT_CONFIRM"] = "1";
+  for (const std::string role : {"GIT_AUTHOR", "GIT_COMMITTER"}) {
+    variables_[role + "_NAME"] = "test";
+    variables_[role + "_EMAIL"] = "test@example.invalid";
+    variables_[role + "_DATE"] = "2026-01-02T12:00:00Z";
+  }
 }
 
 void sandbox::write(const std::string& file, const std::string& text) const {
@@ -72,6 +78,11 @@ std::string sandbox::expect_exit(int code, const std::string& line) const {
   const outcome ran = shell(line);
   EXPECT_EQ(ran.code, code) << line << "\n" << ran.all;
   return ran.all;
+}
+
+void sandbox::follow_manual(const std::string& page) const {
+  manual_reader{std::bind_front(&sandbox::write, this), std::bind_front(&sandbox::shell, this)}
+      .follow(page);
 }
 
 void sandbox::use_stand_in() {

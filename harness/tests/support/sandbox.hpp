@@ -56,6 +56,9 @@ class sandbox : public testing::Test {
   // The first entry of result.json.
   [[nodiscard]] json result() const { return read_json("result.json").at("cases").at(0); }
 
+  // Runs the examples in the text of one of the manual's pages.
+  void follow_manual(const std::string& page) const;
+
   // Later commands find this in place of the driver, NVML and CUPTI.
   void use_stand_in();
   void use_real_gpu() { variables_.erase("CUDA_VISIBLE_DEVICES"); }
