@@ -23,7 +23,7 @@ struct report_format {
   const char* flag;
   std::string report_files::*file;
   std::string (*render)(std::span<const case_result>, const update_command&);
-  std::string_view signature{};  // stands near the start of each document that we write
+  std::string_view signature;  // stands near the start of each document that we write
 };
 
 constexpr std::array<report_format, 4> report_formats{

@@ -127,7 +127,7 @@ fs::path baseline_store::file_of(std::string_view profile, std::string_view name
 }
 
 fs::path baseline_store::claim(std::string_view profile, std::string_view name) {
-  const fs::path file = file_of(profile, name);
+  fs::path file = file_of(profile, name);
   const auto [folder, is_unread] = claimed_.try_emplace(file.parent_path());
   std::multimap<std::string, std::string>& names = folder->second;
   if (is_unread) {

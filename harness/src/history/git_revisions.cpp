@@ -120,7 +120,7 @@ void git_revisions::read(const std::vector<std::string>& blobs,
       if (type == "blob")
         answers.read(text.data(), std::ssize(text)).ignore(size - std::ssize(text) + 1);
       is_alive = answers.good();
-      take(is_alive && type == "blob" ? std::optional(std::move(text)) : std::nullopt);
+      take(is_alive && type == "blob" ? std::optional(text) : std::nullopt);
     }
   }
 }

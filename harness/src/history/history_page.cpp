@@ -100,6 +100,7 @@ std::string render_charts(const baseline_history& stored) {
 
 std::string render_commits(const baseline_history& stored) {
   std::vector<html::column> columns;
+  columns.reserve(history_headings.size());
   for (std::size_t column = 0; column < history_headings.size(); ++column)
     columns.push_back({history_headings[column], holds_text(column)});
   std::vector<std::vector<html::cell>> rows;

@@ -227,7 +227,7 @@ std::string name_of_process(pid_t process) {
 
 std::string own_command() {
   const std::string_view as_called = program_invocation_name;
-  const std::string name(base_name(as_called));
+  std::string name(base_name(as_called));
   for (const std::string& folder : split(environment("PATH"), ':')) {
     const std::filesystem::path found = std::filesystem::path(folder) / name;
     if (access(found.c_str(), X_OK) != 0) continue;

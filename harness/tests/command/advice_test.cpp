@@ -21,7 +21,7 @@ class printed_command : public sandbox {
 
   void write_leaks(int ranges) const {
     json step = json::array();
-    for (char range = 'a'; range < 'a' + ranges; ++range) {
+    for (const char range : std::string_view("abcdefghijklm").substr(0, ranges)) {
       step.push_back({{"op", "range"},
                       {"name", std::string(1, range)},
                       {"do", {{{"op", "alloc"}, {"name", "lost"}, {"bytes", 8}}}}});

@@ -79,9 +79,8 @@ TEST_F(history_command, goes_on_past_damaged_lost_and_deleted_revisions) {
   expect_exit(0, "rm -r baselines");
   commit("start over");
   resize_and_commit(2000, "last");
-  const std::string file = ".git/objects/" + object.substr(0, 2) + "/" + object.substr(2);
-  for (const std::string& damage :
-       {"chmod u+w " + file + " && truncate -s 200 " + file, "rm " + file}) {
+  variables_["OBJECT"] = ".git/objects/" + object.substr(0, 2) + "/" + object.substr(2);
+  for (const char* damage : {"chmod u+w $OBJECT && truncate -s 200 $OBJECT", "rm $OBJECT"}) {
     expect_exit(0, damage);
     EXPECT_THAT(shown(), AllOf(HasSubstr("damaged (git cannot read this revision): unreadable"),
                                HasSubstr("merge-conflict markers): bad merge"),

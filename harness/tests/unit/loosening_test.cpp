@@ -76,8 +76,8 @@ TEST(debt, a_programs_leftover_may_move_but_a_forgotten_free_fails) {
     return as_program(measured(text, {{"kept", kept}}));
   };
   std::string text = replaced(owners_case, "EXTRA", "");
-  for (const std::string name : {"\"y\"", "\"z\""})
-    text = replaced(text, name + ", \"bytes\": 1024", name + ", \"bytes\": 8192");
+  text = replaced(text, R"("y", "bytes": 1024)", R"("y", "bytes": 8192)");
+  text = replaced(text, R"("z", "bytes": 1024)", R"("z", "bytes": 8192)");
   const stored_baselines stored = approved(program(text, 3));
   EXPECT_EQ(judged(program(replaced(text, "mesh", "grid"), 3), stored).outcome, verdict::pass);
   EXPECT_THAT(raised_in(judged(program(text, 2), stored)), ElementsAre("left allocated setup"));

@@ -84,10 +84,10 @@ set_tests_properties(own PROPERTIES FIXTURES_REQUIRED made))";
 TEST_P(cmake_project, takes_gpus_from_its_own_file_if_it_says_so) {
   write("own.json", replaced(resource_file("gpus"), "}]}]", R"(}, {"id": "0"}]}])"));
   const std::string show = R"(COMMAND sh -c "echo cards=$CUDA_VISIBLE_DEVICES; true"))";
+  const std::string tests = "vramledger_add_test(NAME two GPUS 2 " + show +
+                            "\nvramledger_add_test(NAME three GPUS 3 " + show;
   for (const std::string shares : {"ON", "OFF"}) {
-    configure("vramledger_add_test(NAME two GPUS 2 " + show +
-                  "\nvramledger_add_test(NAME three GPUS 3 " + show,
-              "-DVRAMLEDGER_SHARE_GPUS=" + shares);
+    configure(tests, "-DVRAMLEDGER_SHARE_GPUS=" + shares);
     EXPECT_THAT(
         shell("ctest --test-dir out -V -R two --resource-spec-file $PWD/own.json").out,
         testing::ContainsRegex("cards=GPU-[0-]*0,GPU-[0-]*1\n|cards=GPU-[0-]*1,GPU-[0-]*0\n"));

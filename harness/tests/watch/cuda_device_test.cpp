@@ -105,9 +105,10 @@ TEST_F(cuda_device, cards_are_listed_and_chosen) {
 
 TEST_F(cuda_device, a_mig_instance_and_a_client_of_mps_are_measured) {
   for (const std::string variable : {"STAND_IN_MIG", "STAND_IN_MPS"}) {
-    for (const char* command : {"update", "exec --name it --update -- solver"}) {
-      const std::string line = replaced(std::string(command) + " ", " ", " --json result.json ");
-      expect_exit(0, variable + "=1 vramledger " + line);
+    for (const char* command :
+         {"=1 vramledger update --json result.json",
+          "=1 vramledger exec --name it --update --json result.json -- solver"}) {
+      expect_exit(0, variable + command);
       EXPECT_GT(result()["gauges"]["measured"]["peak"], 0) << variable << command;
       EXPECT_THAT(result()["device"]["uuid"].get<std::string>(),
                   testing::StartsWith(variable == "STAND_IN_MIG" ? "MIG-" : "GPU-"));
