@@ -13,6 +13,12 @@
 namespace vramledger {
 namespace {
 
+// A program may move from exec's flags into a case file, and keep its baseline.
+bool is_another_programs(const baseline& stored, const measured_run& run) {
+  return stored.given && run.given && stored.from_exec != run.file.empty() &&
+         stored.given->program != run.given->program;
+}
+
 std::vector<std::string> refusals_of(const measured_run& run,
                                      const std::optional<reference>& against, bool only_measured) {
   std::vector<std::string> refusals = run.faults;
@@ -23,6 +29,11 @@ std::vector<std::string> refusals_of(const measured_run& run,
   };
   for (const broken_assertion& broken : run.broken_assertions) refuse_for_good(broken.message);
   if (run.stale) refusals.push_back(run.stale->message + ". Record it again first");
+  if (against && is_another_programs(against->joined, run)) {
+    refusals.push_back("exec and a case file both have this name, and the baseline is that of " +
+                       quote(against->joined.given->program) +
+                       ". Give one of them another name, or delete the baseline");
+  }
   if (!run.cut_short) {
     for (const finding& overrun : check_budget(run, {})) refuse_for_good(overrun.message);
   }

@@ -21,6 +21,11 @@ void append(std::vector<T>& all, std::vector<T> more) {
   std::ranges::move(more, std::back_inserter(all));
 }
 
+std::string with_its_place(const finding& each) {
+  const bool has_place = !each.suspects.empty() && !each.suspects[0].place.empty();
+  return has_place ? each.message + ", at " + each.suspects[0].place : each.message;
+}
+
 // Builds the judgement of one run.
 class hearing {
  public:
@@ -142,6 +147,7 @@ class hearing {
           "), so only budgets and assertions were judged. Restore it, or update the baseline" +
           (has_other_found_count() ? "; with --runs 5 if the count of steps varies by itself"
                                    : ""));
+      note_what_an_update_would_store();
       return;
     }
     append(judged_.findings, check_figures(run_, against()));
@@ -158,6 +164,15 @@ class hearing {
     }
   }
 
+  // The new workload may explain these, but nobody should approve them unseen.
+  void note_what_an_update_would_store() {
+    constexpr std::size_t rises_shown = 4;
+    const std::vector<finding> rises = check_figures(run_, against());
+    const auto groups = grouped_by_cause(rises);
+    for (const auto& group : first_of(groups, rises_shown))
+      judged_.notes.push_back("not judged: " + with_its_place(*group[0]));
+  }
+
   [[nodiscard]] bool has_other_found_count() const {
     return has_found_step(run_.figures) && run_.figures.steps != against_->joined.figures.steps;
   }
@@ -167,9 +182,8 @@ class hearing {
       judged_.notes.emplace_back(
           "the baseline has no steps, so growth and steady are gated only after the next update");
       for (const finding& each : judged_.findings) {
-        if (each.raised != check::growth) continue;
-        const std::string place = each.suspects.empty() ? "" : ", at " + each.suspects[0].place;
-        judged_.notes.push_back("not gated yet: " + each.message + place);
+        if (each.raised == check::growth)
+          judged_.notes.push_back("not gated yet: " + with_its_place(each));
       }
       std::erase_if(judged_.findings,
                     [](const finding& each) { return each.raised == check::growth; });

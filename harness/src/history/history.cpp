@@ -17,6 +17,18 @@ bool is_a_baseline(const fs::path& file) {
   return std::distance(file.begin(), file.end()) == 2 && file.extension() == ".json";
 }
 
+// `measured` counts the bytes of the exact gauges again, so the larger of the two stands for both.
+std::map<check, double> bytes_owed(const std::vector<debt_entry>& debts) {
+  std::map<std::pair<check, bool>, double> sums;
+  std::map<check, double> owed;
+  for (const debt_entry& debt : debts) {
+    if (!counts_bytes(debt.measure)) continue;
+    const double sum = sums[{debt.raised, is_exact(debt.measure)}] += debt.value;
+    owed[debt.raised] = std::max(owed[debt.raised], sum);
+  }
+  return owed;
+}
+
 // The figures that are gated: with the live blocks of a pool in place of its memory.
 void take_figures(const baseline& stored, history_point& point, baseline_history& whole) {
   const measurement& all = stored.figures;
@@ -28,13 +40,8 @@ void take_figures(const baseline& stored, history_point& point, baseline_history
   whole.name = stored.name;
   whole.what = is_exact_part ? "allocated" : "measured";
   if (all.net) whole.what += ", with the live blocks of pools";
-  for (const debt_entry& debt : stored.debt) {
-    point.debts.push_back(describe(debt));
-    // In a program's baseline, that of `measured` would count the same bytes again.
-    if (debt.raised == check::growth && counts_bytes(debt.measure) &&
-        is_exact(debt.measure) == is_exact_part)
-      point.leak += debt.value;
-  }
+  for (const debt_entry& debt : stored.debt) point.debts.push_back(describe(debt));
+  point.debt = bytes_owed(stored.debt);
 }
 
 void mark_as_damaged(history_point& point, std::string why) {

@@ -2,11 +2,12 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
 
-#include "data/measurement.hpp"
+#include "data/rules.hpp"
 
 namespace vramledger {
 
@@ -21,8 +22,8 @@ struct history_point {
   std::string damage;
   figure steady;
   figure peak;
-  double leak = 0;                 // in each step, as accepted
-  std::vector<std::string> debts;  // all of them, in words
+  std::map<check, double> debt;    // for growth, in each step
+  std::vector<std::string> debts;  // in words, those of objects too
 };
 
 struct baseline_history {

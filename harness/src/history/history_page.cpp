@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "history/history_reports.hpp"
 #include "history/history_words.hpp"
@@ -24,7 +25,7 @@ class commit_chart {
     }
   }
 
-  [[nodiscard]] std::string render(const char* title) const {
+  [[nodiscard]] std::string render(const std::string& title) const {
     if (!lowest_ || highest_ == 0) return "";
     return fmt::format(
         R"(<figure><figcaption>{0}</figcaption><svg viewBox="0 0 480 182" role="img" aria-label="{0} over the commits">)"
@@ -85,17 +86,21 @@ class commit_chart {
 };
 
 std::string render_charts(const baseline_history& stored) {
-  std::vector<figure> steady;
-  std::vector<figure> peak;
-  std::vector<figure> leak;
-  for (const history_point& point : stored.points) {
-    steady.push_back(point.steady);
-    peak.push_back(point.peak);
-    leak.push_back(point.peak ? figure(point.leak) : std::nullopt);
+  const auto chart_of = [&](const std::string& title, const auto& figure_of) {
+    std::vector<figure> values(stored.points.size());
+    std::ranges::transform(stored.points, values.begin(), figure_of);
+    return commit_chart(stored.points, std::move(values)).render(title);
+  };
+  std::string charts = chart_of("steady", std::mem_fn(&history_point::steady)) +
+                       chart_of("peak", std::mem_fn(&history_point::peak));
+  for (const check raised : {check::growth, check::drift, check::left}) {
+    charts += chart_of(fmt::format("debt: {}", name_of(raised)),
+                       [&](const history_point& point) -> figure {
+                         if (point.found != history_point::state::stored) return std::nullopt;
+                         return point.debt.contains(raised) ? point.debt.at(raised) : 0;
+                       });
   }
-  return "<div class=\"columns\">" + commit_chart(stored.points, steady).render("steady") +
-         commit_chart(stored.points, peak).render("peak") +
-         commit_chart(stored.points, leak).render("debt, a step") + "</div>";
+  return "<div class=\"columns\">" + charts + "</div>";
 }
 
 std::string render_commits(const baseline_history& stored) {

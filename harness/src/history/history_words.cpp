@@ -39,9 +39,13 @@ std::string describe(const char* figure_name, const trend& moved) {
 }
 
 std::string debt_of(const history_point& point) {
-  if (point.debts.empty()) return "";
-  if (point.leak > 0) return format_bytes(point.leak) + " a step";
-  return count_of(std::ssize(point.debts), "finding");
+  if (point.debt.empty()) return point.debts.empty() ? "" : "of objects";
+  std::vector<std::string> parts;
+  parts.reserve(point.debt.size());
+  for (const auto& [raised, bytes] : point.debt)
+    parts.push_back(fmt::format("{} {}", format_bytes(bytes),
+                                raised == check::growth ? "a step" : name_of(raised)));
+  return join(parts, ", ");
 }
 
 std::string subject_of(const history_point& point) {

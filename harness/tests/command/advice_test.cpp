@@ -45,6 +45,15 @@ TEST_F(printed_command, accepts_no_leak_that_a_changed_workload_hid) {
   expect_exit(0, advised_in(refusal) + " && vramledger run");
 }
 
+TEST_F(printed_command, stores_no_rise_that_a_changed_workload_hid) {
+  write_case("cases/a.json", "a", 8);
+  expect_exit(0, R"(vramledger update && sed -i 's/"name": "a",/& "steps": 41,/' cases/a.json)");
+  EXPECT_THAT(expect_exit(3, "vramledger run"), Not(HasSubstr("not judged:")));
+  EXPECT_THAT(expect_exit(3, "sed -i 's/: 8/: 16/' cases/a.json && vramledger run"),
+              HasSubstr("not judged: allocated peaks at 16 B in step (baseline 8 B, +8 B), at "
+                        "cases/a.json: step[0]"));
+}
+
 TEST_F(printed_command, accepts_only_the_causes_that_are_named) {
   write_leaks(12);
   const std::string report = expect_exit(1, "vramledger run");

@@ -37,12 +37,13 @@ TEST_F(history_command, adds_up_small_rises_and_shows_debt_and_what_is_not_commi
   expect_exit(0, "vramledger update");
   const std::string table = shown("--html h.html");
   EXPECT_THAT(table, testing::StartsWith("heat  (portable: allocated)\n"));
-  EXPECT_THAT(
-      table, AllOf(ContainsRegex("2026-01-02 +16.19 MiB +\\+320.31 KiB +\\+6.1% .* grow to 1030"),
-                   HasSubstr("8.05 KiB a step  <b>lose</b> the halo"), HasSubstr("(not committed)"),
-                   HasSubstr("steady 15.26 MiB -> 256 MiB (+1577.7%), in 5 rises"),
-                   HasSubstr("\nflat  (")));
-  EXPECT_THAT(read("h.html"), AllOf(HasSubstr("steady over the commits"), HasSubstr("debt, a step"),
+  EXPECT_THAT(table,
+              AllOf(ContainsRegex("2026-01-02 +16.19 MiB +\\+320.31 KiB +\\+6.1% .* grow to 1030"),
+                    HasSubstr("8.05 KiB a step, 321.88 KiB left  <b>lose</b> the halo"),
+                    HasSubstr("(not committed)"),
+                    HasSubstr("steady 15.26 MiB -> 256 MiB (+1577.7%), in 5 rises"),
+                    HasSubstr("\nflat  (")));
+  EXPECT_THAT(read("h.html"), AllOf(HasSubstr("steady over the commits"), HasSubstr("debt: growth"),
                                     HasSubstr("&lt;b&gt;lose"), Not(HasSubstr("<b>lose"))));
   EXPECT_THAT(shown("cases/heat.json"), Not(HasSubstr("flat")));
   EXPECT_EQ(shown("heat"), shown("'h*'"));

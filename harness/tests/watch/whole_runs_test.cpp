@@ -133,6 +133,13 @@ TEST_F(whole_run, a_script_and_a_program_of_one_name_overwrite_nothing) {
                      " && vramledger run --device model");
 }
 
+TEST_F(whole_run, a_case_file_takes_over_the_baseline_of_exec_only_for_the_same_program) {
+  expect_exit(0, exec_ + "--update -- solver");
+  write("cases/solver.json", R"({"command": ["env", "solver"], "step_range": "TIMESTEP"})");
+  EXPECT_THAT(expect_exit(1, "vramledger update"), HasSubstr("both have this name"));
+  expect_exit(0, R"(sed -i 's/"env", //' cases/solver.json && vramledger update)");
+}
+
 TEST_F(whole_run, update_shows_the_spread) {
   EXPECT_THAT(
       expect_exit(
