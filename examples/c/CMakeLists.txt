@@ -1,4 +1,5 @@
-cmake_minimum_required(VERSION 3.25)
+# With 3.25 here, Debian 12's CMake fails to find CUDA 13.
+cmake_minimum_required(VERSION 3.24)
 project(caching_allocator LANGUAGES C)
 enable_testing()
 

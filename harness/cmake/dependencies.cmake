@@ -19,7 +19,11 @@ endif()
 
 set(VRAMLEDGER_HAS_CUDA OFF)
 if(VRAMLEDGER_CUDA)
+  # In a project that requires 3.25, Debian 12's CMake deprecates a library that CUDA 13 no longer has, and fails.
+  set(required_cmake ${CMAKE_MINIMUM_REQUIRED_VERSION})
+  set(CMAKE_MINIMUM_REQUIRED_VERSION 3.24)
   find_package(CUDAToolkit 12.4 QUIET)
+  set(CMAKE_MINIMUM_REQUIRED_VERSION ${required_cmake})
 endif()
 if(VRAMLEDGER_CUDA AND CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
   find_path(VRAMLEDGER_CUPTI_INCLUDE_DIR cupti.h
