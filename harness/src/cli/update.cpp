@@ -26,6 +26,19 @@ void check_debt_selectors(const options& given) {
   }
 }
 
+// A folder inside "cases" shares its baselines with the rest of that, so it stands for the whole.
+std::vector<std::string> whole_folders_of(const options& given) {
+  namespace fs = std::filesystem;
+  std::vector<std::string> folders = given.paths;
+  for (const std::string& path : given.paths) {
+    const auto above = folder_of_cases_above(fs::absolute(path).lexically_normal());
+    std::error_code missing;
+    if (above && fs::equivalent(above->parent_path() / default_baselines, given.baselines, missing))
+      folders.push_back(*above);
+  }
+  return folders;
+}
+
 // Every case under PATH keeps its baselines, whatever --filter and --set select.
 std::vector<case_spec> cases_to_keep(const options& given) {
   if (!given.prune) return {};
@@ -36,7 +49,7 @@ std::vector<case_spec> cases_to_keep(const options& given) {
                       "with single files it would delete the baselines of every other case",
                       "Name the whole folder of cases");
   }
-  std::vector<case_spec> cases = select_cases({.paths = given.paths});
+  std::vector<case_spec> cases = select_cases({.paths = whole_folders_of(given)});
   if (given.settings.empty()) return cases;
   for (case_spec& variant : select_cases(given)) cases.push_back(std::move(variant));
   return cases;

@@ -66,6 +66,20 @@ TEST_F(ownership, prune_keeps_a_renamed_cases_baseline_until_the_new_one_is_stor
               "vramledger update --prune --accept-debt && test ! -e baselines/portable/heat.json");
 }
 
+TEST_F(ownership, prune_of_an_inner_folder_spares_the_cases_around_it) {
+  write("cases/more/kept.json", empty_case_);
+  write("cases/more/gone.json", empty_case_);
+  expect_exit(0, "vramledger update && rm cases/more/gone.json");
+  for (const char* command :
+       {"vramledger update --prune cases/more/", "cd cases/more && vramledger update --prune .",
+        "vramledger update --prune cases cases/more"}) {
+    expect_exit(0, command);
+    EXPECT_EQ(shell("ls baselines/portable").out, "heat.json\nkept.json\n");
+  }
+  expect_exit(0, "cp -r baselines own && vramledger update --prune --baselines own cases/more");
+  EXPECT_EQ(shell("ls own/portable").out, "kept.json\n");
+}
+
 TEST_F(ownership, names_that_differ_only_in_case_get_files_that_differ_otherwise) {
   write("cases/other.json", R"({"name": "Heat", "step": []})");
   for (const std::string first : {"true", "rm -r baselines"}) {
