@@ -43,14 +43,20 @@ double loss_beyond_allocated(const comparison& with) {
   return span_of(with.run, number::growth, loss) > least_measured_tolerance ? loss : 0;
 }
 
-std::string outlook(const comparison& with, gauge measure, const culprit& grown, bool is_alone) {
+// The range whose leak that loss goes with, if there is one. This searches all owners.
+std::optional<std::string> range_of_loss_beyond(const comparison& with, gauge measure,
+                                                const std::vector<culprit>& culprits) {
+  const bool can_cause_it = measure == gauge::allocated || !counts_bytes(measure);
+  if (culprits.empty() || !can_cause_it || loss_beyond_allocated(with) <= 0) return std::nullopt;
+  return culprits.size() == 1 ? culprits[0].range
+                              : with.likeliest(gauge::measured, number::growth).range;
+}
+
+std::string outlook(const comparison& with, gauge measure, const culprit& grown, bool loses_more) {
   const bool takes_device_bytes = measure == gauge::allocated || measure == gauge::measured ||
                                   (measure == gauge::pooled && with.now.net);
   double loss = takes_device_bytes ? grown.value : 0;
-  const double besides = loss_beyond_allocated(with);
-  if (besides > 0 && (measure == gauge::allocated || !counts_bytes(measure)) &&
-      (is_alone || with.likeliest(gauge::measured, number::growth).range == grown.range))
-    loss += besides;
+  if (loses_more) loss += loss_beyond_allocated(with);
   if (loss <= 0 || !with.run.device.capacity) return "";
   const double taken = std::max(with.now[gauge::measured].or_zero(number::setup),
                                 takes_device_bytes ? with.now[measure].or_zero(number::setup) : 0);
@@ -95,12 +101,13 @@ void check_growth(comparison& with, gauge measure, const figures& values) {
   if (with.is_past_limit(measure, number::growth, *growth, limit) &&
       !(culprits.empty() && may_be_timing(with, measure, *growth - limit)))
     culprits = with.culprits_of(measure, number::growth, *growth, limit);
+  const std::optional<std::string> losing_more = range_of_loss_beyond(with, measure, culprits);
   for (const culprit& each : culprits) {
     with.findings.push_back(finding_for(
         check::growth, measure, each, each.value, each.before,
         fmt::format("{} grows {} a step {}{}", name_of(measure), format_level(measure, each.value),
                     with.limit_text(measure, number::growth, each.before),
-                    outlook(with, measure, each, culprits.size() == 1))));
+                    outlook(with, measure, each, each.range == losing_more))));
   }
   if (!culprits.empty() && values.uneven) {
     with.findings.back().hint =
