@@ -92,7 +92,8 @@ void deep_leaks(benchmark::UserCounters& counters) {
   const workshop place;
   const auto time_of = [&](int ranges) {
     place.write("deep.json", deep_leaks_case(ranges));
-    place.run("vramledger update deep.json --device model");
+    // A run reads the result that it replaces, and the large one's would slow the small one.
+    place.run("rm -f result.json && vramledger update deep.json --device model");
     return place.time("vramledger run deep.json --device model --set lost=8 --json result.json", 1);
   };
   std::vector<double> ratios;
