@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "cli/options.hpp"
 #include "support/error.hpp"
 
 namespace vramledger {
@@ -48,7 +49,7 @@ class folder_walk {
     std::ranges::sort(entries);
     for (const fs::path& entry : entries) {
       const std::string name = entry.filename();
-      if (!name.starts_with('.') && name != "baselines") add(entry, false);
+      if (!name.starts_with('.') && name != default_baselines) add(entry, false);
     }
   }
 

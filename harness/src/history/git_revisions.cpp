@@ -61,11 +61,12 @@ git_revisions::git_revisions(fs::path folder) : folder_(std::move(folder)) {
                      {"log", "-z", "--format=commit %h%x00%cs%x00%s", "--raw", "--no-abbrev",
                       "--first-parent", "-m", "--root", "--no-renames", "--no-follow", "--relative",
                       "--no-show-signature", "--no-color", "--encoding=UTF-8", "--", "."});
-  if (log.output().empty() && !log.went_well()) {
+  const std::string commits = log.output();
+  if (commits.empty() && !log.went_well()) {
     gap_ = "git shows no commits, so only the files are shown (" + log.complaint() + ")";
     return;
   }
-  read_log(log.output());
+  read_log(commits);
   if (!log.went_well()) {
     gap_ = "git could not read all commits, so older ones are missing (" + log.complaint() + ")";
   } else if (shallow.output().starts_with("true")) {
