@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -103,6 +104,21 @@ def test_an_update_stores_no_leak_and_touches_no_other_baseline(suite):
     report = suite.pytest(1, "--vramledger")
     assert failures_in(report) == {"test_peak"}
     assert "test_peak.json: parse error at line 1" in report
+
+
+def test_an_update_leaves_the_baseline_of_a_program_alone(suite):
+    suite.pytest(0, "--vramledger-update", "-k", "test_peak")
+    [file] = suite.folder.glob("baselines/*/*")
+    suite.pytest(0, "--vramledger-update", "-k", "test_peak")
+
+    stored = json.loads(file.read_text())
+    assert stored.pop("scope")
+    stored["invocation"] = {"program": "python", "arguments": [], "suppressions": [], "inputs": []}
+    of_a_program = json.dumps(stored)
+    file.write_text(of_a_program)
+    report = suite.pytest(1, "--vramledger-update", "-k", "test_peak")
+    assert "of the same name would share it" in report
+    assert file.read_text() == of_a_program
 
 
 def test_markers_set_a_limit_or_allow_a_leak(stand_in):

@@ -53,6 +53,7 @@ std::vector<finding> peaks_past(const baseline& stored, const python_terms& term
 
 void store(baseline_store& baselines, const measured_run& run) {
   const descriptor lock = baselines.lock();
+  static_cast<void>(baselines.load_for(run));  // throws if the file is another owner's
   baseline_store::write(
       {{baselines.claim(run.device.profile, run.name), text_of(baseline_of(run))}});
 }

@@ -48,8 +48,7 @@ baseline_update::baseline_update(const options& given, const console& out, updat
 }
 
 bool baseline_update::plan(const case_result& entry, std::vector<planned_file>& files) {
-  const stored_baselines stored =
-      store_.load(entry.run.name, entry.run.device.profile, entry.run.is_program);
+  const stored_baselines stored = store_.load(entry.run.name, entry.run);
   approval outcome = approve(entry.run, stored, given_.approval);
   const auto consider = [&](std::string_view profile, const std::optional<baseline>& before,
                             const std::optional<baseline>& after, const std::string& judged_by) {

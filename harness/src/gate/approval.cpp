@@ -149,6 +149,7 @@ baseline baseline_of(const measured_run& run) {
                  run.given,
                  run.sizes,
                  run.range_spread};
+  whole.from_scope = run.is_scope;
   if (whole.sizes) whole.sizes->curves.clear();
   whole.figures.blocks = merged_by_name(std::move(whole.figures.blocks));
   std::erase_if(whole.figures.blocks, [](const block_group& group) { return group.suppressed; });

@@ -32,6 +32,7 @@ struct baseline {
   std::optional<sizing> sizes;
   std::optional<range_spreads> range_spread;
   tolerated_rises tolerated;
+  bool from_scope = false;  // a benchmark's or a test's; the first release did not say
 };
 
 struct baseline_hashes {

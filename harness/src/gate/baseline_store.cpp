@@ -53,17 +53,28 @@ std::string second_stem_for(std::string_view name) {
   return fmt::format("{}~{:016x}", file_stem_for(name), stable_hash(name));
 }
 
-enum class part { portable, scripts_profile, program };
+enum class part { portable, scripts_profile, program, scope };
+
+std::string_view owner_of(part kind) {
+  if (kind == part::scope) return "benchmark or test";
+  return kind == part::program ? "program" : "script";
+}
+
+// What a file in a device's folder is, as far as it tells. The first release stored a scope and a
+// program alike, so either may take such a file.
+part kind_of(const baseline& stored, part wanted) {
+  if (stored.from_scope) return part::scope;
+  if (stored.given) return part::program;
+  if (wanted == part::scripts_profile) return holds_all_gauges(stored) ? part::program : wanted;
+  return stored.figures.gauges.size() == profile_gauges.size() ? part::scripts_profile : wanted;
+}
 
 void require_part(const baseline& stored, part wanted, const fs::path& file) {
-  const bool wants_program = wanted == part::program;
-  if (wanted != part::portable &&
-      (wants_program ? stored.figures.gauges.size() == profile_gauges.size()
-                     : holds_all_gauges(stored))) {
+  if (const part found = kind_of(stored, wanted); wanted != part::portable && found != wanted) {
     throw input_error(
         file,
         fmt::format("this baseline is of a {}, and a {} of the same name would share it",
-                    wants_program ? "script" : "program", wants_program ? "program" : "script"),
+                    owner_of(found), owner_of(wanted)),
         "Give one of them another name, or delete the file if its owner is gone");
   }
   const std::vector<gauge> required =
@@ -144,11 +155,11 @@ fs::path baseline_store::claim(std::string_view profile, std::string_view name) 
   return file;
 }
 
-stored_baselines baseline_store::load(const std::string& name, const std::string& profile,
-                                      bool is_program) const {
-  stored_baselines stored{.file = file_of(is_program ? profile : portable_profile, name)};
-  if (is_program) {
-    stored.profile = load_file(stored.file, name, part::program);
+stored_baselines baseline_store::load(const std::string& name, const measured_run& run) const {
+  const std::string& profile = run.device.profile;
+  stored_baselines stored{.file = file_of(run.is_program ? profile : portable_profile, name)};
+  if (run.is_program) {
+    stored.profile = load_file(stored.file, name, run.is_scope ? part::scope : part::program);
   } else {
     stored.portable = load_file(stored.file, name, part::portable);
     stored.profile = load_file(file_of(profile, name), name, part::scripts_profile);
@@ -159,13 +170,13 @@ stored_baselines baseline_store::load(const std::string& name, const std::string
 
 stored_baselines baseline_store::load_for(const measured_run& run) const {
   const std::optional<expectation>& expected = run.asked.expected;
-  if (!expected) return load(run.name, run.device.profile, run.is_program);
+  if (!expected) return load(run.name, run);
   if (!expected->against) return {};
   // A variant or a rank is judged against its twin's same variant or rank, where there is one.
   const std::string variant = run.name.substr(std::min(run.name.find('['), run.name.size()));
-  stored_baselines stored = load(*expected->against + variant, run.device.profile, run.is_program);
+  stored_baselines stored = load(*expected->against + variant, run);
   if (stored.portable || stored.profile) return stored;
-  return load(*expected->against, run.device.profile, run.is_program);
+  return load(*expected->against, run);
 }
 
 std::vector<std::string> baseline_store::profiles() const {

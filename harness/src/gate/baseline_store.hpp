@@ -22,9 +22,9 @@ class baseline_store {
                                               std::string_view name) const;
   // Where to write a baseline. The folder must be locked.
   [[nodiscard]] std::filesystem::path claim(std::string_view profile, std::string_view name);
-  // A missing file is no baseline. One that is damaged, or another case's, throws.
-  [[nodiscard]] stored_baselines load(const std::string& name, const std::string& profile,
-                                      bool is_program) const;
+  // Those of that name, for a run of this kind on its device. A missing file is no baseline. One
+  // that is damaged, or another owner's, throws.
+  [[nodiscard]] stored_baselines load(const std::string& name, const measured_run& run) const;
   // For a planted defect: those of the case that it is judged against, or none.
   [[nodiscard]] stored_baselines load_for(const measured_run& run) const;
   [[nodiscard]] std::vector<std::filesystem::path> files() const;

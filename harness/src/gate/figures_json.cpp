@@ -322,6 +322,7 @@ json to_json(const baseline& stored) {
   write_invocation(object, stored.given);
   write_sizing(object, stored.sizes);
   if (stored.from_exec) object["exec"] = true;
+  if (stored.from_scope) object["scope"] = true;
   if (stored.environment) object["environment"] = to_json(*stored.environment);
   return object;
 }
@@ -332,7 +333,7 @@ baseline read_baseline(const json_node& node) {
                             "processes", "environment", "exec", "steps", "warmup", "window",
                             "context", "taken", "gauges", "range_peaks", "blocks", "timeline",
                             "step_kernel", "invocation", "net", "pools", "paddings", "sizing",
-                            "range_spread", "tolerated"));
+                            "range_spread", "tolerated", "scope"));
   baseline stored{.name = node.at("name").text(),
                   .counted = read_figure(node.at("counted")),
                   .counted_at = node.at("counted_at").choice<counted_moment>(),
@@ -350,6 +351,7 @@ baseline read_baseline(const json_node& node) {
   if (const auto ranks = node.find("ranks")) stored.processes.ranks = ranks->integer();
   if (const auto names = node.find("processes")) stored.processes.names = names->texts();
   if (const auto from_exec = node.find("exec")) stored.from_exec = from_exec->boolean();
+  if (const auto from_scope = node.find("scope")) stored.from_scope = from_scope->boolean();
   if (const auto environment = node.find("environment"))
     stored.environment = read_software(*environment);
   return stored;

@@ -80,6 +80,36 @@ TEST_P(framework, a_benchmark_is_gated_against_its_baseline) {
               testing::AllOf(HasSubstr("(baseline 3 MiB, +1 B)"), Not(HasSubstr("drift"))));
 }
 
+TEST_P(framework, a_benchmark_and_a_program_of_one_name_share_no_baseline) {
+  const std::string gated = "counters --benchmark_filter=gated";
+  const auto program = [](const std::string& name, const std::string& flags) {
+    return "vramledger exec --no-step --name " + name + flags +
+           " -- counters --benchmark_filter=brief";
+  };
+  const auto expect_refused = [&](int code, const std::string& command) {
+    const auto before = snapshot("baselines");
+    EXPECT_THAT(expect_exit(code, command), HasSubstr("of the same name would share it"));
+    EXPECT_EQ(snapshot("baselines"), before);
+  };
+  expect_exit(0, program("gated", " --update"));
+  expect_refused(3, gated);
+  expect_refused(3, "VRAMLEDGER_UPDATE=1 " + gated);
+
+  expect_exit(0, "rm -r baselines && VRAMLEDGER_UPDATE=1 " + gated);
+  expect_refused(2, program("gated", ""));
+  expect_refused(2, program("gated", " --update"));
+  expect_exit(0, program("other", " --update") + " && " + gated);
+}
+
+TEST_P(framework, a_benchmark_opens_a_baseline_that_does_not_say_whose_it_is) {
+  const std::string gated = "counters --benchmark_filter=gated";
+  expect_exit(0, "VRAMLEDGER_UPDATE=1 " + gated);
+  // As the first release stored it.
+  expect_exit(0, R"(grep -q '"scope"' baselines/*/* && sed -i '/"scope"/d' baselines/*/*)");
+  expect_exit(0, gated);
+  expect_exit(1, "COUNTERS_EXTRA=1 " + gated);
+}
+
 INSTANTIATE_TEST_SUITE_P(on, framework, testing::Values("stand_in", "gpu"),
                          [](const auto& where) { return where.param; });
 

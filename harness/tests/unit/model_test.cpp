@@ -45,7 +45,8 @@ TEST(model, predicts_the_peak_of_every_case_that_an_h100_measured) {
     const case_file file = case_file::load(path);
     for (const param_values& variant : file.variants({})) {
       const std::string name = file.name_of_variant(variant);
-      const std::optional<baseline> real = store.load(name, "h100-80gb-hbm3", false).profile;
+      const std::optional<baseline> real =
+          store.load(name, {.device = {.profile = "h100-80gb-hbm3"}}).profile;
       if (!real) continue;
       EXPECT_EQ(measured(contents_of(path), variant).figures[gauge::measured][number::peak],
                 real->figures[gauge::measured][number::peak].value())
