@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cstdlib>
 #include <memory>
+#include <vector>
 
 namespace vramledger {
 namespace {
@@ -38,6 +39,44 @@ std::string leading_names_of(std::string_view symbol) {
     names.append(names.empty() ? "" : "::").append(symbol.substr(0, length));
     symbol.remove_prefix(std::min(length, symbol.size()));
   }
+}
+
+// Those of the first template in `text`, as they are spelled.
+std::vector<std::string_view> template_arguments_of(std::string_view text) {
+  std::vector<std::string_view> arguments;
+  int depth = 0;
+  std::size_t start = text.find('<') + 1;
+  for (std::size_t at = start; start > 0 && at < text.size() && depth >= 0; ++at) {
+    if (text[at] == '<' || text[at] == '(') ++depth;
+    if (text[at] == '>' || text[at] == ')') --depth;
+    if (depth > 0 || (depth == 0 && text[at] != ',')) continue;
+    const std::string_view argument = text.substr(start, at - start);
+    const std::size_t first = argument.find_first_not_of(' ');
+    if (first != std::string_view::npos)
+      arguments.push_back(argument.substr(first, argument.find_last_not_of(' ') + 1 - first));
+    start = at + 1;
+  }
+  return arguments;
+}
+
+// Kokkos runs every functor through one of a few kernels, whose first template argument wraps it:
+// launch<ParallelFor<Functor, RangePolicy<Cuda, Tag>, Cuda>> is "Functor", or "Functor::Tag".
+std::string kokkos_functor_of(std::string_view kernel) {
+  const auto is_of_kokkos = [](std::string_view type) { return type.starts_with("Kokkos::"); };
+  const std::vector<std::string_view> drivers = template_arguments_of(kernel);
+  std::vector<std::string_view> parts;
+  if (!drivers.empty()) parts = template_arguments_of(drivers[0]);
+  if (parts.size() < 2) return "";
+  const bool is_a_reduction = parts[0].starts_with("Kokkos::Impl::CombinedFunctorReducer<");
+  const std::vector<std::string_view> wrapped = template_arguments_of(parts[0]);
+  std::string functor =
+      short_function_name(is_a_reduction && !wrapped.empty() ? wrapped[0] : parts[0]);
+  const std::vector<std::string_view> traits = template_arguments_of(parts[1]);
+  const auto tag = std::ranges::find_if_not(traits, is_of_kokkos);
+  if (tag == traits.end() || *tag == "void" || *tag == "int" || tag->ends_with("long"))
+    return functor;
+  const std::string name = short_function_name(*tag);
+  return name.starts_with(functor + "::") ? name : functor + "::" + name;
 }
 
 }  // namespace
@@ -96,8 +135,11 @@ bool is_constructor(std::string_view name) {
 std::string readable_kernel_name(std::string_view symbol) {
   const std::string name = demangled(symbol);
   const std::size_t lambda = name.find(lambda_mark);
-  return lambda == std::string::npos ? readable_function_name(symbol)
-                                     : short_function_name(argument_ending_at(name, lambda));
+  if (lambda != std::string::npos) return short_function_name(argument_ending_at(name, lambda));
+  std::string function = readable_function_name(symbol);
+  const std::string functor =
+      function.starts_with("Kokkos::Impl::cuda_parallel_launch") ? kokkos_functor_of(name) : "";
+  return functor.empty() ? function : functor;
 }
 
 }  // namespace vramledger

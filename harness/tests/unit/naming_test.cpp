@@ -24,6 +24,25 @@ TEST(function_names, are_cut_to_what_a_person_reads) {
       "calc_dt_kernel");
 }
 
+TEST(kernel_names, of_kokkos_are_those_of_its_functors_and_their_tags) {
+  const auto name_of_launch = [](const std::string& driver) {
+    return readable_kernel_name(
+        "void Kokkos::Impl::cuda_parallel_launch_local_memory<Kokkos::Impl::" + driver +
+        " >(Kokkos::Impl::" + driver + ")");
+  };
+  EXPECT_EQ(name_of_launch("ParallelFor<(anonymous namespace)::Kick, "
+                           "Kokkos::RangePolicy<Kokkos::Cuda>, Kokkos::Cuda>"),
+            "Kick");
+  EXPECT_EQ(name_of_launch("ParallelFor<Force<List<Kokkos::CudaSpace> >, "
+                           "Kokkos::RangePolicy<Force<List<Kokkos::CudaSpace> >::Half<true>, "
+                           "Kokkos::IndexType<int> >, Kokkos::Cuda>"),
+            "Force::Half");
+  EXPECT_EQ(
+      name_of_launch("ParallelReduce<Kokkos::Impl::CombinedFunctorReducer<Energy, "
+                     "Kokkos::Sum<double>, void>, Kokkos::TeamPolicy<TagPair>, Kokkos::Cuda>"),
+      "Energy::TagPair");
+}
+
 // Stacks are written innermost first, as "function:line", with an h after the line for a header.
 class wrappers : public testing::Test {
  protected:
