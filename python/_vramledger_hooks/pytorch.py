@@ -9,14 +9,29 @@ from typing import Any
 from . import watcher
 
 
+class _Round:
+    """Several optimizers, or one for each parameter, take their turns in one step."""
+
+    def __init__(self) -> None:
+        self._stepped: set[int] = set()
+
+    def is_begun_by(self, optimizer: object) -> bool:
+        begins = not self._stepped or id(optimizer) in self._stepped
+        if begins:
+            self._stepped.clear()
+        self._stepped.add(id(optimizer))
+        return begins
+
+
 def count_steps(optimizers: Any) -> Iterator[None]:
     yield
     torch = sys.modules["torch"]
+    current = _Round()
 
-    def after_step(*_: object) -> None:
+    def after_step(optimizer: object, *_: object) -> None:
         # To trace the call would break a compiled optimizer's graph. Its kernels show its steps.
         is_compiling = getattr(getattr(torch, "compiler", None), "is_compiling", None)
-        if is_compiling is not None and not is_compiling():
+        if is_compiling is not None and not is_compiling() and current.is_begun_by(optimizer):
             watcher.step()
 
     optimizers.register_optimizer_step_post_hook(after_step)
