@@ -113,7 +113,7 @@ void watcher_memory(benchmark::UserCounters& counters) {
   const std::string bare =
       place.run("CUDA_INJECTION64_PATH=" VRAMLEDGER_IDLE_SUBSCRIBER " loops blocks 100000");
   const std::string watched =
-      place.run("vramledger exec --name blocks --update -- loops blocks 100000");
+      place.run("vramledger exec --name blocks --no-step --update -- loops blocks 100000");
   counters["host_MiB_beyond_cupti"] = figure_in(watched, "host_mib") - figure_in(bare, "host_mib");
   counters["cupti_MiB"] = figure_in(bare, "host_mib") - figure_in(plain, "host_mib");
   counters["device_MiB"] = figure_in(watched, "device_mib") - figure_in(plain, "device_mib");

@@ -18,10 +18,10 @@ endif()
 vramledger_add_layer(base)
 target_include_directories(vramledger_base SYSTEM INTERFACE "${PROJECT_BINARY_DIR}/generated")
 target_link_libraries(vramledger_base INTERFACE ${CMAKE_DL_LIBS} Threads::Threads)
-vramledger_add_layer(data FILES device_identity job_ranks measurement step_swing USES base)
+vramledger_add_layer(data FILES block_trend device_identity job_ranks measurement step_swing USES base)
 vramledger_add_layer(catalog FILES counter_names range_table range_tree USES data)
 vramledger_add_layer(ledger
-  FILES accounts block_table footprint imports launch_clock ledger live_blocks loop_finder net_figures pool_booking pool_table
+  FILES accounts block_table footprint imports ledger live_blocks loop_finder net_figures pool_booking pool_table
         sites step_clock
   USES catalog)
 vramledger_add_layer(contract FILES watch_settings USES data)
@@ -85,8 +85,8 @@ vramledger_add_layer(script
         values workspace
   USES catalog device expression HIDES toolkit)
 vramledger_add_layer(summary
-  FILES account_figures initializer_lists joined_accounts pool_figures source_files stack_naming step_history summary
-        trace_reading wrappers
+  FILES account_figures initializer_lists joined_accounts line_trends pile_finder pool_figures site_figures source_files
+        stack_naming step_history summary total_growth trace_reading turn_series wrappers
   USES record support symbols)
 vramledger_add_layer(measure
   FILES blind_spots collect fit invocation program_environment program_run programs_toolkit script_run
@@ -103,10 +103,11 @@ vramledger_add_layer(recording
   USES formulas measure)
 
 vramledger_add_layer(gate
-  FILES approval baseline baseline_store cause_json changes checks comparison culprits debt drift_evidence
+  FILES accepted_rise approval baseline baseline_store cause_json changes checks comparison culprits debt drift_evidence
         figures_json finding growth_check history_allowance judge judgement knock_on leftovers numbered_ranges
         observations owners peak_checks policy
-        pool_json program_json ranks set_aside size_changes sizing_json spread tolerated workload
+        pool_json program_json ranks run_length set_aside size_changes sizing_json spread tolerated trend_check
+        trend_json trend_rules workload
   USES expression)
 vramledger_add_layer(report
   FILES annotations chart html html_parts html_tables junit markdown result_json size_chart terminal wording USES gate)

@@ -6,8 +6,8 @@
 
 #include "cli/orphans.hpp"
 #include "gate/approval.hpp"
+#include "gate/observations.hpp"
 #include "gate/spread.hpp"
-#include "gate/workload.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 
@@ -36,6 +36,7 @@ std::string remarks_on_program(const measured_run& run) {
   if (!run.is_program) return text;
   for (const std::string& remark : scope_of(run)) text += indented(remark);
   for (const std::string& pool : pools_of(run)) text += indented("pool: " + pool);
+  for (const std::string& pile : describe_stored_piles(run.figures)) text += indented(pile);
   for (const std::string& note : run.notes) text += indented("note: " + note);
   return text;
 }
@@ -74,8 +75,9 @@ bool baseline_update::plan(const case_result& entry, std::vector<planned_file>& 
              render_findings(outcome.unaccepted, out_.style());
   for (const std::string& refusal : outcome.refusals) report_ += indented(refusal);
   if (outcome.refusals.empty()) {
-    if (has_found_step(entry.run.figures) && !entry.run.figures.kernel->is_the_optimizer)
-      report_ += indented("If that kernel marks no time step, give --step-kernel or --no-step");
+    if (entry.run.is_program && outcome.unaccepted.front().raised == check::growth)
+      report_ +=
+          indented("If the program has no loop, and only makes its arrays there, say --no-step");
     for (const std::string& accepted : given_.approval.accepted_debt)
       outcome.flags_needed.push_back("--accept-debt=" + accepted);
     if (grouped_by_cause(outcome.unaccepted).size() > causes_named)

@@ -18,8 +18,8 @@ inline constexpr const char* kokkos_tools_variable = "KOKKOS_TOOLS_LIBS";
 struct watch_settings {
   static watch_settings from_environment();
   [[nodiscard]] std::map<std::string, std::string> as_environment() const;
-  // Hearing of launches costs time, and only the launcher has a use for them.
-  [[nodiscard]] bool wants_launches() const { return !folder.empty() && step.range.empty(); }
+  // Only the launcher has a use for a run's loops, and to hear of launches costs time.
+  [[nodiscard]] bool has_launcher() const { return !folder.empty(); }
 
   std::string folder;  // for the records; empty where there is no launcher to read them
   step_wish step;

@@ -205,6 +205,7 @@ struct launch {
   bool is_step_kernel = false;  // filled in by the watcher
   // No kernel, but a framework's own step. If it comes often enough, no loop is sought.
   bool is_frameworks_step = false;
+  bool is_replayed = false;  // by a graph that captured that step
   std::optional<device_id> device;
 };
 

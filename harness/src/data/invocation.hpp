@@ -18,6 +18,7 @@ struct invocation {
   std::vector<std::string> arguments;     // with each path cut to its last part
   std::vector<std::string> suppressions;  // sorted, as the inputs are
   std::vector<input> inputs;
+  std::string step_range;  // if the user named one
 };
 
 }  // namespace vramledger

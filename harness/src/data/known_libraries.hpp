@@ -148,10 +148,19 @@ inline constexpr auto known_pools = std::to_array<known_pool>({
 inline constexpr auto modules_with_pinned_caches =
     spellings("*/libtorch_cuda*", "*/cupy/cuda/pinned_memory.*", "*/xla_cuda_plugin*");
 
+// These keep events until some thread of theirs has seen them complete, and then for reuse.
+inline constexpr auto modules_with_event_caches =
+    spellings("libtorch_cuda*", "libtorch_cpu*", "libc10_cuda*", "pinned_memory.*", "libgomp*",
+              "libomp*", "libacc*", "libnvomp*", "libuc?*");
+
 // PyTorch takes a workspace from its own pool for each thread and stream that first uses cuBLAS.
 inline constexpr std::string_view workspace_module = "*/libtorch_cuda*";
 inline constexpr std::string_view workspace_symbols = "_ZN2at4cuda*CUDABlas*";
 inline constexpr std::int64_t smallest_workspace = 128 * kib;
+
+// Globs of the symbols of kernels that a code runs only on some of its steps.
+inline constexpr auto chore_kernels = spellings("*neighb*", "*Neighb*", "*rebuild*", "*Rebuild*",
+                                                "*regrid*", "*remesh*", "*checkpoint*");
 
 // While such a range is open, the kernels that run are the trials of XLA's tuning.
 inline constexpr std::string_view compilation_range_prefix = "XlaCompile";

@@ -61,6 +61,8 @@ struct measured_run {
   device_identity device;
   rules asked;
   measurement figures;
+  // Where the run's step is not its baseline's: the same figures by that loop, if it ran.
+  std::shared_ptr<const measurement> by_stored_step;
   gauge_figures spread;
   std::optional<range_spreads> range_spread;  // only of several runs
   std::vector<blind_pool> blind_pools;

@@ -15,6 +15,23 @@ bool is_within(std::string_view path, std::string_view ancestor) {
          (path.starts_with(ancestor) && path[ancestor.size()] == '/');
 }
 
+std::string with_stars(std::string_view path, std::string_view other) {
+  static constexpr const char* digits = "0123456789";
+  const auto take_number = [](std::string_view& text) {
+    text.remove_prefix(std::min(text.size(), text.find_first_of(digits)));
+    const std::string_view number = text.substr(0, text.find_first_not_of(digits));
+    text.remove_prefix(number.size());
+    return number;
+  };
+  std::string pattern;
+  while (!path.empty()) {
+    pattern += path.substr(0, path.find_first_of(digits));
+    const std::string_view number = take_number(path);
+    pattern += number == take_number(other) || number.empty() ? number : "*";
+  }
+  return pattern;
+}
+
 bool sees_into_a_framework(const measurement& figures) {
   return std::ranges::any_of(figures.pools, &pool_figures::is_a_frameworks);
 }
@@ -61,6 +78,7 @@ std::vector<block_group> merged_by_name(std::vector<block_group> groups) {
     sum.blocks_left += group.blocks_left;
     sum.most_blocks += group.most_blocks;
     sum.blocks_made += group.blocks_made;
+    sum.trend = joined(sum.trend, group.trend);
   }
   return merged;
 }

@@ -7,6 +7,7 @@
 #include <tuple>
 #include <vector>
 
+#include "data/block_trend.hpp"
 #include "data/call_site.hpp"
 #include "data/gauge.hpp"
 
@@ -30,6 +31,12 @@ inline constexpr std::int64_t shortest_window = 2;
 // Doubles hold every whole number of bytes up to 8 PiB exactly.
 using figure = std::optional<double>;
 
+// One of a run's loops that is not its step.
+struct other_loop {
+  std::string kernel;
+  std::int64_t window = 0;  // in its turns
+};
+
 struct figures {
   figure& operator[](number which) { return values[static_cast<std::size_t>(which)]; }
   const figure& operator[](number which) const { return values[static_cast<std::size_t>(which)]; }
@@ -39,6 +46,9 @@ struct figures {
   std::array<figure, all_numbers.size()> values;
   double late_rise = 0;  // a single rise after the warm-up
   bool uneven = false;   // it grows, but in few of the steps
+  // Of a program's gauge: it grows only as its owners do, and they are judged each by itself.
+  bool grows_by_owners = false;
+  std::optional<other_loop> grows_in;  // so `growth` is for each turn of that
 };
 
 // A gauge that is absent is unknown; in a range, it is zero.
@@ -75,6 +85,7 @@ struct block_group {
   std::int64_t block_bytes = 0;
   std::int64_t blocks_made = 0;
   call_site site;
+  std::optional<block_trend> trend;  // of a program's line
 };
 
 // All that tells groups apart, but their place. An overhead's name is only its title.
@@ -101,6 +112,7 @@ struct step_kernel {
   bool was_found = false;         // and not named by the user
   bool count_varies = false;      // between the runs of `update --runs`
   bool is_the_optimizer = false;  // and so no kernel at all
+  bool is_replayed = false;       // a graph has captured the optimizer's step
 };
 
 // What a pool holds at one moment.
@@ -159,6 +171,9 @@ struct measurement {
 
   const figures& operator[](gauge measure) const { return figures_of(gauges, measure); }
 };
+
+// Each number becomes a star, unless `other`, which differs only in its numbers, has the same one.
+std::string with_stars(std::string_view path, std::string_view other = "");
 
 bool sees_into_a_framework(const measurement& figures);
 

@@ -6,7 +6,9 @@
 
 #include "gate/checks.hpp"
 #include "gate/judge.hpp"
+#include "gate/policy.hpp"
 #include "gate/tolerated.hpp"
+#include "gate/trend_rules.hpp"
 #include "gate/workload.hpp"
 #include "support/text.hpp"
 
@@ -22,7 +24,7 @@ bool is_another_programs(const baseline& stored, const measured_run& run) {
 std::vector<std::string> refusals_of(const measured_run& run,
                                      const std::optional<reference>& against, bool only_measured) {
   std::vector<std::string> refusals = run.faults;
-  for (std::string& gap : gaps_in(run)) refusals.push_back(std::move(gap));
+  for (std::string& gap : gaps_in(run, run.figures)) refusals.push_back(std::move(gap));
   const auto refuse_for_good = [&](const std::string& message) {
     refusals.push_back(message +
                        ". Budgets and assertions are never debt: mend the code or the case");
@@ -158,9 +160,12 @@ baseline baseline_of(const measured_run& run) {
   return whole;
 }
 
-approval approve(const measured_run& run, const stored_baselines& stored,
+approval approve(const measured_run& measured, const stored_baselines& stored,
                  const approval_options& options) {
-  const std::optional<reference> against = reference_from(stored, run.is_program);
+  const std::optional<reference> against = reference_from(stored, measured.is_program);
+  const measured_run run = against && is_whole_program(measured)
+                               ? with_leaks_known_from(against->joined, measured)
+                               : measured;
   approval outcome;
   outcome.refusals = refusals_of(run, against, options.only_measured);
   if (outcome.refused()) return outcome;

@@ -16,13 +16,7 @@ namespace {
 void check_steady(comparison& with, gauge measure, const figures& values) {
   const figure& level = values[number::steady];
   const figure limit = with.stored(measure, number::steady);
-  // Where an accepted leak's last window begins moves by a step or so with the kernels around it.
-  const double leeway = with.now.kernel
-                            ? with.stored(measure, number::growth).value_or(0) *
-                                  std::max(1.0, static_cast<double>(with.now.window) / 8)
-                            : 0;
-  if (!level || !limit || !with.is_past_limit(measure, number::steady, *level - leeway, *limit))
-    return;
+  if (!level || !limit || !with.is_past_limit(measure, number::steady, *level, *limit)) return;
   for (const culprit& each : with.culprits_of(measure, number::steady, *level, *limit)) {
     with.findings.push_back(
         finding_for(check::steady, measure, each, each.value, each.before,

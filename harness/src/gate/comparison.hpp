@@ -42,7 +42,23 @@ finding finding_for(check raised, gauge measure, const culprit& at_fault, double
 // "(baseline 1 MiB, +4 KiB)".
 std::string rise_text(gauge measure, double value, double before);
 
+// What a growth is counted by, in the words of a report.
+struct growth_unit {
+  bool operator==(const growth_unit&) const = default;
+
+  std::string_view each;
+  std::string_view plural;
+};
+
+inline constexpr growth_unit per_step{"a step", "steps"};
+
+// `loses_more` says that what the driver holds besides goes with this leak.
+finding growth_finding(const comparison& with, gauge measure, const culprit& grown,
+                       growth_unit unit, bool loses_more);
+
 void check_growth(comparison& with, gauge measure, const figures& values);
+// Each of a program's lines on its own clock.
+void check_trends(comparison& with, gauge measure);
 // The run's, and each of its ranges'.
 void check_peaks(comparison& with, gauge measure, const figures& values);
 void check_step_peak(comparison& with, gauge measure, const figures& values);

@@ -13,8 +13,6 @@
 namespace vramledger {
 namespace {
 
-constexpr std::size_t most_suspects = 5;
-
 bool explains(const block_group& group, gauge measure) {
   return group.measure == measure ||
          (measure == gauge::measured && group.measure == gauge::allocated);
@@ -52,23 +50,6 @@ std::vector<const owner*> owners_that_explain(const std::vector<owner>& owners, 
   if (measure == gauge::measured) add_owners_within(found, owners, gauge::allocated, within);
   add_owners_within(found, owners, measure, within);
   return found;
-}
-
-std::string holdings_of(const block_group& group, number which) {
-  // What grows may still be freed at the end, as a cache is.
-  const double left = group.bytes.or_zero(number::left);
-  const bool was_freed = left == 0 || left < group.bytes.or_zero(number::steady);
-  if (which == number::growth && was_freed) which = number::peak;
-  const bool at_end = which == number::growth || which == number::left;
-  const double held = group.bytes.or_zero(at_end ? number::left : which);
-  // Rounding can rise from below nothing, where it gives back what other ranges took.
-  if (held <= 0) return "";
-  std::string level = format_level(group.measure, held);
-  const std::int64_t blocks = at_end ? group.blocks_left : group.most_blocks;
-  if (!counts_bytes(group.measure)) return level + " live";
-  if (is_overhead(group.role) && !group.site.stack.empty()) return level + " of rounding";
-  if (blocks == 0 || (!at_end && which != number::peak)) return level;
-  return fmt::format("{} {}, {}", count_of(blocks, "block"), at_end ? "live" : "at most", level);
 }
 
 // A line may have changed only if more lines hold just that much than did in the baseline.
@@ -131,6 +112,23 @@ bool may_live_in_steps(const owner& each) {
 using owners_rise = std::pair<double, const owner*>;
 
 }  // namespace
+
+std::string holdings_of(const block_group& group, number which) {
+  // What grows may still be freed at the end, as a cache is.
+  const double left = group.bytes.or_zero(number::left);
+  const bool was_freed = left == 0 || left < group.bytes.or_zero(number::steady);
+  if (which == number::growth && was_freed) which = number::peak;
+  const bool at_end = which == number::growth || which == number::left;
+  const double held = group.bytes.or_zero(at_end ? number::left : which);
+  // Rounding can rise from below nothing, where it gives back what other ranges took.
+  if (held <= 0) return "";
+  std::string level = format_level(group.measure, held);
+  const std::int64_t blocks = at_end ? group.blocks_left : group.most_blocks;
+  if (!counts_bytes(group.measure)) return level + " live";
+  if (is_overhead(group.role) && !group.site.stack.empty()) return level + " of rounding";
+  if (blocks == 0 || (!at_end && which != number::peak)) return level;
+  return fmt::format("{} {}, {}", count_of(blocks, "block"), at_end ? "live" : "at most", level);
+}
 
 suspect suspect_for(const owner& changed, number which) {
   const block_group& line = line_behind(changed, which);

@@ -9,6 +9,8 @@
 
 namespace vramledger {
 
+inline constexpr std::size_t most_suspects = 5;
+
 // A range whose own blocks account for a rise.
 struct culprit {
   std::string range;
@@ -26,6 +28,8 @@ class culprit_finder {
   culprit_finder& operator=(const culprit_finder&) = delete;
   // With no baseline. It points into `now`.
   explicit culprit_finder(const measurement& now) : culprit_finder(pair_owners(now, nullptr)) {}
+
+  [[nodiscard]] const std::vector<owner>& owners() const { return owners_; }
 
   // The ranges at or below `within` in which `which` rose, the largest rise first. An owner whose
   // rise is no more than `noise` is no suspect.
@@ -53,6 +57,9 @@ class culprit_finder {
   std::vector<numbered_owner> numbered_;
   std::map<const owner*, cause_id> shared_causes_;  // of the members of those
 };
+
+// "40 blocks live, 1.25 MiB": what a line holds that bears on a figure.
+std::string holdings_of(const block_group& group, number which);
 
 // Names an owner whose figure has changed. It gives no line that it is not sure of.
 suspect suspect_for(const owner& changed, number which);

@@ -53,12 +53,16 @@ std::set<cause_id> accepted_causes(const std::vector<finding>& findings,
   return causes;
 }
 
-debt_entry carried_over(const finding& breach, const debt_entry* earlier,
-                        const std::string& reason) {
+debt_entry carried_over(const finding& breach, const debt_entry* earlier, const std::string& reason,
+                        bool is_exactly_gated) {
   if (earlier == nullptr)
-    return {breach.raised, *breach.measure, breach.range, breach.value, breach.cause, reason};
+    return {breach.raised, *breach.measure, breach.range,      breach.value,
+            breach.cause,  reason,          breach.is_per_step};
   debt_entry kept = *earlier;
-  kept.value = std::min(kept.value, breach.value);  // a rise was tolerated, and not accepted
+  // Any other rise was tolerated, and not accepted. A line's own rate has not risen, but what it
+  // comes to in a step depends on the step.
+  kept.value = is_exactly_gated ? breach.value : std::min(kept.value, breach.value);
+  kept.is_per_step = breach.is_per_step;
   return kept;
 }
 
@@ -68,8 +72,8 @@ debt_entry newly_accepted(const finding& breach, const finding& worsening,
                           const debt_entry* earlier, const std::string& reason) {
   const bool is_the_same_debt = earlier != nullptr && earlier->cause == worsening.cause;
   const std::string& kept_reason = reason.empty() && is_the_same_debt ? earlier->reason : reason;
-  return {breach.raised, *breach.measure, worsening.range,
-          breach.value,  worsening.cause, kept_reason};
+  return {breach.raised,   *breach.measure, worsening.range,   breach.value,
+          worsening.cause, kept_reason,     breach.is_per_step};
 }
 
 // A percentage is of the baseline's peak. If that falls, what it used to tolerate may become debt.
@@ -101,6 +105,7 @@ std::vector<finding> worsenings_of(const measured_run& run, const std::vector<fi
                                    const reference& against) {
   const reference stricter = with_peaks_no_higher_than(run.figures, against);
   std::vector<finding> worse = check_figures(run, &stricter);
+  std::erase_if(worse, [](const finding& each) { return !each.is_debt; });
   const debt_index raised(worse);
   const debt_index owed(against.joined.debt);
   std::vector<finding> crept_in;
@@ -150,8 +155,10 @@ settlement settle_debt(const measured_run& run, const reference* against,
     const finding* worsening = worsenings.like(breach);
     const debt_entry* earlier = earlier_debt.like(breach);
     if (worsening == nullptr) {
+      const bool is_exactly_gated =
+          is_exact(*breach.measure) && has_default_policy(run, *breach.measure);
       if (earlier != nullptr || !may_have_crept_in(run, breach))
-        settled.debt.push_back(carried_over(breach, earlier, options.reason));
+        settled.debt.push_back(carried_over(breach, earlier, options.reason, is_exactly_gated));
     } else if (accepted.contains(worsening->cause)) {
       settled.has_new_debt = true;
       settled.debt.push_back(newly_accepted(breach, *worsening, earlier, options.reason));

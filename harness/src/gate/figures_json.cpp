@@ -7,6 +7,7 @@
 #include "gate/pool_json.hpp"
 #include "gate/program_json.hpp"
 #include "gate/sizing_json.hpp"
+#include "gate/trend_json.hpp"
 #include "support/json_optional.hpp"
 
 namespace vramledger {
@@ -104,6 +105,7 @@ json group_to_json(const block_group& group, detail level) {
                  {"role", key_of(group.role)},
                  {"at_peak", to_json(group.at_peak)}});
   if (!group.statement.empty()) object["statement"] = group.statement;
+  write_trend(object, group.trend, level);
   if (level == detail::result) {
     write_site(object, group.site);
     object.update({{"place", group.place},
@@ -123,7 +125,8 @@ block_group read_group(const json_node& node, detail level) {
                     .measure = node.at("gauge").choice<gauge>(),
                     .role = node.at("role").choice<block_role>(),
                     .bytes = read_numbers(node, true),
-                    .at_peak = node.at("at_peak").real()};
+                    .at_peak = node.at("at_peak").real(),
+                    .trend = read_trend(node)};
   if (const auto statement = node.find("statement")) group.statement = statement->text();
   if (level == detail::result) {
     group.site = read_site(node);
@@ -145,8 +148,13 @@ json taken_to_json(const figures& exact, const figures& measured) {
 void write_trends(json& object, const gauge_figures& gauges) {
   json& trends = object["trends"] = json::object();
   for (const auto& [measure, values] : gauges) {
-    if (values.late_rise == 0 && !values.uneven) continue;
-    trends[key_of(measure)] = {{"late_rise", to_json(values.late_rise)}, {"uneven", values.uneven}};
+    if (values.late_rise == 0 && !values.uneven && !values.grows_by_owners && !values.grows_in)
+      continue;
+    json& trend = trends[key_of(measure)] = {{"late_rise", to_json(values.late_rise)},
+                                             {"uneven", values.uneven}};
+    if (values.grows_by_owners) trend["by_owners"] = true;
+    if (const auto& loop = values.grows_in)
+      trend["loop"] = {{"kernel", loop->kernel}, {"window", loop->window}};
   }
 }
 
@@ -155,6 +163,10 @@ void read_trends(const json_node& object, gauge_figures& gauges) {
     figures& values = gauges[trend.as_choice<gauge>(name)];
     values.late_rise = trend.at("late_rise").real();
     values.uneven = trend.at("uneven").boolean();
+    if (const auto by_owners = trend.find("by_owners"))
+      values.grows_by_owners = by_owners->boolean();
+    if (const auto loop = trend.find("loop"))
+      values.grows_in = {loop->at("kernel").text(), loop->at("window").integer()};
   }
 }
 
@@ -312,6 +324,7 @@ json to_json(const baseline& stored) {
                               {"value", to_json(debt.value)},
                               {"reason", debt.reason}});
     write_cause(object["debt"].back(), debt.cause);
+    if (!debt.is_per_step) object["debt"].back()["per_call"] = true;
   }
   if (!stored.spread.empty()) object["spread"] = spread_to_json(stored.spread);
   write_range_spread(object, stored.range_spread);
@@ -345,7 +358,7 @@ baseline read_baseline(const json_node& node) {
   for (const json_node& debt : node.at("debt").items()) {
     stored.debt.push_back({debt.at("check").choice<check>(), debt.at("gauge").choice<gauge>(),
                            debt.at("range").text(), debt.at("value").real(), read_cause(debt),
-                           debt.at("reason").text()});
+                           debt.at("reason").text(), !debt.find("per_call")});
   }
   if (const auto spread = node.find("spread")) stored.spread = read_spread(*spread);
   if (const auto ranks = node.find("ranks")) stored.processes.ranks = ranks->integer();

@@ -22,10 +22,16 @@ std::string format_line(const stack_line& frame) {
   return fmt::format("{}:{}", base_name(frame.file), frame.line);
 }
 
+std::string format_owner(const block_group& group) {
+  return group.site.has_line() ? format_line(group.site.own)
+                               : group.name + " in " + format_range(group.range);
+}
+
 std::string describe(const debt_entry& debt) {
+  const char* unit = debt.is_per_step ? " a step" : " at each call";
   return fmt::format("{} of {} in {}: {}{}{}", name_of(debt.raised), name_of(debt.measure),
                      format_range(debt.range), format_level(debt.measure, debt.value),
-                     debt.raised == check::growth ? " a step" : "",
+                     debt.raised == check::growth ? unit : "",
                      debt.reason.empty() ? "" : " (" + debt.reason + ")");
 }
 

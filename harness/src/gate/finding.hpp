@@ -26,6 +26,9 @@ struct finding {
   cause_id cause;
   std::string hint;
   std::vector<suspect> suspects;
+  // These two are of a growth.
+  bool is_per_step = true;
+  bool is_debt = true;  // if it is stored; or else a plain update stores it
 };
 
 // A breach of the no-baseline limits that someone has accepted.
@@ -36,6 +39,7 @@ struct debt_entry {
   double value = 0;
   cause_id cause;
   std::string reason;
+  bool is_per_step = true;  // of a growth; or else it is for each call
 };
 
 // "32 KiB" or "3", as the gauge counts.
@@ -43,6 +47,8 @@ std::string format_level(gauge measure, double value);
 std::string format_range(const std::string& path);
 // "halo.cu:41".
 std::string format_line(const stack_line& frame);
+// Its line, or else its name and range.
+std::string format_owner(const block_group& group);
 std::string describe(const debt_entry& debt);
 
 // Every kind of report names at least this many causes.

@@ -43,7 +43,8 @@ class hearing {
     }
     judged_.hashes = stored_.hashes;
     if (against_) judged_.judged_by = against_->joined;
-    judged_.problems = gaps_in(run_);
+    judged_.problems =
+        gaps_in(run_, against_ ? figures_to_judge(against_->joined, run_) : run_.figures);
     if (!run_.cut_short) check_whole_run();
     if (run_.asked.expected) {
       decide_planted_defect(*run_.asked.expected);
@@ -144,9 +145,7 @@ class hearing {
     if (!changed.empty()) {
       judged_.problems.push_back(
           "the workload changed (" + changed +
-          "), so only budgets and assertions were judged. Restore it, or update the baseline" +
-          (has_other_found_count() ? "; with --runs 5 if the count of steps varies by itself"
-                                   : ""));
+          "), so only budgets and assertions were judged. Restore it, or update the baseline");
       note_what_an_update_would_store();
       return;
     }
@@ -156,6 +155,7 @@ class hearing {
     require_stored_gauges();
     note_gauges_newer_than_baseline();
     note_figures_newer_than_baseline();
+    remark_on_other_step();
     explain_measured();
     if (const std::string arguments = argument_changes(against_->joined, run_);
         !arguments.empty()) {
@@ -173,20 +173,38 @@ class hearing {
       judged_.notes.push_back("not judged: " + with_its_place(*group[0]));
   }
 
-  [[nodiscard]] bool has_other_found_count() const {
-    return has_found_step(run_.figures) && run_.figures.steps != against_->joined.figures.steps;
+  // Growth, the peak and what is left need no step, and are judged whatever this says.
+  void remark_on_other_step() {
+    const measurement& then = against_->joined.figures;
+    const measurement& now = run_.figures;
+    if (!is_whole_program(run_) || then.window == 0) return;
+    if (can_compare_steps(against_->joined, run_)) {
+      if (!run_.by_stored_step) return;
+      judged_.notes.push_back(fmt::format(
+          "judged by the step of the baseline, {}, which came {}; an update stores this run's",
+          then.kernel->name, count_of(run_.by_stored_step->steps, "time")));
+    } else if (now.steps == 0) {
+      judged_.problems.push_back(fmt::format(
+          "the baseline has {}, and this run has no loop to compare steady in. Run at least {} "
+          "steps, or update the baseline",
+          count_of(then.steps, "step"), 4 * shortest_window));
+    } else if (now.window > 0) {
+      doubt_if_strict(
+          "the steps are not the baseline's, so steady and the peak of the steps are not compared. "
+          "Name the step as before, or update the baseline");
+    }
   }
 
   void note_figures_newer_than_baseline() {
-    if (has_newly_found_step(against_->joined, run_)) {
+    if (is_whole_program(run_) && has_trends(run_.figures) &&
+        !has_trends(against_->joined.figures)) {
       judged_.notes.emplace_back(
-          "the baseline has no steps, so growth and steady are gated only after the next update");
-      for (const finding& each : judged_.findings) {
-        if (each.raised == check::growth)
-          judged_.notes.push_back("not gated yet: " + with_its_place(each));
-      }
-      std::erase_if(judged_.findings,
-                    [](const finding& each) { return each.raised == check::growth; });
+          "the baseline has no counts of blocks, so a short pile is gated only after the next "
+          "update");
+    }
+    if (against_->joined.figures.steps == 0 && run_.figures.window > 0) {
+      judged_.notes.emplace_back(
+          "the baseline has no steps, so steady is gated after the next update");
       return;
     }
     const bool lacks_steady = std::ranges::any_of(run_.figures.gauges, [&](const auto& entry) {
@@ -302,14 +320,14 @@ class hearing {
 
 }  // namespace
 
-std::vector<std::string> gaps_in(const measured_run& run) {
+std::vector<std::string> gaps_in(const measured_run& run, const measurement& now) {
   std::vector<std::string> gaps;
   if (run.cut_short) return gaps;
-  const measurement& now = run.figures;
   if (now.steps > 0 && now.window == 0) {
     gaps.push_back(fmt::format(
-        "{} with a warm-up of {} cannot show growth. Run at least {} steps after the warm-up",
-        count_of(now.steps, "step"), now.warmup, 3 * shortest_window));
+        "{} with a warm-up of {} cannot show {}. Run at least {} steps after the warm-up",
+        count_of(now.steps, "step"), now.warmup,
+        is_whole_program(run) ? "a steady level" : "growth", 3 * shortest_window));
   } else if (run.asked.counted && !now.taken_exact[number_at(run.asked.counted_at)]) {
     gaps.push_back(
         fmt::format("counted is compared at {}, which needs steps. Give the run steps, or set "

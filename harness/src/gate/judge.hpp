@@ -14,6 +14,6 @@ judgement judge(const measured_run& run, const stored_baselines& stored,
                 const judging_options& options = {});
 
 // What the run itself left unmeasured, whatever baseline there is.
-std::vector<std::string> gaps_in(const measured_run& run);
+std::vector<std::string> gaps_in(const measured_run& run, const measurement& now);
 
 }  // namespace vramledger

@@ -7,26 +7,8 @@
 namespace vramledger {
 namespace {
 
-constexpr const char* digits = "0123456789";
 // Fewer may be late workspaces that happen to have numbers.
 constexpr std::ptrdiff_t least_late_members = 3;
-
-// Each number becomes a star, unless `other`, which differs only in its numbers, has the same one.
-std::string with_stars(std::string_view path, std::string_view other = "") {
-  const auto take_number = [](std::string_view& text) {
-    text.remove_prefix(std::min(text.size(), text.find_first_of(digits)));
-    const std::string_view number = text.substr(0, text.find_first_not_of(digits));
-    text.remove_prefix(number.size());
-    return number;
-  };
-  std::string pattern;
-  while (!path.empty()) {
-    pattern += path.substr(0, path.find_first_of(digits));
-    const std::string_view number = take_number(path);
-    pattern += number == take_number(other) || number.empty() ? number : "*";
-  }
-  return pattern;
-}
 
 bool rises_late(const owner* each) {
   return each->now.bytes.late_rise > 0;

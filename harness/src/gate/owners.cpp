@@ -4,6 +4,8 @@
 #include <map>
 #include <span>
 
+#include "base/glob.hpp"
+
 namespace vramledger {
 namespace {
 
@@ -13,6 +15,11 @@ void add_to(holdings& sum, const holdings& part) {
   }
   sum.bytes.late_rise += part.bytes.late_rise;
   sum.at_peak += part.at_peak;
+  sum.trend = joined(sum.trend, part.trend);
+}
+
+bool has_leaked(const holdings& held) {
+  return held.trend ? held.trend->kind == trend_kind::leak : held.bytes[number::growth] > 0;
 }
 
 bool is_new(const owner& each) {
@@ -145,18 +152,34 @@ void pair_edited_lines(std::span<owner> owners, bool baseline_names_lines) {
            (has_same_function(gone, added) || is_on_stack_of(gone, added));
   });
   rest.pair_where([](const owner& gone, const owner& added) {
-    return has_equal_figures(gone, added) && gone.before.bytes.or_zero(number::growth) == 0;
+    return has_equal_figures(gone, added) && !has_leaked(gone.before);
   });
   rest.pair_where([](const owner& gone, const owner& added) {
-    return has_same_function(gone, added) && gone.before.bytes.or_zero(number::growth) == 0;
+    return has_same_function(gone, added) && !has_leaked(gone.before);
   });
   join_callers_that_only_traded(owners);
+}
+
+// A leak in ranges that are numbered by the step is one owner. A baseline with no trends has its
+// debt under that name, but its blocks under each number.
+void join_numbered_debtors(std::vector<owner>& owners, const baseline& stored) {
+  for (const debt_entry& debt : stored.debt) {
+    if (debt.range.find('*') == std::string::npos) continue;
+    const auto whole = std::ranges::find_if(owners, [&](const owner& each) {
+      return is_new(each) && cause_of(each.shown()) == debt.cause;
+    });
+    for (auto part = owners.begin(); whole != owners.end() && part != owners.end(); ++part) {
+      if (is_gone(*part) && part->shown().measure == debt.measure &&
+          has_same_function(*part, *whole) && glob_matches(debt.range, part->shown().range))
+        absorb(*whole, *part);
+    }
+  }
 }
 
 }  // namespace
 
 void holdings::add(const block_group& group) {
-  add_to(*this, {group.bytes, group.at_peak});
+  add_to(*this, {group.bytes, group.at_peak, group.trend});
 }
 
 std::vector<owner> pair_owners(const measurement& now, const baseline* stored) {
@@ -188,6 +211,7 @@ std::vector<owner> pair_owners(const measurement& now, const baseline* stored) {
     if (is_exact(leader.measure)) pair_edited_lines({first, last}, stored->given.has_value());
     first = last;
   }
+  join_numbered_debtors(owners, *stored);
   std::erase_if(owners,
                 [](const owner& each) { return each.stored.empty() && each.lines.empty(); });
   return owners;

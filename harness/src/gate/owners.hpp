@@ -12,6 +12,7 @@ struct holdings {
 
   figures bytes;
   double at_peak = 0;  // when the gauge peaked
+  std::optional<block_trend> trend;
 };
 
 // An array or a line of a program, in a run and in its baseline. It points into both.

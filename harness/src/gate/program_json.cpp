@@ -48,6 +48,7 @@ void write_step_kernel(json& object, const std::optional<step_kernel>& kernel) {
   object["step_kernel"] = {
       {"name", kernel->name}, {"found", kernel->was_found}, {"count_varies", kernel->count_varies}};
   if (kernel->is_the_optimizer) object["step_kernel"]["optimizer"] = true;
+  if (kernel->is_replayed) object["step_kernel"]["replayed"] = true;
 }
 
 std::optional<step_kernel> read_step_kernel(const json_node& object) {
@@ -55,7 +56,8 @@ std::optional<step_kernel> read_step_kernel(const json_node& object) {
   if (!kernel) return std::nullopt;
   return step_kernel{kernel->at("name").text(), kernel->at("found").boolean(),
                      kernel->at("count_varies").boolean(),
-                     kernel->find("optimizer") && kernel->at("optimizer").boolean()};
+                     kernel->find("optimizer") && kernel->at("optimizer").boolean(),
+                     kernel->find("replayed") && kernel->at("replayed").boolean()};
 }
 
 void write_invocation(json& object, const std::optional<invocation>& given) {
@@ -66,6 +68,7 @@ void write_invocation(json& object, const std::optional<invocation>& given) {
                                           {"inputs", json::array()}};
   for (const invocation::input& each : given->inputs)
     written["inputs"].push_back({{"name", each.name}, {"hash", each.hash}});
+  if (!given->step_range.empty()) written["step_range"] = given->step_range;
 }
 
 std::optional<invocation> read_invocation(const json_node& object) {
@@ -75,6 +78,7 @@ std::optional<invocation> read_invocation(const json_node& object) {
                    written->at("suppressions").texts()};
   for (const json_node& each : written->at("inputs").items())
     given.inputs.push_back({each.at("name").text(), each.at("hash").text()});
+  if (const auto range = written->find("step_range")) given.step_range = range->text();
   return given;
 }
 

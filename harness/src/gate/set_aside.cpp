@@ -2,6 +2,10 @@
 
 #include <algorithm>
 
+#include "gate/policy.hpp"
+#include "gate/run_length.hpp"
+#include "gate/workload.hpp"
+
 namespace vramledger {
 namespace {
 
@@ -50,6 +54,14 @@ void forget_levels_of_pooled(measurement& figures) {
   if (figures.gauges.contains(gauge::pooled)) keep_growth_alone(figures.gauges[gauge::pooled]);
 }
 
+void forget_levels_of_steps(measurement& figures) {
+  figures.window = 0;
+  for (auto& [measure, values] : figures.gauges) {
+    values[number::steady].reset();
+    values[number::step_peak].reset();
+  }
+}
+
 }  // namespace
 
 bool predates_pools(const baseline& stored, const measurement& now) {
@@ -59,20 +71,41 @@ bool predates_pools(const baseline& stored, const measurement& now) {
 
 gated_figures::gated_figures(const measured_run& run, const reference* against)
     : run_(run), against_(against) {
-  if (against != nullptr && predates_pools(against->joined, run.figures))
-    forget_levels_of_pooled(own_reference_.emplace(*against).joined.figures);
-  const bool has_net = run.figures.net || (against != nullptr && against->joined.figures.net);
-  if (!has_net || (against != nullptr && !set_aside_the_same(run.figures, against->joined.figures)))
+  const bool has_stored_program = against != nullptr && is_whole_program(run);
+  const bool has_other_step =
+      has_stored_program && &figures_to_judge(against->joined, run) != &run.figures;
+  if (has_other_step) own_run_.emplace(run).figures = *run.by_stored_step;
+  set_pools_aside();
+  if (has_stored_program) match_steps(has_other_step);
+}
+
+void gated_figures::set_pools_aside() {
+  const measurement& whole = run().figures;
+  if (against_ != nullptr && predates_pools(against_->joined, whole))
+    forget_levels_of_pooled(own_reference_.emplace(*against_).joined.figures);
+  const bool has_net = whole.net || (against_ != nullptr && against_->joined.figures.net);
+  if (!has_net || (against_ != nullptr && !set_aside_the_same(whole, against_->joined.figures)))
     return;
 
-  measurement& now = own_run_.emplace(run).figures;
-  forget_peaks_of_ranges(now, run.figures.blocks);
+  if (!own_run_) own_run_.emplace(run_);
+  measurement& now = own_run_->figures;
+  forget_peaks_of_ranges(now, now.blocks);
   take_net_figures(now);
-  if (against == nullptr) return;
-  forget_peaks_of_ranges(now, against->joined.figures.blocks);
-  baseline stored = against->joined;
+  if (against_ == nullptr) return;
+  forget_peaks_of_ranges(now, against_->joined.figures.blocks);
+  baseline stored = against_->joined;
   take_net_figures(stored.figures);
   own_reference_ = reference_of(stored);
+}
+
+void gated_figures::match_steps(bool has_other_step) {
+  if (!can_compare_steps(against_->joined, run_)) {
+    if (!own_reference_) own_reference_.emplace(*against_);
+    forget_levels_of_steps(own_reference_->joined.figures);
+  }
+  if (const std::optional<baseline> moved =
+          at_length_of(run().figures, against()->joined, has_other_step))
+    own_reference_ = reference_of(*moved);
 }
 
 }  // namespace vramledger

@@ -8,6 +8,7 @@ namespace vramledger {
 
 // A run and its reference as the checks see them: without the memory of pools that we see into,
 // whose live blocks are gated in its place, and without caches, which are gated on growth alone.
+// A program is seen by its baseline's step, and the baseline at the program's length.
 class gated_figures {
  public:
   // It points into both where there is nothing to set aside.
@@ -21,6 +22,9 @@ class gated_figures {
   }
 
  private:
+  void set_pools_aside();
+  void match_steps(bool has_other_step);
+
   const measured_run& run_;
   const reference* against_;
   std::optional<measured_run> own_run_;

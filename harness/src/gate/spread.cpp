@@ -15,6 +15,7 @@ namespace {
 
 void keep_highest(figures& highest, const figures& other) {
   for (const number which : all_numbers) highest[which] = std::max(highest[which], other[which]);
+  highest.grows_by_owners = highest.grows_by_owners && other.grows_by_owners;
 }
 
 void widen(figures& spread, const figures& highest, const figures& other, number which) {
@@ -39,6 +40,8 @@ void raise_owners(std::vector<block_group>& highest, const std::vector<block_gro
       only_in_run.emplace_back(group).at_peak = 0;  // the shares of the peak are the first run's
     } else {
       keep_highest(twin->second->bytes, group.bytes);
+      if (group.trend && twin->second->trend)
+        twin->second->trend = highest_of(*twin->second->trend, *group.trend);
       unpaired.erase(twin);
     }
   }
@@ -95,18 +98,19 @@ void add_spread(measured_run& merged, const measured_run& other) {
 std::vector<measured_run> merge_runs(const std::vector<std::vector<measured_run>>& runs) {
   std::vector<measured_run> merged = runs.front();
   for (measured_run& entry : merged) {
-    baseline first = baseline_of(entry);
+    const baseline first = baseline_of(entry);
     const measured_run first_run = entry;
+    entry.by_stored_step.reset();  // it holds no other run's figures
     std::vector<const measured_run*> all{&first_run};
     for (const std::vector<measured_run>& run : std::span(runs).subspan(1)) {
       const auto twin = std::ranges::find(run, entry.name, &measured_run::name);
       if (twin != run.end() && finds_other_count(entry.figures, twin->figures))
-        first.figures.kernel->count_varies = entry.figures.kernel->count_varies = true;
+        entry.figures.kernel->count_varies = true;
       const std::string changed =
           twin == run.end() ? "other processes" : workload_changes(first, *twin);
       if (!changed.empty()) {
         entry.faults.push_back("the runs differ in their workload (" + changed +
-                               "). Give the program a fixed number of steps and processes");
+                               "). Give the program a fixed number of processes");
         continue;
       }
       entry.faults.insert(entry.faults.end(), twin->faults.begin(), twin->faults.end());

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <span>
 
+#include "gate/policy.hpp"
 #include "support/text.hpp"
 
 namespace vramledger {
@@ -21,16 +22,17 @@ void compare_lists(texts& changes, const char* what, const texts& then, const te
     changes.push_back(fmt::format("{} {{{}}} -> {{{}}}", what, join(then, ", "), join(now, ", ")));
 }
 
-// A kernel's name is left out, so that it can be renamed.
-void compare_steps(texts& changes, const measurement& then, const measurement& now) {
-  const auto source_of = [](const measurement& figures) {
-    return figures.kernel ? "launches" : "ranges";
+// A kernel that was found may have been renamed.
+bool has_same_step(const measurement& now, const measurement& then) {
+  if (!now.kernel || !then.kernel)
+    return !now.kernel && !then.kernel && (now.steps > 0) == (then.steps > 0);
+  const auto kind_of = [](const step_kernel& step) {
+    return std::pair(step.is_the_optimizer, step.is_replayed);
   };
-  if (then.steps > 0 && now.steps > 0 && then.kernel.has_value() != now.kernel.has_value())
-    changes.push_back(fmt::format("steps by {} -> by {}", source_of(then), source_of(now)));
-  if (then.kernel && then.kernel->count_varies && now.steps > 0) return;
-  compare_counts(changes, "steps", then.steps, now.steps);
-  compare_counts(changes, "warm-up", then.warmup, now.warmup);
+  const bool may_be_renamed = now.kernel->was_found == then.kernel->was_found;
+  return kind_of(*now.kernel) == kind_of(*then.kernel) &&
+         (now.kernel->name == then.kernel->name ||
+          (may_be_renamed && (now.kernel->was_found || now.steps == then.steps)));
 }
 
 void compare_inputs(texts& changes, const invocation& then, const invocation& now) {
@@ -57,13 +59,38 @@ bool launches(const invocation& outer, const invocation& inner) {
 
 }  // namespace
 
-bool has_newly_found_step(const baseline& before, const measured_run& run) {
-  return before.figures.steps == 0 && has_found_step(run.figures);
+bool can_compare_steps(const baseline& before, const measured_run& run) {
+  const auto range_of = [](const std::optional<invocation>& given) {
+    return given ? given->step_range : "";
+  };
+  const bool is_another_range = !range_of(before.given).empty() &&
+                                range_of(before.given) != range_of(run.given) &&
+                                run.figures.steps != before.figures.steps;
+  const measurement& now = run.by_stored_step ? *run.by_stored_step : run.figures;
+  return !is_another_range && now.window > 0 && has_same_step(now, before.figures);
+}
+
+const measurement& figures_to_judge(const baseline& before, const measured_run& run) {
+  const measurement* other = run.by_stored_step.get();
+  // `before` may also be the run's own figures, and not the baseline that it was measured beside.
+  const bool is_by_that_step = other != nullptr && other->window > 0 && before.figures.kernel &&
+                               other->kernel->name == before.figures.kernel->name;
+  return is_by_that_step ? *other : run.figures;
+}
+
+bool has_trends(const measurement& figures) {
+  return std::ranges::none_of(figures.blocks, [](const block_group& group) {
+    return is_exact(group.measure) && !group.trend;
+  });
 }
 
 std::string workload_changes(const baseline& before, const measured_run& run) {
   texts changes;
-  if (!has_newly_found_step(before, run)) compare_steps(changes, before.figures, run.figures);
+  // A program's lines are their own clocks, however long it runs.
+  if (!is_whole_program(run)) {
+    compare_counts(changes, "steps", before.figures.steps, run.figures.steps);
+    compare_counts(changes, "warm-up", before.figures.warmup, run.figures.warmup);
+  }
   compare_counts(changes, "ranks", before.processes.ranks, run.processes.ranks);
   compare_lists(changes, "processes", before.processes.names, run.processes.names);
   if (before.given && run.given) {

@@ -8,19 +8,19 @@
 namespace vramledger {
 namespace {
 
+// `pick` is asked for the level of the buckets from `first` to `last`.
 template <class Pick>
-void halve(bucket_levels& levels, std::uint32_t lead, Pick pick) {
-  for (std::uint32_t pair = 0; pair < step_clock::doubling / 2; ++pair) {
-    levels[lead + pair] = pick(levels[lead + 2 * pair], levels[lead + 2 * pair + 1]);
-  }
+void join_buckets(bucket_levels& levels, std::span<const std::uint32_t> lasts, Pick pick) {
+  bucket_levels joined{};
+  for (std::size_t run = 0; run < lasts.size(); ++run)
+    joined[run] = pick(levels, run == 0 ? 0 : lasts[run - 1] + 1, lasts[run]);
+  levels = joined;
 }
 
 }  // namespace
 
-accounts::accounts(ledger_state& state, table_storage& storage, const step_plan& plan)
-    : state_(state), storage_(storage) {
+accounts::accounts(ledger_state& state, table_storage& storage) : state_(state), storage_(storage) {
   storage_.reserve(&state_, offsetof(ledger_state, terms));
-  state_.clock.start(plan);
   open({});  // so that no real account is `no_account`
 }
 
@@ -122,21 +122,6 @@ void accounts::take_setup() {
   state_.setup_taken = 1;
 }
 
-void accounts::advance_clock() {
-  if (state_.clock.bucket_is_full()) open_next_bucket();
-}
-
-[[gnu::cold, gnu::noinline]] void accounts::open_next_bucket() {
-  step_clock& clock = state_.clock;
-  if (clock.move_on() == step_clock::turn::halved) {
-    for (account& each : state_.accounts.rows()) halve(each.lows, clock.lead, std::ranges::min);
-    for (device_state& device : state_.devices.rows()) {
-      for (bucket_levels& highs : device.highs) halve(highs, clock.lead, std::ranges::max);
-    }
-  }
-  start_highs();
-}
-
 void accounts::start_highs() {
   for (device_state& device : state_.devices.rows()) {
     for (std::size_t index = 0; index < device.totals.size(); ++index) {
@@ -145,42 +130,41 @@ void accounts::start_highs() {
   }
 }
 
-void accounts::close_bucket_at_floors() {
+void accounts::close_bucket(bool has_step_end) {
   if (has_net_figures_) close_net_highs();
-  for (account& each : state_.accounts.rows())
-    each.lows[state_.clock.current] = std::exchange(each.floor, each.level);
+  for (account& each : state_.accounts.rows()) {
+    if (!has_step_end) each.lows[state_.clock.current] = each.floor;
+    each.floor = each.level;
+  }
   ++state_.clock.current;
   start_highs();
 }
 
 void accounts::join_buckets_up_to(std::span<const std::uint32_t> lasts) {
-  for (account& each : state_.accounts.rows()) join_buckets(each.lows, lasts, std::ranges::min);
+  std::array<bool, most_buckets> has_step_end{};
+  for (std::uint32_t bucket = 0; bucket < state_.clock.current; ++bucket)
+    has_step_end[bucket] = state_.clock.has_step_end(bucket);
+  // The ends of steps come first, or a moment inside a step would pass for one.
+  const auto lowest = [&](const bucket_levels& lows, std::uint32_t first, std::uint32_t last) {
+    std::pair best(!has_step_end[first], lows[first]);
+    while (++first <= last) best = std::min(best, {!has_step_end[first], lows[first]});
+    return best.second;
+  };
+  const auto highest = [](const bucket_levels& highs, std::uint32_t first, std::uint32_t last) {
+    return *std::max_element(highs.begin() + first, highs.begin() + last + 1);
+  };
+  for (account& each : state_.accounts.rows()) join_buckets(each.lows, lasts, lowest);
   for (device_state& device : state_.devices.rows()) {
-    for (bucket_levels& highs : device.highs) join_buckets(highs, lasts, std::ranges::max);
+    for (bucket_levels& highs : device.highs) join_buckets(highs, lasts, highest);
   }
   state_.clock.current = static_cast<std::uint32_t>(lasts.size());
   start_highs();
 }
 
-void accounts::forget_buckets() {
-  const std::array<std::uint32_t, 1> whole{state_.clock.current};
-  for (account& each : state_.accounts.rows()) each.lows = {};
-  for (device_state& device : state_.devices.rows()) {
-    for (bucket_levels& highs : device.highs) join_buckets(highs, whole, std::ranges::max);
-  }
-  state_.clock.current = 0;
-}
-
-void accounts::begin_step() {
-  take_setup();
-  advance_clock();
-}
-
-void accounts::end_step() {
-  advance_clock();  // steps that overlap end twice with no beginning between
+void accounts::end_step(bool is_first_in_bucket) {
   if (has_net_figures_) close_net_highs();
   const std::uint32_t bucket = state_.clock.current;
-  if (state_.clock.bucket_is_empty()) {
+  if (is_first_in_bucket) {
     for (account& each : state_.accounts.rows()) each.lows[bucket] = each.level;
   }
   for (const account_id id : changed_) {
@@ -189,7 +173,6 @@ void accounts::end_step() {
     each.changed = 0;
   }
   changed_.clear();
-  ++state_.clock.steps;
 }
 
 }  // namespace vramledger

@@ -11,7 +11,7 @@ namespace vramledger {
 // site's range, the ranges around that, and the gauge.
 class accounts {
  public:
-  accounts(ledger_state& state, table_storage& storage, const step_plan& plan);
+  accounts(ledger_state& state, table_storage& storage);
 
   account_id open(const account& blank) { return state_.accounts.append(storage_, blank); }
   // Opens the next device's totals.
@@ -35,16 +35,12 @@ class accounts {
   }
 
   void take_setup();
-  void begin_step();
-  void end_step();
-
-  // The launch clock's way to keep history, which needs no steps.
-  void close_bucket_at_floors();
+  void end_step(bool is_first_in_bucket);
+  void close_bucket(bool has_step_end);
+  // Makes one bucket of each run that ends at one of `lasts`.
   void join_buckets_up_to(std::span<const std::uint32_t> lasts);
   // `left_out` is how much of what is set aside `level` lacks already.
   void lower_floor(device_id id, gauge measure, std::int64_t level, std::int64_t left_out);
-  // Leaves one bucket, which holds all that has happened so far.
-  void forget_buckets();
 
  private:
   enum class net_move : std::uint8_t { plain, reclaimed, correction };
@@ -53,8 +49,6 @@ class accounts {
   account_id open_copy_of(account_id original);
   void add_managed(device_state& device, std::int64_t change, bool reclaimed);
   static void keep_share_of_peak(account& site, const device_state& device);
-  void advance_clock();
-  void open_next_bucket();
   void start_highs();
 
   [[nodiscard]] std::int64_t settled_peak(const device_state& device, gauge measure) const;

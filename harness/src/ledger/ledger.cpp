@@ -10,10 +10,10 @@ ledger::ledger(ledger_state& state, const range_table& ranges, table_storage& st
     : state_(state),
       storage_(storage),
       settings_(settings),
-      books_(state, storage, settings.plan),
+      books_(state, storage),
       sites_(state, ranges, storage, books_),
-      launches_(state, storage, books_) {
-  if (settings.counts_launches) launches_.start();
+      clock_(state, storage, books_, settings.plan, settings.counts_launches) {
+  if (settings.follows_turns) state_.histories.append(storage_, {});  // so that no site's is 0
 }
 
 void ledger::take(const event& what) {
@@ -29,12 +29,21 @@ void ledger::ensure_device(device_id device) {
   }
 }
 
+// It comes before the block's bytes are added.
 void ledger::count_block_at(account_id site, std::int64_t bytes) {
   account& holder = state_.accounts[site];
   holder.block_bytes = bytes;
-  if (++holder.blocks <= holder.most_blocks) return;
-  holder.most_blocks = holder.blocks;
-  holder.most_blocks_at = launches_.is_running() ? state_.launches.calls() : state_.clock.steps;
+  holder.most_blocks = std::max(holder.most_blocks, ++holder.blocks);
+  if (!settings_.follows_turns) return;
+  if (holder.turns == 0) [[unlikely]]
+    holder.turns = state_.histories.append(storage_, {});
+  moment_.time = state_.clock.calls();
+  state_.histories[holder.turns].add_block(moment_, holder.level, bytes);
+}
+
+void ledger::uncount_block_at(account& site) {
+  --site.blocks;
+  if (site.turns != 0) state_.histories[site.turns].remove_block(state_.clock.calls());
 }
 
 void ledger::enter(block& taken) {
@@ -47,12 +56,15 @@ void ledger::enter(block& taken) {
 
 void ledger::leave(const block& gone, bool reclaimed) {
   account& site = state_.accounts[gone.site];
-  if (!reclaimed) --site.blocks;
+  uncount_block_at(site);
+  if (reclaimed) ++site.blocks;  // it still counts as left
+  ++moment_.pauses;
   if (gone.concerns_pools) [[unlikely]]
     count_in_pools(gone, -1);
   books_.add(gone.site, -gone.bytes, reclaimed);
   footprints_[site.device].released(gone, reclaimed);
-  if (launches_.is_running()) footprints_[site.device].lower_floor();
+  if (settings_.counts_launches && !clock_.is_in_marked_steps())
+    footprints_[site.device].lower_floor();
 }
 
 // Null if it makes no block. Otherwise the caller must `enter` it.
@@ -92,27 +104,24 @@ void ledger::book(const events::acquire& taken) {
     if (kept == nullptr) return;
     enter(*kept);
   }
+  clock_.note_stack(taken.origin.stack);
   // Only blocks count as calls: how many objects a library makes is often a matter of timing.
-  if (launches_.is_running() && counts_bytes(taken.measure) &&
-      launches_.count_allocation(taken.origin.stack))
-    cut_bucket();
+  if (counts_bytes(taken.measure) && clock_.count_allocation()) cut_bucket();
 }
 
 void ledger::book(const events::launch& launched) {
-  if (launches_.is_running() && launches_.count_launch(launched)) cut_bucket();
+  ++moment_.pauses;
+  moment_.has_launched = true;
+  if (clock_.count_launch(launched)) cut_bucket();
 }
 
 [[gnu::cold, gnu::noinline]] void ledger::cut_bucket() {
-  launches_.cut();
+  clock_.cut();
+  if (!settings_.counts_launches) return;
   for (footprint& each : footprints_) {
     each.settle_pool();
     each.lower_floor();
   }
-}
-
-[[gnu::cold, gnu::noinline]] void ledger::stop_counting_launches() {
-  launches_.stop();
-  books_.forget_buckets();
 }
 
 void ledger::book(const events::release& released) {
@@ -146,9 +155,9 @@ void ledger::move_to_site(block& moved, account_id site, bool with_its_peak) {
   const account& total = state_.accounts[device.totals[index_of(from.measure)]];
   const bool gauge_is_at_peak = total.level == total.peak;
   if (with_its_peak && from.peak == from.level) from.peak -= moved.bytes;
-  --from.blocks;
-  books_.transfer(std::exchange(moved.site, site), site, moved.bytes);
+  uncount_block_at(from);
   count_block_at(site, moved.bytes);
+  books_.transfer(std::exchange(moved.site, site), site, moved.bytes);
   if (gauge_is_at_peak) ++device.peaks_set[index_of(from.measure)];
 }
 
@@ -174,14 +183,14 @@ void ledger::book(const events::count& counted) {
 }
 
 void ledger::book(events::step edge) {
-  if (launches_.is_running() && edge != events::step::setup_ends) stop_counting_launches();
-  switch (edge) {
-    case events::step::setup_ends: return books_.take_setup();
-    case events::step::begins: return books_.begin_step();
-    case events::step::ends:
-      for (footprint& each : footprints_) each.settle_pool();
-      return books_.end_step();
-  }
+  if (edge != events::step::ends) books_.take_setup();
+  if (edge == events::step::setup_ends) return;
+  ++moment_.pauses;
+  // Steps that overlap end twice with no beginning between.
+  if (clock_.has_full_bucket()) cut_bucket();
+  if (edge == events::step::begins) return;
+  for (footprint& each : footprints_) each.settle_pool();
+  clock_.end_step();
 }
 
 void ledger::book(const events::bare_context& bare) {

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "ledger/footprint.hpp"
-#include "ledger/launch_clock.hpp"
 #include "ledger/pool_table.hpp"
+#include "ledger/step_clock.hpp"
 
 namespace vramledger {
 
@@ -13,8 +13,9 @@ struct ledger_settings {
   step_plan plan;
   allocator_sizes sizes;
   between_readings policy = between_readings::hold;
-  bool counts_launches = false;  // until the first step is marked
-  bool follows_pools = false;    // or else every block is simply the program's
+  bool counts_launches = false;
+  bool follows_pools = false;  // or else every block is simply the program's
+  bool follows_turns = false;  // each site's own, which tell a program's leaks
 };
 
 // The default sink: keeps one process's figures in a `ledger_state`. Not thread-safe.
@@ -50,6 +51,7 @@ class ledger final : public event_sink {
   void ensure_device(device_id device);
 
   [[nodiscard]] const ledger_state& state() const { return state_; }
+  step_clock& clock() { return clock_; }
   [[nodiscard]] std::optional<std::int64_t> level(device_id device, gauge measure) const;
   [[nodiscard]] bool is_a_frameworks(pool_id pool) const {
     return pools_.how_memory_is_found(pool) == pool_memory::announced;
@@ -81,9 +83,9 @@ class ledger final : public event_sink {
   void enter(block& taken);
   void leave(const block& gone, bool reclaimed);
   void count_block_at(account_id site, std::int64_t bytes);
+  void uncount_block_at(account& site);
   void move_to_site(block& moved, account_id site, bool with_its_peak);
   void cut_bucket();
-  void stop_counting_launches();
 
   bool book_among_pools(const events::acquire& taken);
   bool find_pools_memory(const events::acquire& taken, device_id& device);
@@ -98,7 +100,8 @@ class ledger final : public event_sink {
   ledger_settings settings_;
   accounts books_;
   sites sites_;
-  launch_clock launches_;
+  step_clock clock_;
+  run_moment moment_{.pauses = 1};
   live_blocks live_;
   pool_table pools_{state_, storage_};
   std::vector<footprint> footprints_;  // by device

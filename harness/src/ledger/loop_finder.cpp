@@ -3,6 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <string>
+
+#include "base/glob.hpp"
+#include "data/known_libraries.hpp"
 
 namespace vramledger {
 namespace {
@@ -24,25 +28,24 @@ double evenness_of(const kernel_row& kernel) {
 }
 
 // The sum holds the trials of tuning too, and those differ from run to run.
-void drop_symbols_with_a_main_variant(const launch_history& history, std::vector<kernel_id>& rows) {
-  std::vector<bool> is_dropped(history.kernels.size());
+void drop_symbols_with_a_main_variant(const clock_state& clock, std::vector<kernel_id>& rows) {
+  std::vector<bool> is_dropped(clock.kernels.size());
   for (const kernel_id id : rows) {
-    const kernel_row& variant = history.kernels[id];
-    if (2 * variant.launches >= history.kernels[variant.symbols_row].launches)
+    const kernel_row& variant = clock.kernels[id];
+    if (2 * variant.launches >= clock.kernels[variant.symbols_row].launches)
       is_dropped[variant.symbols_row] = true;
   }
   std::erase_if(rows, [&](kernel_id id) { return is_dropped[id]; });
 }
 
-std::vector<kernel_loop> group_into_loops(const launch_history& history,
-                                          std::int64_t fewest_turns) {
-  const auto& kernels = history.kernels;
+std::vector<kernel_loop> group_into_loops(const clock_state& clock, std::int64_t fewest_turns) {
+  const auto& kernels = clock.kernels;
   std::vector<kernel_id> repeated;
-  for (kernel_id id = launch_history::first_kernel; id < kernels.size(); ++id) {
+  for (kernel_id id = clock_state::first_kernel; id < kernels.size(); ++id) {
     if (kernels[id].launches >= fewest_turns && !only_follows_setup(kernels[id]))
       repeated.push_back(id);
   }
-  drop_symbols_with_a_main_variant(history, repeated);
+  drop_symbols_with_a_main_variant(clock, repeated);
   std::ranges::stable_sort(repeated, {}, [&](kernel_id id) { return kernels[id].launches; });
 
   std::vector<kernel_loop> loops;
@@ -68,26 +71,103 @@ void sort_by_weight(std::vector<kernel_loop>& loops) {
   });
 }
 
+double span_of(const kernel_loop& loop) {
+  return static_cast<double>(loop.last) - static_cast<double>(loop.first);
+}
+
+// As a time step and its solver's iterations do, or a neighbour rebuild and the time steps.
+bool run_together(const kernel_loop& rare, const kernel_loop& frequent) {
+  return rare.turns < frequent.turns && rare.first < frequent.last && frequent.first < rare.last &&
+         span_of(rare) >= 0.5 * span_of(frequent);
+}
+
+// How many calls the latest turn of `rare` took, as far as it lies between two moments.
+double calls_between(const clock_state& clock, const kernel_loop& rare, std::int64_t from,
+                     std::int64_t to) {
+  std::vector<double> moments;
+  for (const kernel_id id : rare.kernels) {
+    const std::int64_t last = clock.kernels[id].last;
+    if (from < last && last < to) moments.push_back(static_cast<double>(last));
+  }
+  return moments.empty() ? 0 : std::ranges::max(moments) - std::ranges::min(moments) + 1;
+}
+
+// A rebuild comes between a step's drift and its forces. A time step never cuts into an iteration.
+bool cuts_into_a_turn(const clock_state& clock, const kernel_loop& rare,
+                      const kernel_loop& frequent) {
+  return std::ranges::any_of(rare.kernels, [&](kernel_id id) {
+    const kernel_row& before = clock.kernels[clock.kernels[id].follows];
+    if (std::abs(before.launches - frequent.turns) > 2 || before.last >= frequent.last)
+      return false;
+    // The layers of a forward and of a backward pass run equally often too, with the loss between
+    // them. But the rest of that "turn" is a whole pass.
+    const double rest_of_turn = static_cast<double>(frequent.last) -
+                                static_cast<double>(before.last) -
+                                calls_between(clock, rare, before.last, frequent.last);
+    return rest_of_turn < before.mean_gap();
+  });
+}
+
+// A time step begins before its first iteration, or ends after its last.
+bool lies_inside(const kernel_loop& rare, const kernel_loop& frequent) {
+  return frequent.first < rare.first && rare.last < frequent.last;
+}
+
+// Steps of one length would all have as many iterations.
+bool is_out_of_phase(const clock_state& clock, const kernel_loop& rare,
+                     const kernel_loop& frequent) {
+  const bool is_periodic = evenness_of(clock.kernels[rare.kernels.front()]) > 0.9999;
+  const std::int64_t remainder = frequent.turns % rare.turns;
+  return is_periodic && remainder > 2;
+}
+
+bool is_named_like_a_chore(const clock_state& clock, const kernel_loop& loop) {
+  return std::ranges::any_of(loop.kernels, [&](kernel_id id) {
+    return matches_any(chore_kernels, std::string(clock.names[clock.kernels[id].name]));
+  });
+}
+
+// Whether the rarer of two loops is surely something that only some steps do.
+bool is_a_rare_phase(const clock_state& clock, const kernel_loop& rare, const kernel_loop& frequent,
+                     run_state run) {
+  const bool is_even = 2 * frequent.votes > static_cast<double>(frequent.kernels.size());
+  return cuts_into_a_turn(clock, rare, frequent) ||
+         (run == run_state::over && is_even && lies_inside(rare, frequent)) ||
+         (is_named_like_a_chore(clock, rare) && !is_named_like_a_chore(clock, frequent));
+}
+
 // A solver's iterations outweigh the time step around them, but their number is not the user's to
 // set. A rare report is no such step: it has few kernels beside the loop that it reports on.
-bool encloses(const kernel_loop& outer, const kernel_loop& inner) {
-  const auto span_of = [](const kernel_loop& loop) {
-    return static_cast<double>(loop.last) - static_cast<double>(loop.first);
-  };
-  return outer.turns < inner.turns && outer.votes > std::max(1.5, inner.votes / 3) &&
-         outer.first < inner.last && inner.first < outer.last &&
-         span_of(outer) >= 0.75 * span_of(inner);
+bool encloses(const clock_state& clock, const kernel_loop& outer, const kernel_loop& inner,
+              run_state run) {
+  return run_together(outer, inner) && span_of(outer) >= 0.75 * span_of(inner) &&
+         outer.votes > std::max(1.5, inner.votes / 3) &&
+         !is_a_rare_phase(clock, outer, inner, run) &&
+         !(run == run_state::over && is_out_of_phase(clock, outer, inner));
+}
+
+template <class Prefers>
+void bring_forward(std::vector<kernel_loop>& loops, Prefers prefers) {
+  const auto better = std::ranges::find_if(loops, prefers);
+  if (better != loops.end()) std::rotate(loops.begin(), better, better + 1);
 }
 
 }  // namespace
 
-std::vector<kernel_loop> find_loops(const launch_history& history, std::int64_t fewest_turns) {
-  std::vector<kernel_loop> loops = group_into_loops(history, fewest_turns);
+std::vector<kernel_loop> find_loops(const clock_state& clock, std::int64_t fewest_turns,
+                                    run_state run) {
+  std::vector<kernel_loop> loops = group_into_loops(clock, fewest_turns);
   if (loops.empty()) return loops;
   sort_by_weight(loops);
-  const auto outer = std::ranges::find_if(
-      loops, [&](const kernel_loop& each) { return encloses(each, loops.front()); });
-  if (outer != loops.end()) std::rotate(loops.begin(), outer, outer + 1);
+  // A rare phase can have more kernels than the step has. A layer or a stage runs only a few times
+  // in a step, and is no reason to take the step for one.
+  bring_forward(loops, [&](const kernel_loop& each) {
+    const kernel_loop& first = loops.front();
+    return each.turns > 3 * first.turns && run_together(first, each) &&
+           is_a_rare_phase(clock, first, each, run);
+  });
+  bring_forward(loops,
+                [&](const kernel_loop& each) { return encloses(clock, each, loops.front(), run); });
   return loops;
 }
 

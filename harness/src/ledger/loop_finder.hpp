@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "ledger/launch_history.hpp"
+#include "ledger/clock_state.hpp"
 
 namespace vramledger {
 
@@ -15,7 +15,11 @@ struct kernel_loop {
   double votes = 0;  // up to one from each kernel, if it is launched at even intervals
 };
 
+// Until the run is over, any loop may seem to lie inside the one that runs just now.
+enum class run_state : std::uint8_t { going_on, over };
+
 // Those of at least `fewest_turns`. The likeliest to be the program's step comes first.
-std::vector<kernel_loop> find_loops(const launch_history& history, std::int64_t fewest_turns);
+std::vector<kernel_loop> find_loops(const clock_state& clock, std::int64_t fewest_turns,
+                                    run_state run = run_state::over);
 
 }  // namespace vramledger

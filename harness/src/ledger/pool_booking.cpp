@@ -60,7 +60,7 @@ void ledger::give_to_pool(block& memory, pool_id pool, bool from_the_start) {
 
 void ledger::give_to_inner_pool(block& memory, const site_key& pools_site) {
   books_.uncount_since_acquired(memory.site, memory.bytes);
-  --state_.accounts[memory.site].blocks;
+  uncount_block_at(state_.accounts[memory.site]);
   memory.site = sites_.account_of(pools_site);
   count_block_at(memory.site, memory.bytes);
   books_.add(memory.site, memory.bytes);

@@ -4,7 +4,8 @@
 
 #include "catalog/table.hpp"
 #include "data/event.hpp"
-#include "ledger/launch_history.hpp"
+#include "ledger/clock_state.hpp"
+#include "ledger/turn_history.hpp"
 
 // A ledger's figures, as plain data with no pointers, so that they can live in a mapped file.
 // Zeroed memory is empty.
@@ -25,12 +26,11 @@ enum class account_kind : std::uint8_t {
 struct account {
   std::int64_t level;
   std::int64_t peak;
-  std::int64_t floor;  // the lowest level since the launch clock's last cut
+  std::int64_t floor;  // the lowest level in the open bucket
   std::int64_t setup;
   std::int64_t reclaimed;  // taken back by a context's destruction: gone, but counted as left
   std::int64_t blocks;
   std::int64_t most_blocks;
-  std::int64_t most_blocks_at;  // in steps, or where launches cut the buckets in calls
   std::int64_t blocks_made;
   std::int64_t block_bytes;  // of the latest block
   // The level when its gauge peaked. Saved at the first change after each new peak, so that a
@@ -40,6 +40,7 @@ struct account {
   account_id parent;
   account_id rounding;  // of a site: where its blocks' rounding is booked; none if a pool's pages
                         // hold them
+  std::uint32_t turns;  // of a program's site: its row among the histories; otherwise 0
   range_id range;
   stack_id stack;
   text_id name;
@@ -51,8 +52,7 @@ struct account {
   std::uint8_t suppressed;
   std::uint8_t is_borrowed;  // its range is another thread's
   std::uint8_t changed;      // in this step
-  // In each bucket, the lowest end-of-step level; or where launches cut them, the lowest at any
-  // time.
+  // In each bucket, the lowest level: at the end of a step, if any were marked in it.
   bucket_levels lows;
 };
 
@@ -134,7 +134,6 @@ struct shortages {
 };
 
 struct ledger_state {
-  step_clock clock;
   std::uint8_t setup_taken;
   shortages ran_out;
   refused_request refused;
@@ -142,8 +141,9 @@ struct ledger_state {
   table<pool_row, limits::pools * limits::devices> pools;
   table<device_state, limits::devices> devices;
   text_pool texts;
-  launch_history launches;
+  clock_state clock;
   table<account, limits::accounts> accounts;
+  table<turn_history, limits::accounts> histories;
 };
 
 }  // namespace vramledger

@@ -1,72 +1,95 @@
 #pragma once
 
-#include <array>
-#include <cstdint>
-#include <optional>
-#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "ledger/accounts.hpp"
+#include "ledger/cut_schedule.hpp"
+#include "ledger/launch_need.hpp"
+#include "ledger/loop_finder.hpp"
 
 namespace vramledger {
 
-struct step_plan {
-  std::optional<std::int64_t> steps;   // known ahead for a script
-  std::optional<std::int64_t> warmup;  // a quarter of the steps unless given
-};
+// Counts the turns of all of a run's loops, and cuts the accounts' buckets at them. The loop that
+// is the step, or so far looks most like it, gets most of the cuts. A bucket then holds whole
+// steps, so that a leak of L a step reads as exactly L. Other loops get enough to be read too.
+class step_clock {
+ public:
+  step_clock(ledger_state& state, table_storage& storage, accounts& books, const step_plan& plan,
+             bool counts_launches);
 
-// Three runs of buckets, window i being [edges[i], edges[i + 1]).
-struct growth_windows {
-  std::array<std::uint32_t, 4> edges{};
-  std::array<std::int64_t, 3> lengths{};  // in steps
-  // A launch lies inside its step, so the edge after the first window is only somewhere in here.
-  std::optional<std::array<std::uint32_t, 2>> blurred;
-};
-
-// Maps any number of steps onto a fixed number of buckets. When the steps are known ahead the
-// buckets meet the growth windows exactly; otherwise they double in width each time they run out.
-// Plain data, valid when zeroed and then started.
-struct step_clock {
-  static constexpr std::uint32_t per_part = 32;
-  static constexpr std::uint32_t doubling = 128;
-  static constexpr std::uint32_t buckets = per_part + doubling;
-
-  enum class turn { next_bucket, halved };
-
-  void start(const step_plan& plan);
-  // For when the current bucket is full. After `halved`, the caller merges pairs of buckets
-  // from `lead` on.
-  turn move_on();
-  [[nodiscard]] bool bucket_is_full() const { return steps >= ends[current]; }
-
-  [[nodiscard]] bool bucket_is_empty() const { return steps == start_of(current); }
-  [[nodiscard]] std::int64_t start_of(std::uint32_t bucket) const {
-    return bucket == 0 ? 0 : ends[bucket - 1];
+  // These two say whether it is time to `cut`.
+  bool count_launch(const events::launch& launched);
+  bool count_allocation() { return clock_.counts_launches != 0 && count_call() && review(); }
+  // Comes for each block and each object.
+  void note_stack(stack_id stack) {
+    need_.count_acquisition(stack > newest_stack_);
+    newest_stack_ = std::max(newest_stack_, stack);
   }
-  [[nodiscard]] std::uint32_t used_buckets() const { return current + (bucket_is_empty() ? 0 : 1); }
-  [[nodiscard]] std::int64_t warmup() const { return given_warmup < 0 ? steps / 4 : given_warmup; }
-  // None when the steps are too few, or fewer than planned.
-  [[nodiscard]] std::optional<growth_windows> windows() const;
-  [[nodiscard]] bool is_sound() const;
+  void end_step();
+  // A marked step's bucket stays open until the next step, and so takes in what lies between them.
+  [[nodiscard]] bool has_full_bucket() const { return has_full_bucket_; }
+  void cut();
 
-  std::int64_t steps;         // ended so far
-  std::int64_t planned;       // 0 when unknown
-  std::int64_t given_warmup;  // negative when not given
-  std::int64_t width;
-  std::uint32_t lead;  // buckets before the windows, or before those that double
-  std::uint32_t current;
-  std::array<std::int64_t, buckets> ends;
-};
+  // While they go on, only the ends of steps matter, and not the lowest levels within them.
+  [[nodiscard]] bool is_in_marked_steps() const { return is_in_marked_steps_; }
+  [[nodiscard]] bool needs_launches() const { return !need_.is_deaf(); }
+  void listen() { need_.listen(); }
+  [[nodiscard]] stack_id newest_stack() const { return newest_stack_; }
+  // It rises when a loop begins after the step's has stopped.
+  [[nodiscard]] int later_loops() const { return later_loops_; }
 
-using bucket_levels = std::array<std::int64_t, step_clock::buckets>;
+ private:
+  static constexpr kernel_id no_row = UINT32_MAX;
 
-// Makes one bucket of each run that ends at one of `lasts`, and empties the rest.
-template <class Pick>
-void join_buckets(bucket_levels& levels, std::span<const std::uint32_t> lasts, Pick pick) {
-  bucket_levels joined{};
-  std::uint32_t next = 0;
-  for (std::size_t run = 0; run < lasts.size(); ++run) {
-    joined[run] = levels[next];
-    for (; next <= lasts[run]; ++next) joined[run] = pick(joined[run], levels[next]);
+  // A symbol's row counts all its launches. Each variant but the first also has a row of its own,
+  // since the one that tuning chose runs as often as the step does, and their sum does not.
+  struct symbol_rows {
+    kernel_id of_all = no_row;
+    std::uint64_t first_variant = 0;
+    std::unordered_map<std::uint64_t, kernel_id> by_variant;
+  };
+
+  struct followed_row {
+    kernel_id row = no_row;
+    std::int64_t most_cuts = 0;
+  };
+
+  symbol_rows* rows_of(const events::launch& launched);
+  kernel_id row_of_variant(symbol_rows& rows, std::uint64_t variant);
+  bool count_call() {
+    kernel_row& calls = clock_.kernels[clock_state::all_calls];
+    return ++calls.launches >= calls.next_cut;
   }
-  levels = joined;
-}
+  bool count_in(kernel_id row);
+  bool count_step_in(kernel_id row);
+
+  [[nodiscard]] kernel_id steps_row() const;
+  [[nodiscard]] bool has_stopped(kernel_id row) const;
+  [[nodiscard]] bool keeps_pace_with(kernel_id row, const kernel_loop& loop) const;
+  [[nodiscard]] std::array<followed_row, 5> rows_to_follow() const;
+  [[nodiscard]] cut_schedule schedule_of(followed_row followed, std::int64_t count) const;
+  void choose_loops();
+  bool review();
+  [[nodiscard]] std::vector<std::uint32_t> cuts_to_keep(std::span<const followed_row> others,
+                                                        std::int64_t coarseness) const;
+  void drop_some_cuts();
+
+  clock_state& clock_;
+  table_storage& storage_;
+  accounts& books_;
+  std::unordered_map<std::uint64_t, symbol_rows> rows_;  // by identity
+  launch_need need_;
+  std::array<followed_row, 5> followed_;
+  kernel_id latest_kernel_ = clock_state::all_calls;
+  kernel_id running_ = clock_state::all_calls;  // of the weightiest other loop that runs now
+  kernel_id newest_ = clock_state::all_calls;   // of the loop that began last
+  stack_id newest_stack_ = no_stack;
+  bool has_full_bucket_ = false;
+  bool is_in_marked_steps_ = false;
+  bool is_choice_due_ = false;
+  std::int64_t last_choice_ = 0;  // in calls
+  int later_loops_ = 0;
+};
 
 }  // namespace vramledger

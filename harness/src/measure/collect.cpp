@@ -159,6 +159,21 @@ void add_trace(measured_run& result, const entry_source& source, const summary_o
   result.trace = std::make_shared<block_trace>(read_trace(*source.record, source.device, options));
 }
 
+// So that no verdict hangs on which of its loops a run takes for the step.
+void add_figures_by_stored_step(measured_run& result, const entry_source& source,
+                                const step_kernel& stored, stack_namer stacks,
+                                summary_options options) {
+  const process_record& record = *source.record;
+  const std::optional<step_kernel>& own = result.figures.kernel;
+  if (own && own->name == stored.name) return;
+  options.namer = &stacks;
+  options.steps = history_of_step(record.ledger.clock, stored);
+  if (!options.steps) return;
+  measurement figures = summarize(record.ledger, record.ranges, source.device, options);
+  figures.paddings = result.figures.paddings;
+  result.by_stored_step = std::make_shared<measurement>(std::move(figures));
+}
+
 measured_run entry_for(const case_spec& spec, const entry_source& source, symbolizer& symbols,
                        const earlier_figures& earlier) {
   const process_record& record = *source.record;
@@ -176,13 +191,20 @@ measured_run entry_for(const case_spec& spec, const entry_source& source, symbol
   result.runs_python = facts.runs_python != 0;
   const program& watched = *spec.watched;
   stack_namer stacks(record.stacks, &symbols, watched.wrappers);
-  const summary_options options{&stacks, search_for(watched.step, earlier(result)),
-                                result.runs_python};
+  const std::optional<measurement> before = earlier(result);
+  const summary_options options{.namer = &stacks,
+                                .search = search_for(watched.step, before),
+                                .runs_python = result.runs_python,
+                                .has_no_loop = watched.step.none};
   result.figures = summarize(record.ledger, record.ranges, source.device, options);
   if (watched.is_traced) add_trace(result, source, options);
   if (result.figures.kernel && !result.figures.kernel->was_found)
     result.figures.kernel->name = stored_form_of(watched.step.kernel);
   result.figures.paddings = paddings_in(facts);
+  if (before && before->kernel && !watched.is_traced) {
+    add_figures_by_stored_step(result, source, *before->kernel,
+                               {record.stacks, &symbols, watched.wrappers}, options);
+  }
   result.blind_pools = blind_pools_in(result.figures, watched);
   take_counted(record, source.device, result.asked);
   return result;
@@ -229,7 +251,7 @@ std::vector<measured_run> collect_results(const case_spec& spec, const watched_r
   }
   for (std::size_t entry = 0; entry < results.size(); ++entry) {
     measured_run& result = results[entry];
-    remark_on_steps(result, *spec.watched, sources[entry].record->ledger.launches,
+    remark_on_steps(result, *spec.watched, sources[entry].record->ledger.clock,
                     result.figures.steps > 0 || !rank_steps[result.rank]);
   }
   for (measured_run& result : results) {

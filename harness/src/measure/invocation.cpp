@@ -48,6 +48,7 @@ invocation invocation_of(const program& watched) {
     given.suppressions.push_back(stored_form_of(each.text()));
   for (const std::string& file : watched.inputs)
     given.inputs.push_back(input_of(std::filesystem::path(watched.folder) / file));
+  given.step_range = stored_form_of(watched.step.range);
   std::ranges::sort(given.suppressions);
   std::ranges::sort(given.inputs, {},
                     [](const invocation::input& each) { return std::tie(each.name, each.hash); });

@@ -21,8 +21,8 @@ std::string why_range_is_wrong(const std::string& range, const measurement& figu
                          : "These look like steps: " + candidates);
 }
 
-std::string why_kernel_is_wrong(const std::string& kernel, const launch_history& launches) {
-  const std::vector<repeated_kernel> kernels = kernels_like_steps(launches);
+std::string why_kernel_is_wrong(const std::string& kernel, const clock_state& clock) {
+  const std::vector<repeated_kernel> kernels = kernels_like_steps(clock);
   std::vector<std::string> flags;
   for (const repeated_kernel& each : first_of(kernels, most_suggested)) {
     flags.push_back(fmt::format("--step-kernel {} ({} launches)", shell_word(each.name),
@@ -35,7 +35,7 @@ std::string why_kernel_is_wrong(const std::string& kernel, const launch_history&
 
 std::string note_on_no_loop(const measurement& figures) {
   const std::string candidates = ranges_like_steps(figures);
-  return "no loop was found among the launches, so growth and steady are not gated; " +
+  return "no loop was found among the launches, so steady is not gated; " +
          (candidates.empty() ? "run at least 8 steps, or say --no-step"
                              : "these look like steps: " + candidates);
 }
@@ -56,7 +56,7 @@ std::string ranges_like_steps(const measurement& figures) {
   return join(flags, ", ");
 }
 
-void remark_on_steps(measured_run& run, const program& watched, const launch_history& launches,
+void remark_on_steps(measured_run& run, const program& watched, const clock_state& clock,
                      bool must_step) {
   const std::int64_t steps = run.figures.steps;
   const step_wish& wish = watched.step;
@@ -66,7 +66,7 @@ void remark_on_steps(measured_run& run, const program& watched, const launch_his
   if (steps == 0 && !wish.range.empty()) {
     run.faults.push_back(why_range_is_wrong(wish.range, run.figures));
   } else if (steps == 0 && !wish.kernel.empty()) {
-    run.faults.push_back(why_kernel_is_wrong(wish.kernel, launches));
+    run.faults.push_back(why_kernel_is_wrong(wish.kernel, clock));
   } else if (steps < watched.least_steps.value_or(0)) {
     run.faults.push_back(
         fmt::format("the step came {} times, too few for the {} steps of the case. Correct one of "

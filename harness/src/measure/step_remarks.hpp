@@ -2,7 +2,7 @@
 
 #include "data/measured_run.hpp"
 #include "data/program.hpp"
-#include "ledger/launch_history.hpp"
+#include "ledger/clock_state.hpp"
 
 namespace vramledger {
 
@@ -10,7 +10,7 @@ namespace vramledger {
 std::string ranges_like_steps(const measurement& figures);
 
 // Says so if a run has no steps, or too few. Unless it `must_step`, that is no fault.
-void remark_on_steps(measured_run& run, const program& watched, const launch_history& launches,
+void remark_on_steps(measured_run& run, const program& watched, const clock_state& clock,
                      bool must_step);
 
 }  // namespace vramledger

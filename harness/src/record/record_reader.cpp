@@ -25,16 +25,17 @@ descriptor open_to_read(const std::filesystem::path& file) {
   return descriptor(open(file.c_str(), O_RDONLY | O_CLOEXEC));
 }
 
-bool has_sound_launches(const launch_history& history) {
+bool has_sound_clock(const clock_state& clock) {
   const auto is_count = [](std::int64_t value) { return value >= 0 && value <= limits::bytes; };
   const auto is_sound_kernel = [&](const kernel_row& kernel) {
     return is_count(kernel.launches) && is_count(kernel.novel_gaps) &&
-           kernel.symbols_row < history.kernels.size() &&
+           kernel.symbols_row < clock.kernels.size() && kernel.follows < clock.kernels.size() &&
            std::ranges::all_of(kernel.launches_by, is_count);
   };
-  return history.is_kept == 0 || (history.kernels.has_sound_size() &&
-                                  history.kernels.size() >= launch_history::first_kernel &&
-                                  std::ranges::all_of(history.kernels.rows(), is_sound_kernel));
+  return is_count(clock.planned_steps) && clock.given_warmup >= -1 &&
+         clock.given_warmup <= limits::bytes && clock.current < most_buckets &&
+         clock.kernels.has_sound_size() && clock.kernels.size() >= clock_state::first_kernel &&
+         std::ranges::all_of(clock.kernels.rows(), is_sound_kernel);
 }
 
 bool has_sound_ledger(const process_record& record) {
@@ -47,10 +48,15 @@ bool has_sound_ledger(const process_record& record) {
   };
   const auto is_sound_account = [&](const account& each) {
     return each.range < record.ranges.nodes.size() && each.stack < record.stacks.stacks.size() &&
+           (each.turns == 0 || each.turns < state.histories.size()) &&
            index_of(each.measure) < gauge_count &&
            static_cast<std::size_t>(each.role) < names_of(block_role{}).size();
   };
-  return state.clock.is_sound() && has_sound_launches(state.launches) &&
+  const auto is_sound_history = [](const turn_history& each) {
+    return each.used <= turn_history::most_stretches;
+  };
+  return has_sound_clock(state.clock) && state.histories.has_sound_size() &&
+         std::ranges::all_of(state.histories.rows(), is_sound_history) &&
          state.terms.has_sound_size() && state.pools.has_sound_size() &&
          (state.refused.happened == 0 || state.refused.stack < record.stacks.stacks.size()) &&
          state.devices.has_sound_size() && state.accounts.has_sound_size() &&

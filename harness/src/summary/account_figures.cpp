@@ -7,23 +7,25 @@
 namespace vramledger {
 namespace {
 
-// Late workspaces rise a few times. A leak rises in most buckets, or at any rate often.
-bool rises_unevenly(const bucket_levels& lows, const growth_windows& windows) {
-  constexpr std::uint32_t often = 8;
-  std::uint32_t rises = 0;
-  for (std::uint32_t bucket = windows.edges[0] + 1; bucket < windows.edges[3]; ++bucket) {
-    if (lows[bucket] > lows[bucket - 1]) ++rises;
+using point_levels = std::vector<std::int64_t>;
+
+// Late workspaces rise a few times. A leak rises at most points, or at any rate often.
+bool rises_unevenly(const point_levels& lows, const growth_windows& windows) {
+  std::size_t rises = 0;
+  for (std::size_t point = windows.edges[0] + 1; point < windows.edges[3]; ++point) {
+    if (lows[point] > lows[point - 1]) ++rises;
   }
   return rises < often && 2 * rises < windows.edges[3] - windows.edges[0];
 }
 
-double lowest_between(const bucket_levels& lows, std::uint32_t first, std::uint32_t end) {
+double lowest_between(const point_levels& lows, std::size_t first, std::size_t end) {
+  first = std::min(first, lows.size() - 1);
   return static_cast<double>(
       *std::min_element(lows.begin() + first, lows.begin() + std::max(end, first + 1)));
 }
 
 // One late allocation in several parts would otherwise count as a rise in each of two windows.
-bool rises_only_around_an_edge(const bucket_levels& lows, const growth_windows& windows,
+bool rises_only_around_an_edge(const point_levels& lows, const growth_windows& windows,
                                const std::array<double, 3>& lowest) {
   if (!windows.blurred) return false;
   const auto [before, after] = *windows.blurred;
@@ -31,7 +33,7 @@ bool rises_only_around_an_edge(const bucket_levels& lows, const growth_windows& 
          lowest_between(lows, after, windows.edges[2]) >= lowest[2];
 }
 
-void apply_growth_rule(const bucket_levels& lows, const growth_windows& windows, figures& result) {
+void apply_growth_rule(const point_levels& lows, const growth_windows& windows, figures& result) {
   std::array<double, 3> lowest{};
   for (std::size_t window = 0; window < lowest.size(); ++window)
     lowest[window] = lowest_between(lows, windows.edges[window], windows.edges[window + 1]);
@@ -52,17 +54,45 @@ void apply_growth_rule(const bucket_levels& lows, const growth_windows& windows,
 
 }  // namespace
 
+point_levels account_reader::lows_of(const account& source) const {
+  const clock_state& clock = state_.clock;
+  point_levels lows;
+  std::uint32_t bucket = history_.first_bucket;
+  for (const step_history::point& point : history_.points) {
+    std::int64_t lowest = INT64_MAX;
+    for (; bucket <= point.last_bucket; ++bucket) {
+      if (clock.has_step_end(bucket)) {
+        lowest = std::min(lowest, source.lows[bucket]);
+      } else if (history_.row != clock_state::marked_steps) {
+        lowest = std::min(lowest, bucket == clock.current ? source.floor : source.lows[bucket]);
+      }
+    }
+    lows.push_back(lowest);
+  }
+  return lows;
+}
+
+point_levels account_reader::highs_of(const bucket_levels& highs) const {
+  point_levels by_point;
+  std::uint32_t first = history_.first_bucket;
+  for (const step_history::point& point : history_.points) {
+    by_point.push_back(*std::max_element(&highs[first], &highs[point.last_bucket] + 1));
+    first = point.last_bucket + 1;
+  }
+  return by_point;
+}
+
 figures account_reader::figures_of(const account& source) const {
+  const point_levels lows = history_.steps > 0 ? lows_of(source) : point_levels{};
   figures result;
   if (state_.setup_taken != 0) result[number::setup] = static_cast<double>(source.setup);
   // Nothing tells where a kernel's step opens, so this is what stays through the first whole one.
-  if (history_.kernel && history_.first_bucket < history_.end_bucket)
-    result[number::setup] = static_cast<double>(source.lows[history_.first_bucket]);
+  if (history_.kernel && !lows.empty()) result[number::setup] = static_cast<double>(lows[0]);
   // A net figure's peak is taken only when it falls.
   result[number::peak] = static_cast<double>(
       source.kind == account_kind::sum ? std::max(source.peak, source.level) : source.peak);
   result[number::left] = static_cast<double>(source.level) + static_cast<double>(source.reclaimed);
-  if (history_.windows) apply_growth_rule(source.lows, *history_.windows, result);
+  if (history_.windows) apply_growth_rule(lows, *history_.windows, result);
   return result;
 }
 
@@ -84,44 +114,23 @@ block_group account_reader::group_of(const account& site, const std::string& ran
 
 figure account_reader::step_peak_of(const bucket_levels& highs) const {
   if (!history_.windows) return std::nullopt;
-  // The last bucket of marked steps stays open through the teardown.
-  const std::uint32_t end = history_.windows->edges[3] - (history_.kernel ? 0 : 1);
+  const point_levels by_point = highs_of(highs);
+  // The last bucket of marked steps stays open into the teardown.
+  const std::size_t end = history_.windows->edges[3] - (history_.kernel ? 0 : 1);
   return static_cast<double>(
-      *std::max_element(highs.begin() + history_.windows->edges[0], highs.begin() + end));
-}
-
-bool account_reader::piles_up(const account& site) const {
-  if (!history_.windows) return false;
-  const bucket_levels& times = history_.kernel
-                                   ? state_.launches.kernels[launch_history::all_calls].launches_by
-                                   : history_.ends;
-  return site.most_blocks_at >= times[history_.windows->edges[1] - 1];
-}
-
-bool account_reader::wavers(const account& site) const {
-  if (!history_.windows) return false;
-  const auto [first, second, third, end] = history_.windows->edges;
-  return !std::is_sorted(site.lows.begin() + first, site.lows.begin() + end);
+      *std::max_element(by_point.begin() + history_.windows->edges[0], by_point.begin() + end));
 }
 
 std::vector<timeline_point> account_reader::timeline_of(const device_state& device,
                                                         gauge measure) const {
-  const account& total = state_.accounts[device.totals[index_of(measure)]];
+  const point_levels lows = lows_of(state_.accounts[device.totals[index_of(measure)]]);
+  const point_levels highs = highs_of(device.highs[index_of(measure)]);
   std::vector<timeline_point> points;
-  for (std::uint32_t bucket = history_.first_bucket; bucket < history_.end_bucket; ++bucket) {
-    const bool is_open = state_.launches.is_kept != 0 && bucket == state_.clock.current;
-    timeline_point point{history_.ends[bucket], is_open ? total.floor : total.lows[bucket],
-                         device.highs[index_of(measure)][bucket]};
-    const auto is_like_latest = [&] {
-      return points.back().low == point.low && points.back().high == point.high;
-    };
-    if (!points.empty() && points.back().steps == point.steps) {  // a step with several buckets
-      point.low = std::min(point.low, points.back().low);
-      point.high = std::max(point.high, points.back().high);
-      points.pop_back();
-    }
-    if (!points.empty() && is_like_latest()) points.pop_back();
-    points.push_back(point);
+  for (std::size_t index = 0; index < lows.size(); ++index) {
+    const bool is_like_latest =
+        !points.empty() && points.back().low == lows[index] && points.back().high == highs[index];
+    if (is_like_latest) points.pop_back();
+    points.push_back({history_.points[index].steps, lows[index], highs[index]});
   }
   return points;
 }

@@ -14,14 +14,16 @@ class account_reader {
   [[nodiscard]] block_group group_of(const account& site, const std::string& range) const;
   // The highest level in the steps after the warm-up.
   [[nodiscard]] figure step_peak_of(const bucket_levels& highs) const;
-  // Whether it had more blocks than ever in the last two windows.
-  [[nodiscard]] bool piles_up(const account& site) const;
-  // Whether its level goes down now and then in the windows, as a leak's never does.
-  [[nodiscard]] bool wavers(const account& site) const;
   [[nodiscard]] std::vector<timeline_point> timeline_of(const device_state& device,
                                                         gauge measure) const;
+  [[nodiscard]] const step_history& history() const { return history_; }
+  [[nodiscard]] const clock_state& clock() const { return state_.clock; }
 
  private:
+  // One for each of the history's points.
+  [[nodiscard]] std::vector<std::int64_t> lows_of(const account& source) const;
+  [[nodiscard]] std::vector<std::int64_t> highs_of(const bucket_levels& highs) const;
+
   const ledger_state& state_;
   step_history history_;
 };

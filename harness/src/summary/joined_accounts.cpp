@@ -22,17 +22,19 @@ std::int64_t level_at_gauge_peak(const account& each, const device_state& device
 
 }  // namespace
 
-void absorb(account& sum, const account& part, std::uint32_t used_buckets) {
+void absorb(joined_account& whole, const joined_account& other, const clock_state& clock) {
+  whole.histories.insert(whole.histories.end(), other.histories.begin(), other.histories.end());
+  account& sum = whole.sum;
+  const account& part = other.sum;
   for (const auto level : {&account::level, &account::setup, &account::reclaimed, &account::blocks,
                            &account::blocks_made, &account::at_gauge_peak})
     add_wrapping(sum.*level, part.*level);
   sum.peak = std::max({sum.peak, part.peak, sum.level, sum.setup, sum.at_gauge_peak});
-  for (std::uint32_t bucket = 0; bucket < used_buckets; ++bucket) {
+  for (std::uint32_t bucket = 0; bucket <= clock.current; ++bucket) {
     add_wrapping(sum.lows[bucket], part.lows[bucket]);
     sum.peak = std::max(sum.peak, sum.lows[bucket]);
   }
   sum.most_blocks = std::max({sum.most_blocks, part.most_blocks, sum.blocks});
-  sum.most_blocks_at = std::max(sum.most_blocks_at, part.most_blocks_at);
   sum.block_bytes = part.block_bytes;
 }
 
@@ -55,13 +57,13 @@ joined_ranges join_ranges(const range_table& rows) {
   return joined;
 }
 
-std::vector<account> join_accounts(const ledger_state& state, const joined_ranges& ranges,
-                                   device_id device) {
+std::vector<joined_account> join_accounts(const ledger_state& state, const joined_ranges& ranges,
+                                          device_id device) {
   const auto identity_of = [&](const account& each) {
     return std::tuple(each.kind, each.range, each.measure, each.role, each.suppressed, each.stack,
                       state.texts[each.name], state.texts[each.place]);
   };
-  std::vector<account> joined;
+  std::vector<joined_account> joined;
   std::map<decltype(identity_of(account{})), std::size_t> places;
   for (account_id id = 1; id < state.accounts.size(); ++id) {
     account each = state.accounts[id];
@@ -70,10 +72,12 @@ std::vector<account> join_accounts(const ledger_state& state, const joined_range
     each.range = static_cast<range_id>(ranges.by_row[each.range]);
     each.at_gauge_peak = level_at_gauge_peak(each, state.devices[device]);
     const auto [place, is_new] = places.try_emplace(identity_of(each), joined.size());
+    joined_account alone{each};
+    if (each.turns != 0) alone.histories = {&state.histories[each.turns]};
     if (is_new) {
-      joined.push_back(each);
+      joined.push_back(std::move(alone));
     } else {
-      absorb(joined[place->second], each, state.clock.used_buckets());
+      absorb(joined[place->second], alone, state.clock);
     }
   }
   return joined;

@@ -24,12 +24,18 @@ struct joined_ranges {
 
 joined_ranges join_ranges(const range_table& rows);
 
+// An account, with the turns of all that were joined into it.
+struct joined_account {
+  account sum;
+  std::vector<const turn_history*> histories;
+};
+
 // One device's sites and ranges, without the root, in the order of their first use. `range` is a
 // place in `ranges.ranges`, and `at_gauge_peak` is up to date.
-std::vector<account> join_accounts(const ledger_state& state, const joined_ranges& ranges,
-                                   device_id device);
+std::vector<joined_account> join_accounts(const ledger_state& state, const joined_ranges& ranges,
+                                          device_id device);
 
 // Levels add up. Peaks do not, so the joined peak is the highest level that is known to have been.
-void absorb(account& sum, const account& part, std::uint32_t used_buckets);
+void absorb(joined_account& whole, const joined_account& other, const clock_state& clock);
 
 }  // namespace vramledger

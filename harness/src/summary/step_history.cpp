@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "base/glob.hpp"
 #include "data/known_libraries.hpp"
+#include "ledger/cut_schedule.hpp"
 #include "ledger/loop_finder.hpp"
 #include "support/text.hpp"
 #include "symbols/function_names.hpp"
@@ -10,23 +12,26 @@
 namespace vramledger {
 namespace {
 
-constexpr std::int64_t fewest_steps = launch_history::fewest_steps;
+constexpr std::int64_t fewest_steps = clock_state::fewest_steps;
 static_assert(fewest_steps == 4 * shortest_window);
 
 class kernel_namer {
  public:
-  explicit kernel_namer(const launch_history& history) : names_(history.kernels.size()) {
+  explicit kernel_namer(const clock_state& clock) : names_(clock.kernels.size()) {
     constexpr std::size_t longest = 64;
-    for (kernel_id id = launch_history::first_kernel; id < names_.size(); ++id) {
-      const std::string name = readable_kernel_name(history.names[history.kernels[id].name]);
+    for (kernel_id id = clock_state::first_kernel; id < names_.size(); ++id) {
+      const std::string name = readable_kernel_name(clock.names[clock.kernels[id].name]);
       // A name that is cut short still does as a glob.
       names_[id] = stored_form_of(name.size() > longest ? name.substr(0, longest) + "*" : name);
       if (name.empty()) names_[id] = "(unnamed)";
     }
   }
 
+  // A baseline's kernel may be the glob that the user gave.
   [[nodiscard]] bool is_in(const kernel_loop& loop, const std::string& name) const {
-    return std::ranges::any_of(loop.kernels, [&](kernel_id id) { return names_[id] == name; });
+    return std::ranges::any_of(loop.kernels, [&](kernel_id id) {
+      return glob_matches(name, names_[id]) || glob_matches("*::" + name, names_[id]);
+    });
   }
 
   // The first that is the user's own and has its name to itself, and so would do for --step-kernel.
@@ -41,113 +46,183 @@ class kernel_namer {
   std::vector<std::string> names_;
 };
 
-step_history history_of_marked_steps(const step_clock& clock) {
-  step_history history{.steps = clock.steps,
-                       .warmup = clock.steps == 0 ? 0 : clock.warmup(),
-                       .windows = clock.windows(),
-                       .end_bucket = clock.used_buckets()};
-  std::ranges::transform(clock.ends, history.ends.begin(),
-                         [&](std::int64_t end) { return std::min(end, clock.steps); });
-  return history;
-}
-
-// The bucket after the first that ends at or past so many steps.
-std::uint32_t edge_at(const step_history& history, std::int64_t steps) {
-  std::uint32_t bucket = 0;
-  while (bucket + 1 < history.end_bucket && history.ends[bucket] < steps) ++bucket;
-  return bucket + 1;
+// The point after the first that ends at or past so many steps.
+std::size_t edge_at(const step_history& history, std::int64_t steps) {
+  if (steps <= 0) return 0;
+  const auto found =
+      std::ranges::lower_bound(history.points, steps, {}, &step_history::point::steps);
+  return std::min<std::size_t>(found - history.points.begin() + 1, history.points.size());
 }
 
 // The edges are chosen by the count of steps alone, and so are the same in every run of that count.
-std::optional<growth_windows> windows_in(const step_history& history) {
-  if (history.end_bucket == 0) return std::nullopt;
-  const std::int64_t stride = stride_for(history.steps);
-  const std::int64_t reached = history.ends[history.end_bucket - 1];
+std::optional<growth_windows> windows_in(const step_history& history, const cut_schedule& cuts) {
+  if (history.points.empty() || history.steps != cuts.turns) return std::nullopt;
+  const bool is_marked = history.row == clock_state::marked_steps;
+  const std::int64_t stride = cuts.stride();
+  const std::int64_t reached = history.points.back().steps;
   // Cuts at another kernel of the loop may stop one launch short.
   const std::int64_t after_warmup = std::min(history.steps, reached + 1) - history.warmup;
   const std::int64_t length = after_warmup / 3 / stride * stride;
-  const std::int64_t start = reached / stride * stride - 3 * length;
+  const std::int64_t start = reached - (reached - cuts.warmup) % stride - 3 * length;
+  if (length < shortest_window) return std::nullopt;
 
-  growth_windows windows{.edges = {edge_at(history, std::max<std::int64_t>(start, 1))}};
+  // What precedes a kernel's first launch is the set-up, and in no point.
+  const std::int64_t before_points = is_marked ? 0 : 1;
+  growth_windows windows{.edges = {start > before_points ? edge_at(history, start) : 0}};
   for (std::size_t window = 0; window < windows.lengths.size(); ++window) {
-    const std::uint32_t end =
+    const std::size_t first = windows.edges[window];
+    const std::size_t end =
         edge_at(history, start + static_cast<std::int64_t>(window + 1) * length);
+    if (end <= first) return std::nullopt;
     windows.edges[window + 1] = end;
-    windows.lengths[window] = history.ends[end - 1] - history.ends[windows.edges[window] - 1];
-    if (length < shortest_window || windows.lengths[window] <= 0) return std::nullopt;
+    windows.lengths[window] = history.points[end - 1].steps -
+                              (first == 0 ? before_points : history.points[first - 1].steps);
   }
-  windows.blurred = {edge_at(history, start + length - stride),
-                     edge_at(history, start + length + stride)};
+  if (is_marked) {
+    windows.edges[3] = history.points.size();  // the steps after the last cut join the last window
+  } else {
+    windows.blurred = {edge_at(history, start + length - stride),
+                       edge_at(history, start + length + stride)};
+  }
   return windows;
 }
 
 // Each launch ends a step. What follows the last holds the teardown, whose low level would hide a
 // leak, and what precedes the first is the set-up.
-step_history history_of_launches(const ledger_state& state, kernel_id id, step_kernel named) {
-  const kernel_row& kernel = state.launches.kernels[id];
-  const bucket_levels& calls_by = state.launches.kernels[launch_history::all_calls].launches_by;
-  const std::int64_t given_warmup = state.clock.given_warmup;
-  step_history history{.steps = kernel.launches,
-                       .warmup = given_warmup < 0 ? kernel.launches / 4 : given_warmup,
-                       .kernel = std::move(named),
-                       .counted_kernel = id,
-                       .ends = kernel.launches_by};
-  while (history.end_bucket < state.clock.current && calls_by[history.end_bucket] <= kernel.last)
-    ++history.end_bucket;
-  history.first_bucket = std::min(edge_at(history, 1), history.end_bucket);
-  history.windows = windows_in(history);
+step_history history_of_row(const clock_state& clock, kernel_id row,
+                            std::optional<step_kernel> named) {
+  const kernel_row& kernel = clock.kernels[row];
+  const bool is_marked = row == clock_state::marked_steps;
+  step_history history{.row = row,
+                       .steps = kernel.launches,
+                       .warmup = clock.given_warmup < 0 ? kernel.launches / 4 : clock.given_warmup,
+                       .kernel = std::move(named)};
+  const cut_schedule cuts = cut_schedule::of_steps(clock, row, kernel.launches);
+  std::optional<step_history::point> unfinished;
+  std::int64_t last_cut = 0;
+  for (std::uint32_t bucket = 0; bucket <= clock.current; ++bucket) {
+    const std::int64_t count = clock.count_by(row, bucket);
+    const bool is_past_the_last =
+        bucket == clock.current || clock.count_by(clock_state::all_calls, bucket) > kernel.last;
+    if (!is_marked && is_past_the_last) break;
+    if (count <= clock.count_before(row, bucket) || count <= last_cut) continue;
+    unfinished = {bucket, count};
+    if (!is_marked && last_cut == 0) {
+      history.first_bucket = bucket + 1;
+    } else if (count >= cuts.next_after(last_cut)) {
+      history.points.push_back(*unfinished);
+    } else {
+      continue;
+    }
+    unfinished.reset();
+    last_cut = count;
+  }
+  if (unfinished) history.points.push_back(*unfinished);
+  history.windows = windows_in(history, cuts);
   return history;
 }
 
-step_history history_of_calls(const ledger_state& state) {
-  step_history history{.end_bucket = state.clock.current + 1,
-                       .ends = state.launches.kernels[launch_history::all_calls].launches_by};
-  history.ends[state.clock.current] = state.launches.calls() + 1;  // the last frees come after
+step_history history_of_calls(const clock_state& clock) {
+  step_history history;
+  if (clock.counts_launches == 0) return history;
+  for (std::uint32_t bucket = 0; bucket <= clock.current; ++bucket)
+    history.points.push_back({bucket, clock.count_by(clock_state::all_calls, bucket)});
+  ++history.points.back().steps;  // the last frees come after
   return history;
+}
+
+step_history history_of_optimizer(const clock_state& clock) {
+  return history_of_row(clock, clock_state::frameworks_steps,
+                        step_kernel{.name = "optimizer.step",
+                                    .was_found = true,
+                                    .is_the_optimizer = true,
+                                    .is_replayed = clock.has_replayed_steps != 0});
+}
+
+step_history history_of_loop(const clock_state& clock, const kernel_loop& loop, std::string name) {
+  // The kernel that cut the buckets gives the most exact figures.
+  const bool has_cut = std::ranges::count(loop.kernels, clock.likeliest) > 0;
+  return history_of_row(clock, has_cut ? clock.likeliest : loop.kernels[0],
+                        step_kernel{std::move(name), true});
+}
+
+// While marked steps repeat, only a graph's kernels are heard.
+bool was_heard_throughout(const clock_state& clock, const kernel_loop& loop) {
+  const kernel_row& marks =
+      clock.kernels[clock.has_marks() ? clock_state::marked_steps : clock_state::frameworks_steps];
+  return clock.has_been_deaf == 0 || loop.first > marks.last || loop.turns + 1 >= marks.launches;
+}
+
+// As when a few eager steps only prepare for a long loop that has no optimizer.
+bool dwarfs_the_optimizer(const clock_state& clock, const kernel_loop& loop) {
+  const kernel_row& optimizer = clock.kernels[clock_state::frameworks_steps];
+  const kernel_row& kernel = clock.kernels[loop.kernels[0]];
+  return loop.turns > often * optimizer.launches && kernel.last / often > optimizer.last;
 }
 
 std::optional<step_history> history_of_found_loop(
-    const ledger_state& state, const std::optional<repeated_kernel>& remembered) {
-  const std::vector<kernel_loop> loops = find_loops(state.launches, fewest_steps);
-  if (loops.empty()) return std::nullopt;
-  const kernel_namer names(state.launches);
-  const auto same = std::ranges::find_if(loops, [&](const kernel_loop& loop) {
-    return remembered && remembered->launches.value_or(loop.turns) == loop.turns &&
-           names.is_in(loop, remembered->name);
+    const clock_state& clock, const std::optional<repeated_kernel>& remembered) {
+  std::vector<kernel_loop> loops = find_loops(clock, fewest_steps);
+  if (clock.has_frameworks_steps())
+    std::erase_if(loops,
+                  [&](const kernel_loop& loop) { return !dwarfs_the_optimizer(clock, loop); });
+  const kernel_namer names(clock);
+  const auto is_remembered = [&](const kernel_loop& loop) {
+    return remembered && names.is_in(loop, remembered->name);
+  };
+  std::ranges::stable_partition(loops, [&](const kernel_loop& loop) {
+    return is_remembered(loop) && remembered->launches.value_or(loop.turns) == loop.turns;
   });
-  const kernel_loop& loop = same != loops.end() ? *same : loops.front();
-  // The kernel that cut the buckets gives the most exact figures.
-  const kernel_id cutter = state.launches.likeliest;
-  const kernel_id counted = std::ranges::count(loop.kernels, cutter) > 0 ? cutter : loop.kernels[0];
-  step_history history = history_of_launches(
-      state, counted, {same != loops.end() ? remembered->name : names.best_of(loop), true});
-  // A loop that is too brief to show growth is none, unless the user's warm-up made it so.
-  if (!history.windows && state.clock.given_warmup < 0) return std::nullopt;
-  return history;
+  for (const kernel_loop& loop : loops) {
+    step_history history =
+        history_of_loop(clock, loop, is_remembered(loop) ? remembered->name : names.best_of(loop));
+    // A loop that is too brief to show a level is none, unless the user's warm-up made it so.
+    if (history.windows || clock.given_warmup >= 0) return history;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
 
-step_history history_of(const ledger_state& state, const step_search& search) {
-  const launch_history& launches = state.launches;
-  if (launches.is_kept == 0) return history_of_marked_steps(state.clock);
-  if (launches.kernels[launch_history::named_kernels].launches > 0)
-    return history_of_launches(state, launch_history::named_kernels, {});
-  if (launches.has_frameworks_steps()) {
-    return history_of_launches(
-        state, launch_history::frameworks_steps,
-        {.name = "optimizer.step", .was_found = true, .is_the_optimizer = true});
-  }
+step_history history_of(const clock_state& clock, const step_search& search) {
+  if (clock.has_marks()) return history_of_row(clock, clock_state::marked_steps, std::nullopt);
+  if (clock.kernels[clock_state::named_kernels].launches > 0)
+    return history_of_row(clock, clock_state::named_kernels, step_kernel{});
   if (search.finds_loop) {
-    if (auto found = history_of_found_loop(state, search.remembered)) return *std::move(found);
+    if (auto found = history_of_found_loop(clock, search.remembered)) return *std::move(found);
+    if (clock.has_frameworks_steps()) return history_of_optimizer(clock);
   }
-  return history_of_calls(state);
+  return history_of_calls(clock);
 }
 
-std::vector<repeated_kernel> kernels_like_steps(const launch_history& launches) {
-  const kernel_namer names(launches);
+std::optional<step_history> history_of_step(const clock_state& clock, const step_kernel& step) {
+  if (step.is_the_optimizer) return history_of_optimizer(clock);
+  const kernel_namer names(clock);
+  for (const kernel_loop& loop : find_loops(clock, 1)) {
+    if (!names.is_in(loop, step.name)) continue;
+    step_history history = history_of_loop(clock, loop, step.name);
+    if (!was_heard_throughout(clock, loop)) history.windows.reset();
+    return history;
+  }
+  return std::nullopt;
+}
+
+std::vector<step_history> histories_of_all_loops(const clock_state& clock) {
+  std::vector<step_history> histories{history_of_row(clock, clock_state::marked_steps, {}),
+                                      history_of_optimizer(clock)};
+  const kernel_namer names(clock);
+  for (const kernel_loop& loop : find_loops(clock, fewest_steps)) {
+    if (was_heard_throughout(clock, loop))
+      histories.push_back(history_of_loop(clock, loop, names.best_of(loop)));
+  }
+  std::erase_if(histories, [](const step_history& each) { return !each.windows; });
+  return histories;
+}
+
+std::vector<repeated_kernel> kernels_like_steps(const clock_state& clock) {
+  const kernel_namer names(clock);
   std::vector<repeated_kernel> kernels;
-  for (const kernel_loop& loop : find_loops(launches, fewest_steps))
+  for (const kernel_loop& loop : find_loops(clock, fewest_steps))
     kernels.push_back({names.best_of(loop), loop.turns});
   return kernels;
 }

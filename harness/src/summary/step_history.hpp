@@ -9,17 +9,29 @@
 
 namespace vramledger {
 
-// How a ledger's buckets lie among the run's steps, whoever marked or found those.
+// Three runs of a history's points, window i being [edges[i], edges[i + 1]).
+struct growth_windows {
+  std::array<std::size_t, 4> edges{};
+  std::array<std::int64_t, 3> lengths{};  // in steps
+  // A launch lies inside its step, so the edge after the first window is only somewhere in here.
+  std::optional<std::array<std::size_t, 2>> blurred;
+};
+
+// How a ledger's buckets lie among the turns of one loop, which are called its steps.
 struct step_history {
+  // The buckets from the point before, up to and including `last_bucket`.
+  struct point {
+    std::uint32_t last_bucket = 0;
+    std::int64_t steps = 0;  // so far; with no loop, the calls so far
+  };
+
+  kernel_id row = clock_state::all_calls;
   std::int64_t steps = 0;
   std::int64_t warmup = 0;
   std::optional<step_kernel> kernel;
-  kernel_id counted_kernel = 0;  // its row
-  std::optional<growth_windows> windows;
-  // The buckets of the timeline, and where each ends: in steps, or with none in calls.
   std::uint32_t first_bucket = 0;
-  std::uint32_t end_bucket = 0;
-  bucket_levels ends{};
+  std::vector<point> points;
+  std::optional<growth_windows> windows;
 };
 
 // A kernel and its count of launches.
@@ -31,13 +43,20 @@ struct repeated_kernel {
 // What the user has said, or a baseline, of which launches are steps.
 struct step_search {
   bool finds_loop = true;
-  // It stays the step as long as it runs as often, so that a new kernel changes no workload.
+  // It stays the step as long as it runs as often, so that a new kernel changes no report.
   std::optional<repeated_kernel> remembered;
 };
 
-step_history history_of(const ledger_state& state, const step_search& search);
+step_history history_of(const clock_state& clock, const step_search& search);
+
+// The loop that another run took for its step, however often it ran here. None if its kernel
+// did not run. It has no windows if it was too brief, or was not heard.
+std::optional<step_history> history_of_step(const clock_state& clock, const step_kernel& step);
+
+// Each loop that is long enough to show growth, whichever of them is the step.
+std::vector<step_history> histories_of_all_loops(const clock_state& clock);
 
 // One kernel of each loop that could be the step, the likeliest first.
-std::vector<repeated_kernel> kernels_like_steps(const launch_history& launches);
+std::vector<repeated_kernel> kernels_like_steps(const clock_state& clock);
 
 }  // namespace vramledger

@@ -10,7 +10,9 @@ namespace vramledger {
 struct summary_options {
   stack_namer* namer = nullptr;  // for the groups that the ledger knows only by their call stack
   step_search search;
+  std::optional<step_history> steps;  // in place of those that `search` gives
   bool runs_python = false;
+  bool has_no_loop = false;  // the user says so, and then no pile is a leak
 };
 
 // With no device, only the steps and ranges are known.

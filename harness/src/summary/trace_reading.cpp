@@ -54,10 +54,10 @@ class trace_reader {
  public:
   trace_reader(const process_record& record, device_id device, const summary_options& options)
       : record_(record), device_(device), namer_(*options.namer) {
-    const step_history history = history_of(record.ledger, options.search);
+    const step_history history = history_of(record.ledger.clock, options.search);
     trace_.steps = history.steps;
     trace_.steps_are_launches = history.kernel.has_value();
-    step_kernel_ = history.counted_kernel;
+    step_kernel_ = history.row;
   }
 
   block_trace read() {

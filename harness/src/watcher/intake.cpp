@@ -35,6 +35,15 @@ bool intake::wants_launches() const {
   return owner_.wants_launches();
 }
 
+void intake::switch_launches_with(launch_switch::setter set) {
+  owner_.launches_.connect(set);
+}
+
+void intake::listen_for_launches() {
+  owner_.books_.clock().listen();
+  owner_.launches_.want(true);
+}
+
 int intake::open_ranges() const {
   return static_cast<int>(thread_.ranges.size());
 }

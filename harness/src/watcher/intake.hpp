@@ -6,6 +6,7 @@
 
 #include "data/event.hpp"
 #include "data/process_facts.hpp"
+#include "watcher/launch_switch.hpp"
 
 // All that a source needs. It shows no sink.
 
@@ -33,8 +34,8 @@ class polled_source {
   // For a source that can look only from outside the watcher: now would be a good time. True if
   // that makes for one more sample.
   virtual bool sample_soon(intake& /*in*/) { return false; }
-  // The steps are known without them.
-  virtual void stop_reporting_launches() {}
+  // True if a graph is being captured, and the source will emit this step at each of its launches.
+  virtual bool captures_frameworks_step(intake& /*in*/) { return false; }
 };
 
 // Reads the frames of a language that the unwinder cannot see, on the calling thread.
@@ -79,6 +80,10 @@ class intake {
   [[nodiscard]] int open_ranges() const;
   // A source need not listen for launches unless this says so.
   [[nodiscard]] bool wants_launches() const;
+  // While marked steps repeat, they are not needed. `set` is then called, outside the watcher.
+  void switch_launches_with(launch_switch::setter set);
+  // They are needed from now on, whatever the steps do.
+  void listen_for_launches();
   process_facts& facts();
 
   // The next free id, for the device that the program knows by this number. Until the first is

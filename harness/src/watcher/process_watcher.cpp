@@ -102,6 +102,7 @@ watcher_visit::~watcher_visit() {
   if (visited_ != nullptr) {
     slot_.held->unlock();
     slot_.is_inside = false;
+    visited_->launches().settle();
   }
   *slot_.error_number = programs_errno_;
 }

@@ -28,8 +28,13 @@ class reading_schedule {
     return is_next_in_series(step, next_step_) || pool_moved;
   }
 
-  // The same for a run whose steps are not known until it is over.
-  bool at_launch() { return is_next_in_series(launches_++, next_launch_); }
+  // The same for loops that nobody marks. Each later one starts the series anew.
+  bool at_launch(int later_loops) {
+    if (later_loops != later_loops_ && later_loops <= most_later_loops)
+      launches_ = next_launch_ = 0;
+    later_loops_ = later_loops;
+    return is_next_in_series(launches_++, next_launch_);
+  }
 
   // A range in which the driver's own part grew is read at each visit for as long as that goes on.
   // Otherwise its growth would be seen only at a step's end, and be blamed on the whole step.
@@ -51,6 +56,7 @@ class reading_schedule {
   static constexpr std::int64_t first_calls = 64;
   static constexpr std::int64_t most_pool_readings = 1024;
   static constexpr std::int64_t most_visits_followed = 1024;
+  static constexpr int most_later_loops = 16;
   static constexpr std::int64_t shortest_pause = 100'000'000;
   static constexpr std::int64_t longest_pause = 10'000'000'000;
 
@@ -76,6 +82,7 @@ class reading_schedule {
   std::int64_t next_step_ = 0;
   std::int64_t launches_ = 0;
   std::int64_t next_launch_ = 0;
+  int later_loops_ = 0;
   std::int64_t last_pool_live_ = 0;
   std::int64_t pool_readings_ = 0;
   std::int64_t next_time_ = 0;

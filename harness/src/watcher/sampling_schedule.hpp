@@ -16,8 +16,8 @@ class sampling_schedule {
     if (figures.clock.current != bucket_) left_ = std::max(left_, in_each_bucket);
     bucket_ = figures.clock.current;
     // A kernel's first launch is where a new peak is likeliest.
-    if (figures.launches.kernels.size() != kernels_) left_ = std::max(left_, 1);
-    kernels_ = figures.launches.kernels.size();
+    if (figures.clock.kernels.size() != kernels_) left_ = std::max(left_, 1);
+    kernels_ = figures.clock.kernels.size();
     return left_ > 0;
   }
 

@@ -15,12 +15,10 @@ events::acquire acquisition_of(const tensor_change& change, std::optional<device
 
 }  // namespace
 
-// Only in a loop whose optimizer gives the steps, each of which ends a batch. A scope wants machine
-// frames, and past the process's end nothing else may come to book the batch.
+// Only in marked steps that need no launches, since any other event ends a batch. A scope wants
+// machine frames, and past the process's end nothing else may come to book the batch.
 [[gnu::noinline]] bool watcher::start_batch(watched_thread& thread, device_id device) {
-  const launch_history& launches = record_.ledger.launches;
-  const bool is_training = launches.is_kept != 0 && launches.has_frameworks_steps();
-  if (!is_training || !sinks_.empty() || facts().ended != 0) return false;
+  if (books_.clock().needs_launches() || !sinks_.empty() || facts().ended != 0) return false;
   batch_.room_below_peak = books_.room_below_peak(device, gauge::pooled);
   batch_.thread = thread.shared_from_this();
   batch_.device = device;
@@ -36,7 +34,8 @@ bool watcher::add_to_batch(watched_thread& thread, const tensor_change& change, 
   }
   if (change.bytes > batch_.room_below_peak) return false;
   const auto script = change.is_new() ? origins_.script_to_keep(thread) : stored_stack{};
-  if (!script) return false;
+  // A new stack may begin another loop, whose first launch must be heard.
+  if (!script || script->stack > books_.clock().newest_stack()) return false;
   batch_.changes.push_back({change, *script});
   batch_.room_below_peak -= change.bytes;
   return true;
@@ -67,6 +66,7 @@ void watcher::book_kept(watched_thread& thread, const tensor_batch::kept_change&
   const std::shared_ptr<watched_thread> thread = std::move(batch_.thread);
   if (!thread) return;
   for (const auto& each : batch_.changes) book_kept(*thread, each);
+  follow_need_for_launches();
 }
 
 }  // namespace vramledger

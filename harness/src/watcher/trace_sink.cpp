@@ -26,12 +26,11 @@ void trace_sink::add(const trace_row& row) {
 
 // Launches far outnumber blocks, so each kernel's count is noted only when a block comes or goes.
 void trace_sink::count_launches() {
-  const launch_history& history = books_.state().launches;
-  if (!std::exchange(has_new_launches_, false) || history.is_kept == 0) return;
-  launches_noted_.resize(history.kernels.size());
-  for (kernel_id kernel = launch_history::named_kernels; kernel < history.kernels.size();
-       ++kernel) {
-    const std::int64_t launches = history.kernels[kernel].launches;
+  const clock_state& clock = books_.state().clock;
+  if (!std::exchange(has_new_launches_, false) || clock.has_marks()) return;
+  launches_noted_.resize(clock.kernels.size());
+  for (kernel_id kernel = clock_state::named_kernels; kernel < clock.kernels.size(); ++kernel) {
+    const std::int64_t launches = clock.kernels[kernel].launches;
     if (std::exchange(launches_noted_[kernel], launches) != launches)
       add({.what = trace_row::kind::launched, .subject = kernel, .amount = launches});
   }

@@ -7,11 +7,12 @@ namespace vramledger {
 watcher::watcher(watch_settings settings)
     : settings_(std::move(settings)),
       books_(record_.ledger, record_.ranges, file_,
-             {{.warmup = settings_.warmup},
-              settings_.sizes,
-              between_readings::follow_blocks,
-              settings_.wants_launches(),
-              true}) {
+             {.plan = {.warmup = settings_.warmup},
+              .sizes = settings_.sizes,
+              .policy = between_readings::follow_blocks,
+              .counts_launches = settings_.has_launcher(),
+              .follows_pools = true,
+              .follows_turns = settings_.has_launcher()}) {
   if (settings_.keeps_trace) sinks_.push_back(&trace_);
   file_.sign();
 }
@@ -58,8 +59,7 @@ pool_id watcher::pool_named(std::string_view name, pool_memory found, int varian
 
 // Launches also say when to sample. Under a test runner, a later test may bring the need for that.
 bool watcher::wants_launches() const {
-  return settings_.wants_launches() || has_samplers_ ||
-         (settings_.folder.empty() && origins_.has_interpreter());
+  return settings_.has_launcher() || has_samplers_ || origins_.has_interpreter();
 }
 
 bool watcher::is_crowded() const {
@@ -106,6 +106,7 @@ void watcher::route(intake& in, events::acquire& taken) {
   std::optional<std::string> family;
   if (!taken.origin.name.empty()) fold_counter(taken.origin.name, family);
   publish(taken);
+  follow_need_for_launches();
 }
 
 void watcher::route(intake& in, events::refusal& refused) {
@@ -160,15 +161,19 @@ bool watcher::is_step_kernel(const events::launch& launched) {
   }
 }
 
-// It gives way to what the user has said of the steps, and to the program's own marks.
+// It is counted whatever the user has said of the steps, since a baseline may rest on it.
 [[gnu::noinline]] void watcher::count_frameworks_step(intake& in, const events::launch& stepped) {
-  const launch_history& launches = record_.ledger.launches;
-  if (settings_.step.choices() > 0 || launches.is_kept == 0) return;
-  const std::int64_t steps = launches.kernels[launch_history::frameworks_steps].launches;
-  if (schedule_.at_step_end(steps, books_.pool_live())) read_driver(in);
+  const auto captures_it = [&](const auto& source) { return source->captures_frameworks_step(in); };
+  if (!settings_.has_launcher() ||
+      (!stepped.is_replayed && std::ranges::any_of(polled_, captures_it)))
+    return;
+  const clock_state& clock = record_.ledger.clock;
+  const std::int64_t steps = clock.kernels[clock_state::frameworks_steps].launches;
+  if (!clock.has_marks() && schedule_.at_step_end(steps, books_.pool_live())) read_driver(in);
   publish(stepped);
-  if (!launches.has_frameworks_steps() || has_samplers_) return;
-  for (const auto& source : polled_) source->stop_reporting_launches();
+  // A kernel that the user has named must be heard.
+  if (!settings_.step.kernel.empty()) books_.clock().listen();
+  follow_need_for_launches();
 }
 
 void watcher::route(intake& in, events::launch& launched) {
@@ -176,7 +181,10 @@ void watcher::route(intake& in, events::launch& launched) {
   if (launched.is_frameworks_step) return count_frameworks_step(in, launched);
   launched.is_step_kernel = !settings_.step.kernel.empty() && is_step_kernel(launched);
   if (compilations_ == 0) {
-    if (record_.ledger.launches.is_kept != 0 && schedule_.at_launch()) read_driver(in);
+    const step_clock& clock = books_.clock();
+    if (settings_.has_launcher() && !clock.is_in_marked_steps() &&
+        schedule_.at_launch(clock.later_loops()))
+      read_driver(in);
     publish(launched);
   }
   if (has_samplers_ && (compilations_ > 0 || samples_.allows_at_launch(record_.ledger)))
@@ -202,9 +210,11 @@ void watcher::begin_step(intake& in, range_id outside) {
 
 void watcher::end_step(intake& in, range_id inside, bool was_just_read) {
   catch_up(in);
-  if (schedule_.at_step_end(record_.ledger.clock.steps, books_.pool_live()) && !was_just_read)
+  const std::int64_t steps = record_.ledger.clock.kernels[clock_state::marked_steps].launches;
+  if (schedule_.at_step_end(steps, books_.pool_live()) && !was_just_read)
     read_at_end_of(in, inside);
   publish(events::step::ends);
+  if (settings_.has_launcher()) follow_need_for_launches();
   if (has_samplers_) sample_soon(in);
 }
 

@@ -36,7 +36,8 @@ class watcher {
   void take_tensor(watched_thread& thread, const tensor_change& change);
   [[nodiscard]] bool has_batch() const { return batch_.thread != nullptr; }
   void book_batch();
-  // May be read from any thread.
+  // These two may be used from any thread.
+  launch_switch& launches() { return launches_; }
   [[nodiscard]] call_time latest_call_time() const {
     return call_time_.load(std::memory_order_relaxed);
   }
@@ -80,6 +81,9 @@ class watcher {
   void find_origin(intake& in, events::acquire& taken);
   void tell_whose(intake& in, events::acquire& taken, stack_traits traits);
   void count_frameworks_step(intake& in, const events::launch& stepped);
+  void follow_need_for_launches() {
+    launches_.want(has_samplers_ || books_.clock().needs_launches());
+  }
   void sample_soon(intake& in);
   bool is_step_kernel(const events::launch& launched);
   void fold_counter(std::string_view& name, std::optional<std::string>& family);
@@ -107,6 +111,7 @@ class watcher {
   std::unordered_map<std::uint64_t, bool> step_kernels_;  // by identity
   reading_schedule schedule_;
   sampling_schedule samples_;
+  launch_switch launches_;
   bool has_samplers_ = false;
   int compilations_ = 0;  // that are under way
   ledger books_;

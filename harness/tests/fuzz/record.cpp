@@ -20,8 +20,9 @@ void fill(process_record& record, bool marks_steps) {
   record.stacks.frames.append(storage, {.function = record.stacks.texts.add(storage, "solve")});
   record.stacks.stacks.append(storage, {});
   const stack_id stack = record.stacks.stacks.append(storage, {0, 1});
-  ledger books(record.ledger, record.ranges, storage,
-               {.policy = between_readings::follow_blocks, .counts_launches = true});
+  ledger books(
+      record.ledger, record.ranges, storage,
+      {.policy = between_readings::follow_blocks, .counts_launches = true, .follows_turns = true});
   books.take(events::bare_context{0, mib});
   books.take(events::count{"state", 100});
   for (std::uint64_t step = 1; step <= 12; ++step) {
@@ -47,7 +48,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
       &record->stacks, &record->stacks.frames, &record->stacks.modules,
       &state.clock,    &state.terms,           &state.devices,
       &state.texts,    &state.accounts,        &state.accounts[gauge_count + 2],
-      &state.launches};
+      &state.histories};
   for (; size >= 4; bytes += 4, size -= 4) {
     static_cast<std::uint8_t*>(parts[bytes[0] % parts.size()])[bytes[1] + 256 * (bytes[2] % 32)] =
         bytes[3];

@@ -36,7 +36,8 @@ class sequence_player : public sandbox {
     }
     record_bytes_ = file_size(*std::filesystem::directory_iterator(records.path()));
     stack_namer namer(core.record().stacks, nullptr);
-    return summarize(core.record().ledger, core.record().ranges, 0, {&namer, search});
+    return summarize(core.record().ledger, core.record().ranges, 0,
+                     {.namer = &namer, .search = search});
   }
 
   // Each step takes a block that it keeps, and one that it frees. All is freed in the last.
@@ -55,7 +56,7 @@ struct recording {
   std::string name;
   std::int64_t steps = 0;
   std::string leaking_stack;
-  double least_growth = 0;  // in a true step
+  double least_growth = 0;  // in a true step, or else at each call
   double most_growth = 0;
 };
 
@@ -72,13 +73,12 @@ TEST_P(recorded_program, has_its_step_found_and_grows_only_where_it_leaks) {
   ASSERT_GT(found.window, 0);
   EXPECT_TRUE(found.steps % expected.steps == 0 || expected.steps % found.steps == 0)
       << found.steps;
-  if (expected.name == "amrex") return;  // its arena really grows as the mesh refines
-
   const measured_run whole{.is_program = true, .figures = found};
   const judgement verdict = judged(whole);
   if (expected.leaking_stack.empty()) {
     EXPECT_THAT(raised_in(verdict), testing::IsEmpty());
     EXPECT_EQ(found[gauge::allocated][number::growth], 0);
+    EXPECT_FALSE(approve(whole, {}, {}).refused());
     return;
   }
   ASSERT_THAT(raised_in(verdict), testing::ElementsAre("growth allocated "));
@@ -89,20 +89,40 @@ TEST_P(recorded_program, has_its_step_found_and_grows_only_where_it_leaks) {
   EXPECT_LE(growth, expected.most_growth);
 }
 
-// AMReX grows by 8 MiB at a time and Numba frees in batches, so their windows differ.
+// AMReX grows by 8 MiB at each call, and not in every window. Numba frees in batches.
 INSTANTIATE_TEST_SUITE_P(
     sequences, recorded_program,
-    testing::Values(recording{"clover-512", 40}, recording{"clover-leak", 40, "56", 2048, 2048},
-                    recording{"lulesh-40", 40},
-                    recording{"lulesh-leak", 40, "54", 512'000, 512'000},
-                    recording{"miniweather-a", 48}, recording{"miniweather-b", 48},
-                    recording{"miniweather-c", 48},
-                    recording{"miniweather-leak", 48, "3", 6300, 6500}, recording{"amrex", 40},
-                    recording{"amrex-leak", 40, "6", 0.8 * mib, 2.4 * mib},
-                    recording{"torch-cnn", 60}, recording{"torch-async", 60},
-                    recording{"torch-async-leak", 60, "17", 4, 4}, recording{"torch-lm", 60},
-                    recording{"jax", 60}, recording{"generate", 32}, recording{"numba", 60},
-                    recording{"numba-leak", 60, "0", 0.7 * mib, 1.3 * mib}));
+    testing::Values(
+        recording{"clover-512", 40}, recording{"clover-leak", 40, "56", 2048, 2048},
+        recording{"clover-128", 40}, recording{"clover-200", 40}, recording{"clover-256", 40},
+        recording{"clover-384", 40}, recording{"clover-640", 40}, recording{"clover-3840", 40},
+        recording{"lulesh-20", 40}, recording{"lulesh-24", 40}, recording{"lulesh-31", 40},
+        recording{"lulesh-48", 40}, recording{"lulesh-56", 40}, recording{"lulesh-100", 40},
+        recording{"lulesh-40", 40}, recording{"lulesh-leak", 40, "54", 512'000, 512'000},
+        recording{"miniweather-a", 48}, recording{"miniweather-b", 48},
+        recording{"miniweather-c", 48}, recording{"miniweather-leak", 48, "3", 6300, 6500},
+        recording{"amrex", 40}, recording{"amrex-leak", 40, "6", 8 * mib, 8 * mib},
+        recording{"torch-cnn", 60}, recording{"torch-async", 60},
+        recording{"torch-async-leak", 60, "17", 4, 4}, recording{"torch-lm", 60},
+        recording{"jax", 60}, recording{"generate", 32}, recording{"numba", 60},
+        recording{"numba-leak", 60, "0", 0.7 * mib, 1.3 * mib}));
+
+using recorded_runs = sequence_player;
+
+// OpenACC frees a kernel's arguments whenever the GPU gets to them.
+TEST_F(recorded_runs, of_one_program_pass_each_others_baselines) {
+  std::vector<measured_run> runs;
+  for (const std::string name : {"a", "b", "c"}) {
+    runs.push_back(
+        {.is_program = true,
+         .figures = play(expect_exit(
+             0, "zcat $SOURCE/harness/tests/fixtures/sequences/miniweather-" + name + ".txt.gz"))});
+  }
+  for (const measured_run& stored : runs) {
+    for (const measured_run& later : runs)
+      EXPECT_THAT(raised_in(judged(later, approved(stored))), testing::IsEmpty());
+  }
+}
 
 using made_up_program = sequence_player;
 
@@ -149,6 +169,41 @@ TEST_F(made_up_program, is_not_misled_by_loops_before_inside_or_after_the_steps)
     EXPECT_EQ(found.steps, 40);
     EXPECT_EQ(found[gauge::allocated][number::growth], 100);
   }
+}
+
+TEST_F(made_up_program, takes_the_time_step_and_not_the_rebuild_inside_it) {
+  const std::string rebuild = "L wrap L count L scan L fill L list L save ";
+  for (const auto& [steps, period] :
+       {std::pair{400, 7}, {400, 8}, {200, 20}, {100, 20}, {60, 20}}) {
+    std::string in_the_middle;
+    std::string at_the_start;
+    for (int step = 0; step < steps; ++step) {
+      in_the_middle += "L kick L drift " + (step % period == 0 ? rebuild : "") + "L force ";
+      at_the_start +=
+          (step % period == 0 ? "L find_neighbors " + rebuild : "") + "L kick L drift L force ";
+    }
+    EXPECT_EQ(play(in_the_middle).steps, steps) << period;
+    EXPECT_EQ(play(at_the_start).steps, steps) << period;
+  }
+}
+
+TEST_F(made_up_program, takes_neither_its_layers_nor_a_call_in_its_first_steps_for_the_step) {
+  const std::string step = "L embed " + repeated("L gemm L norm ", 12) + "L loss L seed " +
+                           repeated("L gemm_back L norm_back ", 12) + "L adam ";
+  EXPECT_EQ(play(repeated(step, 40)).steps, 40);
+  const std::string sweep = "L scale L add L clamp ";
+  EXPECT_EQ(
+      play(repeated(sweep + "L init L bias L noise L gemm L sum ", 6) + repeated(sweep, 34)).steps,
+      40);
+}
+
+TEST_F(made_up_program, with_more_loops_than_buckets_keeps_its_step_exact) {
+  std::string others;
+  for (int loop = 0; loop < 300; ++loop) others += repeated("L " + lettered(loop) + " ", 40);
+  const measurement found =
+      play(others + leaking_loop(100, "L u L v L w ") + repeated("L pack ", 9));
+  EXPECT_EQ(found.steps, 100);
+  EXPECT_EQ(found[gauge::allocated][number::growth], 100);
 }
 
 TEST_F(made_up_program, counts_the_variant_that_tuning_chose_and_not_those_that_it_tried) {

@@ -110,7 +110,7 @@ TEST_P(growth_rule, the_timeline_is_bounded_and_keeps_its_peak) {
   const auto points = follow([](std::int64_t step) { return step == 61'234 ? 999'999 : step; },
                              steps, {GetParam() ? std::optional(steps) : std::nullopt})
                           .timeline.at(gauge::allocated);
-  EXPECT_LE(points.size(), step_clock::buckets);
+  EXPECT_LE(points.size(), 160);
   EXPECT_EQ(points.back().steps, steps);
   EXPECT_EQ(std::ranges::max(points, {}, &timeline_point::high).high, 1'000'000);
 }

@@ -25,7 +25,6 @@ class program_gate : public testing::Test {
       figures& total = whole.figures.gauges[group.measure];
       for (const number which : all_numbers)
         total[which] = total.or_zero(which) + group.bytes.or_zero(which);
-      total.uneven = group.bytes.uneven;
     }
     return whole;
   }
@@ -92,28 +91,6 @@ TEST_F(program_gate, a_line_that_allocates_through_two_libraries_is_still_one_li
   };
   EXPECT_THAT(blamed(two_ways(mib, 1), two_ways(3 * mib, 1)), ElementsAre("step()"));
   EXPECT_THAT(blamed(two_ways(mib, 2), two_ways(3 * mib, 2)), ElementsAre(""));
-}
-
-TEST_F(program_gate, fewer_events_are_an_improvement_only_where_they_were_a_leak) {
-  for (const std::string via : {"libnccl", ""}) {
-    block_group events = line("train", "call", 30, 2, gauge::events);
-    events.site.via = via;
-    const judgement later = judged(program_with({line("train", "call", 30, 0, gauge::events)}),
-                                   approved(program_with({events})));
-    EXPECT_EQ(testing::Value(later.notes, testing::Contains(HasSubstr("improved"))), via.empty());
-  }
-}
-
-TEST_F(program_gate, a_librarys_events_and_late_modules_are_no_leak_but_the_users_own_are) {
-  for (const gauge measure : {gauge::events, gauge::modules}) {
-    block_group objects = line("train", "call", 30, 0.5, measure);
-    objects.bytes.uneven = true;
-    EXPECT_EQ(judged(program_with({objects})).findings.size(), 1);
-    objects.site.via = "libtorch_cuda";
-    EXPECT_THAT(raised_in(judged(program_with({objects}))), IsEmpty());
-    objects.bytes.uneven = false;
-    EXPECT_EQ(judged(program_with({objects})).findings.size(), measure == gauge::modules ? 1 : 0);
-  }
 }
 
 TEST(steady, a_scripts_small_array_fails_under_an_earlier_peak_and_an_older_baseline_notes_it) {

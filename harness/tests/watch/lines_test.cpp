@@ -157,8 +157,8 @@ TEST_F(lines, a_baseline_of_the_first_release_with_no_step_passes_and_gates_more
   EXPECT_THAT(watch(0, "", "--strict"),
               AllOf(HasSubstr("only after the next update"), Not(HasSubstr("changes"))));
   watch(0, "kernel");
-  EXPECT_THAT(watch(1, "forgotten"), HasSubstr("not gated yet: allocated grows 2 KiB a step"));
-  EXPECT_EQ(result()["findings"][0]["check"], "left");
+  EXPECT_THAT(watch(1, "forgotten"), HasSubstr("growth  allocated grows 2 KiB a step"));
+  EXPECT_EQ(result()["findings"][0]["check"], "growth");
   EXPECT_EQ(blamed_line(), line_of("forgotten"));
   EXPECT_THAT(watch(1, "forgotten", "--update"), HasSubstr("REFUSED"));
   watch(0, "larger");

@@ -20,13 +20,29 @@ TEST_F(found_step, is_stored_and_update_refuses_the_leak_that_it_shows) {
   EXPECT_EQ(snapshot("baselines"), stored);
 }
 
-TEST_F(found_step, a_renamed_kernel_is_the_same_workload_and_another_count_is_not) {
+TEST_F(found_step, a_renamed_kernel_or_another_count_is_judged_in_full) {
   watch(0, "", "--update");
   EXPECT_THAT(watch(0, "renamed", "--strict"), HasSubstr("found by the kernel time_step"));
-  EXPECT_THAT(watch(3, "longer"), HasSubstr("the workload changed (steps 40 -> 50"));
+  EXPECT_THAT(watch(0, "longer", "--strict"), HasSubstr("50 steps"));
+  EXPECT_THAT(watch(1, "longer forgotten"), HasSubstr("grows 2 KiB a step"));
+  EXPECT_THAT(watch(1, "longer renamed array"), HasSubstr("steady"));
+  watch(3, "", "--steps 41");
   watch(0, "", "--update --runs 2", "sh -c '[ -e ran ] && export HYDRO=longer; touch ran; hydro'");
   watch(0, "longer");
   watch(0, "");
+}
+
+TEST_F(found_step, of_the_baseline_judges_a_run_that_names_another) {
+  watch(0, "", "--update");
+  for (const char* flags : {"--step-kernel field_summary", "--step-kernel advect", "--no-step"}) {
+    EXPECT_THAT(
+        watch(0, "", std::string("--strict ") + flags),
+        HasSubstr("judged by the step of the baseline, calc_dt_kernel, which came 40 times"));
+    EXPECT_THAT(watch(1, "array", flags), HasSubstr("steady"));
+    watch(1, "forgotten", flags);
+    EXPECT_EQ(result()["findings"][0]["check"], "growth");
+    EXPECT_EQ(blamed_line(), line_of("forgotten"));
+  }
 }
 
 TEST_F(found_step, can_be_named_or_denied) {
@@ -138,6 +154,26 @@ TEST_F(launches, count_through_a_graph_that_is_built_by_nodes) {
   play(trace, 1, "--step-kernel relax");
   EXPECT_EQ(result()["steps"], 40);
   EXPECT_EQ(gauge_named("allocated")["growth"], 512);
+}
+
+TEST_F(launches, that_a_baseline_had_as_its_steps_are_missed) {
+  play(repeated("launch solve\n", 40), 0, "--update");
+  play(repeated("launch solve\n", 7), 0);
+  EXPECT_THAT(play("launch solve\n"), HasSubstr("this run has no loop to compare steady in"));
+  const std::string marked = steps_of("launch solve\n");
+  EXPECT_THAT(play(marked, 0, "--step step"),
+              HasSubstr("steady and the peak of the steps are not"));
+  play(marked, 3, "--step step --strict");
+}
+
+TEST_F(launches, show_growth_that_only_the_driver_sees_in_any_loop) {
+  const auto rendering = [](const std::string& bytes) {
+    return repeated("launch a\nlaunch b\nlaunch c\nlaunch d\n", 300) +
+           repeated("launch render\nhold 0 " + bytes + "\n", 100);
+  };
+  play(rendering("0"), 0, "--update");
+  EXPECT_THAT(play(rendering("0x200000"), 1), HasSubstr("MiB at each launch of render"));
+  EXPECT_THAT(play(rendering("0x200000"), 1, "--update"), HasSubstr("REFUSED"));
 }
 
 TEST_F(launches, a_librarys_range_is_never_suggested_as_the_step) {

@@ -1,5 +1,6 @@
 #include "sources/cuda/callbacks.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "sources/cuda/driver_call.hpp"
@@ -9,6 +10,8 @@ namespace {
 
 // Plain data, since calls come during exit too. Ids with no rule are never enabled.
 std::array<call_rule, 1024> rules_by_id;
+// A resource's callback comes in the middle of a call, while the driver may hold its locks.
+thread_local bool is_inside_the_driver = false;
 
 void on_module(intake& in, cuda_state& cuda, bool is_loaded, const CUpti_ResourceData& data) {
   const std::uint64_t context = id_of(data.context);
@@ -27,6 +30,7 @@ void on_module(intake& in, cuda_state& cuda, bool is_loaded, const CUpti_Resourc
 
 [[gnu::noinline]] void on_resource(cuda_state& cuda, CUpti_CallbackId id,
                                    const CUpti_ResourceData& data) {
+  is_inside_the_driver = true;
   with_intake([&](intake& in) {
     if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED)
       return on_context_created(in, cuda, id_of(data.context));
@@ -34,6 +38,7 @@ void on_module(intake& in, cuda_state& cuda, bool is_loaded, const CUpti_Resourc
       return on_context_ending(in, cuda, id_of(data.context));
     on_module(in, cuda, id == CUPTI_CBID_RESOURCE_MODULE_LOADED, data);
   });
+  is_inside_the_driver = false;
 }
 
 bool needs_watcher_on_entry(const call_rule& rule) {
@@ -41,17 +46,8 @@ bool needs_watcher_on_entry(const call_rule& rule) {
          rule.effect == memory_effect::ends_context;
 }
 
-// If this fails, launches only go on costing what they did.
-[[gnu::cold, gnu::noinline]] void mute_launches(cuda_state& cuda) noexcept {
-  if (!cuda.must_mute_launches.exchange(false)) return;
-  call_rules rules;
-  with_intake([&](intake&) { add_launch_rules(rules); });
-  for (const call_rule& rule : rules) mute_callback({CUPTI_CB_DOMAIN_DRIVER_API, rule.id});
-}
-
 void begin_call(cuda_state& cuda, const call_rule& rule) {
-  if (rule.effect != memory_effect::none) return cuda.gpus.call_began();
-  if (cuda.must_mute_launches.load(std::memory_order_relaxed)) mute_launches(cuda);
+  if (rule.effect != memory_effect::none) cuda.gpus.call_began();
 }
 
 [[gnu::noinline]] void prepare_and_begin_call(cuda_state& cuda, const call_rule& rule,
@@ -128,6 +124,24 @@ std::vector<wanted_callback> watched_callbacks(bool with_launches) {
     callbacks.push_back({CUPTI_CB_DOMAIN_DRIVER_API, rule.id});
   }
   return callbacks;
+}
+
+bool report_launches(bool reports) noexcept {
+  const cuda_state* cuda = followed_cuda_state;
+  if (cuda == nullptr || cuda->is_exiting) return true;
+  if (is_inside_the_driver) return false;
+  call_rules rules;
+  with_intake([&](intake&) { add_launch_rules(rules); });
+  const bool succeeded = std::ranges::all_of(rules, [&](const call_rule& rule) {
+    return enable_callback({CUPTI_CB_DOMAIN_DRIVER_API, rule.id}, reports);
+  });
+  // If they cannot be muted, they only go on costing what they did.
+  if (!succeeded && reports) {
+    with_intake([](intake& in) {
+      in.facts().fail("events were lost: CUPTI would not report launches. Run it again");
+    });
+  }
+  return true;
 }
 
 void CUPTIAPI on_cuda_callback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id,

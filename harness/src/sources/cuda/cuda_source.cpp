@@ -23,6 +23,7 @@ int note_pooling_runtime(dl_phdr_info* module, std::size_t, void* found) {
 void at_exit() {
   cuda_state* cuda = followed_cuda_state;
   if (cuda == nullptr) return;  // a forked child inherits the handler
+  cuda->is_exiting = true;
   std::string_view pooling_runtime;
   dl_iterate_phdr(note_pooling_runtime, &pooling_runtime);
   with_intake([&](intake& in) {
@@ -69,6 +70,7 @@ const char* start_following() {
   if (const char* obstacle =
           subscribe_to_cupti(on_cuda_callback, watched_callbacks(wants_launches)))
     return obstacle;
+  if (wants_launches) with_intake([](intake& in) { in.switch_launches_with(report_launches); });
   if (std::atexit(at_exit) != 0 || pthread_atfork(nullptr, nullptr, stop_following) != 0)
     return "the watcher could not register its handlers. Check the host's free memory";
   return nullptr;

@@ -12,8 +12,8 @@ namespace vramledger {
 struct cuda_state final : polled_source {
   void catch_up(intake& in) override { physical.notice_closed_descriptors(in); }
   void read_driver(intake& in, range_id range) override { gpus.read(in, range); }
-  void stop_reporting_launches() override {
-    if (!std::exchange(has_stopped_launches, true)) must_mute_launches = true;
+  bool captures_frameworks_step(intake& in) override {
+    return graphs.capture_frameworks_step(in.now());
   }
 
   cards gpus;
@@ -33,10 +33,7 @@ struct cuda_state final : polled_source {
   std::unordered_map<const void*, std::vector<std::uint64_t>> unsorted_contexts;
   // Its calls are our own library's, not the program's.
   std::atomic<const void*> unwatched_thread{nullptr};
-  // CUPTI may be waiting for a thread that wants to come in, so it is told from outside the
-  // watcher.
-  std::atomic<bool> must_mute_launches{false};
-  bool has_stopped_launches = false;
+  std::atomic<bool> is_exiting{false};  // so CUPTI may be gone
 };
 
 // The watcher owns it. Null until CUDA starts, and again in a forked child.

@@ -74,8 +74,8 @@ const char* subscribe_to_cupti(CUpti_CallbackFunc callback,
   return nullptr;
 }
 
-bool mute_callback(const wanted_callback& unwanted) noexcept {
-  return cupti.enable(0, subscriber, unwanted.domain, unwanted.id) == CUPTI_SUCCESS;
+bool enable_callback(const wanted_callback& callback, bool is_on) noexcept {
+  return cupti.enable(is_on ? 1 : 0, subscriber, callback.domain, callback.id) == CUPTI_SUCCESS;
 }
 
 bool is_cupti_still_subscribed() {

@@ -18,7 +18,7 @@ struct wanted_callback {
 // Null, or why it cannot.
 const char* subscribe_to_cupti(CUpti_CallbackFunc callback,
                                const std::vector<wanted_callback>& wanted);
-bool mute_callback(const wanted_callback& unwanted) noexcept;
+bool enable_callback(const wanted_callback& callback, bool is_on) noexcept;
 bool is_cupti_still_subscribed();
 
 // Throws if CUPTI does not know the context.

@@ -13,6 +13,12 @@ void graph_contents::begin_capture(std::uint64_t stream, std::uint64_t target) {
   capturing_.at(stream)->nodes.push_back(node);
 }
 
+bool graph_contents::capture_frameworks_step(call_time now) {
+  if (capturing_.empty()) return false;
+  capture(capturing_.begin()->first, {.memory = {.made = now}, .is_frameworks_step = true});
+  return true;
+}
+
 bool graph_contents::end_capture(std::uint64_t stream, std::uint64_t returned, call_time now) {
   const auto found = capturing_.find(stream);
   if (found == capturing_.end()) return false;

@@ -17,10 +17,12 @@ struct memory_node {
   call_time made = 0;  // a free is always made after its allocation, in whichever graph
 };
 
-// What a graph does when it is launched: a kernel's launch, or else an allocation or a free.
+// What a graph does when it is launched: a kernel's launch, a framework's step, or else an
+// allocation or a free.
 struct graph_node {
   memory_node memory;
   std::shared_ptr<const named_kernel> kernel;
+  bool is_frameworks_step = false;
 };
 
 using graph_nodes = std::vector<graph_node>;
@@ -35,6 +37,8 @@ class graph_contents {
     return !capturing_.empty() && capturing_.contains(stream);
   }
   void capture(std::uint64_t stream, const graph_node& node);
+  // False if nothing is being captured. The step names no stream, and goes to any one capture.
+  bool capture_frameworks_step(call_time now);
   // `returned` is 0 if the caller asked for no graph. True if it is a new one.
   bool end_capture(std::uint64_t stream, std::uint64_t returned, call_time now);
   void abandon_capture(std::uint64_t stream);

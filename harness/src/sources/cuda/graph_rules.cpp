@@ -12,11 +12,13 @@ void count_plain_graph(const driver_call& call, std::uint64_t graph) {
 
 void begin_capture(const driver_call& call) {
   const auto& params = call.params<cuStreamBeginCapture_v2_params>();
+  call.in.listen_for_launches();
   call.cuda.graphs.begin_capture(call.stream_id(params.hStream), 0);
 }
 
 void begin_capture_to_graph(const driver_call& call) {
   const auto& params = call.params<cuStreamBeginCaptureToGraph_params>();
+  call.in.listen_for_launches();
   call.cuda.graphs.begin_capture(call.stream_id(params.hStream), id_of(params.hGraph));
 }
 
@@ -130,9 +132,11 @@ void destroy_executable(const driver_call& call) {
 void launch_graph(const driver_call& call) {
   const graph_nodes* nodes = call.cuda.graphs.nodes_of(call.handle());
   if (nodes == nullptr) return;
-  for (const auto& [memory, kernel] : *nodes) {
+  for (const auto& [memory, kernel, is_frameworks_step] : *nodes) {
     if (kernel) {
       call.in.emit(kernel->launch());
+    } else if (is_frameworks_step) {
+      call.in.emit(events::launch{.is_frameworks_step = true, .is_replayed = true});
     } else if (memory.bytes > 0) {
       acquire_ordered(call, memory);
     } else {

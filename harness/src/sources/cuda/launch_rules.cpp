@@ -1,4 +1,4 @@
-// Kernels: their launches, and their nodes in graphs. They serve only to find the step.
+// Kernels: their launches, and their nodes in graphs. They keep the run's time.
 
 #include "sources/cuda/driver_call.hpp"
 #include "sources/cuda/driver_queries.hpp"

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "ledger/turn_history.hpp"
+
+namespace vramledger {
+
+// The turns of one site, or of several on one clock. Its figures are doubles, since those of a
+// damaged record may be anything.
+struct turn_series {
+  struct level {
+    double blocks = 0;
+    double bytes = 0;
+  };
+
+  // As a `turn_stretch`.
+  struct stretch {
+    double time = 0;
+    double pauses = 0;
+    double blocks_made = 0;
+    double turns = 0;
+    level fewest;
+    level most;
+  };
+
+  std::vector<stretch> stretches;  // at most `turn_history::most_stretches`
+  level latest;                    // just after its last allocation
+  double first_time = 0;
+  double last_free = 0;
+  double blocks_left = 0;
+  double largest_turn = 0;
+  bool has_shown_cap = false;
+};
+
+turn_series series_of(std::span<const turn_history* const> histories);
+
+}  // namespace vramledger
