@@ -24,4 +24,9 @@ target_compile_definitions(stand_in_c10_unknown PRIVATE STAND_IN_UNKNOWN_RELEASE
 add_framework_library(stand_in_xla xla_cuda_plugin . xla_plugin.cpp)
 set_target_properties(stand_in_xla PROPERTIES PREFIX "")
 
+# Whether events and modules are a cache depends on which library makes them.
+foreach(name IN ITEMS torch_python torch_cuda_linalg cudnn)
+  add_framework_library(stand_in_${name} ${name} . objects.cpp)
+endforeach()
+
 add_framework_library(kokkos_tool kokkos_tool . kokkos_tool.cpp)
