@@ -85,8 +85,8 @@ vramledger_add_layer(script
         values workspace
   USES catalog device expression HIDES toolkit)
 vramledger_add_layer(summary
-  FILES account_figures initializer_lists joined_accounts line_trends pile_finder pool_figures site_figures source_files
-        stack_naming step_history summary total_growth trace_reading turn_series wrappers
+  FILES account_figures initializer_lists joined_accounts line_trends pile_finder pool_figures resizing site_figures
+        source_files stack_naming step_history summary total_growth trace_reading turn_series wrappers
   USES record support symbols)
 vramledger_add_layer(measure
   FILES blind_spots collect fit invocation program_environment program_run programs_toolkit script_run

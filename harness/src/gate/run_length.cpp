@@ -43,6 +43,9 @@ level_shift shift_for_rise(const owner& each, const accepted_rise& rise, double 
   const double of_peak = *shift.of_owner[number::peak];
   const double of_share = each.now.at_peak - each.before.at_peak;
   shift.of_ranges = sets_the_peak ? of_peak : std::max(of_peak, 0.0);
+  // A prefill can set an owner's peak, and below that its blocks still grow.
+  if (expected > 0)
+    shift.of_ranges = std::max(shift.of_ranges, bounded(each.change_in(number::steady)));
   // A peak that comes with some rare event meets a longer pile only at the next such event.
   const double unexplained = std::max(each.change_in(number::peak) - of_peak, 0.0);
   shift.of_gauge[number::peak] = sets_the_peak || of_share > 0 ? bounded(of_share) : 0;
@@ -81,8 +84,12 @@ bool is_steady_by_count(const owner& each, const measurement& now, const measure
       !each.before.trend || trend.blocks_made >= shorter * each.before.trend->blocks_made / 2;
   const bool is_slow =
       trend.blocks_made < static_cast<double>(now.steps) || trend.most_blocks >= several_blocks;
-  return each.change_in(number::peak) <= 0 && each.change_in(number::setup) <= 0 &&
-         allocates_as_often && is_slow;
+  // What the set-up now keeps is no matter of count, unless it fills and empties all through the
+  // run.
+  const bool fills_and_empties =
+      trend.most_blocks >= several_blocks && trend.blocks_made >= 2 * trend.most_blocks;
+  return each.change_in(number::peak) <= 0 && allocates_as_often && is_slow &&
+         (each.change_in(number::setup) <= 0 || fills_and_empties);
 }
 
 level_shift shift_of_steady(const owner& each) {

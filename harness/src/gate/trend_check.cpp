@@ -75,8 +75,8 @@ finding finding_on_rate(const comparison& with, gauge measure,
   }
   const lasting_rise& rise = first.now.trend->rise;
   const bool grows_in_each_turn = rise.blocks == 0 || 2 * rise.blocks > rise.turns;
-  const growth_unit by_turns =
-      grows_in_each_turn ? growth_unit{"at each call", "calls"} : growth_unit{"at a time", "times"};
+  const growth_unit by_turns = grows_in_each_turn ? growth_unit{"at each call", "calls"}
+                                                  : growth_unit{"at a time", "such blocks"};
   finding found = growth_finding(with, measure, grown, is_per_step ? per_step : by_turns, is_alone);
   found.is_per_step = is_per_step;
   if (rulings.front().what == ruling_kind::resizes_faster) {

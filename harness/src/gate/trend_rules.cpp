@@ -86,7 +86,7 @@ class trend_judge {
     const lasting_rise& now = each.now.trend->rise;
     // Batches of varying length only grow when they are sorted.
     const bool is_sized_by_input = knows_trends_
-                                       ? each.before.trend && each.before.trend->sizes_vary
+                                       ? !rise && each.before.trend && each.before.trend->sizes_vary
                                        : swing_of(run_.figures, measure_).is_sorted;
     const double excess = rise ? rise->excess() - most_change_of_rate * rise->expected : now.bytes;
     // A temporary that is tried in ever larger sizes is gated by the peaks alone.

@@ -146,6 +146,13 @@ bool encloses(const clock_state& clock, const kernel_loop& outer, const kernel_l
          !(run == run_state::over && is_out_of_phase(clock, outer, inner));
 }
 
+// A code computes its forces once before the first step, and in a minimizer. Of loops that keep
+// nearly the same pace, the one whose count a person has set is likely to have a round one.
+bool has_the_rounder_count(const kernel_loop& other, const kernel_loop& first) {
+  return first.turns % 5 != 0 && other.turns % 10 == 0 && 8 * other.turns >= 7 * first.turns &&
+         run_together(other, first);
+}
+
 template <class Prefers>
 void bring_forward(std::vector<kernel_loop>& loops, Prefers prefers) {
   const auto better = std::ranges::find_if(loops, prefers);
@@ -168,6 +175,10 @@ std::vector<kernel_loop> find_loops(const clock_state& clock, std::int64_t fewes
   });
   bring_forward(loops,
                 [&](const kernel_loop& each) { return encloses(clock, each, loops.front(), run); });
+  if (run == run_state::over) {
+    bring_forward(
+        loops, [&](const kernel_loop& each) { return has_the_rounder_count(each, loops.front()); });
+  }
   return loops;
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "ledger/loop_finder.hpp"
+#include "summary/resizing.hpp"
 
 namespace vramledger {
 namespace {
@@ -154,39 +155,6 @@ const kernel_row* marks_beside(const clock_state& clock, const pile_span& span) 
   const kernel_row& marks =
       clock.kernels[clock.has_marks() ? clock_state::marked_steps : clock_state::frameworks_steps];
   return span.overlaps(marks) ? &marks : nullptr;
-}
-
-// The most bytes in each stretch rise from third to third, by far more than they ever fall.
-void look_for_resizing(const turn_series& line, block_trend& trend) {
-  // In its first turn a line has no old block beside the new one.
-  const stretches all = stretches(line.stretches).subspan(1);
-  double highest = 0;
-  double fall = 0;
-  for (const turn_series::stretch& each : all) {
-    fall = std::max(fall, highest - each.most.bytes);
-    highest = std::max(highest, each.most.bytes);
-  }
-  if (all.size() < several_blocks) return;
-  const turn_series::stretch& first = all.front();
-  const turn_series::stretch& last = all.back();
-  const auto bytes_at = [&](std::size_t thirds) {
-    return all[(all.size() - 1) * thirds / 3].most.bytes;
-  };
-  const double rise = last.most.bytes - first.most.bytes;
-  const bool grows = bytes_at(0) < bytes_at(2) && bytes_at(1) < bytes_at(3) && rise > 2 * fall &&
-                     all[all.size() / 3].most.blocks >= last.most.blocks &&
-                     all[all.size() / 3].most.bytes < last.most.bytes;
-  const auto shrinks = [](const turn_series::stretch& earlier, const turn_series::stretch& later) {
-    return later.most.blocks == earlier.most.blocks && later.most.bytes < earlier.most.bytes;
-  };
-  trend.sizes_vary |= std::ranges::adjacent_find(all, shrinks) != all.end();
-  if (!grows) return;
-  trend.kind = trend_kind::resized;
-  trend.rise = {
-      .bytes = std::round(rise * last.blocks_made / (last.blocks_made - first.blocks_made)),
-      .blocks_made = last.blocks_made,
-      .turns = last.turns,
-      .calls = last.time - line.first_time};
 }
 
 bool has_blocks_of_several_sizes(moments pile) {

@@ -244,6 +244,27 @@ TEST_F(trends, an_array_that_is_resized_is_stored_and_gated_on_its_size_and_its_
   }
 }
 
+TEST_F(trends, a_cache_of_keys_grows_though_its_prefill_and_its_pool_make_its_sizes_jump) {
+  const auto generating = [](int tokens, std::int64_t rate) {
+    return program_that([=](simulated_gpu& gpu, auto& held) {
+      gpu.free(gpu.alloc("generate", 64 * mib));
+      held.resize(8);
+      for (int token = 0; token < tokens; ++token) {
+        const std::int64_t rounding = token > 42 && token < 47 ? 600 * kib : 0;
+        for (std::uint64_t& old : held) {
+          gpu.free(std::exchange(old, gpu.alloc("generate", 400 * kib + token * rate + rounding)));
+          gpu.launch("attend");
+        }
+        gpu.launch("sample");
+      }
+    });
+  };
+  ASSERT_THAT(project_.update(generating(60, 16 * kib)), IsEmpty());
+  for (const int tokens : {55, 67, 120})
+    EXPECT_EQ(project_.check(generating(tokens, 16 * kib)), "pass") << tokens;
+  EXPECT_EQ(project_.check(generating(67, 32 * kib)), "growth generate");
+}
+
 TEST_F(trends, debt_is_a_rate_and_pays_for_nothing_else) {
   const auto one_in = [](int period) { return [=](int turn) { return turn % period == 0; }; };
   ASSERT_THAT(project_.update(loop_of(40, one_in(10)), true), IsEmpty());
