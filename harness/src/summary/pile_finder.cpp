@@ -71,7 +71,10 @@ lasting_rise rise_of(const turn_series& line, moments pile) {
   const turn_series::stretch& end = line.stretches[pile.back().stretch];
   const double blocks = pile.back().after.blocks - pile.front().before.blocks;
   const double made = end.blocks_made - start.blocks_made;
-  return {.bytes = std::round(blocks * bytes_of_a_block(blocks == made ? pile : core_of(pile))),
+  double block = bytes_of_a_block(blocks == made ? pile : core_of(pile));
+  // The line may have given back something larger meanwhile, which pays for no pile.
+  if (block <= 0) block = pile.back().after.bytes / pile.back().after.blocks;
+  return {.bytes = std::round(blocks * block),
           .blocks = blocks,
           .blocks_made = made,
           .turns = end.turns - start.turns,

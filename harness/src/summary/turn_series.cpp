@@ -45,10 +45,20 @@ struct change_of_level {
   std::size_t index = 0;  // of the stretch; past the last for the free
 };
 
+// What is left of a site's last turn, if it frees as much of that as of those before.
+level held_after_last_turn(const turn_series& site) {
+  double fall = 0;
+  for (std::size_t next = site.stretches.size() / 2 + 1; next < site.stretches.size(); ++next)
+    fall =
+        std::max(fall, site.stretches[next - 1].most.blocks - site.stretches[next].fewest.blocks);
+  const double blocks = std::max(site.latest.blocks - fall, site.blocks_left);
+  return {blocks, site.latest.bytes * blocks / std::max(site.latest.blocks, 1.0)};
+}
+
 // What a site holds at least, until a change of that index.
 level held_before(const turn_series& site, std::size_t index) {
   if (index < site.stretches.size()) return site.stretches[index].fewest;
-  if (index == site.stretches.size()) return site.latest;
+  if (index == site.stretches.size()) return held_after_last_turn(site);
   const double block = site.latest.bytes / std::max(site.latest.blocks, 1.0);
   return {site.blocks_left, site.blocks_left * block};
 }

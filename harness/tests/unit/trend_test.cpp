@@ -3,6 +3,7 @@
 #include <random>
 
 #include "gate/observations.hpp"
+#include "summary/turn_series.hpp"
 #include "support/simulated_program.hpp"
 
 namespace vramledger::test {
@@ -263,6 +264,42 @@ TEST_F(trends, a_cache_of_keys_grows_though_its_prefill_and_its_pool_make_its_si
   for (const int tokens : {55, 67, 120})
     EXPECT_EQ(project_.check(generating(tokens, 16 * kib)), "pass") << tokens;
   EXPECT_EQ(project_.check(generating(67, 32 * kib)), "growth generate");
+}
+
+TEST(stacks_of_a_line, are_not_taken_to_keep_the_temporaries_of_their_last_turn) {
+  std::vector<turn_history> layers(20);
+  std::int64_t time = 0;
+  for (int token = 0; token < 32; ++token) {
+    for (turn_history& layer : layers) {
+      const run_moment now{++time, time, true};
+      // Each keeps one block from its first turn to the end, and frees three in every turn.
+      for (int made = token == 0 ? -1 : 0; made < 3; ++made)
+        layer.add_block(now, layer.blocks * kib, kib);
+      for (int freed = 0; freed < 3; ++freed) layer.remove_block(time);
+    }
+  }
+  std::vector<const turn_history*> line;
+  for (turn_history& layer : layers) {
+    layer.remove_block(time);
+    line.push_back(&layer);
+  }
+  const turn_series::stretch last = series_of(line).stretches.back();
+  EXPECT_EQ(last.most.blocks, 20 + 3);
+  EXPECT_EQ(last.most.bytes, (20 + 3) * kib);
+}
+
+TEST_F(trends, a_large_block_that_a_line_gives_back_pays_for_none_of_its_leak) {
+  const auto leaking = program_that([](simulated_gpu& gpu, auto& kept) {
+    std::uint64_t workspace = gpu.alloc("solve", 64 * mib);
+    for (int step = 0; step < 40; ++step) {
+      gpu.launch("advance");
+      gpu.free(gpu.alloc("solve", kib));
+      kept.push_back(gpu.alloc("solve", kib));
+      if (step == 20) gpu.free(std::exchange(workspace, gpu.alloc("solve", kib)));
+    }
+    gpu.free(workspace);
+  });
+  EXPECT_THAT(project_.update(leaking), ElementsAre("solve"));
 }
 
 TEST_F(trends, debt_is_a_rate_and_pays_for_nothing_else) {
