@@ -93,6 +93,25 @@ def test_events_that_leak_at_a_python_line_fail(stand_in):
     assert stand_in.blamed == ("growth", "events", "library.make_event()")
 
 
+def test_the_events_that_time_a_compilers_trials_may_not_pile_up_with_the_steps(stand_in):
+    stand_in.write(
+        "train.py",
+        HEAD
+        + """
+from torch._dynamo.convert_frame import time_trials
+library = ctypes.CDLL("libtorch_python.so")
+for step in range(40):
+    time_trials(library, number("COLD") if step == 0 else number("KEEP"), number("KEEP"))
+    torch.matmul(MIB)
+    torch.optim.step()
+""",
+    )
+    stand_in.watch(0, "--update")
+    stand_in.watch(0, "--strict", COLD=200)
+    stand_in.watch(1, COLD=1, KEEP=1)
+    assert stand_in.blamed[:2] == ("growth", "events")
+
+
 @pytest.mark.parametrize("library", ["torch_cuda_linalg", "cudnn"])
 def test_a_librarys_own_events_are_a_cache_up_to_a_bound(stand_in, library):
     stand_in.write("train.py", OBJECTS)

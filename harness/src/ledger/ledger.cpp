@@ -95,8 +95,8 @@ block* ledger::keep(const events::acquire& taken, device_id device) {
 }
 
 void ledger::book(const events::acquire& taken) {
-  const bool concerns_pools =
-      taken.measure == gauge::pooled || taken.taken_by != 0 || taken.role == block_role::cache;
+  const bool concerns_pools = taken.measure == gauge::pooled || taken.taken_by != 0 ||
+                              (taken.role == block_role::cache && counts_bytes(taken.measure));
   if (concerns_pools && settings_.follows_pools) [[unlikely]] {
     if (!book_among_pools(taken)) return;
   } else {

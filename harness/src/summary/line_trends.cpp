@@ -54,8 +54,10 @@ block_trend trend_of_line(const site_figures& line, const pile_finder& piles) {
   const bool is_bounded =
       is_an_object_cache(line.group) && trend.most_blocks <= most_cached_objects;
   trend.is_a_cache = is_bounded || fills_in_jumps(line.group);
+  // A tuning may be longer than all that follows, but it leaves nothing.
+  const bool is_finished_tuning = line.group.role == block_role::cache && trend.is_given_back;
   if (trend.kind == trend_kind::leak && trend.is_a_cache &&
-      (is_bounded || trend.rise.turns < often))
+      (is_bounded || is_finished_tuning || trend.rise.turns < often))
     trend.kind = trend_kind::cache;
   return trend;
 }

@@ -23,7 +23,8 @@ bool runs_backward_passes(watched_thread& thread) {
 
 // A workspace outlives the tuning that first needs it, and is made later if there is none.
 bool is_a_cache(const events::acquire& taken, stack_traits traits) {
-  if (!counts_bytes(taken.measure)) return false;
+  // A tuner times each trial with events of its own.
+  if (!counts_bytes(taken.measure) && taken.measure != gauge::events) return false;
   if (taken.measure == gauge::pinned) return traits.has_pinned_cache;
   return traits.is_tuning && !traits.makes_workspace && !traits.is_in_caching_library;
 }

@@ -1,8 +1,12 @@
-// A library that makes events and loads modules, and never gives one back.
+// A library that makes events and loads modules, and keeps them.
+
+#include <vector>
 
 #include "stand_in/stand_in.hpp"
 
 namespace {
+
+std::vector<CUevent> events;
 
 CUcontext primary_context() {
   CUcontext context = nullptr;
@@ -13,10 +17,17 @@ CUcontext primary_context() {
 }  // namespace
 
 extern "C" [[gnu::visibility("default")]] void make_event() {
-  CUevent event = nullptr;
+  CUevent& event = events.emplace_back();
   const cuEventCreate_params params{&event, 0};
   stand_in::traced(CUPTI_DRIVER_TRACE_CBID_cuEventCreate, primary_context(), &params,
                    [&] { return cuEventCreate(&event, 0); });
+}
+
+extern "C" [[gnu::visibility("default")]] void destroy_last_event() {
+  const cuEventDestroy_v2_params params{events.back()};
+  stand_in::traced(CUPTI_DRIVER_TRACE_CBID_cuEventDestroy_v2, primary_context(), &params,
+                   [&] { return cuEventDestroy(events.back()); });
+  events.pop_back();
 }
 
 extern "C" [[gnu::visibility("default")]] void load_module(int mebibytes) {
