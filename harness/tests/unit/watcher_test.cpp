@@ -8,6 +8,7 @@
 #include <set>
 #include <thread>
 
+#include "ledger/private_ledger.hpp"
 #include "record/record_reader.hpp"
 #include "summary/summary.hpp"
 #include "support/model_run.hpp"
@@ -130,6 +131,17 @@ TEST_F(watcher_core, a_full_table_of_accounts_keeps_the_totals_and_is_a_fault) {
   }
   EXPECT_THAT(faults(), testing::ElementsAre(HasSubstr("count in the totals alone")));
   EXPECT_EQ(figures()[gauge::allocated][number::left], blocks);
+}
+
+TEST(ledger_tables, have_room_for_a_block_in_every_range) {
+  private_ledger own;
+  for (std::uint64_t row = 1; row < limits::ranges; ++row) {
+    const range_id range = own.ranges.enter(root_range, lettered(static_cast<int>(row))).range;
+    own.books.take(events::acquire{
+        .key = {row}, .backed = backing::granules, .origin = {.position = {range}}});
+  }
+  EXPECT_EQ(own.range_rows->nodes.size(), limits::ranges);
+  EXPECT_EQ(own.state->ran_out.of_accounts, 0);
 }
 
 TEST_F(watcher_core, a_full_table_of_names_keeps_the_totals_and_is_a_fault) {

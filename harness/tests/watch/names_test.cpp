@@ -7,25 +7,25 @@ namespace {
 class range_names : public replayed {
  protected:
   // Fills the range table with ranges that allocate nothing.
-  static std::string filling() {
+  static std::string filling(std::size_t ranges = limits::ranges) {
     std::string calls;
-    for (std::size_t range = 0; range < limits::ranges; ++range)
+    for (std::size_t range = 0; range < ranges; ++range)
       calls += "push " + lettered(static_cast<int>(range)) + "\npop\n";
     return calls;
   }
 };
 
 TEST_F(range_names, past_the_limit_of_ranges_the_gauges_stay_right) {
-  std::string calls;
-  for (int step = 1; step <= 9000; ++step)
+  std::string calls = filling(limits::ranges - 50);
+  for (int step = 1; step <= 100; ++step)
     calls += "push step\npush " + lettered(step) + "\ncuMemAlloc_v2 0 0xc " + std::to_string(step) +
              " 8\npop\npop\n";
   EXPECT_THAT(play(calls, 1, "--step step"), HasSubstr("passed their limit of 8192 paths"));
-  const json entry = result();  // of 30 MB, so it is read once
-  EXPECT_EQ(entry.at("steps"), 9000);
+  const json entry = result();
+  EXPECT_EQ(entry.at("steps"), 100);
   EXPECT_EQ(entry.at("gauges").at("allocated").at("growth"), 8);
-  EXPECT_EQ(entry.at("gauges").at("allocated").at("left"), 72'000);
-  EXPECT_EQ(range_of(entry, "step/" + lettered(8191))["left"], 8);  // every row has its figures
+  EXPECT_EQ(entry.at("gauges").at("allocated").at("left"), 800);
+  EXPECT_EQ(range_of(entry, "step/" + lettered(49))["left"], 8);  // every row has its figures
 }
 
 TEST_F(range_names, past_the_limit_of_ranges_steps_and_suppressions_hold) {
