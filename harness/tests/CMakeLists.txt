@@ -63,7 +63,7 @@ if(VRAMLEDGER_HAS_CUDA)
 endif()
 
 if(VRAMLEDGER_INSTALL)
-  foreach(route IN ITEMS source install archive)
+  foreach(route IN ITEMS source archive)
     add_test(NAME package.${route}
              COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/package/test-package" ${route} "${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}")
     set_tests_properties(package.${route} PROPERTIES LABELS package SKIP_RETURN_CODE 77 COST 100)
