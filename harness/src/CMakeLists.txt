@@ -125,8 +125,8 @@ target_link_libraries(vramledger_cli PRIVATE vramledger_commands CLI11::CLI11)
 target_compile_definitions(vramledger_cli PRIVATE
   "VRAMLEDGER_VERSION_TEXT=\"vramledger ${PROJECT_VERSION} ($<IF:$<BOOL:${VRAMLEDGER_HAS_CUDA}>,CUDA ${CUDAToolkit_VERSION},no CUDA toolkit: the model device alone>)\"")
 # These spend their time waiting for other code, and to optimise them fully takes most of a minute.
-foreach(target IN ITEMS vramledger_cli vramledger_commands vramledger_history vramledger_recording)
-  target_compile_options(${target} PRIVATE "$<$<CONFIG:Release>:-O1>")
+foreach(layer IN ITEMS cli commands gate history measure recording report)
+  target_compile_options(vramledger_${layer} PRIVATE "$<$<CONFIG:Release>:-O1>")
 endforeach()
 # These cast no pointers, and ASan catches a null one. To check each use of one takes a quarter of the time.
 if(VRAMLEDGER_SANITIZE MATCHES undefined)
@@ -142,3 +142,11 @@ if(TARGET vramledger_watch)
   add_subdirectory(assertions)
 endif()
 add_subdirectory(library)
+
+# No fuzzer reaches these, and to count their branches takes a sixth of the time.
+foreach(layer IN ITEMS assert cli commands formulas history recording sources_cuda sources_kokkos sources_library
+                       sources_nvtx sources_python sources_pytorch watcher)
+  if(VRAMLEDGER_FUZZ_SECONDS AND TARGET vramledger_${layer})
+    target_compile_options(vramledger_${layer} PRIVATE -fno-sanitize=fuzzer-no-link)
+  endif()
+endforeach()
