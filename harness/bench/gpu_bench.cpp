@@ -140,13 +140,15 @@ void step_finding_overhead(benchmark::UserCounters& counters, const std::string&
 void step_finding_memory(benchmark::UserCounters& counters) {
   const workshop place;
   require_gpu(place);
-  const auto host_mib = [&](int launches) {
-    return figure_in(
-        place.run(fmt::format("{}loops launch {} unranged", finding_the_step, launches)),
-        "host_mib");
-  };
-  counters["host_MiB"] = host_mib(100'000);
-  counters["host_MiB_at_10x"] = host_mib(1'000'000);
+  for (const std::string loop : {"launch", "async"}) {
+    const auto host_mib = [&](int count) {
+      return figure_in(
+          place.run(fmt::format("{}loops {} {} unranged", finding_the_step, loop, count)),
+          "host_mib");
+    };
+    counters[loop + "_MiB"] = host_mib(100'000);
+    counters[loop + "_MiB_at_10x"] = host_mib(1'000'000);
+  }
 }
 
 void transformer_step(benchmark::UserCounters& counters) {
