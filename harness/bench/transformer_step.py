@@ -12,10 +12,10 @@ import subprocess
 import sys
 import time
 
-PROCESSES_OF_EACH_KIND = 7
+PROCESSES_OF_EACH_KIND = 4
 # Until then the driver is read every few steps, which would move the median of most turns.
 WARM_UP_STEPS = 150
-TURNS = 20
+TURNS = 35
 STEPS_IN_A_TURN = 5
 CORES = 4
 

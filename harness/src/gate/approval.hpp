@@ -18,7 +18,7 @@ struct approval {
   [[nodiscard]] bool refused() const { return !refusals.empty() || !unaccepted.empty(); }
 };
 
-approval approve(const measured_run& run, const stored_baselines& stored,
+approval approve(const measured_run& measured, const stored_baselines& stored,
                  const approval_options& options);
 
 // They accept no debt but what a report of `shown` names; `update` itself shows any other. None if

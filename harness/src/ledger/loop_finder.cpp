@@ -143,7 +143,7 @@ bool encloses(const clock_state& clock, const kernel_loop& outer, const kernel_l
   return run_together(outer, inner) && span_of(outer) >= 0.75 * span_of(inner) &&
          outer.votes > std::max(1.5, inner.votes / 3) &&
          !is_a_rare_phase(clock, outer, inner, run) &&
-         !(run == run_state::over && is_out_of_phase(clock, outer, inner));
+         (run != run_state::over || !is_out_of_phase(clock, outer, inner));
 }
 
 // A code computes its forces once before the first step, and in a minimizer. Of loops that keep

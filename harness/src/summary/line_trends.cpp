@@ -86,6 +86,15 @@ bool is_leaking(const site_figures* line) {
   return line->group.trend->kind == trend_kind::leak;
 }
 
+// When the table of ranges is full, a leak in ranges of ever new names goes on in their parent.
+bool goes_on_in_their_parent(const std::vector<site_figures*>& members) {
+  const site_figures* parent = *std::ranges::find_if(members, is_leaking);
+  return std::ranges::all_of(members, [&](const site_figures* each) {
+    return each == parent || (is_within(each->group.range, parent->group.range) &&
+                              each->group.trend->blocks_made < several_blocks);
+  });
+}
+
 // None unless the members are one leak.
 std::optional<site_figures> leak_across(const std::vector<site_figures*>& members,
                                         const pile_finder& piles, const account_reader& reader) {
@@ -95,8 +104,9 @@ std::optional<site_figures> leak_across(const std::vector<site_figures*>& member
     return with_stars(each->group.range) == with_stars(first.range);
   });
   // A few levels or species are numbered too, and each leaks by itself.
-  const auto leaking = std::ranges::count_if(members, is_leaking);
-  if (leaking > 0 && (!are_numbered || members.size() < often)) return std::nullopt;
+  if (std::ranges::any_of(members, is_leaking) &&
+      (members.size() < often || (!are_numbered && !goes_on_in_their_parent(members))))
+    return std::nullopt;
 
   site_figures sum = *members.front();
   for (const site_figures* each : std::span(members).subspan(1)) {

@@ -18,8 +18,10 @@ class simulated_gpu {
   explicit simulated_gpu(const program& flags)
       : core_({.folder = records_.path(), .step = flags.step, .warmup = flags.warmup}) {
     hears_launches = true;
-    enter().switch_launches_with(
-        [](bool reports) noexcept { return (hears_launches = reports) || true; });
+    enter().switch_launches_with([](bool reports) noexcept {
+      hears_launches = reports;
+      return true;
+    });
     enter().add_device(0);
   }
 

@@ -185,7 +185,8 @@ TEST_F(made_up_program, takes_the_time_step_and_not_the_rebuild_inside_it) {
     EXPECT_EQ(play(in_the_middle).steps, steps) << period;
     EXPECT_EQ(play(at_the_start).steps, steps) << period;
     const std::string forces = "L wrap_all L clear L pairs L bonds ";
-    EXPECT_EQ(play(forces + repeated("L drift " + forces + "L kick ", steps)).steps, steps);
+    const std::string step = fmt::format("L drift {}L kick ", forces);
+    EXPECT_EQ(play(forces + repeated(step, steps)).steps, steps);
   }
 }
 
