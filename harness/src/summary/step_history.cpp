@@ -170,7 +170,8 @@ std::optional<step_history> history_of_found_loop(
   const auto is_remembered = [&](const kernel_loop& loop) {
     return remembered && names.is_in(loop, remembered->name);
   };
-  std::ranges::stable_partition(loops, [&](const kernel_loop& loop) {
+  // Clang 14 cannot compile the subrange that the form in std::ranges returns.
+  std::stable_partition(loops.begin(), loops.end(), [&](const kernel_loop& loop) {
     return is_remembered(loop) && remembered->launches.value_or(loop.turns) == loop.turns;
   });
   for (const kernel_loop& loop : loops) {
