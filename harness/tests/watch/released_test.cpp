@@ -49,6 +49,11 @@ using released_ranges = replayed;
 
 TEST_F(released_ranges, keep_their_debt_of_objects_and_of_numbered_ranges) {
   expect_exit(0, copy_released("ranges"));
+  // Compilers differ in whether they name the stand-in's function with its namespace.
+  play("cuMemAlloc_v2 0 0xc 1 8\n", 3, "--baselines none");
+  expect_exit(0,
+              "! grep -q '\"name\": \"stand_in::traced' result.json || sed -i "
+              "'s/traced/stand_in::traced/' baselines/*/it.json");
   const auto leaking = [](int steps, const std::string& bytes, const std::string& more = "") {
     return steps_of("push solve_#\ncuMemAlloc_v2 0 0xc #000 " + bytes +
                         "\npop\npush halo\ncuStreamCreate 0 0xc #\nhold 0 0x100000\n" + more +
