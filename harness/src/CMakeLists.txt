@@ -118,7 +118,8 @@ vramledger_add_layer(cli TARGET commands
   FILES baseline_update console ctest_script device_request exec fit gpu_turn history json_files listings orphans outputs program_flags
         record report run selection suite update update_hint worker
   USES history recording report)
-add_executable(vramledger_cli cli/main.cpp)
+add_executable(vramledger_cli cli/main.cpp symbols/module_listing.cpp)
+target_link_options(vramledger_cli PRIVATE LINKER:--wrap=dl_iterate_phdr)
 add_executable(vramledger::cli ALIAS vramledger_cli)
 set_target_properties(vramledger_cli PROPERTIES OUTPUT_NAME vramledger EXPORT_NAME cli)
 target_link_libraries(vramledger_cli PRIVATE vramledger_commands CLI11::CLI11)

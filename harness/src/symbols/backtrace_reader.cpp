@@ -4,6 +4,8 @@
 #include <link.h>
 #include <unistd.h>
 
+#include "symbols/module_listing.hpp"
+
 namespace vramledger {
 namespace {
 
@@ -48,6 +50,7 @@ std::vector<source_frame> backtrace_reader::frames_at(const std::string& module_
 
   std::vector<source_frame> frames;
   if (entry->second == nullptr) return frames;
+  lists_only_the_program = whose_ == symbols_of::ended_process;
   backtrace_pcinfo(
       entry->second, address,
       [](void* found, std::uintptr_t, const char* file, int line, const char* function) {
@@ -57,6 +60,7 @@ std::vector<source_frame> backtrace_reader::frames_at(const std::string& module_
         return 0;
       },
       ignore_error, &frames);
+  lists_only_the_program = false;
   if (frames.empty()) frames.emplace_back();
   if (!frames.back().function.empty()) return frames;
   backtrace_syminfo(
