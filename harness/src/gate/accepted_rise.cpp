@@ -26,6 +26,10 @@ double bytes_in_a_turn(const lasting_rise& rise) {
          std::max(rise.blocks > 0 ? std::min(rise.blocks, rise.turns) : rise.turns, 1.0);
 }
 
+double grain_of(const accepted_rise& rise, double turn) {
+  return rise.slack + 2 * turn + std::max(rise.stored, rise.expected) / 16;
+}
+
 accepted_rise by_own_clock(const owner& each, std::optional<double> by_steps) {
   const block_trend& then = *each.before.trend;
   const lasting_rise& now = each.now.trend->rise;
@@ -43,8 +47,7 @@ accepted_rise by_own_clock(const owner& each, std::optional<double> by_steps) {
   const bool keeps_some = then.rise.blocks > 0 && then.rise.blocks != then.rise.blocks_made;
   if (has_other_length && keeps_some) rise.slack = std::max((1 + longer) * turn, rise.expected / 8);
   if (then.sizes_vary) rise.slack += rise.expected / 4;
-  if (has_other_length || by_steps.value_or(1) != 1)
-    rise.grain = rise.slack + 2 * turn + std::max(rise.stored, rise.expected) / 16;
+  if (has_other_length || by_steps.value_or(1) != 1) rise.grain = grain_of(rise, turn);
   return rise;
 }
 
@@ -76,7 +79,7 @@ accepted_rise by_the_steps(const owner& each, double growth, const measurement& 
   // One block more or fewer in a window is four over the run.
   const double turn = bytes_in_a_turn(found);
   if (growth < turn) rise.slack = 4 * turn * std::max(longer, 1.0);
-  rise.grain = rise.slack + 2 * turn + std::max(rise.stored, rise.expected) / 16;
+  rise.grain = grain_of(rise, turn);
   return rise;
 }
 

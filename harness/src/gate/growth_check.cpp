@@ -74,11 +74,13 @@ finding growth_finding(const comparison& with, gauge measure, const culprit& gro
   const std::string limit = with.against != nullptr && with.against->joined.figures[measure].known()
                                 ? "baseline"
                                 : "limit";
-  return finding_for(
+  finding found = finding_for(
       check::growth, measure, grown, grown.value, grown.before,
       fmt::format("{} grows {} {} ({} {}){}", name_of(measure), format_level(measure, grown.value),
                   unit.each, limit, format_level(measure, grown.before),
                   outlook(with, measure, grown.value, unit, loses_more)));
+  found.is_per_step = unit == per_step;
+  return found;
 }
 
 void check_growth(comparison& with, gauge measure, const figures& values) {
@@ -97,10 +99,8 @@ void check_growth(comparison& with, gauge measure, const figures& values) {
   const std::string in_loop = values.grows_in ? "at each launch of " + values.grows_in->kernel : "";
   const growth_unit unit = values.grows_in ? growth_unit{in_loop, "launches"} : per_step;
   const std::optional<std::string> losing_more = range_of_loss_beyond(with, measure, culprits);
-  for (const culprit& each : culprits) {
+  for (const culprit& each : culprits)
     with.findings.push_back(growth_finding(with, measure, each, unit, each.range == losing_more));
-    with.findings.back().is_per_step = unit == per_step;
-  }
   if (!culprits.empty() && values.uneven) {
     with.findings.back().hint =
         "the level does not rise steadily: a leak on some steps does that, and so do late "

@@ -50,13 +50,12 @@ finding finding_on_blocks(gauge measure, const owner& first, culprit grown) {
                                ? fmt::format("{:.0f} blocks, {}", grown.value,
                                              format_bytes(first.now.bytes.or_zero(number::peak)))
                                : fmt::format("{:.0f}", grown.value);
-  finding found = finding_for(check::growth, measure, grown, first.now.bytes.or_zero(number::peak),
-                              first.before.bytes.or_zero(number::peak),
-                              fmt::format("{} piles up at one line, to {} (baseline {}{})",
-                                          name_of(measure), held, grown.before,
-                                          !counts_bytes(measure) ? ""
-                                          : grown.before == 1    ? " block"
-                                                                 : " blocks"));
+  const std::string before = counts_bytes(measure) ? count_of(std::llround(grown.before), "block")
+                                                   : fmt::format("{:.0f}", grown.before);
+  finding found = finding_for(
+      check::growth, measure, grown, first.now.bytes.or_zero(number::peak),
+      first.before.bytes.or_zero(number::peak),
+      fmt::format("{} piles up at one line, to {} (baseline {})", name_of(measure), held, before));
   found.is_debt = false;
   return found;
 }
@@ -78,7 +77,6 @@ finding finding_on_rate(const comparison& with, gauge measure,
   const growth_unit by_turns = grows_in_each_turn ? growth_unit{"at each call", "calls"}
                                                   : growth_unit{"at a time", "such blocks"};
   finding found = growth_finding(with, measure, grown, is_per_step ? per_step : by_turns, is_alone);
-  found.is_per_step = is_per_step;
   if (rulings.front().what == ruling_kind::resizes_faster) {
     found.is_debt = false;
     found.hint = "no block is lost: this line makes its blocks anew, ever larger";

@@ -193,13 +193,13 @@ bool pile_finder::is_a_leak(const turn_series& line, moments pile) const {
       return false;
   }
 
-  const kernels_beside kernels(clock_, span);
-  const bool is_a_moment_of_a_longer_loop = span.length < run_ends / 8 && !kernels.has_a_new_one;
   if (const kernel_row* marks = marks_beside(clock_, span)) {
     const double length_of_steps =
         static_cast<double>(marks->last) - static_cast<double>(marks->first);
     return span.ends_with(marks->last) && span.length >= length_of_steps / 8;
   }
+  const kernels_beside kernels(clock_, span);
+  const bool is_a_moment_of_a_longer_loop = span.length < run_ends / 8 && !kernels.has_a_new_one;
   if (is_a_moment_of_a_longer_loop) return false;
   if (span.ends_with(clock_.calls())) return true;
   // A cache is full while its loop goes on.
