@@ -52,6 +52,10 @@ struct block_trend {
   bool is_a_cache = false;     // a library decides how many it holds
 };
 
+inline bool is_a_leak(const std::optional<block_trend>& trend) {
+  return trend && trend->kind == trend_kind::leak;
+}
+
 // Of two lines that are one owner. The counts add up, and the graver kind stays with its rise.
 std::optional<block_trend> joined(const std::optional<block_trend>& some,
                                   const std::optional<block_trend>& other);

@@ -45,7 +45,7 @@ std::int64_t apply(opcode code, std::int64_t left, std::int64_t right) {
   }
 }
 
-std::int64_t value_of(const expression::instruction& source, const bindings& values) {
+std::int64_t operand_of(const expression::instruction& source, const bindings& values) {
   if (source.code == opcode::constant) return source.operand;
   if (source.code == opcode::gauge) return values.read_gauge(static_cast<gauge>(source.operand));
   if (source.code == opcode::step) {
@@ -93,7 +93,7 @@ std::int64_t expression::run(const bindings& values) const {
   for (std::size_t next = 0; next < code_.size();) {
     const instruction& current = code_[next++];
     if (current.code <= opcode::gauge) {
-      stack.push_back(value_of(current, values));
+      stack.push_back(operand_of(current, values));
     } else if (current.code == opcode::negate) {
       stack.back() = checked_multiply(stack.back(), -1);
     } else if (current.code == opcode::logical_not || current.code == opcode::to_bool) {

@@ -165,8 +165,8 @@ std::vector<culprit> culprit_finder::compare(gauge measure, number which, const 
     const double rise = value_of(each->now, which) - value_of(each->before, which);
     tally& range = by_range[each->shown().range];
     if (rise > noise) range.rises.emplace_back(rise, each);
-    const bool is_a_leak = which == number::growth || which == number::left;
-    if (is_a_leak && rise < 0) continue;  // a mended one pays for no new one
+    const bool is_lost = which == number::growth || which == number::left;
+    if (is_lost && rise < 0) continue;  // a mended one pays for no new one
     range.found.value += value_of(each->now, which);
     range.found.before += value_of(each->before, which);
   }

@@ -17,8 +17,7 @@ double innocent_leftover_of(const owner& each) {
   if (group.role == block_role::idle_pool || !group.site.pool.empty())
     return each.now.bytes.or_zero(number::left);
   // Blocks that wait for their free are no more than were live at once before.
-  const bool piles_up = each.now.trend && each.now.trend->kind == trend_kind::leak;
-  const bool may_lag = !piles_up && each.now.bytes.or_zero(number::growth) == 0 &&
+  const bool may_lag = !is_a_leak(each.now.trend) && each.now.bytes.or_zero(number::growth) == 0 &&
                        each.now.bytes.late_rise == 0 &&
                        std::ranges::any_of(each.lines, frees_as_it_goes);
   return may_lag ? each.before.bytes.or_zero(number::peak) : 0;

@@ -19,7 +19,7 @@ void add_to(holdings& sum, const holdings& part) {
 }
 
 bool has_leaked(const holdings& held) {
-  return held.trend ? held.trend->kind == trend_kind::leak : held.bytes[number::growth] > 0;
+  return held.trend ? is_a_leak(held.trend) : held.bytes[number::growth] > 0;
 }
 
 bool is_new(const owner& each) {

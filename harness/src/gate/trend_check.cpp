@@ -35,8 +35,8 @@ void add_suspects(const owner& each, ruling_kind what, culprit& into) {
   std::ranges::stable_sort(lines, std::greater{}, weight_of);
   if (into.suspects.empty()) into.cause = cause_of(*lines.front());
   for (const block_group* line : lines) {
-    const bool leaks_too = line->trend && line->trend->kind == trend_kind::leak;
-    if ((line != lines.front() && !leaks_too) || into.suspects.size() == most_suspects) break;
+    if ((line != lines.front() && !is_a_leak(line->trend)) || into.suspects.size() == most_suspects)
+      break;
     const number shown = what == ruling_kind::leaks ? number::growth : number::peak;
     into.suspects.push_back(
         {line->range, line->name, line->place, holdings_of(*line, shown), line->site});

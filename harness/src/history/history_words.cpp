@@ -23,7 +23,7 @@ std::string change_between(double first, double last) {
                                                 : fmt::format("{:+.1f}%", percent);
 }
 
-std::string describe(const char* figure_name, const trend& moved) {
+std::string trend_text(const char* figure_name, const trend& moved) {
   std::string text = fmt::format("{} {}", figure_name, format_bytes(moved.first));
   if (moved.rises + moved.falls == 0) return text + ", unchanged";
   text += " -> " + format_bytes(moved.last);
@@ -80,9 +80,9 @@ std::string title_of(const baseline_history& stored) {
 std::vector<std::string> trends_of(const baseline_history& stored) {
   std::vector<std::string> lines;
   if (const auto steady = trend_of(stored, &history_point::steady))
-    lines.push_back(describe("steady", *steady));
+    lines.push_back(trend_text("steady", *steady));
   if (const auto peak = trend_of(stored, &history_point::peak))
-    lines.push_back(describe("peak", *peak));
+    lines.push_back(trend_text("peak", *peak));
   if (stored.points.empty()) return lines;
   constexpr std::size_t debts_shown = 6;
   for (const std::string& debt : first_of(stored.points.back().debts, debts_shown))

@@ -53,6 +53,10 @@ struct clock_state {
   [[nodiscard]] bool has_frameworks_steps() const {
     return kernels[frameworks_steps].launches >= fewest_steps;
   }
+  // The program's own marks, or else its framework's.
+  [[nodiscard]] const kernel_row& marks() const {
+    return kernels[has_marks() ? marked_steps : frameworks_steps];
+  }
 
   // How often a row had run by the end of a bucket. The open one ends now.
   [[nodiscard]] std::int64_t count_by(kernel_id row, std::uint32_t bucket) const {

@@ -9,9 +9,10 @@ constexpr std::int64_t largest_tried = std::int64_t{1} << 50;
 // The search makes up to a hundred runs, and the param may be a count of steps.
 constexpr std::int64_t operations_per_run = 2'000'000;
 
-class search {
+class trial_runs {
  public:
-  search(const case_file& file, param_values variant, std::string param, const model_profile& card)
+  trial_runs(const case_file& file, param_values variant, std::string param,
+             const model_profile& card)
       : file_(file), variant_(std::move(variant)), param_(std::move(param)), card_(card) {}
 
   // None where the script cannot run: small values may give negative sizes, and large ones
@@ -73,7 +74,7 @@ double room_for(const fit_wish& wish, const model_profile& card) {
 
 fit_answer fit(const case_file& file, param_values variant, const std::string& param,
                const model_profile& card, double bytes) {
-  search runs(file, std::move(variant), param, card);
+  trial_runs runs(file, std::move(variant), param, card);
   std::int64_t low = 1;
   std::optional<measured_run> best = runs.attempt(low);
   while (!best && low < largest_tried) best = runs.attempt(low *= 2);

@@ -9,7 +9,7 @@ namespace {
 
 using variable_map = std::map<std::string, std::string>;
 
-std::string value_of(const variable_map& variables, const char* name) {
+std::string variable_in(const variable_map& variables, const char* name) {
   const auto given = variables.find(name);
   return given != variables.end() ? given->second : std::string(environment(name));
 }
@@ -24,8 +24,8 @@ void add_kokkos_tool(variable_map& variables) {
   const bool is_declined =
       variables.contains(kokkos_tools_variable) && variables[kokkos_tools_variable].empty();
   if (is_declined) return;
-  const std::string older = value_of(variables, older_variable);
-  const std::string newer = value_of(variables, kokkos_tools_variable);
+  const std::string older = variable_in(variables, older_variable);
+  const std::string newer = variable_in(variables, kokkos_tools_variable);
   const std::string tools = put_first(watcher_library(), ';', newer.empty() ? older : newer);
   variables[kokkos_tools_variable] = tools;
   if (!older.empty()) variables[older_variable] = tools;
@@ -43,7 +43,7 @@ void add_ways_in(variable_map& variables) {
   variables[cuda_injection_variable] = variables[nvtx_injection_variable] = watcher_library();
   add_kokkos_tool(variables);
   variables["PYTHONPATH"] = put_first(watcher_library().parent_path() / "vramledger/python", ':',
-                                      value_of(variables, "PYTHONPATH"));
+                                      variable_in(variables, "PYTHONPATH"));
 }
 
 }  // namespace vramledger

@@ -82,12 +82,12 @@ bool is_listed(unsigned pid, const std::vector<nvml_card::process>& processes) {
 }  // namespace
 
 std::string format_uuid(const char* bytes, std::string_view card_name) {
-  constexpr std::string_view digits = "0123456789abcdef";
+  constexpr std::string_view hex_digits = "0123456789abcdef";
   std::string text = card_name.find(" MIG ") != std::string_view::npos ? "MIG" : "GPU";
   for (int index = 0; index < 16; ++index) {
     if (index == 0 || index == 4 || index == 6 || index == 8 || index == 10) text += '-';
     const auto byte = static_cast<unsigned char>(bytes[index]);
-    text += {digits[byte / 16], digits[byte % 16]};
+    text += {hex_digits[byte / 16], hex_digits[byte % 16]};
   }
   return text;
 }

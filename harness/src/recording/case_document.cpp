@@ -15,11 +15,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array script_keys{"define", "setup", "step", "teardown"};
+constexpr std::array recorded_keys{"define", "setup", "step", "teardown"};
 
 // Of what the keys mean, so that a formatter may lay them out anew.
 std::string checksum_of(const json_object_text& root, bool with_counted) {
-  std::vector<std::string> keys(script_keys.begin(), script_keys.end());
+  std::vector<std::string> keys(recorded_keys.begin(), recorded_keys.end());
   if (with_counted) keys.emplace_back("counted");
   std::uint64_t hash = stable_hash("");
   for (const std::string& key : keys) {
@@ -217,7 +217,7 @@ std::string case_document::with(recording made, const writing_options& options) 
     set_or_erase(root, "counted", terms.empty() ? "" : object_json(terms, 1));
   }
   const member_list script = script_keys_of(made.script);
-  for (const char* key : script_keys) {
+  for (const char* key : recorded_keys) {
     const auto value = std::ranges::find(script, key, &member_list::value_type::first);
     if (root.has_comment_in(key)) root.set(key, "null");  // which only --force gets to
     set_or_erase(root, key, value == script.end() ? "" : value->second);

@@ -19,11 +19,11 @@ constexpr std::size_t most_candidates = 64;
 // Which ones those were does not count, since a cache may free its blocks in any order.
 using landmark = std::pair<run_phase, token>;
 
-struct stretch {
+struct stretch_of_run {
   run_phase phase = run_phase::setup;
   std::ptrdiff_t landmarks_in_all = 0;  // which tells a rare step from a usual one
   std::ptrdiff_t landmarks_passed = 0;
-  auto operator<=>(const stretch&) const = default;
+  auto operator<=>(const stretch_of_run&) const = default;
 };
 
 // The setup, one step, or the teardown.
@@ -79,7 +79,7 @@ std::set<landmark> landmarks_of(const run_set& all) {
 // The highest level of each stretch, and last that of each whole run.
 std::vector<candidate> candidates_in(const run_set& all) {
   const std::set<landmark> landmarks = landmarks_of(all);
-  std::map<stretch, std::vector<level_at>> highest;
+  std::map<stretch_of_run, std::vector<level_at>> highest;
   candidate peaks{.levels = std::vector<level_at>(all.runs.size())};
   for (std::size_t run = 0; run < all.runs.size(); ++run) {
     const block_trace& trace = all.runs[run].trace;
@@ -89,7 +89,7 @@ std::vector<candidate> candidates_in(const run_set& all) {
       const auto is_landmark = [&](const trace_event& change) {
         return landmarks.contains({part.phase, token_of(change)});
       };
-      stretch here{part.phase, std::ranges::count_if(part.events, is_landmark)};
+      stretch_of_run here{part.phase, std::ranges::count_if(part.events, is_landmark)};
       for (const trace_event& change : part.events) {
         if (all.sites[change.site].origin.kind != memory_kind::pinned) level += change.bytes;
         if (is_landmark(change)) ++here.landmarks_passed;

@@ -12,7 +12,7 @@
 namespace vramledger {
 namespace {
 
-using holdings = std::vector<std::vector<std::int64_t>>;  // bytes, by line and then by run
+using line_bytes = std::vector<std::vector<std::int64_t>>;  // bytes, by line and then by run
 
 class outline_drafter {
  public:
@@ -29,8 +29,8 @@ class outline_drafter {
 
   draft run() {
     const std::vector<high_moment> moments = high_moments_of(all_);
-    holdings kept = kept_between_steps();
-    std::vector<holdings> held;
+    line_bytes kept = kept_between_steps();
+    std::vector<line_bytes> held;
     for (const high_moment& moment : moments) {
       held.push_back(held_at(moment));
       if (moment.phase == run_phase::step)
@@ -62,18 +62,18 @@ class outline_drafter {
 
  private:
   template <class Operation>
-  static void combine(holdings& into, const holdings& other, Operation operation) {
+  static void combine(line_bytes& into, const line_bytes& other, Operation operation) {
     for (std::size_t line = 0; line < into.size(); ++line)
       std::ranges::transform(into[line], other[line], into[line].begin(), operation);
   }
 
-  [[nodiscard]] holdings nothing() const {
+  [[nodiscard]] line_bytes nothing() const {
     return {lines_.size(), std::vector<std::int64_t>(all_.runs.size())};
   }
 
   // As the gate measures growth. Only what grows in every run counts.
-  [[nodiscard]] holdings lost_in_a_step() const {
-    holdings lost = nothing();
+  [[nodiscard]] line_bytes lost_in_a_step() const {
+    line_bytes lost = nothing();
     for (std::size_t line = 0; line < lines_.size() && all_.has_steps(); ++line) {
       const trace_site& origin = lines_[line]->origin;
       for (std::size_t run = 0; run < all_.runs.size(); ++run) {
@@ -98,8 +98,8 @@ class outline_drafter {
   }
 
   // Each line's lowest level in the later half of the steps.
-  [[nodiscard]] holdings kept_between_steps() const {
-    holdings kept = nothing();
+  [[nodiscard]] line_bytes kept_between_steps() const {
+    line_bytes kept = nothing();
     for (std::size_t run = 0; run < all_.runs.size() && all_.has_steps(); ++run) {
       const block_trace& trace = all_.runs[run].trace;
       std::vector<std::int64_t> levels(lines_.size());
@@ -115,8 +115,8 @@ class outline_drafter {
     return kept;
   }
 
-  [[nodiscard]] holdings held_at(const high_moment& moment) const {
-    holdings held = nothing();
+  [[nodiscard]] line_bytes held_at(const high_moment& moment) const {
+    line_bytes held = nothing();
     for (std::size_t run = 0; run < all_.runs.size(); ++run) {
       const auto so_far = std::span(all_.runs[run].trace.events).first(moment.events[run] + 1);
       for (const trace_event& change : so_far)
@@ -128,7 +128,7 @@ class outline_drafter {
   }
 
   // Each gets a name that no earlier call has given out and kept.
-  draft_ops allocations_of(const holdings& bytes) {
+  draft_ops allocations_of(const line_bytes& bytes) {
     draft_ops ops;
     for (std::size_t line = 0; line < lines_.size(); ++line) {
       if (std::ranges::max(bytes[line]) == 0 || lines_[line]->origin.kind == memory_kind::pinned)
@@ -142,7 +142,7 @@ class outline_drafter {
     return ops;
   }
 
-  void add_moment(draft_ops& ops, const high_moment& moment, const holdings& bytes) {
+  void add_moment(draft_ops& ops, const high_moment& moment, const line_bytes& bytes) {
     const std::map<std::string, int> names_in_use = namesakes_;
     draft_op range{.what = draft_op::verb::range, .is_scoped = true, .body = allocations_of(bytes)};
     namesakes_ = names_in_use;
@@ -162,7 +162,7 @@ class outline_drafter {
   formula_chooser& formulas_;
   std::vector<const array_site*> lines_;  // one site of each
   std::vector<std::size_t> line_of_site_;
-  holdings lost_;
+  line_bytes lost_;
   std::map<std::string, int> namesakes_;
 };
 

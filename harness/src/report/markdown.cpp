@@ -17,14 +17,6 @@ constexpr std::size_t longest_text = 600;
 constexpr std::size_t cases_in_detail = 30;
 constexpr std::size_t rows_shown = causes_named;
 
-std::string shortened(std::string_view text) {
-  if (text.size() <= longest_text) return std::string(text);
-  std::size_t end = longest_text;
-  const auto continues_a_character = [](char byte) { return (byte & 0xc0) == 0x80; };
-  while (end > 0 && continues_a_character(text[end])) --end;
-  return std::string(text.substr(0, end)) + "...";
-}
-
 bool append_if_it_fits(std::string& text, const std::string& more, std::size_t most) {
   if (text.size() + more.size() > most) return false;
   text += more;
@@ -33,7 +25,7 @@ bool append_if_it_fits(std::string& text, const std::string& more, std::size_t m
 
 std::string escape_markdown(std::string_view text) {
   std::string escaped;
-  for (const char letter : escape_markup(shortened(text))) {
+  for (const char letter : escape_markup(shortened(text, longest_text))) {
     if (std::string_view("\\`*_[]|~#!$").find(letter) != std::string_view::npos) escaped += '\\';
     // An entity keeps a name from mentioning a user.
     escaped += letter == '@' ? "&#64;" : std::string(1, letter);

@@ -17,7 +17,7 @@ std::string bytes_or_unknown(const figure& value) {
   return value ? format_bytes(*value) : "unknown";
 }
 
-std::string describe(const blind_pool& pool) {
+std::string blind_pool_text(const blind_pool& pool) {
   const std::string text =
       fmt::format("blind inside {}'s pool, {:.0f}% of the memory", pool.name, 100 * pool.share);
   if (pool.is_accepted) return text + ", as accepted";
@@ -90,7 +90,7 @@ std::vector<std::string> scope_of(const measured_run& run) {
     parts.push_back(fmt::format("{}, {}by the kernel {}", count_of(run.figures.steps, "step"),
                                 kernel->was_found ? "found " : "", kernel->name));
   }
-  for (const blind_pool& pool : run.blind_pools) parts.push_back(describe(pool));
+  for (const blind_pool& pool : run.blind_pools) parts.push_back(blind_pool_text(pool));
   return parts;
 }
 

@@ -8,17 +8,16 @@
 namespace vramledger {
 namespace {
 
-constexpr std::size_t most_lines = 512;
-constexpr std::size_t none = std::string::npos;
+constexpr std::size_t longest_list_in_lines = 512;
 constexpr const char* spaces = " \t\r\n";
 
 // Every line stays where it was.
 std::string without_comments(std::string text) {
-  for (std::size_t at = text.find('/'); at != none; at = text.find('/', at + 1)) {
+  for (std::size_t at = text.find('/'); at != std::string::npos; at = text.find('/', at + 1)) {
     const bool is_block = text[at + 1] == '*';
     if (!is_block && text[at + 1] != '/') continue;
     const std::size_t close = text.find(is_block ? "*/" : "\n", at + 2);
-    const std::size_t end = close == none ? text.size() : close + (is_block ? 2 : 0);
+    const std::size_t end = close == std::string::npos ? text.size() : close + (is_block ? 2 : 0);
     for (; at < end; ++at) text[at] = text[at] == '\n' ? '\n' : ' ';
     --at;
   }
@@ -32,7 +31,7 @@ std::size_t end_of_brackets(const std::string& text, std::size_t open) {
     if (text[at] == '(' || text[at] == '{') ++depth;
     if ((text[at] == ')' || text[at] == '}') && --depth == 0) return at + 1;
   }
-  return none;
+  return std::string::npos;
 }
 
 std::string without(std::string text, std::string_view letters) {
@@ -98,19 +97,19 @@ class matcher {
 
 std::vector<initializer> initializers_at(std::span<const std::string> lines, int first_line) {
   const std::string text =
-      without_comments(join(lines.first(std::min(lines.size(), most_lines)), "\n"));
+      without_comments(join(lines.first(std::min(lines.size(), longest_list_in_lines)), "\n"));
   const std::size_t parameters = text.find('(');
   if (parameters > text.find('\n')) return {};
   std::size_t at = text.find_first_of(":;{,()", end_of_brackets(text, parameters));
-  if (at == none || text[at] != ':') return {};
+  if (at == std::string::npos || text[at] != ':') return {};
 
   std::vector<initializer> list;
-  while (at != none && text[at] != '{') {
+  while (at != std::string::npos && text[at] != '{') {
     const std::size_t start = text.find_first_not_of(spaces, at + 1);
     const std::size_t open = text.find_first_of("({", start);
     const std::size_t end = end_of_brackets(text, open);
     at = text.find_first_not_of(spaces, end);
-    if (at == none || (text[at] != ',' && text[at] != '{')) return {};
+    if (at == std::string::npos || (text[at] != ',' && text[at] != '{')) return {};
     std::string arguments = without(text.substr(open + 1, end - open - 2), spaces);
     if (only_keeps_a_value(text.substr(start, open - start), arguments)) continue;
     const auto lines_before = std::ranges::count(std::string_view(text).substr(0, start), '\n');

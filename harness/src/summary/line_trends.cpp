@@ -83,7 +83,7 @@ std::string range_of_both(const std::string& some, const std::string& other) {
 }
 
 bool is_leaking(const site_figures* line) {
-  return line->group.trend->kind == trend_kind::leak;
+  return is_a_leak(line->group.trend);
 }
 
 // When the table of ranges is full, a leak in ranges of ever new names goes on in their parent.

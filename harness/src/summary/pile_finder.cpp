@@ -155,9 +155,7 @@ struct kernels_beside {
 // Null if the pile lies outside all steps that the program or its framework marks.
 const kernel_row* marks_beside(const clock_state& clock, const pile_span& span) {
   if (!clock.has_marks() && !clock.has_frameworks_steps()) return nullptr;
-  const kernel_row& marks =
-      clock.kernels[clock.has_marks() ? clock_state::marked_steps : clock_state::frameworks_steps];
-  return span.overlaps(marks) ? &marks : nullptr;
+  return span.overlaps(clock.marks()) ? &clock.marks() : nullptr;
 }
 
 bool has_blocks_of_several_sizes(moments pile) {

@@ -8,7 +8,7 @@ namespace vramledger {
 namespace {
 
 bool leaks_by_itself(const site_figures& site) {
-  return site.group.trend && site.group.trend->kind == trend_kind::leak;
+  return is_a_leak(site.group.trend);
 }
 
 block_habit habit_of(const site_figures& site) {

@@ -9,7 +9,7 @@
 namespace vramledger {
 namespace {
 
-constexpr std::size_t longest_text = 160;
+constexpr std::size_t longest_source_text = 160;
 
 std::vector<std::string> lines_of(const std::string& file) {
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
@@ -35,13 +35,6 @@ std::string with_single_spaces(std::string_view line) {
   return text;
 }
 
-std::string cut_between_characters(std::string text) {
-  if (text.size() <= longest_text) return text;
-  std::size_t end = longest_text;
-  while (end > 0 && (static_cast<unsigned char>(text[end]) & 0xc0U) == 0x80U) --end;
-  return text.substr(0, end) + "...";
-}
-
 }  // namespace
 
 std::span<const std::string> source_files::lines_from(const std::string& file, int line) {
@@ -52,7 +45,7 @@ std::span<const std::string> source_files::lines_from(const std::string& file, i
 }
 
 std::string as_shown(std::string_view source) {
-  return stored_form_of(cut_between_characters(with_single_spaces(source)));
+  return stored_form_of(shortened(with_single_spaces(source), longest_source_text));
 }
 
 bool is_newer_than(const std::string& file, const std::string& other) {

@@ -148,8 +148,7 @@ step_history history_of_loop(const clock_state& clock, const kernel_loop& loop, 
 
 // While marked steps repeat, only a graph's kernels are heard.
 bool was_heard_throughout(const clock_state& clock, const kernel_loop& loop) {
-  const kernel_row& marks =
-      clock.kernels[clock.has_marks() ? clock_state::marked_steps : clock_state::frameworks_steps];
+  const kernel_row& marks = clock.marks();
   return clock.has_been_deaf == 0 || loop.first > marks.last || loop.turns + 1 >= marks.launches;
 }
 

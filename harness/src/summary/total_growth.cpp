@@ -10,7 +10,7 @@ bool keeps_growing(const block_group& group) {
 }
 
 bool leaks(const block_group& group) {
-  return group.trend && group.trend->kind == trend_kind::leak && !group.suppressed;
+  return is_a_leak(group.trend) && !group.suppressed;
 }
 
 // The total's figures, and the same net of what is set aside.

@@ -137,11 +137,15 @@ std::string printable(std::string_view any_bytes) {
   return shown;
 }
 
+std::string shortened(std::string_view text, std::size_t most_bytes) {
+  if (text.size() <= most_bytes) return std::string(text);
+  const auto continues_a_character = [](char byte) { return (byte & 0xc0) == 0x80; };
+  while (most_bytes > 0 && continues_a_character(text[most_bytes])) --most_bytes;
+  return std::string(text.substr(0, most_bytes)) + "...";
+}
+
 std::string quote(std::string_view text) {
-  std::size_t length = std::min<std::size_t>(text.size(), 120);
-  while (length > 0 && length < text.size() && (text[length] & 0xc0) == 0x80) --length;
-  return fmt::format("\"{}{}\"", printable(text.substr(0, length)),
-                     length < text.size() ? "..." : "");
+  return fmt::format("\"{}\"", printable(shortened(text, 120)));
 }
 
 std::string shell_word(std::string_view text) {

@@ -47,6 +47,9 @@ std::string stored_form_of(std::string_view text);
 // break a line.
 std::string printable(std::string_view any_bytes);
 
+// A longer text is cut between two characters, and ends in "...".
+std::string shortened(std::string_view text, std::size_t most_bytes);
+
 // Printable, in quotes, and cut short if long.
 std::string quote(std::string_view text);
 
