@@ -11,6 +11,7 @@ option(VRAMLEDGER_BUILD_BENCHMARKS "Build the benchmarks" ${VRAMLEDGER_BUILD_TES
 option(VRAMLEDGER_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
 option(VRAMLEDGER_WERROR "Treat warnings as errors" OFF)
 option(VRAMLEDGER_UNITY "Compile each folder as one unit, which is three times as fast" ON)
+option(VRAMLEDGER_JOIN_FOLDERS "Compile several folders as one unit: quicker from scratch, but blind to a wrong include" OFF)
 set(VRAMLEDGER_MARKERS nvtx CACHE STRING "Where the library's ranges go: nvtx or roctx")
 set(VRAMLEDGER_SANITIZE "" CACHE STRING "For -fsanitize=, such as address,undefined")
 set(VRAMLEDGER_FUZZ_SECONDS "" CACHE STRING "With Clang: build the fuzzers, and run each this long as a test")

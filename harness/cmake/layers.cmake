@@ -25,6 +25,26 @@ function(vramledger_add_layer folder)
   endif()
 endfunction()
 
+# Moves the files of several layers into one unit, which parses the headers and instantiates the
+# templates that they share once. Each layer stays, as an empty library that links that unit.
+function(vramledger_join_layers name)
+  set(joined vramledger_joined_${name})
+  add_library(${joined} STATIC)
+  file(CONFIGURE OUTPUT empty.c CONTENT "")
+  list(TRANSFORM ARGN PREPEND vramledger_ OUTPUT_VARIABLE layers)
+  foreach(layer IN LISTS layers)
+    if(TARGET ${layer})
+      foreach(property IN ITEMS SOURCES COMPILE_DEFINITIONS COMPILE_OPTIONS LINK_LIBRARIES)
+        get_property(values TARGET ${layer} PROPERTY ${property})
+        set_property(TARGET ${joined} APPEND PROPERTY ${property} ${values})
+      endforeach()
+      set_property(TARGET ${layer} PROPERTY SOURCES empty.c)
+      target_link_libraries(${joined} PRIVATE ${layer})
+      target_link_libraries(${layer} PRIVATE ${joined})
+    endif()
+  endforeach()
+endfunction()
+
 # Sets `result` to a folder in which "FOLDER/file.hpp" is found, and nothing else.
 function(vramledger_make_include_root result folder)
   string(REPLACE / _ name "${folder}")

@@ -26,17 +26,20 @@ add_compile_options(
   # GCC 12 and 13 see these inside the standard library's strings, optionals and vectors.
   "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict;-Wno-maybe-uninitialized>"
   "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${VRAMLEDGER_WERROR}>>:-Werror>")
+set(ignorelist "${CMAKE_CURRENT_LIST_DIR}/sanitizer-ignorelist.txt")
 if(VRAMLEDGER_SANITIZE)
-  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${VRAMLEDGER_SANITIZE};-fno-sanitize-recover=all>")
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${VRAMLEDGER_SANITIZE};-fno-sanitize-recover=all>"
+                      "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:-fsanitize-ignorelist=${ignorelist}>")
   add_link_options("$<$<LINK_LANGUAGE:CXX>:-fsanitize=${VRAMLEDGER_SANITIZE}>")
 endif()
 
 if(VRAMLEDGER_FUZZ_SECONDS)
-  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=fuzzer-no-link>")
   add_link_options(-fsanitize=fuzzer-no-link)
+  # For harness/src alone: a branch in a test leads a fuzzer nowhere.
+  set(VRAMLEDGER_FUZZ_OPTIONS -fsanitize=fuzzer-no-link "-fsanitize-coverage-ignorelist=${ignorelist}")
   # To trace each comparison slows every test of the build, and pays only in a long run of the fuzzers.
   if(VRAMLEDGER_FUZZ_SECONDS LESS 60)
-    add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fno-sanitize-coverage=trace-cmp,stack-depth,indirect-calls>")
+    list(APPEND VRAMLEDGER_FUZZ_OPTIONS -fno-sanitize-coverage=trace-cmp,stack-depth,indirect-calls)
   endif()
 endif()
 

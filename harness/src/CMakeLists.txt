@@ -1,3 +1,5 @@
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${VRAMLEDGER_FUZZ_OPTIONS}>")
+
 file(GLOB profiles CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/harness/profiles/*.json")
 vramledger_embed(embedded_profiles ${profiles})
 vramledger_embed(embedded_style "${CMAKE_CURRENT_SOURCE_DIR}/report/report.css")
@@ -129,12 +131,6 @@ target_compile_definitions(vramledger_cli PRIVATE
 foreach(layer IN ITEMS cli commands gate history measure recording report)
   target_compile_options(vramledger_${layer} PRIVATE "$<$<CONFIG:Release>:-O1>")
 endforeach()
-# These cast no pointers, and ASan catches a null one. To check each use of one takes a quarter of the time.
-if(VRAMLEDGER_SANITIZE MATCHES undefined)
-  foreach(layer IN ITEMS cli commands formulas gate history recording report script support)
-    target_compile_options(vramledger_${layer} PRIVATE -fno-sanitize=null,alignment,vptr)
-  endforeach()
-endif()
 if(TARGET vramledger_watch)
   add_dependencies(vramledger_cli vramledger_watch)
 endif()
@@ -144,10 +140,10 @@ if(TARGET vramledger_watch)
 endif()
 add_subdirectory(library)
 
-# No fuzzer reaches these, and to count their branches takes a sixth of the time.
-foreach(layer IN ITEMS assert cli commands formulas history recording sources_cuda sources_kokkos sources_library
-                       sources_nvtx sources_python sources_pytorch watcher)
-  if(VRAMLEDGER_FUZZ_SECONDS AND TARGET vramledger_${layer})
-    target_compile_options(vramledger_${layer} PRIVATE -fno-sanitize=fuzzer-no-link)
-  endif()
-endforeach()
+if(VRAMLEDGER_JOIN_FOLDERS)
+  # Each of the four is what some part of the product needs beyond those before it.
+  vramledger_join_layers(core data catalog ledger contract record nvml symbols)
+  vramledger_join_layers(watching watcher sources_cuda sources_library sources_nvtx sources_python)
+  vramledger_join_layers(devices support expression device)
+  vramledger_join_layers(launcher script summary measure formulas recording gate report history commands)
+endif()
