@@ -117,18 +117,19 @@ vramledger_add_layer(report
 vramledger_add_layer(history FILES git_revisions history history_page history_tables history_words USES report)
 
 vramledger_add_layer(cli TARGET commands
-  FILES baseline_update console ctest_script device_request exec fit gpu_turn history json_files listings orphans outputs program_flags
-        record report run selection suite update update_hint worker
+  FILES baseline_update command_line console ctest_script device_request exec fit gpu_turn history json_files listings
+        orphans outputs program_flags record report run selection suite update update_hint worker
   USES history recording report)
+target_link_libraries(vramledger_commands PRIVATE CLI11::CLI11)
 add_executable(vramledger_cli cli/main.cpp symbols/module_listing.cpp)
 target_link_options(vramledger_cli PRIVATE LINKER:--wrap=dl_iterate_phdr)
 add_executable(vramledger::cli ALIAS vramledger_cli)
 set_target_properties(vramledger_cli PROPERTIES OUTPUT_NAME vramledger EXPORT_NAME cli)
-target_link_libraries(vramledger_cli PRIVATE vramledger_commands CLI11::CLI11)
+target_link_libraries(vramledger_cli PRIVATE vramledger_commands)
 target_compile_definitions(vramledger_cli PRIVATE
   "VRAMLEDGER_VERSION_TEXT=\"vramledger ${PROJECT_VERSION} ($<IF:$<BOOL:${VRAMLEDGER_HAS_CUDA}>,CUDA ${CUDAToolkit_VERSION},no CUDA toolkit: the model device alone>)\"")
 # These spend their time waiting for other code, and to optimise them fully takes most of a minute.
-foreach(layer IN ITEMS cli commands gate history measure recording report)
+foreach(layer IN ITEMS commands gate history measure recording report)
   target_compile_options(vramledger_${layer} PRIVATE "$<$<CONFIG:Release>:-O1>")
 endforeach()
 if(TARGET vramledger_watch)
