@@ -7,16 +7,25 @@ set(stand_in_folder "${PROJECT_BINARY_DIR}/stand-in")
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-O0>")
 add_link_options(LINKER:--enable-new-dtags)  # so that LD_LIBRARY_PATH can put the stand-in first
 
-file(GLOB always CONFIGURE_DEPENDS unit/*_test.cpp command/*_test.cpp)
-add_executable(unit_tests support/sandbox.cpp ${always})
-set(test_programs unit_tests)
-string(COMPARE NOTEQUAL "${VRAMLEDGER_SANITIZE}" "" sanitized)
 add_library(faults MODULE support/faults.cpp)
 target_compile_options(faults PRIVATE -fno-sanitize=all -U_FORTIFY_SOURCE)
 target_link_options(faults PRIVATE -fno-sanitize=all)
-target_compile_definitions(unit_tests PRIVATE
+
+file(GLOB always CONFIGURE_DEPENDS unit/*_test.cpp command/*_test.cpp)
+add_executable(vramledger_tests support/sandbox.cpp ${always})
+target_include_directories(vramledger_tests PRIVATE .)
+target_link_libraries(vramledger_tests PRIVATE vramledger_commands vramledger_watcher vramledger GTest::gmock GTest::gtest_main)
+target_link_options(vramledger_tests PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-fno-lto>")
+string(COMPARE NOTEQUAL "${VRAMLEDGER_SANITIZE}" "" sanitized)
+target_compile_definitions(vramledger_tests PRIVATE
+  VRAMLEDGER_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" VRAMLEDGER_PROGRAM_FOLDER="${PROJECT_BINARY_DIR}/bin"
+  VRAMLEDGER_STAND_IN_FOLDER="${stand_in_folder}" VRAMLEDGER_LIBRARY_FILE="$<TARGET_FILE:vramledger>"
   VRAMLEDGER_FAULTS_LIBRARY="$<TARGET_FILE:faults>" VRAMLEDGER_SANITIZED=${sanitized})
-add_dependencies(unit_tests faults)
+add_dependencies(vramledger_tests faults vramledger_cli)
+if(VRAMLEDGER_FUZZ_SECONDS)
+  target_compile_options(vramledger_tests PRIVATE -fno-sanitize=undefined)
+endif()
+gtest_discover_tests(vramledger_tests TEST_FILTER "-*gpu_*.*:*/gpu" DISCOVERY_TIMEOUT 60 DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
 if(VRAMLEDGER_HAS_CUDA)
   add_subdirectory(stand_in)
@@ -25,42 +34,23 @@ if(VRAMLEDGER_HAS_CUDA)
     add_subdirectory(gpu)
   endif()
   file(GLOB with_cuda CONFIGURE_DEPENDS watch/*_test.cpp library/*_test.cpp gpu/*_test.cpp)
-  add_executable(cuda_tests support/sandbox.cpp ${with_cuda})
+  target_sources(vramledger_tests PRIVATE ${with_cuda})
   cmake_path(GET CUDAToolkit_NVCC_EXECUTABLE PARENT_PATH nvcc_folder)
-  target_compile_definitions(cuda_tests PRIVATE VRAMLEDGER_GPU_REQUIRED=$<BOOL:${VRAMLEDGER_STRICT}> VRAMLEDGER_NVCC_FOLDER="${nvcc_folder}"
-    VRAMLEDGER_CUDA_LIBRARY_FOLDER="${CUDAToolkit_LIBRARY_DIR}" VRAMLEDGER_CARDS_FILE="${CMAKE_BINARY_DIR}/vramledger-gpus.json")
+  target_compile_definitions(vramledger_tests PRIVATE
+    VRAMLEDGER_GPU_REQUIRED=$<BOOL:${VRAMLEDGER_STRICT}> VRAMLEDGER_NVCC_FOLDER="${nvcc_folder}"
+    VRAMLEDGER_CUDA_LIBRARY_FOLDER="${CUDAToolkit_LIBRARY_DIR}" VRAMLEDGER_CARDS_FILE="${CMAKE_BINARY_DIR}/vramledger-gpus.json"
+    VRAMLEDGER_ASSERTIONS_FILE="$<TARGET_FILE:vramledger_assert>")
   add_library(toy_source STATIC watch/toy_source.cpp)
   target_link_libraries(toy_source PRIVATE vramledger_watcher)
-  target_link_libraries(cuda_tests PRIVATE toy_source vramledger_toolkit)
-  target_compile_definitions(cuda_tests PRIVATE VRAMLEDGER_ASSERTIONS_FILE="$<TARGET_FILE:vramledger_assert>")
-  list(APPEND test_programs cuda_tests)
+  target_link_libraries(vramledger_tests PRIVATE toy_source vramledger_toolkit)
+  gtest_discover_tests(vramledger_tests TEST_FILTER "*gpu_*.*:*/gpu-*.whole_card*" DISCOVERY_TIMEOUT 60 DISCOVERY_MODE PRE_TEST
+                       PROPERTIES LABELS gpu)
+  gtest_discover_tests(vramledger_tests TEST_FILTER "*.whole_card*" DISCOVERY_TIMEOUT 60 DISCOVERY_MODE PRE_TEST
+                       PROPERTIES LABELS gpu RUN_SERIAL ON)
 endif()
 
 include(layers.cmake)
-
-if(VRAMLEDGER_FUZZ_SECONDS)
-  add_subdirectory(fuzz)
-endif()
-
-foreach(tests IN LISTS test_programs)
-  target_include_directories(${tests} PRIVATE .)
-  target_link_libraries(${tests} PRIVATE vramledger_commands vramledger_watcher vramledger GTest::gmock GTest::gtest_main)
-  target_compile_definitions(${tests} PRIVATE
-    VRAMLEDGER_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" VRAMLEDGER_PROGRAM_FOLDER="${PROJECT_BINARY_DIR}/bin"
-    VRAMLEDGER_STAND_IN_FOLDER="${stand_in_folder}" VRAMLEDGER_LIBRARY_FILE="$<TARGET_FILE:vramledger>")
-  add_dependencies(${tests} vramledger_cli)
-  if(VRAMLEDGER_FUZZ_SECONDS)
-    target_compile_options(${tests} PRIVATE -fno-sanitize=undefined)
-  endif()
-  gtest_discover_tests(${tests} TEST_FILTER "-*gpu_*.*:*/gpu" DISCOVERY_TIMEOUT 60 DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
-endforeach()
-
-if(VRAMLEDGER_HAS_CUDA)
-  gtest_discover_tests(cuda_tests TEST_FILTER "*gpu_*.*:*/gpu-*.whole_card*" DISCOVERY_TIMEOUT 60 DISCOVERY_MODE PRE_TEST
-                       PROPERTIES LABELS gpu)
-  gtest_discover_tests(cuda_tests TEST_FILTER "*.whole_card*" DISCOVERY_TIMEOUT 60 DISCOVERY_MODE PRE_TEST
-                       PROPERTIES LABELS gpu RUN_SERIAL ON)
-endif()
+add_subdirectory(fuzz)
 
 if(VRAMLEDGER_INSTALL)
   foreach(route IN ITEMS source archive)

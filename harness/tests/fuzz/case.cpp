@@ -6,7 +6,7 @@
 
 using namespace vramledger;
 
-extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {
+extern "C" int fuzz_case(const char* bytes, std::size_t size) {
   static const model_profile card = load_model_profile(default_model);
   case_result result;
   try {

@@ -3,7 +3,7 @@
 
 using namespace vramledger;
 
-extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {
+extern "C" int fuzz_expression(const char* bytes, std::size_t size) {
   const scope names{
       [](std::string_view name) { return name == "n" ? std::optional(INT64_MIN) : std::nullopt; },
       {"n"},

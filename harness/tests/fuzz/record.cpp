@@ -39,7 +39,7 @@ void fill(process_record& record, bool marks_steps) {
 
 }  // namespace
 
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
+extern "C" int fuzz_record(const std::uint8_t* bytes, std::size_t size) {
   const mapped<process_record> record = map_object<process_record>();
   fill(*record, size % 2 == 0);
   ledger_state& state = record->ledger;

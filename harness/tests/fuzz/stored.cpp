@@ -20,7 +20,7 @@ std::vector<case_result> read_either(std::string_view text) {
 
 }  // namespace
 
-extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {
+extern "C" int fuzz_stored(const char* bytes, std::size_t size) {
   std::vector<case_result> results;
   try {
     results = read_either({bytes, size});

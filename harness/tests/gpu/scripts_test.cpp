@@ -6,15 +6,15 @@ namespace {
 using gpu_script = on_gpu;
 
 TEST_F(gpu_script, heat_fails_when_it_leaks_or_drifts) {
-  const std::string run = "vramledger run --device cuda --json result.json";
+  const std::string judge_heat = "vramledger run --device cuda --json result.json";
   write_heat();
-  expect_exit(3, run);
+  expect_exit(3, judge_heat);
   expect_exit(0, "vramledger update --device cuda");
-  expect_exit(0, run + " --strict");
+  expect_exit(0, judge_heat + " --strict");
   EXPECT_EQ(result()["device"]["predicted"], false);
 
   write_heat(true);
-  EXPECT_THAT(expect_exit(1, run), HasSubstr("halo_buffer"));
+  EXPECT_THAT(expect_exit(1, judge_heat), HasSubstr("halo_buffer"));
   EXPECT_EQ(finding_of(result(), "growth")["value"], 32768);
   EXPECT_EQ(finding_of(result(), "growth")["range"], "step/halo");
 
@@ -22,7 +22,7 @@ TEST_F(gpu_script, heat_fails_when_it_leaks_or_drifts) {
   write("cases/heat.json",
         replaced(read("cases/heat.json"), "\"setup\": [",
                  R"("setup": [{"op": "alloc", "name": "extra", "bytes": 4096},)"));
-  expect_exit(1, run);
+  expect_exit(1, judge_heat);
   EXPECT_EQ(finding_of(result(), "drift")["value"], 4096);
 }
 
