@@ -33,6 +33,11 @@ if(VRAMLEDGER_SANITIZE)
   add_link_options("$<$<LINK_LANGUAGE:CXX>:-fsanitize=${VRAMLEDGER_SANITIZE}>")
 endif()
 
+# Until release 15, Clang compiles this check into each function and then leaves it switched off.
+if(VRAMLEDGER_SANITIZE MATCHES address AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 15)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsanitize-address-use-after-return=never>")
+endif()
+
 if(VRAMLEDGER_FUZZ_SECONDS)
   add_link_options(-fsanitize=fuzzer-no-link)
   # For harness/src alone: a branch in a test leads a fuzzer nowhere.
