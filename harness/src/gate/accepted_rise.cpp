@@ -26,8 +26,8 @@ double bytes_in_a_turn(const lasting_rise& rise) {
          std::max(rise.blocks > 0 ? std::min(rise.blocks, rise.turns) : rise.turns, 1.0);
 }
 
-double grain_of(const accepted_rise& rise, double turn) {
-  return rise.slack + 2 * turn + std::max(rise.stored, rise.expected) / 16;
+double grain_of(const accepted_rise& rise) {
+  return rise.slack + 2 * rise.turn + std::max(rise.stored, rise.expected) / 16;
 }
 
 accepted_rise by_own_clock(const owner& each, std::optional<double> by_steps) {
@@ -41,13 +41,14 @@ accepted_rise by_own_clock(const owner& each, std::optional<double> by_steps) {
   if (by_steps && each.now.bytes[number::growth] > 0 && each.before.bytes[number::growth] > 0)
     longer = std::max(longer, *by_steps);
 
-  accepted_rise rise{then.rise.bytes, then.rise.bytes * longer, now.bytes};
-  const double turn = bytes_in_a_turn(then.rise);
+  accepted_rise rise{then.rise.bytes, then.rise.bytes * longer, now.bytes,
+                     bytes_in_a_turn(then.rise)};
   const bool has_other_length = now.blocks_made != then.rise.blocks_made;
   const bool keeps_some = then.rise.blocks > 0 && then.rise.blocks != then.rise.blocks_made;
-  if (has_other_length && keeps_some) rise.slack = std::max((1 + longer) * turn, rise.expected / 8);
+  if (has_other_length && keeps_some)
+    rise.slack = std::max((1 + longer) * rise.turn, rise.expected / 8);
   if (then.sizes_vary) rise.slack += rise.expected / 4;
-  if (has_other_length || by_steps.value_or(1) != 1) rise.grain = grain_of(rise, turn);
+  if (has_other_length || by_steps.value_or(1) != 1) rise.grain = grain_of(rise);
   return rise;
 }
 
@@ -74,12 +75,12 @@ accepted_rise by_the_steps(const owner& each, double growth, const measurement& 
   const lasting_rise& found = each.now.trend->rise;
   accepted_rise rise{.stored = growth * static_cast<double>(then.steps)};
   rise.expected = rise.stored * longer;
+  rise.turn = bytes_in_a_turn(found);
   rise.found = by_steps && in_steps > 0 ? in_steps : found.bytes;
   if (by_steps == 1.0 && now.window == then.window) return rise;
   // One block more or fewer in a window is four over the run.
-  const double turn = bytes_in_a_turn(found);
-  if (growth < turn) rise.slack = 4 * turn * std::max(longer, 1.0);
-  rise.grain = grain_of(rise, turn);
+  if (growth < rise.turn) rise.slack = 4 * rise.turn * std::max(longer, 1.0);
+  rise.grain = grain_of(rise);
   return rise;
 }
 

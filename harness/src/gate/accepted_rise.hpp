@@ -10,6 +10,7 @@ struct accepted_rise {
   double stored = 0;    // bytes, over the baseline's run
   double expected = 0;  // over this run
   double found = 0;
+  double turn = 0;   // bytes by which it rises at a time
   double slack = 0;  // by which counting whole blocks may put `found` above `expected`
   double grain = 0;  // the same for one of the owner's levels; 0 in a run of the same length
 

@@ -9,6 +9,7 @@ namespace vramledger {
 namespace {
 
 constexpr double page_of_a_pool = 32 * mib;
+constexpr double widest_blur = 1.0 / 4;
 
 constexpr std::array moving_levels{number::setup, number::peak, number::left, number::steady};
 
@@ -21,6 +22,31 @@ struct level_shift {
 
 bool is_highest_at_the_peak(const holdings& held, double grain) {
   return held.at_peak >= held.bytes.or_zero(number::peak) - grain;
+}
+
+// The share of a run's steps by which its last window may miss its place, for want of cuts. Points
+// at one level are stored as one, so a gap that `period` explains is none.
+double widest_gap_in(const measurement& run, gauge measure, double period) {
+  if (run.window == 0 || !run.timeline.contains(measure)) return 0;
+  std::int64_t reached = run.steps / 2;
+  std::int64_t widest = 0;
+  for (const timeline_point& point : run.timeline.at(measure)) {
+    widest = std::max(widest, point.steps - reached);
+    reached = std::max(reached, point.steps);
+  }
+  widest = std::max(widest, run.steps - reached);
+  return std::max(static_cast<double>(widest) - period, 0.0) / static_cast<double>(run.steps);
+}
+
+// A loop has few cuts if another looked more like the step for a while.
+double blur_by_gaps(const owner& each, const accepted_rise& rise, const measurement& now,
+                    const measurement& then) {
+  const double growth = each.before.bytes.or_zero(number::growth);
+  if (growth <= 0) return 0;
+  const gauge measure = each.shown().measure;
+  const double period = std::max(1.0, rise.turn / growth);
+  return std::min(widest_gap_in(now, measure, period) + widest_gap_in(then, measure, period),
+                  widest_blur);
 }
 
 // In a run as long, the windows may still lie elsewhere by `blur`, a share of the `steps`.
@@ -172,7 +198,7 @@ std::optional<baseline> at_length_of(const measurement& now, const baseline& sto
 
   // The windows move by a step or so with the kernels around them.
   const auto steps = static_cast<double>(std::max<std::int64_t>(then.steps, 1));
-  const double blur = has_coarse_windows ? 1.0 / 4 : std::max(1 / steps, 1.0 / 32);
+  const double blur = has_coarse_windows ? widest_blur : std::max(1 / steps, 1.0 / 32);
   baseline moved = stored;
   const std::vector<owner> owners = pair_owners(now, &stored);
   gauge_figures rises;  // of `steady`, beyond what the length explains
@@ -192,7 +218,8 @@ std::optional<baseline> at_length_of(const measurement& now, const baseline& sto
     of_gauge[number::steady] = of_gauge.or_zero(number::steady) + each.change_in(number::steady);
     const std::optional<accepted_rise> rise = accepted_rise_of(each, now, stored);
     if (rise && each.now.trend->kind != trend_kind::cache) {
-      move(each, shift_for_rise(each, *rise, steps, blur));
+      const double own_blur = std::max(blur, blur_by_gaps(each, *rise, now, then));
+      move(each, shift_for_rise(each, *rise, steps, own_blur));
       if (rise->grain > 0)
         longer = std::max(longer.value_or(1), rise->expected / std::max(rise->stored, 1.0));
     } else if (has_other_windows && is_steady_by_count(each, now, then)) {

@@ -17,8 +17,7 @@ constexpr std::int64_t never = INT64_MAX;
 // How many cuts the loops get that are not the step. Any of them may yet turn out to be.
 constexpr std::int64_t cuts_of_the_runner_up = 56;
 constexpr std::int64_t cuts_of_a_side_loop = 24;
-constexpr std::int64_t cuts_of_a_past_loop = 12;
-constexpr std::size_t most_past_loops = 6;
+constexpr std::array<std::int64_t, 6> cuts_of_past_loops{48, 24, 12, 12, 12, 12};  // by weight
 // No bucket is wider than this share of the run, whatever the loops do.
 constexpr std::int64_t fewest_parts = 16;
 
@@ -159,26 +158,38 @@ void step_clock::choose_loops() {
   if (newest != loops.end() && !keeps_pace_with(newest_, *newest))
     newest_ = keeps_pace_with(steps_row(), *newest) ? all_calls : newest->kernels.front();
 
-  const auto other = std::ranges::find_if(loops, [&](const kernel_loop& loop) {
+  const auto runs_beside_steps = [&](const kernel_loop& loop) {
     return !has_stopped(loop.kernels.front()) && !keeps_pace_with(steps_row(), loop);
-  });
+  };
+  const auto other = std::ranges::find_if(loops, runs_beside_steps);
   if (other == loops.end()) {
     running_ = all_calls;
   } else if (!keeps_pace_with(running_, *other)) {
     if (has_stopped(running_) && other->first > clock_.kernels[steps_row()].last) ++later_loops_;
     running_ = other->kernels.front();
   }
+
+  // A time step may rank below both its iterations and its rare reports until the run is over.
+  const auto third = std::ranges::find_if(loops, [&](const kernel_loop& loop) {
+    return runs_beside_steps(loop) && !keeps_pace_with(running_, loop);
+  });
+  if (third == loops.end()) {
+    third_ = all_calls;
+  } else if (!keeps_pace_with(third_, *third)) {
+    third_ = third->kernels.front();
+  }
 }
 
 // The step's row comes first. With no loop at all that is `all_calls`, which gives a chart.
-std::array<step_clock::followed_row, 5> step_clock::rows_to_follow() const {
+std::array<step_clock::followed_row, 6> step_clock::rows_to_follow() const {
   const kernel_id steps = steps_row();
   const bool is_after_steps = has_stopped(steps);
-  std::array<followed_row, 5> rows{{
+  std::array<followed_row, 6> rows{{
       {steps, cut_schedule::most_of_the_steps},
       {frameworks_steps, cuts_of_a_side_loop},
       {clock_.likeliest, cuts_of_a_side_loop},
       {running_, cuts_of_the_runner_up},
+      {has_stopped(third_) ? no_row : third_, cuts_of_a_side_loop},
       {has_stopped(newest_) ? no_row : newest_, cuts_of_a_side_loop},
   }};
   for (followed_row& other : std::span(rows).subspan(1)) {
@@ -260,12 +271,12 @@ std::vector<std::uint32_t> step_clock::cuts_to_keep(std::span<const followed_row
 }
 
 void step_clock::drop_some_cuts() {
-  const std::array<followed_row, 5> followed = rows_to_follow();
+  const std::array<followed_row, 6> followed = rows_to_follow();
   std::vector<followed_row> others(followed.begin() + 1, followed.end());
   for (const kernel_loop& loop : find_loops(clock_, clock_state::fewest_steps)) {
-    const bool has_room = others.size() < followed.size() - 1 + most_past_loops;
-    if (has_room && has_stopped(loop.kernels.front()))
-      others.push_back({loop.kernels.front(), cuts_of_a_past_loop});
+    const std::size_t past = others.size() - (followed.size() - 1);
+    if (past < cuts_of_past_loops.size() && has_stopped(loop.kernels.front()))
+      others.push_back({loop.kernels.front(), cuts_of_past_loops[past]});
   }
   std::vector<std::uint32_t> kept = cuts_to_keep(others, 1);
   for (std::int64_t coarseness = 2; kept.size() > most_kept_cuts; coarseness *= 2)

@@ -67,7 +67,7 @@ class step_clock {
   [[nodiscard]] kernel_id steps_row() const;
   [[nodiscard]] bool has_stopped(kernel_id row) const;
   [[nodiscard]] bool keeps_pace_with(kernel_id row, const kernel_loop& loop) const;
-  [[nodiscard]] std::array<followed_row, 5> rows_to_follow() const;
+  [[nodiscard]] std::array<followed_row, 6> rows_to_follow() const;
   [[nodiscard]] cut_schedule schedule_of(followed_row followed, std::int64_t count) const;
   void choose_loops();
   bool review();
@@ -80,9 +80,10 @@ class step_clock {
   accounts& books_;
   std::unordered_map<std::uint64_t, symbol_rows> rows_;  // by identity
   launch_need need_;
-  std::array<followed_row, 5> followed_;
+  std::array<followed_row, 6> followed_;
   kernel_id latest_kernel_ = clock_state::all_calls;
   kernel_id running_ = clock_state::all_calls;  // of the weightiest other loop that runs now
+  kernel_id third_ = clock_state::all_calls;    // of the next one that does
   kernel_id newest_ = clock_state::all_calls;   // of the loop that began last
   stack_id newest_stack_ = no_stack;
   bool has_full_bucket_ = false;

@@ -167,7 +167,8 @@ void add_figures_by_stored_step(measured_run& result, const entry_source& source
   const std::optional<step_kernel>& own = result.figures.kernel;
   if (own && own->name == stored.name) return;
   options.namer = &stacks;
-  options.steps = history_of_step(record.ledger.clock, stored);
+  // A brief loop gives only levels, which is enough if another shows that the run is long enough.
+  options.steps = history_of_step(record.ledger.clock, stored, result.figures.window > 0);
   if (!options.steps) return;
   measurement figures = summarize(record.ledger, record.ranges, source.device, options);
   figures.paddings = result.figures.paddings;

@@ -87,6 +87,14 @@ std::optional<growth_windows> windows_in(const step_history& history, const cut_
   return windows;
 }
 
+// For a loop with too few turns or cuts to show growth. Its later half gives the levels.
+std::optional<growth_windows> one_window_in(const step_history& history) {
+  const std::int64_t length = std::max<std::int64_t>(history.steps / 6, 1);
+  const std::size_t first = edge_at(history, std::max(history.steps - 3 * length, history.warmup));
+  if (history.steps < 4 || first >= history.points.size()) return std::nullopt;
+  return growth_windows{{first, first, first, history.points.size()}, {length, length, length}};
+}
+
 // Each launch ends a step. What follows the last holds the teardown, whose low level would hide a
 // leak, and what precedes the first is the set-up.
 step_history history_of_row(const clock_state& clock, kernel_id row,
@@ -195,12 +203,17 @@ step_history history_of(const clock_state& clock, const step_search& search) {
   return history_of_calls(clock);
 }
 
-std::optional<step_history> history_of_step(const clock_state& clock, const step_kernel& step) {
-  if (step.is_the_optimizer) return history_of_optimizer(clock);
+std::optional<step_history> history_of_step(const clock_state& clock, const step_kernel& step,
+                                            bool may_be_brief) {
+  const auto with_a_window = [&](step_history history) {
+    if (!history.windows && may_be_brief) history.windows = one_window_in(history);
+    return history;
+  };
+  if (step.is_the_optimizer) return with_a_window(history_of_optimizer(clock));
   const kernel_namer names(clock);
   for (const kernel_loop& loop : find_loops(clock, 1)) {
     if (!names.is_in(loop, step.name)) continue;
-    step_history history = history_of_loop(clock, loop, step.name);
+    step_history history = with_a_window(history_of_loop(clock, loop, step.name));
     if (!was_heard_throughout(clock, loop)) history.windows.reset();
     return history;
   }

@@ -50,8 +50,10 @@ struct step_search {
 step_history history_of(const clock_state& clock, const step_search& search);
 
 // The loop that another run took for its step, however often it ran here. None if its kernel
-// did not run. It has no windows if it was too brief, or was not heard.
-std::optional<step_history> history_of_step(const clock_state& clock, const step_kernel& step);
+// did not run. It has no windows if it was not heard, or was too brief. With `may_be_brief`, four
+// turns will do.
+std::optional<step_history> history_of_step(const clock_state& clock, const step_kernel& step,
+                                            bool may_be_brief);
 
 // Each loop that is long enough to show growth, whichever of them is the step.
 std::vector<step_history> histories_of_all_loops(const clock_state& clock);

@@ -1,4 +1,6 @@
 // Finding the step in recordings of real programs, and in shapes that could mislead.
+#include <fmt/core.h>
+
 #include <set>
 #include <sstream>
 

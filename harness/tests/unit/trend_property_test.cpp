@@ -219,12 +219,13 @@ using testing::IsEmpty;
 
 class drawn_programs : public testing::Test {
  protected:
-  // VRAMLEDGER_PROGRAMS asks for more seeds.
+  // VRAMLEDGER_PROGRAMS asks for more seeds. Those that are given come in any case.
   static void for_each_program(
+      std::set<unsigned> seeds,
       const std::function<void(const drawn_program&, simulated_project&)>& test) {
     const std::string wanted(environment("VRAMLEDGER_PROGRAMS"));
-    const unsigned seeds = wanted.empty() ? 12 : std::stoul(wanted);
-    for (unsigned seed = 0; seed < seeds; ++seed) {
+    for (unsigned seed = wanted.empty() ? 12 : std::stoul(wanted); seed > 0;) seeds.insert(--seed);
+    for (const unsigned seed : seeds) {
       SCOPED_TRACE(seed);
       const drawn_program drawn(seed);
       simulated_project project;
@@ -239,7 +240,8 @@ class drawn_programs : public testing::Test {
 };
 
 TEST_F(drawn_programs, pass_with_other_counts) {
-  for_each_program([](const drawn_program& drawn, simulated_project& project) {
+  // In this one, the step ranks below two other loops for most of the run.
+  for_each_program({253}, [](const drawn_program& drawn, simulated_project& project) {
     unsigned noise = 0;
     for (const double length : {1.0, 0.75, 0.925, 1.075, 3.0})
       EXPECT_EQ(project.check(drawn.code({length, ++noise})), "pass") << length;
@@ -247,14 +249,15 @@ TEST_F(drawn_programs, pass_with_other_counts) {
 }
 
 TEST_F(drawn_programs, fail_at_any_line_that_piles_up) {
-  for_each_program([](const drawn_program& drawn, simulated_project& project) {
+  for_each_program({}, [](const drawn_program& drawn, simulated_project& project) {
     for (const std::string& line : drawn.lines())
       EXPECT_EQ(project.check(drawn.code({1.075, 1, line})), "growth " + line);
   });
 }
 
 TEST_F(drawn_programs, get_the_same_verdict_whichever_loop_is_the_step) {
-  for_each_program([](const drawn_program& drawn, simulated_project& project) {
+  // In these, the baseline's step comes early or ranks low, and so has few cuts.
+  for_each_program({131, 366, 404}, [](const drawn_program& drawn, simulated_project& project) {
     const std::vector<std::string> lines = drawn.lines();
     std::size_t turn = 0;
     for (const std::string& kernel : drawn.kernels()) {
@@ -274,7 +277,7 @@ TEST_F(drawn_programs, get_the_same_verdict_whichever_loop_is_the_step) {
 }
 
 TEST_F(drawn_programs, are_refused_for_a_leak_in_their_last_loop_whose_debt_then_scales) {
-  for_each_program([](const drawn_program& drawn, simulated_project&) {
+  for_each_program({}, [](const drawn_program& drawn, simulated_project&) {
     const std::vector<std::string> lines = drawn.lines_of_last_phase();
     for (const std::string& line : std::set{lines.front(), lines.back()}) {
       SCOPED_TRACE(line);

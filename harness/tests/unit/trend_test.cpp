@@ -350,6 +350,41 @@ TEST_F(trends, a_late_workspace_or_an_early_spike_is_the_same_in_a_run_of_anothe
   EXPECT_EQ(project_.check(running(400, 2 * mib)), "steady workspace");
 }
 
+TEST_F(trends, a_step_that_now_comes_only_four_times_still_gates_the_level_between_steps) {
+  const auto solving = [](int steps, std::int64_t carried_bytes) {
+    return program_that([=](simulated_gpu& gpu, auto& kept) {
+      kept.push_back(gpu.alloc("state", carried_bytes));
+      for (int step = 0; step < steps; ++step) {
+        time_steps(gpu, 1);
+        gpu.launch("iterate", 20);
+      }
+    });
+  };
+  ASSERT_THAT(project_.update(solving(10, mib)), IsEmpty());
+  ASSERT_EQ(project_.stored().figures.steps, 10);
+  for (const int steps : {4, 7}) {
+    EXPECT_EQ(project_.check(solving(steps, mib)), "pass") << steps;
+    EXPECT_EQ(project_.check(solving(steps, mib + 4 * kib)), "steady state") << steps;
+  }
+  EXPECT_THAT(project_.check(solving(3, mib)), testing::StartsWith("unknown"));
+}
+
+TEST_F(trends, debt_that_comes_rarely_blurs_no_level_of_a_run_as_long) {
+  const auto leaking = [](std::int64_t work_bytes) {
+    return program_that([=](simulated_gpu& gpu, auto& kept) {
+      for (int step = 0; step < 200; ++step) {
+        if (step % 20 == 5) kept.push_back(gpu.alloc("report", 4 * mib));
+        const std::uint64_t work = gpu.alloc("work", work_bytes);
+        for (const char* kernel : {"kick", "drift", "force"}) gpu.launch(kernel);
+        gpu.free(work);
+      }
+    });
+  };
+  ASSERT_THAT(project_.update(leaking(mib), true), IsEmpty());
+  EXPECT_EQ(project_.check(leaking(mib)), "pass");
+  EXPECT_EQ(project_.check(leaking(3 * mib)), "peak work");
+}
+
 TEST_F(trends, are_told_with_no_kernel_at_all) {
   const auto copying = [](bool frees) {
     return [=](simulated_gpu& gpu) {
