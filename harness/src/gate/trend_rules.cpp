@@ -1,11 +1,13 @@
 #include "gate/trend_rules.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "data/step_swing.hpp"
 #include "gate/accepted_rise.hpp"
 #include "gate/policy.hpp"
+#include "gate/workload.hpp"
 
 namespace vramledger {
 namespace {
