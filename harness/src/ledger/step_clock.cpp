@@ -158,26 +158,23 @@ void step_clock::choose_loops() {
   if (newest != loops.end() && !keeps_pace_with(newest_, *newest))
     newest_ = keeps_pace_with(steps_row(), *newest) ? all_calls : newest->kernels.front();
 
-  const auto runs_beside_steps = [&](const kernel_loop& loop) {
-    return !has_stopped(loop.kernels.front()) && !keeps_pace_with(steps_row(), loop);
+  // A row of the weightiest loop that runs now beside the steps and `other`; `kept` if that will
+  // do.
+  const auto row_beside = [&](kernel_id other, kernel_id kept) {
+    const auto loop = std::ranges::find_if(loops, [&](const kernel_loop& each) {
+      return !has_stopped(each.kernels.front()) && !keeps_pace_with(steps_row(), each) &&
+             !keeps_pace_with(other, each);
+    });
+    if (loop == loops.end()) return all_calls;
+    return keeps_pace_with(kept, *loop) ? kept : loop->kernels.front();
   };
-  const auto other = std::ranges::find_if(loops, runs_beside_steps);
-  if (other == loops.end()) {
-    running_ = all_calls;
-  } else if (!keeps_pace_with(running_, *other)) {
-    if (has_stopped(running_) && other->first > clock_.kernels[steps_row()].last) ++later_loops_;
-    running_ = other->kernels.front();
-  }
-
+  const kernel_id next = row_beside(all_calls, running_);
+  if (next != all_calls && next != running_ && has_stopped(running_) &&
+      clock_.kernels[next].first > clock_.kernels[steps_row()].last)
+    ++later_loops_;
+  running_ = next;
   // A time step may rank below both its iterations and its rare reports until the run is over.
-  const auto third = std::ranges::find_if(loops, [&](const kernel_loop& loop) {
-    return runs_beside_steps(loop) && !keeps_pace_with(running_, loop);
-  });
-  if (third == loops.end()) {
-    third_ = all_calls;
-  } else if (!keeps_pace_with(third_, *third)) {
-    third_ = third->kernels.front();
-  }
+  third_ = row_beside(running_, third_);
 }
 
 // The step's row comes first. With no loop at all that is `all_calls`, which gives a chart.
