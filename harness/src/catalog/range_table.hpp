@@ -27,7 +27,7 @@ struct range_table {
   [[nodiscard]] bool is_sound() const;
 
   std::uint8_t ran_out;  // some range found no room
-  table<range_node, limits::ranges + 1> nodes;
+  fixed_table<range_node, limits::ranges + 1> nodes;
   text_pool names;
 };
 

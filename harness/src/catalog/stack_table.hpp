@@ -50,10 +50,10 @@ struct stack_table {
            std::ranges::all_of(frames.rows(), names_a_module);
   }
 
-  table<extent, limits::stacks> stacks;
-  table<loaded_module, limits::modules> modules;
+  fixed_table<extent, limits::stacks> stacks;
+  fixed_table<loaded_module, limits::modules> modules;
   text_pool texts;
-  table<stack_frame, limits::frames> frames;
+  fixed_table<stack_frame, limits::frames> frames;
 };
 
 }  // namespace vramledger

@@ -29,7 +29,7 @@ class table_storage {
 
 // Rows are only ever added, so a row's number stays valid.
 template <class Row, std::size_t Capacity>
-class table {
+class fixed_table {
  public:
   std::uint32_t append(table_storage& storage, const Row& row) {
     if (room() == 0) throw std::length_error("a table is full");

@@ -77,7 +77,7 @@ struct clock_state {
   std::uint8_t counts_launches;
   std::uint8_t has_been_deaf;       // so kernels may have run more often than their rows say
   std::uint8_t has_replayed_steps;  // some of the framework's steps ran in a graph
-  table<kernel_row, limits::kernels> kernels;
+  fixed_table<kernel_row, limits::kernels> kernels;
   text_pool names;
 };
 

@@ -137,13 +137,13 @@ struct ledger_state {
   std::uint8_t setup_taken;
   shortages ran_out;
   refused_request refused;
-  table<counted_term, limits::counted_terms> terms;
-  table<pool_row, limits::pools * limits::devices> pools;
-  table<device_state, limits::devices> devices;
+  fixed_table<counted_term, limits::counted_terms> terms;
+  fixed_table<pool_row, limits::pools * limits::devices> pools;
+  fixed_table<device_state, limits::devices> devices;
   text_pool texts;
   clock_state clock;
-  table<account, limits::accounts> accounts;
-  table<turn_history, limits::accounts> histories;
+  fixed_table<account, limits::accounts> accounts;
+  fixed_table<turn_history, limits::accounts> histories;
 };
 
 }  // namespace vramledger

@@ -21,7 +21,7 @@ struct record_head {
   std::uint64_t signature;  // written last
   process_facts facts;
   // For each chunk of the file, which of the record it is.
-  table<std::uint16_t, most_record_chunks> chunks;
+  fixed_table<std::uint16_t, most_record_chunks> chunks;
 };
 
 struct process_record {

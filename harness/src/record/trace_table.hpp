@@ -31,7 +31,7 @@ struct trace_row {
 struct trace_table {
   std::uint8_t ran_out;
   text_pool labels;
-  table<trace_row, limits::trace_events> rows;
+  fixed_table<trace_row, limits::trace_events> rows;
 };
 
 }  // namespace vramledger
