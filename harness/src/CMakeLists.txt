@@ -20,7 +20,7 @@ endif()
 vramledger_add_layer(base)
 target_include_directories(vramledger_base SYSTEM INTERFACE "${PROJECT_BINARY_DIR}/generated")
 target_link_libraries(vramledger_base INTERFACE ${CMAKE_DL_LIBS} Threads::Threads)
-vramledger_add_layer(data FILES block_trend device_identity job_ranks measurement step_swing USES base)
+vramledger_add_layer(data FILES block_trend device_identity invocation job_ranks measurement USES base)
 vramledger_add_layer(catalog FILES counter_names range_table range_tree USES data)
 vramledger_add_layer(ledger
   FILES accounts block_table footprint imports ledger live_blocks loop_finder net_figures pool_booking pool_table
@@ -40,7 +40,7 @@ else()
 endif()
 # Sources link the watcher for its intake, and so must not get the sinks with it.
 vramledger_add_layer(watcher
-  FILES dynamic_section intake origin_finder process_watcher range_stacks scope_sink scopes stack_memo stack_store
+  FILES dynamic_section exit_status intake origin_finder process_watcher range_stacks scope_sink scopes stack_memo stack_store
         stack_traits tail_calls tensor_batch trace_sink unwinder watcher
   USES contract HIDES record symbols)
 vramledger_add_layer(sources/library FILES library_source USES watcher)
@@ -88,15 +88,16 @@ vramledger_add_layer(script
   USES catalog device expression HIDES toolkit)
 vramledger_add_layer(summary
   FILES account_figures initializer_lists joined_accounts line_trends pile_finder pool_figures resizing site_figures
-        source_files stack_naming step_history summary total_growth trace_reading turn_series wrappers
+        source_files stack_figures stack_naming step_history summary total_growth trace_reading turn_series wrappers
   USES record support symbols)
 vramledger_add_layer(measure
-  FILES blind_spots collect fit invocation program_environment program_run programs_toolkit script_run
-        size_limits step_remarks stragglers
+  FILES blind_spots collect fit invocation job_totals merged_runs program_environment program_run programs_toolkit script_run
+        size_limits step_remarks stragglers unwatched
   USES contract record script summary)
 target_compile_definitions(vramledger_measure PRIVATE VRAMLEDGER_BIN_TO_LIB="${VRAMLEDGER_BIN_TO_LIB}")
 vramledger_add_layer(formulas
   FILES conditions derived_variables estimate exact_formulas least_squares polynomial polynomial_fit rounded_products series
+        size_changes
   USES expression)
 vramledger_add_layer(recording
   FILES allocation_order arrangement array_names block_script case_document draft draft_text drivers_part formula_chooser
@@ -105,14 +106,13 @@ vramledger_add_layer(recording
   USES formulas measure)
 
 vramledger_add_layer(gate
-  FILES accepted_rise approval baseline baseline_store cause_json changes checks comparison culprits debt drift_evidence
-        figures_json finding growth_check history_allowance judge judgement knock_on leftovers numbered_ranges
-        observations owners peak_checks policy
-        pool_json program_json ranks run_length set_aside size_changes sizing_json spread tolerated trend_check
-        trend_json trend_rules workload
-  USES expression)
+  FILES accepted_rise approval baseline baseline_store culprits debt file_keys finding findings
+        growth_findings judge judgement leeway notes owners pool_rows table total_allowance trend_rows upgrade workload
+  USES formulas)
 vramledger_add_layer(report
-  FILES annotations chart html html_parts html_tables junit markdown result_json size_chart terminal wording USES gate)
+  FILES annotations changes chart html html_parts html_tables junit markdown result_json size_chart stored_words
+        terminal totals wording
+  USES gate)
 
 vramledger_add_layer(history FILES git_revisions history history_page history_tables history_words USES report)
 

@@ -19,6 +19,7 @@ _HOOKS = {
     "torch.optim.optimizer": ("pytorch", "count_steps"),
     "torch.autograd.profiler": ("pytorch", "notice_profiler"),
     "torch._inductor.compile_fx": ("inductor_padding", "follow"),
+    "multiprocessing.popen_fork": ("workers", "note_dismissals"),
     "cupy.cuda.memory_hook": ("cupy_pool", "follow"),
     "jax.numpy": ("xla_pool", "follow"),
     "numba.cuda.cudadrv.driver": ("numba_frees", "follow"),

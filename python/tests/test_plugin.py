@@ -89,10 +89,48 @@ def test_verdicts_are_the_same_in_any_order_and_under_xdist(suite):
 
 def test_a_new_test_fails_no_other(suite):
     suite.pytest(0, "--vramledger-update", "-n2")
-    report = suite.pytest(0, "--vramledger", EDITS="new", DIRECTION=-1)
+    report = suite.pytest(1, "--vramledger", EDITS="new", DIRECTION=-1)
+    assert failures_in(report) == set()
     assert "no baseline for 1 test" in report
     assert "  test_it.py::test_new" in report
-    assert failures_in(suite.pytest(1, "--vramledger-strict", EDITS="new")) == set()
+
+
+def test_a_suite_that_never_stored_a_baseline_is_checked_for_leaks_alone(suite):
+    assert "so only leaks were checked" in suite.pytest(0, "--vramledger")
+    suite.pytest(1, "--vramledger-strict")
+
+
+def test_baselines_are_found_from_any_folder_and_root(stand_in):
+    stand_in.write(
+        "tests/test_it.py",
+        "import os, torch\ndef test_it(): torch.empty(int(os.environ.get('MIB', 1)) << 20)\n",
+    )
+    for folder in ("baselines", "tests/gpu"):
+        flag = ["--vramledger-baselines", folder]
+        stand_in.pytest(0, "--vramledger-update", *flag, "tests")
+        stand_in.pytest(0, "--vramledger-strict", *flag, "tests")
+        assert "peaks at 9 MiB" in stand_in.pytest(1, "--vramledger", *flag, "tests", MIB=9)
+    stand_in.folder /= "tests"
+    stand_in.pytest(0, "--vramledger-strict")
+    assert "peaks at 9 MiB" in stand_in.pytest(1, "--vramledger", MIB=9)
+
+
+@pytest.mark.parametrize(
+    ("obstacle", "why"),
+    [
+        ({"STAND_IN_MIG": 1}, "no baseline for 1 test"),
+        ({"STAND_IN_FAULT": "rival_tool"}, "not measured"),
+        ({"STAND_IN_FAULT": "no_start", "ELSEWHERE": 1}, "the driver does not start"),
+        ({"ELSEWHERE": 1}, "took GPU memory in the baseline, and none now"),
+    ],
+)
+def test_what_was_not_compared_fails_the_run(stand_in, obstacle, why):
+    stand_in.write(
+        "test_it.py",
+        "import os, torch\ndef test_it(): 'ELSEWHERE' in os.environ or torch.empty(512)\n",
+    )
+    stand_in.pytest(0, "--vramledger-update")
+    assert why in stand_in.pytest(1, "--vramledger", **obstacle)
 
 
 def test_an_update_stores_no_leak_and_touches_no_other_baseline(suite):
@@ -156,14 +194,15 @@ def test_that_fails_by_itself():
 def test_a_pool_that_cannot_be_seen_is_not_measured(suite):
     folders = suite.variables["LD_LIBRARY_PATH"].split(":")
     suite.variables["LD_LIBRARY_PATH"] = ":".join([f"{folders[1]}/unknown", *folders])
-    report = suite.pytest(1, "--vramledger-strict", "-k", "peak or training or attribute")
-    assert "4 tests not measured: the blocks of PyTorch's pool cannot be seen" in report
+    report = suite.pytest(1, "--vramledger", "-k", "peak or training or attribute")
+    assert "4 tests not measured: " in report
+    assert "the blocks of PyTorch's pool cannot be seen" in report
     assert "4 passed" in report
 
 
 def test_with_no_gpu_it_says_that_nothing_was_measured(project):
     project.write("test_it.py", "def test_it(): pass\n")
-    for mode, code in [("--vramledger", 0), ("--vramledger-strict", 1)]:
+    for mode, code in [("--vramledger", 0), ("--vramledger-strict", 1), ("--vramledger-update", 1)]:
         report = project.pytest(code, mode, CUDA_VISIBLE_DEVICES="")
         assert "nothing was measured: there is no GPU" in report
     assert "nothing was measured" not in project.pytest(0)

@@ -43,7 +43,7 @@ def test_the_drivers_pool_is_pytorchs_under_its_async_backend(stand_in):
         "train.py",
         HEAD
         + """
-for size in range(20, 30) if has("churn") else []:
+for size in range(20, 23 if has("little") else 30) if has("churn") else []:
     torch.empty(size * MIB)
 for _ in range(40):
     torch.empty(64 * MIB)
@@ -54,8 +54,9 @@ for _ in range(40):
     )
     stand_in.variables["PYTORCH_CUDA_ALLOC_CONF"] = "backend:cudaMallocAsync"
     stand_in.watch(0, "--update")
-    assert "PyTorch: 64 MiB live and 256 MiB idle" in stand_in.watch(0, "--strict", EDITS="churn")
-    stand_in.watch(1, "--budget", "700MiB", EDITS="churn")
+    assert "64 MiB live and 64 MiB idle" in stand_in.watch(0, "--strict", EDITS="little churn")
+    stand_in.watch(1, "--budget", "620MiB", EDITS="little churn")
+    assert "the driver's pool holds 256 MiB beyond its live" in stand_in.watch(1, EDITS="churn")
     assert "via the backward pass" in stand_in.watch(1, EDITS="leak")
     assert stand_in.blamed == ("growth", "allocated", "gradient = torch.autograd.backward(4)")
 
@@ -331,7 +332,7 @@ for _ in range(40):
 def test_a_jax_that_cannot_be_sampled_runs_unchanged_and_is_blind(stand_in, obstacle):
     stand_in.write("train.py", JAX)
     assert "blind inside XLA's pool, 100%" in stand_in.watch(0, "--update", EDITS=obstacle)
-    stand_in.watch(3, "--strict", EDITS=obstacle)
+    stand_in.watch(3, EDITS=obstacle)
 
 
 def test_without_our_hooks_pytorch_is_still_seen_and_jax_is_blind(stand_in):

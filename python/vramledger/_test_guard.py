@@ -14,6 +14,7 @@ import _vramledger_hooks as hooks
 from ._native import Status, Terms, encoded
 from ._scope import Scope, await_driver, is_watching
 from ._sizes import as_bytes
+from ._test_baselines import Baselines
 from ._test_tally import Outcome, record
 
 
@@ -30,12 +31,6 @@ def _terms_of_markers(item: pytest.Item) -> Terms:
         allowed_leak=-1 if leak is True else as_bytes(leak),
         limit=-1 if limit is None else as_bytes(limit),
     )
-
-
-def _name_of(item: pytest.Item) -> str:
-    """Its id, without the group that xdist may add."""
-    before, name, _ = item.nodeid.rpartition(item.name)
-    return before + name or item.nodeid
 
 
 def _forget_earlier_tests() -> None:
@@ -58,9 +53,9 @@ def _fail(report: pytest.TestReport, message: str) -> None:
 
 
 class Guard:
-    def __init__(self, config: pytest.Config) -> None:
+    def __init__(self, config: pytest.Config, baselines: Baselines) -> None:
         self._options = config.option
-        self._baselines = os.fsencode(config.rootpath / config.option.vramledger_baselines)
+        self._baselines = baselines
         self._scope: Scope | None = None
         self._instance: object = None
         # The values of the fixtures that outlive a test, and those that are being torn down.
@@ -134,9 +129,13 @@ class Guard:
         if terms.allowed_leak >= 0:
             scope.drop_what_only_waits()
         has_allocated = scope.has_allocated()
-        if has_allocated and terms.limit < 0:
-            terms.name = encoded(_name_of(item))
-            terms.baselines = self._baselines
+        name = self._baselines.name_of(item)
+        has_ceased = not has_allocated and self._baselines.expects_memory_of(name)
+        if has_ceased and terms.limit < 0 and not self._options.vramledger_update:
+            return record(reports[-1], Outcome.CEASED)
+        if (has_allocated or has_ceased) and terms.limit < 0:
+            terms.name = encoded(name)
+            terms.baselines = os.fsencode(self._baselines.folder)
             terms.update = self._options.vramledger_update
 
         status, message = scope.judge(terms)

@@ -2,11 +2,13 @@
 
 import ctypes
 import enum
+import functools
 from collections import defaultdict
 
 import pytest
 
 from ._native import Status, library
+from ._test_baselines import Baselines
 
 _MOST_LISTED = 5
 
@@ -15,6 +17,7 @@ class Outcome(enum.Enum):
     MEASURED = enum.auto()
     NO_BASELINE = enum.auto()
     NO_MEMORY = enum.auto()
+    CEASED = enum.auto()  # it took memory in its baseline, and none in this process
     NOT_JUDGED = enum.auto()  # it failed or was skipped by itself
     UNMEASURED = enum.auto()
 
@@ -32,13 +35,28 @@ def _listed(tests: list[str]) -> list[str]:
     return [f"  {name}" for name in sorted(tests)[:_MOST_LISTED]] + more
 
 
+@functools.cache
+def _has_gpu() -> bool:
+    return bool(library().vramledger_device_count(ctypes.c_int()) == Status.OK)
+
+
+def _is_driver_broken() -> bool:
+    works_or_has_no_gpu = (0, 34, 100)  # 34 is the toolkit's stub
+    try:
+        return ctypes.CDLL("libcuda.so.1").cuInit(0) not in works_or_has_no_gpu
+    except OSError:
+        return False
+
+
 def _why_nothing_was_measured() -> str:
-    has_gpu = library().vramledger_device_count(ctypes.c_int()) == Status.OK
-    return "no test that passed took GPU memory" if has_gpu else "there is no GPU"
+    if _has_gpu():
+        return "no test that passed took GPU memory"
+    return "the driver does not start" if _is_driver_broken() else "there is no GPU"
 
 
 class Tally:
-    def __init__(self, config: pytest.Config) -> None:
+    def __init__(self, config: pytest.Config, baselines: Baselines) -> None:
+        self._baselines = baselines
         self._options = config.option
         self._is_a_worker = hasattr(config, "workerinput")
         self._tests: defaultdict[Outcome, list[str]] = defaultdict(list)
@@ -59,9 +77,24 @@ class Tally:
     def _has_gaps(self) -> bool:
         return bool(self._unmeasured or self._tests[Outcome.NO_BASELINE] or not self._measured())
 
+    def _ceased(self) -> list[str]:
+        """On a machine with no GPU the tests may well run on the CPU."""
+        return self._tests[Outcome.CEASED] if self._tests[Outcome.CEASED] and _has_gpu() else []
+
+    def _why_the_run_fails(self) -> str:
+        if self._unmeasured or self._ceased() or (not self._measured() and _is_driver_broken()):
+            return "the run fails for what was not measured"
+        if self._tests[Outcome.NO_BASELINE] and self._baselines.has_any():
+            return "the run fails for what was not compared, since this suite has baselines"
+        if self._options.vramledger_update and not self._measured():
+            return "the run fails, since nothing was stored"
+        if self._options.vramledger_strict and self._has_gaps():
+            return "--vramledger-strict fails the run for that"
+        return ""
+
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        is_strict = self._options.vramledger_strict and not self._is_a_worker
-        if is_strict and self._has_gaps() and session.exitstatus == pytest.ExitCode.OK:
+        has_passed = session.exitstatus == pytest.ExitCode.OK and not self._options.collectonly
+        if has_passed and not self._is_a_worker and self._why_the_run_fails():
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
     def _lines(self) -> list[str]:
@@ -83,11 +116,17 @@ class Tally:
             lines += _listed(new)
         for why, tests in self._unmeasured.items():
             lines += [f"{_count_of(tests)} not measured: {why}", *_listed(tests)]
-        if self._options.vramledger_strict and self._has_gaps():
-            lines.append("--vramledger-strict fails the run for that")
+        if ceased := self._ceased():
+            lines.append(
+                f"{_count_of(ceased)} took GPU memory in the baseline, and none now. A subprocess "
+                "is not measured; if the test needs none, use --vramledger-update:"
+            )
+            lines += _listed(ceased)
+        if why := self._why_the_run_fails():
+            lines.append(why)
         return lines
 
     def pytest_terminal_summary(self, terminalreporter: "pytest.TerminalReporter") -> None:
-        terminalreporter.section("vramledger", yellow=self._has_gaps())
+        terminalreporter.section("vramledger", yellow=self._has_gaps() or bool(self._ceased()))
         for line in self._lines():
             terminalreporter.write_line(line)

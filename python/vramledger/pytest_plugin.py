@@ -20,7 +20,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption(
         "--vramledger-strict",
         action="store_true",
-        help="the same, and fail if a test has no baseline or nothing can be measured",
+        help="the same, and require a GPU and baselines",
     )
     group.addoption(
         "--vramledger-baselines",
@@ -49,8 +49,10 @@ def pytest_configure(config: pytest.Config) -> None:
         "limit in place of its baseline, or lets it leak",
     )
     if _is_wanted(config.option):
+        from ._test_baselines import Baselines
         from ._test_guard import Guard
         from ._test_tally import Tally
 
-        config.pluginmanager.register(Guard(config))
-        config.pluginmanager.register(Tally(config))
+        baselines = Baselines(config)
+        config.pluginmanager.register(Guard(config, baselines))
+        config.pluginmanager.register(Tally(config, baselines))

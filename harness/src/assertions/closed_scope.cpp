@@ -22,7 +22,7 @@ scope_result result_of(const scope_view& view, bool find_lines) {
   add_shortage_faults(result.run, view.figures->ran_out);
   if (result.run.cut_short) return result;
   if (const std::string_view pool = view.process->blind_pool.view(); !pool.empty())
-    result.run.blind_pools.push_back({std::string(pool)});
+    cut_short(result.run, "the blocks of " + std::string(pool) + "'s pool cannot be seen");
 
   static std::mutex mutex;
   static symbolizer& symbols = *new symbolizer(symbols_of::this_process);
@@ -42,7 +42,7 @@ class summarized_scope final : public closed_scope {
 
   [[nodiscard]] vramledger_figures totals() const override {
     const figures& taken = result_.run.figures.taken_exact;
-    return {static_cast<int64_t>(taken.or_zero(number::peak)),
+    return {static_cast<int64_t>(taken.whole_peak().value_or(0)),
             static_cast<int64_t>(taken.or_zero(number::left)), result_.allocations,
             taken[number::growth].value_or(std::numeric_limits<double>::quiet_NaN())};
   }

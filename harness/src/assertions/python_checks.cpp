@@ -6,8 +6,7 @@
 
 #include "gate/approval.hpp"
 #include "gate/baseline_store.hpp"
-#include "gate/checks.hpp"
-#include "gate/history_allowance.hpp"
+#include "gate/judge.hpp"
 #include "report/terminal.hpp"
 #include "support/text.hpp"
 
@@ -38,34 +37,27 @@ std::vector<finding> peak_past(std::int64_t limit, std::int64_t given_away,
   return check_scope(measured, VRAMLEDGER_PEAK_AT_MOST, limit);
 }
 
-std::vector<finding> peaks_past(const baseline& stored, const python_terms& terms,
+std::vector<finding> peaks_past(const stored_baselines& stored, const python_terms& terms,
                                 measured_run run) {
-  for (const gauge measure : all_gauges) {
-    const double peak = stored.figures[measure].or_zero(number::peak);
-    const double rounding = terms.has_pytorch != 0 ? rounding_in_pool(peak) : 0;
+  for (const gauge measure : all_gauges)
     run.asked.tolerances[measure] = {tolerance::unit::absolute,
-                                     static_cast<double>(terms.given_away) + rounding};
-  }
+                                     static_cast<double>(terms.given_away)};
   run.figures.ranges.clear();
-  const reference against = reference_of(stored);
-  return of_bytes(only(check::peak, check_figures(run, &against)));
+  return of_bytes(
+      judge(run, stored, {.only = check::peak, .shares_its_pool = terms.has_pytorch != 0})
+          .findings);
 }
 
 void store(baseline_store& baselines, const measured_run& run) {
   const descriptor lock = baselines.lock();
   static_cast<void>(baselines.load_for(run));  // throws if the file is another owner's
-  baseline_store::write(
-      {{baselines.claim(run.device.profile, run.name), text_of(baseline_of(run))}});
+  replace_files({{baselines.claim(run.device.profile, run.name), text_of(baseline_of(run))}});
 }
 
 }  // namespace
 
 scope_answer judge_for_python(scope_result measured, const python_terms& terms) {
   measured_run& run = measured.run;
-  if (!run.blind_pools.empty()) {
-    return {VRAMLEDGER_UNAVAILABLE,
-            fmt::format("the blocks of {}'s pool cannot be seen", run.blind_pools.front().name)};
-  }
   std::vector<finding> findings;
   const auto add = [&](std::vector<finding> more) {
     std::ranges::move(more, std::back_inserter(findings));
@@ -79,8 +71,8 @@ scope_answer judge_for_python(scope_result measured, const python_terms& terms) 
     baseline_store baselines(terms.baselines);
     if (terms.update != 0) {
       if (findings.empty()) store(baselines, run);
-    } else if (const auto stored = baselines.load_for(run).profile) {
-      add(peaks_past(*stored, terms, run));
+    } else if (const stored_baselines stored = baselines.load_for(run); stored.profile) {
+      add(peaks_past(stored, terms, run));
     } else {
       remark = "there is no baseline";
     }

@@ -8,7 +8,6 @@
 
 #include "gate/approval.hpp"
 #include "gate/baseline_store.hpp"
-#include "gate/checks.hpp"
 #include "gate/culprits.hpp"
 #include "gate/judge.hpp"
 #include "report/terminal.hpp"
@@ -17,9 +16,8 @@
 namespace vramledger {
 namespace {
 
-std::vector<finding> leaks_of(measured_run run) {
-  run.is_program = false;  // as for a script, nothing may be left
-  return only(check::left, check_figures(run, nullptr));
+std::vector<finding> findings_of(check asked, const measured_run& run) {
+  return judge(run, {}, {.only = asked, .must_leave_nothing = true}).findings;
 }
 
 // What a library keeps at first use it keeps once. The same again is a handle that is not
@@ -46,8 +44,10 @@ measured_run without_first_use(const scope_result& measured) {
 std::vector<finding> miscount_of(const measurement& now, double counted) {
   const double gap = now.taken_exact.or_zero(number::left) - counted;
   if (gap == 0) return {};
+  const std::vector<owner> owners = pair_owners(now, nullptr);
   const culprit found =
-      gap > 0 ? culprit_finder(now).of_drift(gauge::allocated, number::left, gap, gap) : culprit{};
+      gap > 0 ? culprit_finder(owners).of_drift(gauge::allocated, number::left, gap, gap)
+              : culprit{};
   return {{check::drift, gauge::allocated, found.range, gap, 0,
            fmt::format("allocated is {} {} the counted {}", format_bytes(std::abs(gap)),
                        gap > 0 ? "above" : "below", format_bytes(counted)),
@@ -56,24 +56,20 @@ std::vector<finding> miscount_of(const measurement& now, double counted) {
 
 }  // namespace
 
-std::vector<finding> only(check raised, std::vector<finding> findings) {
-  std::erase_if(findings, [&](const finding& each) { return each.raised != raised; });
-  return findings;
-}
-
 std::vector<finding> check_scope(const scope_result& measured, vramledger_check which,
                                  std::int64_t bytes) {
   const measured_run& run = measured.run;
   switch (which) {
-    case VRAMLEDGER_NO_LEAK: return leaks_of(run);
-    case VRAMLEDGER_NO_LEAK_BUT_FIRST_USE: return leaks_of(without_first_use(measured));
-    case VRAMLEDGER_NO_GROWTH: return only(check::growth, check_figures(run, nullptr));
+    case VRAMLEDGER_NO_LEAK: return findings_of(check::left, run);
+    case VRAMLEDGER_NO_LEAK_BUT_FIRST_USE:
+      return findings_of(check::left, without_first_use(measured));
+    case VRAMLEDGER_NO_GROWTH: return findings_of(check::growth, run);
     case VRAMLEDGER_MATCHES_COUNT: return miscount_of(run.figures, static_cast<double>(bytes));
     case VRAMLEDGER_PEAK_AT_MOST: break;
   }
   measured_run budgeted = run;
   budgeted.asked.budget = static_cast<double>(bytes);
-  return check_budget(budgeted, {});
+  return findings_of(check::budget, budgeted);
 }
 
 verdict gate_scope(measured_run run, const std::string& baselines, bool update,
@@ -83,7 +79,7 @@ verdict gate_scope(measured_run run, const std::string& baselines, bool update,
   baseline_store store(baselines);
   const descriptor lock = update ? store.lock() : descriptor();
   const stored_baselines stored = store.load_for(run);
-  const case_result result{run, judge(run, stored, {.could_count = false})};
+  const case_result result{run, judge(run, stored, policy_for(run))};
   const auto& flags_needed = result.judged.update_flags;
   const bool can_be_stored = flags_needed && flags_needed->empty();
   message = render_terminal(
@@ -93,7 +89,7 @@ verdict gate_scope(measured_run run, const std::string& baselines, bool update,
 
   const approval outcome = approve(run, stored, {});
   if (outcome.refused()) return verdict::fail;
-  baseline_store::write({{store.claim(run.device.profile, run.name), text_of(*outcome.profile)}});
+  replace_files({{store.claim(run.device.profile, run.name), text_of(*outcome.profile)}});
   return verdict::pass;
 }
 

@@ -13,8 +13,6 @@ struct scope_result {
   std::int64_t allocations = 0;
 };
 
-std::vector<finding> only(check raised, std::vector<finding> findings);
-
 std::vector<finding> check_scope(const scope_result& measured, vramledger_check which,
                                  std::int64_t bytes);
 

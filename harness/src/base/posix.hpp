@@ -5,7 +5,9 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdint>
 #include <cstdlib>
+#include <ctime>
 #include <filesystem>
 #include <memory>
 #include <string>
@@ -34,6 +36,13 @@ inline std::string_view base_name(std::string_view path) {
 inline std::string own_executable() {
   std::error_code unknown;
   return std::filesystem::read_symlink("/proc/self/exe", unknown);
+}
+
+// The clock by which the kernel tells when a process started.
+inline std::int64_t nanoseconds_since_boot() {
+  timespec now{};
+  clock_gettime(CLOCK_BOOTTIME, &now);
+  return now.tv_sec * 1'000'000'000 + now.tv_nsec;
 }
 
 class descriptor {

@@ -6,8 +6,8 @@
 
 #include "cli/orphans.hpp"
 #include "gate/approval.hpp"
-#include "gate/observations.hpp"
-#include "gate/spread.hpp"
+#include "report/stored_words.hpp"
+#include "report/totals.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 
@@ -37,6 +37,11 @@ std::string remarks_on_program(const measured_run& run) {
   for (const std::string& remark : scope_of(run)) text += indented(remark);
   for (const std::string& pool : pools_of(run)) text += indented("pool: " + pool);
   for (const std::string& pile : describe_stored_piles(run.figures)) text += indented(pile);
+  if (run.figures.refused)
+    text +=
+        indented("note: the GPU ran out of memory in this run, and may then do so in later ones");
+  if (!run.death.empty())
+    text += indented("note: the process " + run.death + ", and may then do so in later runs");
   for (const std::string& note : run.notes) text += indented("note: " + note);
   return text;
 }
@@ -49,14 +54,16 @@ baseline_update::baseline_update(const options& given, const console& out, updat
 }
 
 bool baseline_update::plan(const case_result& entry, std::vector<planned_file>& files) {
-  const stored_baselines stored = store_.load(entry.run.name, entry.run);
+  const stored_baselines stored = store_.load_for(entry.run);
   approval outcome = approve(entry.run, stored, given_.approval);
   const auto consider = [&](std::string_view profile, const std::optional<baseline>& before,
-                            const std::optional<baseline>& after, const std::string& judged_by) {
+                            const std::optional<baseline>& after, const std::string& now,
+                            const std::string& judged_by) {
     if (!after) return;
     const fs::path path = store_.claim(profile, entry.run.name);
-    const std::string now = hash_of(before);
-    if (!given_.from.empty() && now != judged_by && now != hash_of(after)) {
+    const bool is_unchanged =
+        before && hash_of_baseline(text_of(*before)) == hash_of_baseline(text_of(*after));
+    if (!given_.from.empty() && now != judged_by && !is_unchanged) {
       outcome.refusals.push_back(path.string() +
                                  " has changed since this result was judged, and an old result "
                                  "must not loosen it. Run the job again");
@@ -65,10 +72,12 @@ bool baseline_update::plan(const case_result& entry, std::vector<planned_file>& 
       outcome.refusals.push_back("another of the results gives other figures for " + path.string() +
                                  ". Give results of one commit only");
     }
-    files.push_back({path, before, *after, &entry.run});
+    files.push_back({path, before, *after, &entry.run, outcome.kept});
   };
-  consider(portable_profile, stored.portable, outcome.portable, entry.judged.hashes.portable);
-  consider(entry.run.device.profile, stored.profile, outcome.profile, entry.judged.hashes.profile);
+  consider(portable_profile, stored.portable, outcome.portable, stored.hashes.portable,
+           entry.judged.hashes.portable);
+  consider(entry.run.device.profile, stored.profile, outcome.profile, stored.hashes.profile,
+           entry.judged.hashes.profile);
   if (!outcome.refused()) return true;
 
   report_ += "REFUSED  " + printable(entry.run.name) + "\n" + remarks_on_program(entry.run) +
@@ -93,12 +102,19 @@ void baseline_update::stage(const planned_file& file) {
   const std::string text = text_of(file.after);
   if (file.before && text_of(*file.before) == text) {
     unchanged_.insert(file.path);
+    for (const std::string& kept : file.kept)
+      report_ += printable("kept  " + file.after.name + ": " + kept) + "\n";
     return;
   }
   if (!texts_.try_emplace(file.path, text).second) return;
   report_ +=
       printable(fmt::format("{}  {}", file.before ? "changed" : "new", file.path.string())) + "\n";
   report_ += remarks_on_program(*file.run);
+  for (const std::string& kept : file.kept) report_ += indented("kept: " + kept);
+  if (file.before && file.before->name != file.after.name) {
+    pruned_.push_back(store_.file_of(file.run->device.profile, file.before->name));
+    report_ += indented("in place of " + pruned_.back().string());
+  }
   const size_changes resized =
       size_changes_between(file.before ? file.before->sizes : std::nullopt, file.after.sizes);
   for (const std::string& line : lines_of(resized, file.after.name)) report_ += indented(line);
@@ -111,12 +127,21 @@ void baseline_update::stage(const planned_file& file) {
   if (file.before && file.run->is_program)
     report_ += render_owner_changes(changes_by_owner(*file.run, *file.before), out_.style());
   for (const debt_entry& debt : file.after.debt) report_ += indented("debt: " + describe(debt));
-  for (const auto& [subject, rise] : file.after.tolerated) {
-    const auto [raised, measure] = subject;
-    if (!is_exact(measure)) continue;  // that comes and goes with the driver's granules
-    report_ += indented(fmt::format(
-        "tolerated: {} of {} is {}{} above its limit, which stays where it was", name_of(raised),
-        name_of(measure), format_level(measure, rise), raised == check::growth ? " a step" : ""));
+  for (const debt_entry& debt : file.before ? file.before->debt : std::vector<debt_entry>()) {
+    const auto is_the_same = [&](const debt_entry& each) {
+      return each.raised == debt.raised && each.measure == debt.measure &&
+             (each.range == debt.range || each.cause == debt.cause);
+    };
+    if (std::ranges::none_of(file.after.debt, is_the_same))
+      report_ += indented("no longer debt: " + describe(debt));
+  }
+  for (const auto& [raised, rises] : file.after.tolerated) {
+    for (const auto& [measure, rise] : rises) {
+      if (!is_exact(measure)) continue;  // that comes and goes with the driver's granules
+      report_ += indented(fmt::format(
+          "tolerated: {} of {} is {}{} above its limit, which stays where it was", name_of(raised),
+          name_of(measure), format_level(measure, rise), raised == check::growth ? " a step" : ""));
+    }
   }
 }
 
@@ -125,7 +150,7 @@ void baseline_update::add_case(std::span<const case_result> entries) {
     report_ +=
         printable(fmt::format("skipped  {}: {}", entries.front().run.name, explain(*skipped))) +
         "\n";
-    if (given_.strict && skipped != skip_reason::managed_memory) ++refused_;
+    if (given_.strict) ++refused_;
     ++skipped_;
     return;
   }
@@ -175,7 +200,7 @@ void baseline_update::prune(const std::vector<case_spec>& cases) {
 
 int baseline_update::commit() {
   if (!given_.dry_run) {
-    baseline_store::write(texts_);
+    replace_files(texts_);
     for (const fs::path& file : pruned_) fs::remove(file);
   }
   out_.print(report_);

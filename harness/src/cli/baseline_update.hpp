@@ -27,6 +27,7 @@ class baseline_update {
     std::optional<baseline> before;
     baseline after;
     const measured_run* run = nullptr;
+    std::vector<std::string> kept;
   };
 
   bool plan(const case_result& entry, std::vector<planned_file>& files);

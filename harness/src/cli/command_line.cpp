@@ -6,6 +6,7 @@
 #include "cli/commands.hpp"
 #include "cli/outputs.hpp"
 #include "cli/selection.hpp"
+#include "report/totals.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -59,9 +60,8 @@ void add_reports(CLI::App& app, options& given) {
 void add_measuring(CLI::App& app, options& given) {
   add_device(app, given);
   add_reports(app, given);
-  app.add_flag(
-      "--strict", given.strict,
-      "For GPU runners: a skip, an ungated measured, a blind pool or changed arguments is exit 3");
+  app.add_flag("--strict", given.strict,
+               "For GPU runners: require a GPU and its baselines, and allow no skip");
   app.add_flag("--allow-managed", given.allow_managed,
                "Let scripts use managed memory on a real GPU");
   app.add_flag("-v,--verbose", given.verbose,
@@ -98,9 +98,8 @@ void add_watching(CLI::App& app, exec_flags& flags) {
   add_list(app, "--wrapper", flags.wrappers,
            "A function that allocates for its callers: name their lines")
       ->type_name("GLOB");
-  add_list(
-      app, "--opaque-pool", flags.opaque_pools,
-      "Accept that this allocator reports no blocks, which --strict and record otherwise refuse")
+  add_list(app, "--opaque-pool", flags.opaque_pools,
+           "Accept that this allocator reports no blocks, which is otherwise exit 3")
       ->type_name("NAME");
   app.add_option_function<double>(
          "--timeout", [&flags](double seconds) { flags.timeout = seconds; },
@@ -139,6 +138,9 @@ void add_program(CLI::App& app, exec_flags& flags) {
   add_list(app, "--input", flags.inputs,
            "A file that the program reads; a change to it is a changed workload")
       ->type_name("FILE");
+  add_list(app, "--ignore-argument", flags.ignored_arguments,
+           "An argument that may differ from the baseline's, such as '--seed=*'")
+      ->type_name("GLOB");
   app.add_option_function<std::int64_t>(
       "--steps", [&flags](std::int64_t count) { flags.steps = count; },
       "The fewest steps that make a run");

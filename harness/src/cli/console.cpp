@@ -5,8 +5,8 @@
 #include <chrono>
 
 #include "base/posix.hpp"
-#include "gate/ranks.hpp"
 #include "report/documents.hpp"
+#include "report/totals.hpp"
 #include "support/text.hpp"
 
 namespace vramledger {

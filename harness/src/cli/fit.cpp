@@ -6,6 +6,7 @@
 #include "cli/console.hpp"
 #include "cli/device_request.hpp"
 #include "cli/selection.hpp"
+#include "report/totals.hpp"
 #include "script/values.hpp"
 
 namespace vramledger {

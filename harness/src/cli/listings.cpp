@@ -90,7 +90,7 @@ int list_command(const options& given) {
   }
   write_or_print(
       given.listing.value_or(""),
-      given.listing ? dump_json({{"version", format_version}, {"cases", entries}}) : lines);
+      given.listing ? dump_json({{"version", first_format_version}, {"cases", entries}}) : lines);
   return 0;
 }
 
@@ -101,7 +101,7 @@ int devices_command(const options& given) {
     if (is_standard_output(given.output)) return 0;
   }
   if (given.listing) {
-    json root = {{"version", format_version},
+    json root = {{"version", first_format_version},
                  {"devices", json::array()},
                  {"reason", found.gpus.empty() ? json(found.why_empty) : json()}};
     for (const gpu_properties& gpu : found.gpus) root["devices"].push_back(gpu_to_json(gpu));

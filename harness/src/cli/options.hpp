@@ -29,6 +29,7 @@ struct exec_flags {
   std::vector<std::string> wrappers;
   std::vector<std::string> inputs;
   std::vector<std::string> opaque_pools;
+  std::vector<std::string> ignored_arguments;
   std::vector<std::string> environment;
   std::string folder;
   std::vector<std::string> suppress;

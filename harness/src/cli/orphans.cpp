@@ -39,9 +39,8 @@ std::string note_on_orphans(const options& given, const baseline_store& store,
   std::vector<std::string> files;
   for (const orphan& each : orphans_in(store, cases)) files.push_back(each.file);
   if (files.empty()) return "";
-  return fmt::format(
-      "note: no case in {} owns {}. Restore the case, or delete those with update --prune",
-      join(case_paths_of(given), " "), short_list(files));
+  return fmt::format("no case in {} owns {}. Restore the case, or delete those with update --prune",
+                     join(case_paths_of(given), " "), short_list(files));
 }
 
 bool is_named_for(const case_spec& spec, const fs::path& file) {
@@ -64,7 +63,8 @@ std::vector<orphan> orphans_in(const baseline_store& store, const std::vector<ca
     try {
       const baseline stored = parse_baseline(read_file(file, limits::stored_file_bytes), file);
       const bool is_portable = file.parent_path().filename() == portable_profile;
-      if (!stored.from_exec) orphans.push_back({file, !is_portable && holds_all_gauges(stored)});
+      if (!stored.from_exec && !stored.from_scope)
+        orphans.push_back({file, !is_portable && holds_all_gauges(stored)});
     } catch (const input_error&) {
       orphans.push_back({.file = file, .is_damaged = true});
     }

@@ -11,7 +11,8 @@ program program_of(const exec_flags& flags, const std::string& command) {
                   .folder = flags.folder,
                   .step = flags.step,
                   .wrappers = flags.wrappers,
-                  .inputs = flags.inputs};
+                  .inputs = flags.inputs,
+                  .ignored_arguments = flags.ignored_arguments};
   if (flags.step.choices() > 1) {
     throw input_error(command, "--step, --step-kernel and --no-step each say what the step is",
                       "Give one of them");

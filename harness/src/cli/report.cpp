@@ -9,9 +9,9 @@
 #include "cli/update_hint.hpp"
 #include "gate/approval.hpp"
 #include "gate/baseline_store.hpp"
-#include "gate/ranks.hpp"
 #include "measure/size_limits.hpp"
 #include "report/result_json.hpp"
+#include "report/totals.hpp"
 #include "support/files.hpp"
 
 namespace vramledger {

@@ -1,6 +1,7 @@
 #include "cli/suite.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <utility>
 
@@ -9,8 +10,8 @@
 #include "cli/worker.hpp"
 #include "data/job_ranks.hpp"
 #include "device/model_device.hpp"
-#include "gate/spread.hpp"
 #include "measure/invocation.hpp"
+#include "measure/merged_runs.hpp"
 #include "measure/program_run.hpp"
 #include "measure/size_limits.hpp"
 #include "recording/recipe_run.hpp"
@@ -22,21 +23,26 @@ suite::suite(std::vector<case_spec> cases, const options& given, const console& 
     : cases_(std::move(cases)), given_(given), out_(out), request_(given), store_(given.baselines) {
   // The program that exec is given runs whatever we think of the machine, unless told otherwise.
   const bool always_runs = !given.exec.command.empty() && !given.exec.skip_without_gpu;
-  if (const auto why = on_model() || always_runs ? std::nullopt : why_no_driver()) lose_gpu(*why);
+  if (const auto why = on_model() || always_runs ? std::nullopt : why_no_driver())
+    lose_gpu(*why, false);
   dry_runs_are_real_ = on_model();
   for (const case_spec& spec : cases_) {
     check_baselines(spec);
     // A program that will not run may well lack its inputs.
     const bool will_be_watched = spec.watched && !on_model();
-    invocations_.push_back(will_be_watched ? invocation_of(*spec.watched) : invocation{});
+    invocations_.push_back(
+        will_be_watched
+            ? invocation_of(*spec.watched, std::filesystem::absolute(given.baselines).parent_path())
+            : invocation{});
     dry_runs_.push_back(spec.watched ? script_run{} : run_on_model(spec, dry_runs_are_real_));
     sizings_.push_back(measure_sizing(spec));
   }
 }
 
-void suite::lose_gpu(const std::string& why) {
+// The model stands in on a machine with no GPU, but not on a runner that has lost its own.
+void suite::lose_gpu(const std::string& why, bool is_broken) {
   why_no_gpu_ = why;
-  if (request_.wanted == device_request::kind::automatic)
+  if (request_.wanted == device_request::kind::automatic && !is_broken && !given_.strict)
     request_.wanted = device_request::kind::model;
 }
 
@@ -78,17 +84,12 @@ measured_run suite::without_gpu(const case_spec& spec) const {
 }
 
 measured_run suite::measure_script(const case_spec& spec, script_run& dry_run) {
+  if (dry_run.used_managed && !given_.allow_managed) look_for_gpu();
   if (!on_model() && !why_no_gpu_ && dry_run.used_managed && !given_.allow_managed) {
-    const gpu_list found = find_gpus();
-    if (found.gpus.empty()) {
-      lose_gpu(found.why_empty);
-    } else {
-      const gpu_properties& gpu = choose_gpu(found.gpus, request_.wish);
-      measured_run result = spec.blank_run();
-      result.device = identity_of_card(gpu.name, gpu.uuid, gpu.memory);
-      result.skipped = skip_reason::managed_memory;
-      return result;
-    }
+    measured_run result = run_on_model(spec, true).result;
+    result.notes.push_back(
+        fmt::format("judged on the model: {}", explain(skip_reason::managed_memory)));
+    return result;
   }
   if (!on_model() && !why_no_gpu_) {
     // A dry run that timed out has not seen the whole script, managed memory included.
@@ -96,7 +97,7 @@ measured_run suite::measure_script(const case_spec& spec, script_run& dry_run) {
     worker_outcome outcome = run_in_worker(spec, given_);
     interrupted_ = outcome.interrupted;
     if (outcome.result) return *std::move(outcome.result);
-    lose_gpu(outcome.why_no_gpu);
+    lose_gpu(outcome.why_no_gpu, outcome.is_broken);
   }
   if (!on_model()) return without_gpu(spec);
   return dry_runs_are_real_ ? std::move(dry_run.result) : run_on_model(spec, true).result;
@@ -128,9 +129,8 @@ measured_run suite::measure_recorded(const case_spec& spec, script_run& dry_run)
   if (why_no_gpu_ && !on_model()) return without_gpu(spec);
   measured_run result = std::move(dry_run.result);
   if (on_model()) {
-    const std::string unchecked =
-        "whether the program still matches the case is checked only on a GPU";
-    (given_.strict && why_no_gpu_ ? result.faults : result.notes).push_back(unchecked);
+    result.notes.emplace_back(
+        "whether the program still matches the case is checked only on a GPU");
     return result;
   }
   const program_check& check = check_program_of(spec);
@@ -148,7 +148,8 @@ measured_run suite::measure_recorded(const case_spec& spec, script_run& dry_run)
 
 void suite::look_for_gpu() {
   if (on_model() || why_no_gpu_) return;
-  if (const gpu_list found = find_gpus(); found.gpus.empty()) lose_gpu(found.why_empty);
+  if (const gpu_list found = find_gpus(); found.gpus.empty())
+    lose_gpu(found.why_empty, found.is_broken);
 }
 
 // Where the launcher does not tell a job's size, its baselines tell which ranks there must be.
@@ -169,10 +170,18 @@ std::vector<measured_run> suite::measure_program(const case_spec& spec, const in
     return stored ? std::optional(std::move(stored->figures)) : std::nullopt;
   };
   std::vector<std::vector<measured_run>> runs;
+  std::error_code unknown;
+  const off_t start_of_input = lseek(STDIN_FILENO, 0, SEEK_CUR);
+  const bool has_piped_input = std::filesystem::is_fifo("/dev/stdin", unknown);
   while (std::ssize(runs) < given_.runs && !interrupted_) {
+    if (!runs.empty() && start_of_input >= 0) lseek(STDIN_FILENO, start_of_input, SEEK_SET);
     watch_outcome outcome = watch_program(spec, devices, earlier);
     for (measured_run& entry : outcome.results) {
       entry.given = given;
+      if (entry.cut_short && !runs.empty() && has_piped_input)
+        entry.faults.front() +=
+            ". If it reads standard input, only the first run had that: give it a file with <, and "
+            "no pipe";
       if (!outcome.doubt.empty())
         (given_.strict ? entry.faults : entry.notes).push_back(outcome.doubt);
     }
@@ -209,7 +218,8 @@ void suite::measure(const std::function<void(std::vector<measured_run>)>& take) 
                                       : measure_script(spec, dry_runs_[index]));
       results.back().sizes = sizings_[index];
     }
-    announce(results.front().device);
+    if (on_model() || !results.front().device.predicted || spec.recorded)
+      announce(results.front().device);
     take(std::move(results));
   }
 }

@@ -27,7 +27,7 @@ class suite {
   };
 
   [[nodiscard]] bool on_model() const { return request_.wanted == device_request::kind::model; }
-  void lose_gpu(const std::string& why);
+  void lose_gpu(const std::string& why, bool is_broken);
   void look_for_gpu();
   void check_baselines(const case_spec& spec) const;
   void announce(const device_identity& device);

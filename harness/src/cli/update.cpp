@@ -114,10 +114,11 @@ int update_cases(std::vector<case_spec> cases, const options& given, const conso
   std::vector<case_result> all;
   suite(std::move(cases), given, out).measure([&](const std::vector<measured_run>& runs) {
     std::vector<case_result>& entries = measured.emplace_back();
-    for (const measured_run& run : runs) entries.push_back({run, judge(run, store.load_for(run))});
+    for (const measured_run& run : runs)
+      entries.push_back({run, judge(run, store.load_for(run), policy_for(run))});
     all.insert(all.end(), entries.begin(), entries.end());
   });
-  if (!orphans.empty()) out.line(orphans);
+  if (!orphans.empty()) out.line("note: " + orphans);
   if (planted > 0)
     out.line("left out: " + count_of(static_cast<std::int64_t>(planted), "planted defect"));
 

@@ -23,6 +23,7 @@ constexpr const char* case_text = "case";
 constexpr const char* case_path = "path";
 constexpr const char* result_file = "result";
 constexpr const char* no_gpu_file = "no-gpu";
+constexpr const char* broken_driver_file = "broken-driver";
 constexpr const char* bad_input_file = "bad-input";
 
 std::optional<std::string> contents_of(const fs::path& file) {
@@ -92,6 +93,8 @@ worker_outcome run_in_worker(const case_spec& spec, const options& given) {
             end.interrupted};
   }
   if (const auto why = contents_of(folder.path() / no_gpu_file)) return {std::nullopt, *why};
+  if (const auto why = contents_of(folder.path() / broken_driver_file))
+    return {.why_no_gpu = *why, .is_broken = true};
   if (const auto error = contents_of(folder.path() / bad_input_file)) throw input_error(*error);
   return {
       parse_results(read_file(folder.path() / result_file, limits::stored_file_bytes), result_file)
@@ -105,7 +108,7 @@ int worker_command(const options& given) {
   try {
     const gpu_list found = find_gpus();
     if (found.gpus.empty()) {
-      write_file(folder / no_gpu_file, found.why_empty);
+      write_file(folder / (found.is_broken ? broken_driver_file : no_gpu_file), found.why_empty);
       return 0;
     }
     const device_request request(given);

@@ -9,6 +9,7 @@ struct worker_outcome {
   std::optional<measured_run> result;  // none if there is no GPU
   std::string why_no_gpu;
   bool interrupted = false;
+  bool is_broken = false;  // the driver
 };
 
 // Runs a script on a GPU in a fresh process, because stacks and streams outlive their owners. The

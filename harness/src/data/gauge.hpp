@@ -106,7 +106,7 @@ enum class block_role : std::uint8_t {
   array,
   uncounted,
   pointer_table,
-  // These two are set aside: how much of them there is depends on history and timing.
+  // These two are set aside, and gated by themselves: they depend on history and timing.
   pool,   // memory that a pool which we see into has taken, to hand it out again
   cache,  // what a framework keeps for reuse out of our sight, or takes for its tuning
   // The overheads: the parts of `measured` that nobody asked for.

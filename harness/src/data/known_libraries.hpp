@@ -158,6 +158,10 @@ inline constexpr std::string_view workspace_module = "*/libtorch_cuda*";
 inline constexpr std::string_view workspace_symbols = "_ZN2at4cuda*CUDABlas*";
 inline constexpr std::int64_t smallest_workspace = 128 * kib;
 
+// PyTorch hands out a free block of more than this size whole, if it is at most this much too
+// large.
+inline constexpr double pool_rounding = mib;
+
 // Globs of the symbols of kernels that a code runs only on some of its steps.
 inline constexpr auto chore_kernels = spellings("*neighb*", "*Neighb*", "*rebuild*", "*Rebuild*",
                                                 "*regrid*", "*remesh*", "*checkpoint*");

@@ -42,6 +42,13 @@ struct blind_pool {
   bool is_accepted = false;
 };
 
+// What the processes of one run held together on one card, each at its peak and with its context.
+struct card_total {
+  double at_once = 0;      // of those that had a context at the same time
+  double at_worst = 0;     // of those that were alive at the same time
+  std::int64_t users = 0;  // in `at_once`
+};
+
 // What was measured of one case, or for a program of one process on one GPU. The gate only reads
 // it.
 struct measured_run {
@@ -56,6 +63,9 @@ struct measured_run {
   std::optional<invocation> given;  // of a whole program
   std::optional<std::int64_t> rank;
   process_set processes;
+  std::vector<std::string> shorter_names;  // that it would have with fewer processes or GPUs
+  std::string death;                       // completes "the process ..." if it did not end well
+  std::optional<card_total> card;          // in the first of several entries on one card
   std::int64_t least_ranks = 0;  // what is known of the job's size where its launcher does not say
   std::string job;               // the same for all ranks of one run, and empty if not known
   device_identity device;
@@ -63,8 +73,9 @@ struct measured_run {
   measurement figures;
   // Where the run's step is not its baseline's: the same figures by that loop, if it ran.
   std::shared_ptr<const measurement> by_stored_step;
+  bool is_of_several_runs = false;
   gauge_figures spread;
-  std::optional<range_spreads> range_spread;  // only of several runs
+  range_spreads range_spread;
   std::vector<blind_pool> blind_pools;
   std::optional<sizing> sizes;
   std::shared_ptr<const block_trace> trace;  // only of a program that is traced

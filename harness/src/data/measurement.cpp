@@ -1,6 +1,7 @@
 #include "data/measurement.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace vramledger {
 
@@ -32,17 +33,30 @@ std::string with_stars(std::string_view path, std::string_view other) {
   return pattern;
 }
 
+std::vector<std::string> ranges_only_in(const measurement& some, const measurement& others) {
+  std::set<std::string_view> known;
+  for (const range_figures& range : others.ranges) known.insert(range.path);
+  std::vector<std::string> paths;
+  for (const range_figures& range : some.ranges) {
+    if (known.contains(range.path) || range.is_of_a_library ||
+        (!paths.empty() && is_within(range.path, paths.back())))
+      continue;
+    paths.push_back(range.path);
+  }
+  return paths;
+}
+
 bool sees_into_a_framework(const measurement& figures) {
   return std::ranges::any_of(figures.pools, &pool_figures::is_a_frameworks);
 }
 
 double card_bytes_needed(const measurement& figures) {
-  return std::max(figures.taken_exact.or_zero(number::peak),
-                  figures.taken_measured.or_zero(number::peak) + figures.context.value_or(0));
+  return std::max(figures.taken_exact.whole_peak().value_or(0),
+                  figures.taken_measured.whole_peak().value_or(0) + figures.context.value_or(0));
 }
 
 std::vector<breakdown_part> breakdown_of(const measurement& figures) {
-  const figure& peak = figures[gauge::measured][number::peak];
+  const figure peak = figures[gauge::measured].whole_peak();
   if (!peak) return {};
   std::vector<breakdown_part> parts{{"allocated", {}, *peak},
                                     {std::string(title_of(block_role::rounding)), {}, 0},
@@ -57,6 +71,24 @@ std::vector<breakdown_part> breakdown_of(const measurement& figures) {
     }
   }
   return parts;
+}
+
+void merge_stacks(std::vector<stack_figures>& stacks) {
+  std::ranges::stable_sort(stacks, {}, &stack_figures::id);
+  std::vector<stack_figures> merged;
+  for (stack_figures& stack : stacks) {
+    if (merged.empty() || merged.back().id != stack.id) {
+      merged.push_back(std::move(stack));
+      continue;
+    }
+    for (const auto bytes :
+         {&stack_figures::peak, &stack_figures::large_blocks, &stack_figures::between_runs,
+          &stack_figures::swing, &stack_figures::spread, &stack_figures::early,
+          &stack_figures::carried})
+      merged.back().*bytes += stack.*bytes;
+    if (merged.back().varies == variation::none) merged.back().varies = stack.varies;
+  }
+  stacks = std::move(merged);
 }
 
 std::vector<block_group> merged_by_name(std::vector<block_group> groups) {
@@ -79,6 +111,8 @@ std::vector<block_group> merged_by_name(std::vector<block_group> groups) {
     sum.most_blocks += group.most_blocks;
     sum.blocks_made += group.blocks_made;
     sum.trend = joined(sum.trend, group.trend);
+    sum.stacks.insert(sum.stacks.end(), group.stacks.begin(), group.stacks.end());
+    merge_stacks(sum.stacks);
   }
   return merged;
 }

@@ -51,7 +51,15 @@ struct process_facts {
   fixed_text<256> executable;
 
   std::uint8_t started_driver;
-  std::uint8_t ended;
+  std::uint8_t ended;  // by its exit handlers
+  std::uint8_t hears_exit;
+  std::int64_t exit_status;
+  // In nanoseconds since the machine started. A process that was killed has no end.
+  std::int64_t first_context_time;
+  std::int64_t end_time;
+  // Of the pools' chunks that came right after a call which delays reuse, and the latest such call.
+  std::int64_t delayed_chunks;
+  std::uint32_t delaying_stack;
   std::uint8_t runs_python;
   fixed_text<256> failure;
   fixed_text<32> pooling_runtime;

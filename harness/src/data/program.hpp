@@ -56,9 +56,10 @@ struct program {
   std::optional<std::int64_t> least_steps;
   std::optional<std::int64_t> warmup;
   std::vector<suppression> suppressions;
-  std::vector<std::string> wrappers;      // globs of functions
-  std::vector<std::string> inputs;        // files, from `folder`
-  std::vector<std::string> opaque_pools;  // as `known_pools` spells them
+  std::vector<std::string> wrappers;           // globs of functions
+  std::vector<std::string> inputs;             // files, from `folder`
+  std::vector<std::string> opaque_pools;       // as `known_pools` spells them
+  std::vector<std::string> ignored_arguments;  // globs
   bool is_traced = false;
   std::string output_file;  // gets what it prints, unless empty
 };

@@ -13,6 +13,8 @@ namespace vramledger {
 enum class check : std::uint8_t {
   expect,
   assertion,
+  refused,
+  process,
   stale,
   fits,
   growth,
@@ -24,8 +26,8 @@ enum class check : std::uint8_t {
 };
 
 constexpr auto names_of(check) {
-  return spellings("expect", "assert", "stale", "fits", "growth", "drift", "steady", "left", "peak",
-                   "budget");
+  return spellings("expect", "assert", "refused", "process", "stale", "fits", "growth", "drift",
+                   "steady", "left", "peak", "budget");
 }
 
 enum class counted_moment : std::uint8_t { setup, steady, peak };

@@ -30,6 +30,7 @@ struct gpu_properties {
 struct gpu_list {
   std::vector<gpu_properties> gpus;  // fastest first, then by memory
   std::string why_empty;
+  bool is_broken = false;  // there is a driver, and it fails for another reason than to have no GPU
 };
 
 void sort_fastest_first(std::vector<gpu_properties>& gpus);

@@ -72,7 +72,7 @@ model_profile load_model_profile(const std::string& name_or_file) {
 }
 
 std::string text_of(const model_profile& profile) {
-  json object = {{"version", format_version}, {"name", profile.name}, {"card", profile.card}};
+  json object = {{"version", first_format_version}, {"name", profile.name}, {"card", profile.card}};
   for (const size_key& key : size_keys) object[key.name] = profile.*key.member;
   return dump_json(object);
 }

@@ -1,9 +1,7 @@
-#include "gate/accepted_rise.hpp"
-
 #include <algorithm>
 #include <cmath>
 
-#include "gate/workload.hpp"
+#include "gate/row_writers.hpp"
 
 namespace vramledger {
 namespace {
@@ -13,17 +11,6 @@ constexpr double most_change_of_pace = 1.2;
 
 double ratio_of(double now, double then) {
   return now / std::max(then, 1.0);
-}
-
-// None if the two count different things, and the baseline has therefore lost its windows.
-std::optional<double> ratio_of_steps(const measurement& now, const measurement& then) {
-  if (now.window == 0 || then.window == 0) return std::nullopt;
-  return ratio_of(static_cast<double>(now.steps), static_cast<double>(then.steps));
-}
-
-double bytes_in_a_turn(const lasting_rise& rise) {
-  return rise.bytes /
-         std::max(rise.blocks > 0 ? std::min(rise.blocks, rise.turns) : rise.turns, 1.0);
 }
 
 double grain_of(const accepted_rise& rise) {
@@ -52,21 +39,10 @@ accepted_rise by_own_clock(const owner& each, std::optional<double> by_steps) {
   return rise;
 }
 
-// A leak in ranges that are numbered by the step has no one owner there, but its debt has a rate.
-double stored_growth_of(const owner& each, const baseline& stored) {
-  const double own = each.before.bytes.or_zero(number::growth);
-  if (own > 0 || each.shown().range.find('*') == std::string::npos) return own;
-  const auto debt = std::ranges::find_if(stored.debt, [&](const debt_entry& entry) {
-    return entry.raised == check::growth && entry.measure == each.shown().measure &&
-           entry.cause == cause_of(each.shown());
-  });
-  return debt != stored.debt.end() ? debt->value : 0;
-}
-
 // For a baseline that has no trends, and knows only a growth for each step.
-accepted_rise by_the_steps(const owner& each, double growth, const measurement& now,
-                           const measurement& then) {
-  const std::optional<double> by_steps = ratio_of_steps(now, then);
+accepted_rise by_the_steps(const owner& each, std::optional<double> by_steps,
+                           const measurement& now, const measurement& then) {
+  const double growth = each.before.bytes.or_zero(number::growth);
   // Such a baseline took the step of each of several optimizers for a step of its own.
   const bool is_of_optimizers = by_steps && then.kernel && then.kernel->is_the_optimizer;
   const double optimizers = is_of_optimizers ? std::max(1.0, std::round(1 / *by_steps)) : 1;
@@ -86,25 +62,29 @@ accepted_rise by_the_steps(const owner& each, double growth, const measurement& 
 
 }  // namespace
 
-std::optional<accepted_rise> accepted_rise_of(const owner& each, const measurement& now,
-                                              const baseline& stored) {
-  if (!each.now.trend || each.now.trend->kind == trend_kind::level) return std::nullopt;
-  std::optional<accepted_rise> rise;
-  if (const std::optional<block_trend>& then = each.before.trend) {
-    const auto is_resized = [](const block_trend& trend) {
-      return trend.kind == trend_kind::resized;
-    };
-    if (then->kind >= trend_kind::cache && is_resized(*then) == is_resized(*each.now.trend))
-      rise = by_own_clock(each, ratio_of_steps(now, stored.figures));
-  } else if (const double growth = stored_growth_of(each, stored);
-             growth > 0 && !has_trends(stored.figures)) {
-    rise = by_the_steps(each, growth, now, stored.figures);
-  }
-  if (!rise) return rise;
-  // No figure varies by more than its highest value.
-  const double spread = figures_of(stored.spread, each.shown().measure).or_zero(number::growth);
-  rise->slack += std::min(spread * static_cast<double>(now.steps), rise->expected);
-  return rise;
+std::optional<accepted_rise> accepted_rise_of(const owner& each, const table& beside) {
+  if (beside.then == nullptr || !each.now.trend || each.now.trend->kind == trend_kind::level)
+    return std::nullopt;
+  const measurement& now = beside.now;
+  const measurement& then = *beside.then;
+  std::optional<double> by_steps;
+  if (beside.has_same_steps && then.window > 0)
+    by_steps = ratio_of(static_cast<double>(now.steps), static_cast<double>(then.steps));
+  if (then.lacks(missing_fact::block_counts))
+    return each.before.bytes[number::growth] > 0
+               ? std::optional(by_the_steps(each, by_steps, now, then))
+               : std::nullopt;
+  const std::optional<block_trend>& before = each.before.trend;
+  const bool has_grown_alike =
+      before && before->kind >= trend_kind::cache &&
+      (before->kind == trend_kind::resized) == (each.now.trend->kind == trend_kind::resized);
+  return has_grown_alike ? std::optional(by_own_clock(each, by_steps)) : std::nullopt;
+}
+
+double bytes_in_a_turn(const lasting_rise& rise) {
+  if (rise.blocks == 0) return rise.bytes / std::max(rise.turns, 1.0);
+  return rise.bytes / rise.blocks *
+         std::max(std::round(rise.blocks / std::max(rise.turns, 1.0)), 1.0);
 }
 
 }  // namespace vramledger

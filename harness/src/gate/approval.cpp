@@ -1,14 +1,11 @@
 #include "gate/approval.hpp"
 
 #include <algorithm>
-#include <functional>
 #include <set>
 
-#include "gate/checks.hpp"
+#include "gate/findings.hpp"
 #include "gate/judge.hpp"
-#include "gate/policy.hpp"
-#include "gate/tolerated.hpp"
-#include "gate/trend_rules.hpp"
+#include "gate/row_writers.hpp"
 #include "gate/workload.hpp"
 #include "support/text.hpp"
 
@@ -36,9 +33,8 @@ std::vector<std::string> refusals_of(const measured_run& run,
                        quote(against->joined.given->program) +
                        ". Give one of them another name, or delete the baseline");
   }
-  if (!run.cut_short) {
-    for (const finding& overrun : check_budget(run, {})) refuse_for_good(overrun.message);
-  }
+  if (const auto overrun = overrun_of_budget(run, {}); overrun && !run.cut_short)
+    refuse_for_good(overrun->message);
   if (!only_measured || !refusals.empty()) return refusals;
   if (!run.figures[gauge::measured].known()) {
     refusals.emplace_back("--only measured needs measured, which this run could not read");
@@ -49,22 +45,19 @@ std::vector<std::string> refusals_of(const measured_run& run,
   return refusals;
 }
 
-constexpr auto is_a_rise_of_measured = [](const tolerated_rises::value_type& rise) {
-  return !is_exact(rise.first.second);
-};
-
-tolerated_rises tolerated_by(const measured_run& run, const baseline& next,
-                             const std::optional<reference>& against, bool has_new_debt) {
-  tolerated_rises rises = rises_within_tolerance(run, next, against ? &*against : nullptr);
-  // Whoever accepts a leak accepts what the driver holds for it.
-  const bool is_first_reading = !against || !against->joined.figures[gauge::measured].known();
-  if (has_new_debt || (is_first_reading && !next.debt.empty()))
-    std::erase_if(rises, is_a_rise_of_measured);
-  return rises;
+// With those of `measured` from the one, and all others from the other.
+tolerated_rises mixed(const tolerated_rises& of_measured, tolerated_rises of_exact) {
+  for (auto& [raised, rises] : of_exact) rises.erase(gauge::measured);
+  for (const auto& [raised, rises] : of_measured) {
+    if (rises.contains(gauge::measured))
+      of_exact[raised][gauge::measured] = rises.at(gauge::measured);
+  }
+  std::erase_if(of_exact, [](const auto& each) { return each.second.empty(); });
+  return of_exact;
 }
 
 baseline portable_part(baseline whole) {
-  std::erase_if(whole.tolerated, is_a_rise_of_measured);
+  whole.tolerated = mixed({}, whole.tolerated);
   whole.figures = with_measured_of(std::move(whole.figures), {});
   whole.environment.reset();
   std::erase_if(whole.debt, [](const debt_entry& debt) { return !is_exact(debt.measure); });
@@ -78,7 +71,7 @@ baseline profile_part(baseline whole) {
   kept.taken_exact = whole.figures.taken_exact;
   whole.figures = with_measured_of(std::move(kept), whole.figures);
   whole.sizes.reset();
-  std::erase_if(whole.tolerated, std::not_fn(is_a_rise_of_measured));
+  whole.tolerated = mixed(whole.tolerated, {});
   std::set<cause_id> portable_causes;
   for (const debt_entry& debt : whole.debt) {
     if (is_exact(debt.measure)) portable_causes.insert(debt.cause);
@@ -96,28 +89,42 @@ void take_back_exact_change(figures& measured, const figures& exact, const figur
   }
 }
 
-template <class Figures>
-void take_back_exact_changes(Figures& mixed, const Figures& fresh) {
-  take_back_exact_change(mixed.gauges[gauge::measured], figures_of(fresh.gauges, gauge::allocated),
-                         figures_of(mixed.gauges, gauge::allocated));
-  take_back_exact_change(mixed.taken_measured, fresh.taken_exact, mixed.taken_exact);
-}
-
+// The exact figures of one baseline, with what another measured.
 baseline with_new_measured(baseline old, const baseline& fresh) {
-  old.figures = with_measured_of(std::move(old.figures), fresh.figures);
-  take_back_exact_changes(old.figures, fresh.figures);
-  if (old.figures.net && fresh.figures.net)
-    take_back_exact_changes(*old.figures.net, *fresh.figures.net);
-  std::erase_if(old.tolerated, is_a_rise_of_measured);
-  std::ranges::copy_if(fresh.tolerated, std::inserter(old.tolerated, old.tolerated.end()),
-                       is_a_rise_of_measured);
+  measurement& all = old.figures;
+  all = with_measured_of(std::move(all), fresh.figures);
+  take_back_exact_change(all.gauges[gauge::measured], fresh.figures[gauge::allocated],
+                         all[gauge::allocated]);
+  take_back_exact_change(all.taken_measured, fresh.figures.taken_exact, all.taken_exact);
+  old.tolerated = mixed(fresh.tolerated, old.tolerated);
   old.spread.erase(gauge::measured);
   if (fresh.spread.contains(gauge::measured))
     old.spread[gauge::measured] = fresh.spread.at(gauge::measured);
   old.environment = fresh.environment;
   std::erase_if(old.debt, [](const debt_entry& debt) { return !is_exact(debt.measure); });
-  old.debt.insert(old.debt.end(), fresh.debt.begin(), fresh.debt.end());
+  std::ranges::copy_if(fresh.debt, std::back_inserter(old.debt),
+                       [](const debt_entry& debt) { return !is_exact(debt.measure); });
   return old;
+}
+
+// An update of one run keeps the spread that several runs have shown.
+void keep_spread(baseline& next, const baseline& before) {
+  next.spread = before.spread;
+  next.range_spread = before.range_spread;
+  std::erase_if(next.range_spread, [&](const auto& each) {
+    return std::ranges::count(next.figures.ranges, each.first, &range_figures::path) == 0;
+  });
+  if (next.figures.kernel && before.figures.kernel)
+    next.figures.kernel->count_varies = before.figures.kernel->count_varies;
+  for (const owner& each : pair_owners(next.figures, &before.figures)) {
+    if (each.lines.empty()) continue;
+    block_group& line = next.figures.blocks[each.lines[0] - next.figures.blocks.data()];
+    if (line.trend && each.before.trend) line.trend->spread = each.before.trend->spread;
+    for (const stack_figures& stack : each.before.stacks) {
+      const auto twin = std::ranges::find(line.stacks, stack.id, &stack_figures::id);
+      if (twin != line.stacks.end()) twin->between_runs = stack.between_runs;
+    }
+  }
 }
 
 // A flag for each unaccepted cause that a report of `shown` names.
@@ -139,19 +146,20 @@ std::vector<std::string> flags_for(const std::vector<finding>& unaccepted,
 }  // namespace
 
 baseline baseline_of(const measured_run& run) {
-  baseline whole{run.name,
-                 run.asked.counted,
-                 run.asked.counted_at,
-                 run.figures,
-                 run.spread,
-                 run.processes,
-                 run.device.environment,
-                 {},
-                 run.is_program && run.file.empty(),
-                 run.given,
-                 run.sizes,
-                 run.range_spread};
-  whole.from_scope = run.is_scope;
+  baseline whole{.name = run.name,
+                 .counted = run.asked.counted,
+                 .counted_at = run.asked.counted_at,
+                 .figures = run.figures,
+                 .spread = run.spread,
+                 .range_spread = run.range_spread,
+                 .processes = run.processes,
+                 .death = run.death,
+                 .card = run.card,
+                 .environment = run.device.environment,
+                 .given = run.given,
+                 .sizes = run.sizes,
+                 .from_exec = run.is_program && run.file.empty(),
+                 .from_scope = run.is_scope};
   if (whole.sizes) whole.sizes->curves.clear();
   whole.figures.blocks = merged_by_name(std::move(whole.figures.blocks));
   std::erase_if(whole.figures.blocks, [](const block_group& group) { return group.suppressed; });
@@ -176,9 +184,21 @@ approval approve(const measured_run& measured, const stored_baselines& stored,
   outcome.unaccepted = std::move(settled.unaccepted);
   outcome.flags_needed = flags_for(outcome.unaccepted, outcome.unaccepted);
   if (outcome.refused()) return outcome;
-  whole.tolerated = tolerated_by(run, whole, against, settled.has_new_debt);
-
+  // Whoever accepts a leak accepts what the driver holds for it.
+  const bool had_reading = against && against->joined.figures[gauge::measured].known();
+  const bool accepts_measured = settled.has_new_debt || (!had_reading && !whole.debt.empty());
+  whole.tolerated = accepts_measured ? mixed({}, settled.tolerated) : settled.tolerated;
+  const bool has_lost_reading = had_reading && !run.figures[gauge::measured].known();
+  if (has_lost_reading)
+    outcome.kept.emplace_back("the limits of measured, which this run could not read");
   if (run.is_program) {
+    if (against && !run.is_of_several_runs) {
+      keep_spread(whole, against->joined);
+      if (!whole.spread.empty())
+        outcome.kept.emplace_back(
+            "the spread of an earlier --runs. To measure it anew, give that again");
+    }
+    if (has_lost_reading) whole = with_new_measured(std::move(whole), against->joined);
     outcome.profile = options.only_measured ? with_new_measured(*stored.profile, whole) : whole;
     return outcome;
   }

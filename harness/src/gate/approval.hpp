@@ -12,6 +12,7 @@ struct approval {
   std::vector<std::string> refusals;
   std::vector<finding> unaccepted;
   std::vector<std::string> flags_needed;  // accept the unaccepted findings
+  std::vector<std::string> kept;          // from the old baseline
   std::optional<baseline> portable;
   std::optional<baseline> profile;
 

@@ -29,7 +29,8 @@ void add_profile(reference& into, const baseline& profile) {
     into.measured_gap = *measured_gap_then + *into.exact_gap - *exact_gap_then;
   }
   into.joined.environment = profile.environment;
-  into.joined.tolerated.insert(profile.tolerated.begin(), profile.tolerated.end());
+  for (const auto& [raised, rises] : profile.tolerated)
+    into.joined.tolerated[raised].insert(rises.begin(), rises.end());
   into.joined.debt.insert(into.joined.debt.end(), profile.debt.begin(), profile.debt.end());
 }
 
@@ -48,12 +49,6 @@ std::optional<reference> reference_from(const stored_baselines& stored, bool is_
   return whole;
 }
 
-double tolerated_in(const reference* against, check raised, gauge measure) {
-  if (against == nullptr) return 0;
-  const auto found = against->joined.tolerated.find({raised, measure});
-  return found != against->joined.tolerated.end() ? found->second : 0;
-}
-
 measurement with_measured_of(measurement into, const measurement& other) {
   const auto is_measured = [](const block_group& group) { return !is_exact(group.measure); };
   std::erase_if(into.blocks, is_measured);
@@ -65,10 +60,6 @@ measurement with_measured_of(measurement into, const measurement& other) {
   replace_in(into.gauges, other.gauges);
   replace_in(into.timeline, other.timeline);
   into.taken_measured = other.taken_measured;
-  if (into.net && other.net) {
-    replace_in(into.net->gauges, other.net->gauges);
-    into.net->taken_measured = other.net->taken_measured;
-  }
   into.context = other.context;
   return into;
 }

@@ -1,8 +1,6 @@
 #include "gate/baseline_store.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/file.h>
 
 #include <algorithm>
 #include <cctype>
@@ -11,7 +9,7 @@
 
 #include "base/hash.hpp"
 #include "base/limits.hpp"
-#include "gate/figures_json.hpp"
+#include "gate/file_keys.hpp"
 #include "support/files.hpp"
 
 namespace vramledger {
@@ -60,13 +58,12 @@ std::string_view owner_of(part kind) {
   return kind == part::program ? "program" : "script";
 }
 
-// What a file in a device's folder is, as far as it tells. The first release stored a scope and a
-// program alike, so either may take such a file.
+// Of a file in a device's folder.
 part kind_of(const baseline& stored, part wanted) {
-  if (stored.from_scope) return part::scope;
-  if (stored.given) return part::program;
-  if (wanted == part::scripts_profile) return holds_all_gauges(stored) ? part::program : wanted;
-  return stored.figures.gauges.size() == profile_gauges.size() ? part::scripts_profile : wanted;
+  if (!holds_all_gauges(stored) && !stored.given && !stored.from_scope)
+    return part::scripts_profile;
+  if (stored.figures.lacks(missing_fact::kind) && wanted == part::scope) return wanted;
+  return stored.from_scope ? part::scope : part::program;
 }
 
 void require_part(const baseline& stored, part wanted, const fs::path& file) {
@@ -88,9 +85,11 @@ void require_part(const baseline& stored, part wanted, const fs::path& file) {
   }
 }
 
-std::optional<baseline> load_file(const fs::path& file, const std::string& name, part wanted) {
+std::optional<baseline> load_file(const fs::path& file, const std::string& name, part wanted,
+                                  std::string& hash) {
   if (!is_there(file)) return std::nullopt;
-  baseline stored = parse_baseline(read_file(file, limits::stored_file_bytes), file);
+  const std::string text = read_file(file, limits::stored_file_bytes);
+  baseline stored = parse_baseline(text, file);
   if (stored.name != name) {
     // A file system that ignores case has given us "Heat.json" for "heat.json".
     if (in_lower_case(stored.name) == in_lower_case(name)) return std::nullopt;
@@ -100,6 +99,7 @@ std::optional<baseline> load_file(const fs::path& file, const std::string& name,
         "vramledger update");
   }
   require_part(stored, wanted, file);
+  hash = hash_of_baseline(text);
   return stored;
 }
 
@@ -108,24 +108,6 @@ std::vector<fs::path> entries_of(const fs::path& folder) {
   std::vector<fs::path> entries(fs::directory_iterator(folder, missing), fs::directory_iterator());
   std::ranges::sort(entries);
   return entries;
-}
-
-// One name for all updates, which take turns: what a killed one leaves, the next one reuses.
-fs::path draft_of(const fs::path& file) {
-  return file.parent_path() / ("." + file.filename().string() + ".new");
-}
-
-// A link stays a link: people use them to let two cards share their baselines.
-std::map<fs::path, std::string> with_links_followed(const std::map<fs::path, std::string>& texts) {
-  std::map<fs::path, std::string> targets;
-  for (const auto& [file, text] : texts) {
-    const auto [target, is_new] =
-        targets.try_emplace(fs::weakly_canonical(fs::absolute(file)), text);
-    if (is_new || target->second == text) continue;
-    throw input_error(file, "a link makes this one file with another, which gets other figures",
-                      "Update one of them at a time, or replace the link with a file");
-  }
-  return targets;
 }
 
 }  // namespace
@@ -159,18 +141,34 @@ stored_baselines baseline_store::load(const std::string& name, const measured_ru
   const std::string& profile = run.device.profile;
   stored_baselines stored{.file = file_of(run.is_program ? profile : portable_profile, name)};
   if (run.is_program) {
-    stored.profile = load_file(stored.file, name, run.is_scope ? part::scope : part::program);
+    stored.profile = load_file(stored.file, name, run.is_scope ? part::scope : part::program,
+                               stored.hashes.profile);
   } else {
-    stored.portable = load_file(stored.file, name, part::portable);
-    stored.profile = load_file(file_of(profile, name), name, part::scripts_profile);
+    stored.portable = load_file(stored.file, name, part::portable, stored.hashes.portable);
+    stored.profile =
+        load_file(file_of(profile, name), name, part::scripts_profile, stored.hashes.profile);
   }
-  stored.hashes = {hash_of(stored.portable), hash_of(stored.profile)};
+  return stored;
+}
+
+// A new process or GPU lengthens the names of a job's entries, which keep their baselines.
+stored_baselines baseline_store::load_own(const measured_run& run) const {
+  stored_baselines stored = load(run.name, run);
+  if (stored.profile || run.processes.names.empty()) return stored;
+  for (const std::string& name : run.shorter_names) {
+    if (stored_baselines earlier = load(name, run); earlier.profile) return earlier;
+  }
+  const auto has_file = [&](const std::string& suffix) {
+    return is_there(file_of(run.device.profile, run.case_name + suffix));
+  };
+  stored.is_a_new_process = std::ranges::any_of(run.processes.names, has_file) ||
+                            has_file(run.rank ? fmt::format("[rank={}]", *run.rank) : "");
   return stored;
 }
 
 stored_baselines baseline_store::load_for(const measured_run& run) const {
   const std::optional<expectation>& expected = run.asked.expected;
-  if (!expected) return load(run.name, run);
+  if (!expected) return load_own(run);
   if (!expected->against) return {};
   // A variant or a rank is judged against its twin's same variant or rank, where there is one.
   const std::string variant = run.name.substr(std::min(run.name.find('['), run.name.size()));
@@ -210,45 +208,16 @@ std::int64_t baseline_store::ranks_of(std::string_view profile, const std::strin
   return ranks;
 }
 
-descriptor baseline_store::lock() const {
-  std::error_code error;
-  fs::create_directories(root_, error);
-  descriptor folder(error ? -1 : open(root_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (!folder || flock(folder.get(), LOCK_EX) != 0) {
-    throw input_error(root_,
-                      "cannot be opened for an update: " + (error ? error.message() : last_error()),
-                      "Check the folder's permissions, or name another with --baselines");
-  }
-  return folder;
-}
-
-void baseline_store::write(const std::map<fs::path, std::string>& texts_by_name) {
-  const std::map<fs::path, std::string> texts = with_links_followed(texts_by_name);
-  try {
-    for (const auto& [file, text] : texts) write_file(draft_of(file), text, true);
-    for (const auto& [file, text] : texts) {
-      if (std::rename(draft_of(file).c_str(), file.c_str()) == 0) continue;
-      throw input_error(file, "cannot be replaced: " + last_error(),
-                        "Check the folder's permissions");
-    }
-  } catch (const input_error&) {
-    std::error_code ignored;
-    for (const auto& [file, text] : texts) fs::remove(draft_of(file), ignored);
-    throw;
-  }
-}
-
 bool holds_all_gauges(const baseline& stored) {
   return stored.figures[gauge::managed].known();
 }
 
 std::string text_of(const baseline& stored) {
-  return dump_json(to_json(stored));
+  return dump_json(as_json(stored));
 }
 
-std::string hash_of(const std::optional<baseline>& stored) {
-  if (!stored) return "none";
-  json figures = to_json(*stored);
+std::string hash_of_baseline(std::string_view text) {
+  json figures = json_node::parse(text, "").value();
   figures.erase("debt");
   return fmt::format("{:016x}", stable_hash(dump_json(figures)));
 }
@@ -256,7 +225,7 @@ std::string hash_of(const std::optional<baseline>& stored) {
 baseline parse_baseline(std::string_view text, const std::string& file) {
   json_node root = json_node::parse(text, file);
   root.set_remedy(damaged_remedy);
-  return read_baseline(root);
+  return from_json<baseline>(root);
 }
 
 }  // namespace vramledger

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "base/posix.hpp"
 #include "gate/baseline.hpp"
+#include "support/files.hpp"
 
 namespace vramledger {
 
@@ -25,7 +25,7 @@ class baseline_store {
   // Those of that name, for a run of this kind on its device. A missing file is no baseline. One
   // that is damaged, or another owner's, throws.
   [[nodiscard]] stored_baselines load(const std::string& name, const measured_run& run) const;
-  // For a planted defect: those of the case that it is judged against, or none.
+  // The run's own. For a planted defect: those of the case that it is judged against, or none.
   [[nodiscard]] stored_baselines load_for(const measured_run& run) const;
   [[nodiscard]] std::vector<std::filesystem::path> files() const;
   [[nodiscard]] std::vector<std::string> profiles() const;
@@ -33,11 +33,11 @@ class baseline_store {
   [[nodiscard]] std::int64_t ranks_of(std::string_view profile, const std::string& name) const;
 
   // Keeps other updates waiting while the result lives.
-  [[nodiscard]] descriptor lock() const;
-  // Every file stays whole. None is replaced until all the new ones are on disk.
-  static void write(const std::map<std::filesystem::path, std::string>& texts_by_name);
+  [[nodiscard]] descriptor lock() const { return lock_folder(root_); }
 
  private:
+  [[nodiscard]] stored_baselines load_own(const measured_run& run) const;
+
   std::filesystem::path root_;
   // For each folder, its files' names by their lower-case form.
   std::map<std::filesystem::path, std::multimap<std::string, std::string>> claimed_;
@@ -48,7 +48,7 @@ bool holds_all_gauges(const baseline& stored);
 
 std::string text_of(const baseline& stored);
 // Of the figures alone: layout, line endings and the reasons for debt don't change it.
-std::string hash_of(const std::optional<baseline>& stored);
+std::string hash_of_baseline(std::string_view text);
 baseline parse_baseline(std::string_view text, const std::string& file);
 
 }  // namespace vramledger

@@ -6,50 +6,25 @@
 #include <functional>
 #include <map>
 
-#include "gate/drift_evidence.hpp"
-#include "gate/policy.hpp"
 #include "support/text.hpp"
 
 namespace vramledger {
 namespace {
 
-bool explains(const block_group& group, gauge measure) {
-  return group.measure == measure ||
-         (measure == gauge::measured && group.measure == gauge::allocated);
-}
-
-double own_figure(const holdings& held, number which) {
-  return held.bytes.or_zero(which);
-}
-
 double share_of_gauge(const holdings& held, number which) {
   return which == number::peak ? held.at_peak : held.bytes.or_zero(which);
 }
 
-// The owners of one gauge in a range and below it.
-void add_owners_within(std::vector<const owner*>& found, const std::vector<owner>& owners,
-                       gauge measure, std::string_view within) {
-  const auto position_of = [](const owner& each) {
-    return std::pair(each.shown().measure, std::string_view(each.shown().range));
-  };
-  const auto add_between = [&](std::string_view first, std::string_view last) {
-    const auto end = std::ranges::upper_bound(owners, std::pair(measure, last), {}, position_of);
-    auto each = std::ranges::lower_bound(owners, std::pair(measure, first), {}, position_of);
-    for (; each < end; ++each) found.push_back(&*each);
-  };
-  constexpr const char* after_all_text = "\xff";  // no UTF-8 holds this byte
-  if (within.empty()) return add_between("", after_all_text);
-  const std::string below = std::string(within) + "/";
-  add_between(within, within);
-  add_between(below, below + after_all_text);
+double rise_of_share(const owner& each, number which) {
+  return share_of_gauge(each.now, which) - share_of_gauge(each.before, which);
 }
 
-std::vector<const owner*> owners_that_explain(const std::vector<owner>& owners, gauge measure,
-                                              std::string_view within) {
-  std::vector<const owner*> found;
-  if (measure == gauge::measured) add_owners_within(found, owners, gauge::allocated, within);
-  add_owners_within(found, owners, measure, within);
-  return found;
+double rise_past_leeway(const owner& each, number which) {
+  double rise = each.own_change_in(which);
+  if (rise <= 0) return rise + each.chance_fall_in(rise);
+  if (which == number::peak && !each.leeways.empty()) return std::min(rise, each.excess);
+  for (const leeway& room : each.leeways) rise -= room.own.or_zero(which);
+  return std::max(rise, 0.0);
 }
 
 // A line may have changed only if more lines hold just that much than did in the baseline.
@@ -86,7 +61,7 @@ bool are_one_line(const std::vector<const block_group*>& groups) {
 }
 
 bool is_sure_of_line(const owner& changed, number which) {
-  const double before = own_figure(changed.before, which);
+  const double before = changed.before.bytes.or_zero(which);
   const std::vector<const block_group*> lines = lines_that_may_have_changed(changed, which);
   const auto holding_the_rise = std::ranges::count_if(lines, [&](const block_group* line) {
     return line->bytes.or_zero(which) == changed.change_in(which);
@@ -97,16 +72,72 @@ bool is_sure_of_line(const owner& changed, number which) {
          group.name != group.site.own.function;
 }
 
-double late_rise_of(const holdings& held, number) {
-  return held.bytes.late_rise;
+// Of a line's stacks the largest is shown, unless another is the one that rose.
+const call_site& site_behind(const owner& changed, const block_group& line, number which) {
+  if (line.stacks.size() < 2 || changed.before.stacks.empty() || which == number::growth)
+    return line.site;
+  std::map<std::string_view, double> before;
+  for (const stack_figures& stack : changed.before.stacks)
+    before[stack.id] += stack.peak + stack.spread;
+  const auto rise_of = [&](const stack_figures& stack) { return stack.peak - before[stack.id]; };
+  const stack_figures& risen = *std::ranges::max_element(line.stacks, {}, rise_of);
+  return risen.site && rise_of(risen) > 0 ? *risen.site : line.site;
 }
 
-// A temporary of the steps is made again and again, and what stays has a steady level.
-bool may_live_in_steps(const owner& each) {
-  return each.now.bytes.or_zero(number::steady) > 0 ||
-         std::ranges::any_of(each.lines, [](const block_group* line) {
-           return line->blocks_made > line->most_blocks;
-         });
+// What the driver holds for itself has no line, but the objects that it holds it for have.
+void add_objects_that_rose(culprit& found, const std::vector<owner>& owners) {
+  std::vector<suspect> objects;
+  for (const owner& each : owners) {
+    const block_group& group = each.shown();
+    if (counts_bytes(group.measure) || group.measure == gauge::events || !group.site.has_line() ||
+        each.change_in(number::peak) < several_blocks || objects.size() == 2)
+      continue;
+    objects.push_back(
+        {group.range, group.name, group.place,
+         fmt::format("{:.0f} {} at most (baseline {:.0f})", each.now.bytes.or_zero(number::peak),
+                     name_of(group.measure), each.before.bytes.or_zero(number::peak)),
+         group.site});
+  }
+  found.suspects.insert(found.suspects.begin() + 1, objects.begin(), objects.end());
+}
+
+// Why a group of blocks may be what the count leaves out.
+struct drift_evidence {
+  int weight = 0;
+  std::vector<std::string> reasons;
+};
+
+// How much each clue tells. A gap can have many small explanations, so the weights add up.
+namespace weight {
+constexpr int often_forgotten = 1;  // true of every pointer table, gap or no gap
+constexpr int changed = 2;          // but the count may have changed with it
+constexpr int declared_uncounted = 3;
+constexpr int same_size = 4;  // a match to the byte is seldom chance
+// An array explains a gap in `measured` only if no overhead does, so this outweighs a new array
+// of just the right size.
+constexpr int large_overhead = 8;
+}  // namespace weight
+
+// It holds `live` bytes where the gap was measured, and held `before` in the baseline.
+drift_evidence weigh_evidence(const block_group& group, double live, double before, double gap,
+                              double past_limit, bool has_baseline) {
+  drift_evidence found;
+  const auto add_clue = [&](int clue_weight, std::string reason) {
+    found.weight += clue_weight;
+    found.reasons.push_back(std::move(reason));
+  };
+  const bool is_array = is_exact(group.measure);
+  const double change = live - before;
+  if (has_baseline && is_array && before == 0) add_clue(weight::changed, "not in the baseline");
+  if (before > 0 && change > 0) add_clue(weight::changed, "was " + format_bytes(before));
+  if (group.role == block_role::uncounted)
+    add_clue(weight::declared_uncounted, "marked as not counted");
+  if (group.role == block_role::pointer_table)
+    add_clue(weight::often_forgotten, "a deep copy's pointers");
+  if (live == gap || (before > 0 && change == past_limit))
+    add_clue(weight::same_size, "equals the gap");
+  if (!is_array && change >= past_limit / 2) add_clue(weight::large_overhead, "most of the gap");
+  return found;
 }
 
 using owners_rise = std::pair<double, const owner*>;
@@ -132,94 +163,128 @@ std::string holdings_of(const block_group& group, number which) {
 
 suspect suspect_for(const owner& changed, number which) {
   const block_group& line = line_behind(changed, which);
-  if (is_sure_of_line(changed, which))
-    return {line.range, line.name, line.place, holdings_of(line, which), line.site};
+  if (is_sure_of_line(changed, which)) {
+    const call_site& site = site_behind(changed, line, which);
+    return {line.range, line.name, line.place, holdings_of(line, which), site};
+  }
   return {line.range, changed.stored[0]->name, "",
           fmt::format("one of {} lines that the baseline does not tell apart",
                       lines_that_may_have_changed(changed, which).size())};
 }
 
-culprit_finder::culprit_finder(std::vector<owner> owners)
-    : owners_(std::move(owners)),
-      has_baseline_(
-          std::ranges::any_of(owners_, [](const owner& each) { return !each.stored.empty(); })),
-      numbered_(numbered_owners_among(owners_)) {
-  for (const numbered_owner& family : numbered_) {
-    for (const owner* member : family.members) shared_causes_[member] = cause_of(family.sum);
+std::string pool_title(const owner& memory) {
+  const block_group& group = memory.shown();
+  if (group.role == block_role::cache) return "the cache of pinned blocks";
+  if (group.role == block_role::idle_pool) return "the driver's pool";
+  return group.name == group_name_of_pool("") ? group.name : group.name + "'s pool";
+}
+
+culprit culprit_of_pool(const owner& memory, const measurement& now, const measurement* then) {
+  std::map<std::string_view, double> rises;
+  for (const block_group* line : memory.lines)
+    rises[line->statement] += line->bytes.or_zero(number::peak);
+  for (const block_group* line : memory.stored)
+    rises[line->statement] -= line->bytes.or_zero(number::peak);
+  const auto rise_of = [&](const block_group* line) {
+    return std::pair(rises[line->statement], line->bytes[number::peak]);
+  };
+  std::vector<const block_group*> lines = memory.lines;
+  std::ranges::stable_sort(lines, std::greater{}, rise_of);
+  culprit found{.range = memory.shown().range, .cause = cause_of(memory.shown())};
+  for (const block_group* line : first_of(lines, most_suspects)) {
+    if (rise_of(line).first < rise_of(lines[0]).first / 4) break;
+    found.suspects.push_back({line->range, line->site.has_line() ? "" : line->name, line->place,
+                              "took " + format_bytes(line->bytes.or_zero(number::peak)),
+                              line->site});
   }
+  const double delayed_before = then != nullptr && then->delayed ? then->delayed->chunks : 0;
+  if (now.delayed && now.delayed->chunks >= delayed_before + several_blocks &&
+      memory.shown().role == block_role::pool) {
+    found.suspects.insert(
+        found.suspects.begin(),
+        {.detail = fmt::format("holds freed blocks back, and the pool grew after it {:.0f} times",
+                               now.delayed->chunks),
+         .site = now.delayed->site});
+  }
+  return found;
 }
 
-cause_id culprit_finder::cause_behind(const owner& changed, number which) const {
-  const auto shared = shared_causes_.find(&changed);
-  return shared != shared_causes_.end() ? shared->second : cause_of(line_behind(changed, which));
+// Leaked bytes bring rounding and idle pages with them, but never kernel stacks. Leaked objects
+// bring only what the driver holds for them, and mappings the memory that they show.
+const debt_entry* debt_behind(const culprit& effect, std::span<const debt_entry> debts) {
+  const auto found = std::ranges::find_if(debts, [&](const debt_entry& debt) {
+    if (!is_exact(debt.measure)) return false;
+    if (effect.cause.measure != gauge::measured) return debt.cause == effect.cause;
+    if (debt.range != effect.range) return false;
+    if (effect.cause.overhead == block_role::imported) return debt.measure == gauge::ipc_mappings;
+    return counts_bytes(debt.measure) != (effect.cause.overhead == block_role::driver);
+  });
+  return found != debts.end() ? &*found : nullptr;
 }
 
-std::vector<culprit> culprit_finder::compare(gauge measure, number which, const std::string& within,
-                                             reader value_of, double noise) const {
+culprit_finder::culprit_finder(const std::vector<owner>& owners)
+    : owners_(owners),
+      has_baseline_(
+          std::ranges::any_of(owners_, [](const owner& each) { return !each.stored.empty(); })) {}
+
+std::vector<culprit> culprit_finder::compare(std::span<const owner* const> owners, number which,
+                                             reader rise_of, double noise) const {
   struct tally {
     culprit found;
     std::vector<owners_rise> rises;
   };
   std::map<std::string_view, tally> by_range;
-  for (const owner* each : owners_that_explain(owners_, measure, within)) {
-    const double rise = value_of(each->now, which) - value_of(each->before, which);
+  for (const owner* each : owners) {
+    const double rise = rise_of(*each, which);
     tally& range = by_range[each->shown().range];
     if (rise > noise) range.rises.emplace_back(rise, each);
     const bool is_lost = which == number::growth || which == number::left;
     if (is_lost && rise < 0) continue;  // a mended one pays for no new one
-    range.found.value += value_of(each->now, which);
-    range.found.before += value_of(each->before, which);
+    range.found.value += each->now.bytes.or_zero(which);
+    range.found.before += each->now.bytes.or_zero(which) - rise;
   }
-
   std::vector<culprit> culprits;
   for (auto& [path, range] : by_range) {
     if (range.rises.empty() || range.found.value <= range.found.before) continue;
     range.found.range = path;
     std::ranges::stable_sort(range.rises, std::greater{}, &owners_rise::first);
-    range.found.cause = cause_behind(*range.rises.front().second, which);
+    const block_group& first = line_behind(*range.rises.front().second, which);
+    range.found.cause = cause_of(first);
+    range.found.block_bytes = static_cast<double>(first.block_bytes);
     for (const auto& [rise, each] : first_of(range.rises, most_suspects))
       range.found.suspects.push_back(suspect_for(*each, which));
     culprits.push_back(std::move(range.found));
   }
   std::ranges::stable_sort(culprits, std::greater{},
                            [](const culprit& each) { return each.value - each.before; });
+  if (!culprits.empty() && culprits[0].cause.overhead == block_role::driver)
+    add_objects_that_rose(culprits[0], owners_);
   return culprits;
 }
 
 std::vector<culprit> culprit_finder::risen(gauge measure, number which, const std::string& within,
                                            double noise) const {
+  const std::vector<const owner*> owners = owners_that_explain(owners_, measure, within);
   // Rounding comes and goes with the blocks, so only its share of the gauge's peak tells anything.
-  std::vector<culprit> culprits =
-      compare(measure, which, within, is_exact(measure) ? own_figure : share_of_gauge, noise);
+  std::vector<culprit> culprits;
+  if (is_exact(measure) || which != number::peak)
+    culprits = compare(owners, which, rise_past_leeway, noise);
   // A peak also rises when blocks of unchanged size come to overlap.
-  return culprits.empty() ? compare(measure, which, within, share_of_gauge, noise) : culprits;
-}
-
-// For a total that grows though no owner grows faster than it did.
-std::vector<culprit> culprit_finder::risen_over_the_steps(gauge measure) const {
-  for (const auto& [sum, members] : numbered_) {
-    if (!explains(sum, measure)) continue;
-    return {{.range = sum.range,
-             .cause = cause_of(sum),
-             .suspects = {
-                 {sum.range, sum.name, sum.place, holdings_of(sum, number::growth), sum.site}}}};
-  }
-  return compare(measure, number::growth, "", late_rise_of, 0);
+  return culprits.empty() && which == number::peak ? compare(owners, which, rise_of_share, noise)
+                                                   : culprits;
 }
 
 culprit culprit_finder::largest(gauge measure, number which, const std::string& within) const {
-  std::vector<owner> as_if_new;
-  for (const owner* each : owners_that_explain(owners_, measure, within)) {
-    if (!each->lines.empty()) as_if_new.push_back({.lines = each->lines, .now = each->now});
-  }
+  const auto all_of_it = [](const owner& each, number level) {
+    return each.now.bytes.or_zero(level);
+  };
   std::vector<culprit> culprits =
-      culprit_finder(std::move(as_if_new)).compare(measure, which, within, own_figure, 0);
+      compare(owners_that_explain(owners_, measure, within), which, all_of_it, 0);
   if (culprits.empty()) return {.range = within, .cause = cause_in_range(measure, within)};
   // Beside a baseline, size is no evidence against a line. Growth always is.
-  if (has_baseline_ && which != number::growth) {
+  if (has_baseline_ && which != number::growth)
     std::erase_if(culprits.front().suspects,
                   [](const suspect& each) { return !each.site.stack.empty(); });
-  }
   return culprits.front();
 }
 
@@ -227,19 +292,26 @@ culprit culprit_finder::likeliest(gauge measure, number which, const std::string
                                   double noise) const {
   std::vector<culprit> culprits = risen(measure, which, within, noise);
   if (culprits.empty() && noise > 0) culprits = risen(measure, which, within);
-  if (culprits.empty() && which == number::growth) culprits = risen_over_the_steps(measure);
+  // The lowest level of a total may rise though that of no owner does.
+  if (culprits.empty() && which == number::steady) culprits = risen(measure, number::peak, within);
+  // A total may grow though no owner grows faster than it did.
+  const auto late_rise = [](const owner& each, number) {
+    return each.now.bytes.late_rise - each.before.bytes.late_rise;
+  };
+  if (culprits.empty() && which == number::growth)
+    culprits = compare(owners_that_explain(owners_, measure, within), which, late_rise, 0);
   return culprits.empty() ? largest(measure, which, within) : culprits.front();
 }
 
 culprit culprit_finder::likeliest_in_steps(gauge measure, double noise) const {
   std::vector<owner> in_steps;
   std::ranges::copy_if(owners_, std::back_inserter(in_steps), may_live_in_steps);
-  std::vector<culprit> culprits =
-      culprit_finder(std::move(in_steps)).risen(measure, number::peak, "", noise);
+  const std::vector<culprit> culprits =
+      culprit_finder(in_steps).risen(measure, number::peak, "", noise);
   if (!culprits.empty()) return culprits.front();
   // What stays is part of every peak, and may be all that has risen.
   return risen(measure, number::peak).empty()
-             ? likeliest(measure, number::steady, "", steady_allowance)
+             ? likeliest(measure, number::steady, "", steady_timing)
              : likeliest(measure, number::peak, "", noise);
 }
 
@@ -257,7 +329,7 @@ culprit culprit_finder::of_drift(gauge measure, number which, double gap, double
     if (live <= 0 || !(explains(group, measure) || explains(group, gauge::managed))) continue;
     const double before = share_of_gauge(each.before, which);
     candidates.push_back({&each, live, live - before,
-                          weigh_evidence(group, live, before, {gap, rise, has_baseline_})});
+                          weigh_evidence(group, live, before, gap, rise, has_baseline_)});
   }
   if (candidates.empty()) return likeliest(measure, which);
 

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <map>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "gate/finding.hpp"
-#include "gate/numbered_ranges.hpp"
+#include "gate/owners.hpp"
 
 namespace vramledger {
 
@@ -18,18 +18,13 @@ struct culprit {
   double before = 0;
   cause_id cause;
   std::vector<suspect> suspects;
+  double block_bytes = 0;  // of the first suspect
 };
 
 // Finds the ranges and owners behind a finding by comparing what each holds with the baseline.
 class culprit_finder {
  public:
-  explicit culprit_finder(std::vector<owner> owners);
-  culprit_finder(const culprit_finder&) = delete;
-  culprit_finder& operator=(const culprit_finder&) = delete;
-  // With no baseline. It points into `now`.
-  explicit culprit_finder(const measurement& now) : culprit_finder(pair_owners(now, nullptr)) {}
-
-  [[nodiscard]] const std::vector<owner>& owners() const { return owners_; }
+  explicit culprit_finder(const std::vector<owner>& owners);
 
   // The ranges at or below `within` in which `which` rose, the largest rise first. An owner whose
   // rise is no more than `noise` is no suspect.
@@ -44,18 +39,15 @@ class culprit_finder {
   [[nodiscard]] culprit of_drift(gauge measure, number which, double gap, double rise) const;
 
  private:
-  using reader = double (*)(const holdings&, number);
+  // By how much an owner has risen beyond its leeway.
+  using reader = double (*)(const owner&, number);
 
-  [[nodiscard]] std::vector<culprit> compare(gauge measure, number which, const std::string& within,
-                                             reader value_of, double noise) const;
-  [[nodiscard]] std::vector<culprit> risen_over_the_steps(gauge measure) const;
+  [[nodiscard]] std::vector<culprit> compare(std::span<const owner* const> owners, number which,
+                                             reader rise_of, double noise) const;
   [[nodiscard]] culprit largest(gauge measure, number which, const std::string& within) const;
-  [[nodiscard]] cause_id cause_behind(const owner& changed, number which) const;
 
-  std::vector<owner> owners_;
+  const std::vector<owner>& owners_;
   bool has_baseline_;
-  std::vector<numbered_owner> numbered_;
-  std::map<const owner*, cause_id> shared_causes_;  // of the members of those
 };
 
 // "40 blocks live, 1.25 MiB": what a line holds that bears on a figure.
@@ -63,5 +55,19 @@ std::string holdings_of(const block_group& group, number which);
 
 // Names an owner whose figure has changed. It gives no line that it is not sure of.
 suspect suspect_for(const owner& changed, number which);
+
+// "PyTorch's pool".
+std::string pool_title(const owner& memory);
+// The lines at which a pool or a cache took more than it did. `then` may be null.
+culprit culprit_of_pool(const owner& memory, const measurement& now, const measurement* then);
+
+// The debt of an exact gauge that a rise of `measured` follows from. Null if there is none.
+const debt_entry* debt_behind(const culprit& effect, std::span<const debt_entry> debts);
+
+inline finding finding_for(check raised, gauge measure, const culprit& at_fault, double value,
+                           double limit, std::string message) {
+  return {raised,         measure, at_fault.range,   value, limit, std::move(message),
+          at_fault.cause, "",      at_fault.suspects};
+}
 
 }  // namespace vramledger

@@ -6,8 +6,7 @@
 #include <map>
 #include <set>
 
-#include "gate/checks.hpp"
-#include "gate/policy.hpp"
+#include "gate/findings.hpp"
 
 namespace vramledger {
 namespace {
@@ -57,12 +56,12 @@ debt_entry carried_over(const finding& breach, const debt_entry* earlier, const 
                         bool is_exactly_gated) {
   if (earlier == nullptr)
     return {breach.raised, *breach.measure, breach.range,      breach.value,
-            breach.cause,  reason,          breach.is_per_step};
+            breach.cause,  reason,          breach.is_per_call};
   debt_entry kept = *earlier;
   // Any other rise was tolerated, and not accepted. A line's own rate has not risen, but what it
   // comes to in a step depends on the step.
   kept.value = is_exactly_gated ? breach.value : std::min(kept.value, breach.value);
-  kept.is_per_step = breach.is_per_step;
+  kept.is_per_call = breach.is_per_call;
   return kept;
 }
 
@@ -73,21 +72,31 @@ debt_entry newly_accepted(const finding& breach, const finding& worsening,
   const bool is_the_same_debt = earlier != nullptr && earlier->cause == worsening.cause;
   const std::string& kept_reason = reason.empty() && is_the_same_debt ? earlier->reason : reason;
   return {breach.raised,   *breach.measure, worsening.range,   breach.value,
-          worsening.cause, kept_reason,     breach.is_per_step};
+          worsening.cause, kept_reason,     breach.is_per_call};
 }
 
-// A percentage is of the baseline's peak. If that falls, what it used to tolerate may become debt.
-reference with_peaks_no_higher_than(const measurement& now, reference against) {
-  const auto lower = [](gauge_figures& stored, const gauge_figures& current) {
-    for (auto& [measure, values] : stored) {
-      const figure& peak = figures_of(current, measure)[number::peak];
-      if (peak) values[number::peak] = std::min(values[number::peak], peak);
-    }
-  };
-  measurement& stored = against.joined.figures;
-  lower(stored.gauges, now.gauges);
-  if (stored.net && now.net) lower(stored.net->gauges, now.net->gauges);
-  return against;
+// The rises in growth, drift and leftovers that an update would otherwise turn into limits, each
+// with the whole tolerance on top of it again.
+tolerated_rises rises_within_tolerance(const table& compared) {
+  tolerated_rises rises;
+  for (const row& each : compared.rows) {
+    const bool is_a_gap = each.what == row::kind::drift;
+    const bool must_be_zero = compared.rules.must_leave_nothing && is_exact(each.measure);
+    const bool is_debt =
+        is_a_gap ? must_be_zero || (!is_exact(each.measure) &&
+                                    each.now > loosest_estimate(*compared.run.asked.counted) -
+                                                   *compared.run.asked.counted)
+                 : each.which == number::growth || (each.which == number::left && must_be_zero);
+    const double limit = std::max(each.stored, 0.0);
+    const double tolerance = compared.tolerance(each.measure) / each.span +
+                             figures_of(compared.run.spread, each.measure).or_zero(each.which);
+    if (!each.is_of_the_run() || !is_debt || each.now <= limit ||
+        each.now > limit + tolerance + 1e-3 / each.span)
+      continue;
+    const check raised = each.which == number::growth ? check::growth : check::left;
+    rises[is_a_gap ? check::drift : raised][each.measure] = each.now - limit;
+  }
+  return rises;
 }
 
 // With a tolerance, an owner can gain a little at each update while another loses as much.
@@ -95,23 +104,19 @@ bool may_have_crept_in(const measured_run& run, const finding& breach) {
   return is_exact(*breach.measure) && run.asked.tolerances.contains(*breach.measure);
 }
 
-bool is_past_tolerance_alone(const measured_run& run, const finding& breach) {
-  const number which = breach.raised == check::growth ? number::growth : number::left;
-  return is_past_tolerance(run, nullptr, *breach.measure, which, breach.value);
-}
-
 // The findings that make the run's debt worse than the baseline's.
-std::vector<finding> worsenings_of(const measured_run& run, const std::vector<finding>& breaches,
-                                   const reference& against) {
-  const reference stricter = with_peaks_no_higher_than(run.figures, against);
-  std::vector<finding> worse = check_figures(run, &stricter);
+std::vector<finding> worsenings_in(const table& compared, const std::vector<finding>& breaches) {
+  std::vector<finding> worse = findings_in(compared);
   std::erase_if(worse, [](const finding& each) { return !each.is_debt; });
   const debt_index raised(worse);
-  const debt_index owed(against.joined.debt);
+  const debt_index owed(compared.against->joined.debt);
   std::vector<finding> crept_in;
   std::ranges::copy_if(breaches, std::back_inserter(crept_in), [&](const finding& breach) {
-    return may_have_crept_in(run, breach) && raised.like(breach) == nullptr &&
-           owed.like(breach) == nullptr && is_past_tolerance_alone(run, breach);
+    const double span =
+        breach.raised == check::growth ? 2 * static_cast<double>(compared.now.window) : 1;
+    return may_have_crept_in(compared.run, breach) && raised.like(breach) == nullptr &&
+           owed.like(breach) == nullptr &&
+           breach.value * span > compared.tolerance(*breach.measure) + 1e-3;
   });
   std::ranges::move(crept_in, std::back_inserter(worse));
   return worse;
@@ -138,11 +143,14 @@ std::string selector_of(const finding& breach) {
 
 settlement settle_debt(const measured_run& run, const reference* against,
                        const approval_options& options) {
-  std::vector<finding> breaches = check_figures(run, nullptr);
+  policy rules = policy_for(run);
+  rules.tolerates_by_lower_peak = true;
+  const table compared(run, against, rules);
+  std::vector<finding> breaches = findings_in(table(run, nullptr, rules));
   if (options.only_measured)
     std::erase_if(breaches, [](const finding& each) { return each.measure != gauge::measured; });
   const std::vector<finding> beyond_baseline =
-      against != nullptr ? worsenings_of(run, breaches, *against) : breaches;
+      against != nullptr ? worsenings_in(compared, breaches) : breaches;
   add_breaches_blamed_elsewhere(breaches, beyond_baseline);
   const std::vector<debt_entry> stored_debt =
       against != nullptr ? against->joined.debt : std::vector<debt_entry>{};
@@ -150,13 +158,13 @@ settlement settle_debt(const measured_run& run, const reference* against,
   const debt_index earlier_debt(stored_debt);
   const std::set<cause_id> accepted = accepted_causes(beyond_baseline, options);
 
-  settlement settled;
+  settlement settled{.tolerated = rises_within_tolerance(compared)};
   for (const finding& breach : breaches) {
     const finding* worsening = worsenings.like(breach);
     const debt_entry* earlier = earlier_debt.like(breach);
     if (worsening == nullptr) {
       const bool is_exactly_gated =
-          is_exact(*breach.measure) && has_default_policy(run, *breach.measure);
+          is_exact(*breach.measure) && compared.has_allowances(*breach.measure);
       if (earlier != nullptr || !may_have_crept_in(run, breach))
         settled.debt.push_back(carried_over(breach, earlier, options.reason, is_exactly_gated));
     } else if (accepted.contains(worsening->cause)) {

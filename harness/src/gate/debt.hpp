@@ -20,6 +20,7 @@ struct settlement {
   std::vector<debt_entry> debt;
   std::vector<finding> unaccepted;
   bool has_new_debt = false;
+  tolerated_rises tolerated;
 };
 
 // A breach that is no worse than in the baseline stays debt. Any other needs to be accepted.

@@ -28,7 +28,7 @@ std::string format_owner(const block_group& group) {
 }
 
 std::string describe(const debt_entry& debt) {
-  const char* unit = debt.is_per_step ? " a step" : " at each call";
+  const char* unit = debt.is_per_call ? " at each call" : " a step";
   return fmt::format("{} of {} in {}: {}{}{}", name_of(debt.raised), name_of(debt.measure),
                      format_range(debt.range), format_level(debt.measure, debt.value),
                      debt.raised == check::growth ? unit : "",

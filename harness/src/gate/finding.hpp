@@ -1,12 +1,43 @@
 #pragma once
 
+#include <compare>
 #include <string>
 #include <vector>
 
+#include "data/measurement.hpp"
 #include "data/rules.hpp"
-#include "gate/cause.hpp"
 
 namespace vramledger {
+
+// What findings have in common when they are one fault: one message, and one debt. Baselines store
+// it, so it holds nothing that a report might word differently one day.
+struct cause_id {
+  std::optional<gauge> measure;        // none for an assertion or a planted defect
+  std::optional<block_role> overhead;  // set for a part of `measured` that nobody asked for
+  std::string owner;  // "RANGE:NAME[:LINE'S TEXT]"; of an overhead, the range alone
+
+  auto operator<=>(const cause_id&) const = default;
+};
+
+inline cause_id cause_of(const block_group& group) {
+  if (is_overhead(group.role)) return {group.measure, group.role, group.range};
+  const std::string line = group.statement.empty() ? "" : ":" + group.statement;
+  return {group.measure, std::nullopt, group.range + ":" + group.name + line};
+}
+
+// The context lies outside every range.
+inline cause_id context_cause() {
+  return {gauge::measured, std::nullopt, "context"};
+}
+
+inline cause_id job_cause() {
+  return {gauge::measured, std::nullopt, "job"};
+}
+
+// For a fault in a range where no block explains it.
+inline cause_id cause_in_range(gauge measure, const std::string& range) {
+  return {measure, std::nullopt, range + ":"};
+}
 
 struct suspect {
   std::string range;
@@ -27,7 +58,7 @@ struct finding {
   std::string hint;
   std::vector<suspect> suspects;
   // These two are of a growth.
-  bool is_per_step = true;
+  bool is_per_call = false;
   bool is_debt = true;  // if it is stored; or else a plain update stores it
 };
 
@@ -39,7 +70,7 @@ struct debt_entry {
   double value = 0;
   cause_id cause;
   std::string reason;
-  bool is_per_step = true;  // of a growth; or else it is for each call
+  bool is_per_call = false;  // of a growth; or else it is for each step
 };
 
 // "32 KiB" or "3", as the gauge counts.

@@ -4,35 +4,55 @@
 
 #include <algorithm>
 
+#include "formulas/size_changes.hpp"
 #include "gate/approval.hpp"
-#include "gate/checks.hpp"
-#include "gate/observations.hpp"
-#include "gate/policy.hpp"
-#include "gate/set_aside.hpp"
-#include "gate/size_changes.hpp"
+#include "gate/findings.hpp"
+#include "gate/notes.hpp"
 #include "gate/workload.hpp"
 #include "support/text.hpp"
 
 namespace vramledger {
 namespace {
 
-template <class T>
-void append(std::vector<T>& all, std::vector<T> more) {
-  std::ranges::move(more, std::back_inserter(all));
-}
-
 std::string with_its_place(const finding& each) {
   const bool has_place = !each.suspects.empty() && !each.suspects[0].place.empty();
   return has_place ? each.message + ", at " + each.suspects[0].place : each.message;
 }
 
+// Of a process that ran out of memory, died or is new, where the baseline's did not.
+std::vector<finding> findings_on_process(const measured_run& run, const stored_baselines& stored) {
+  std::vector<finding> findings;
+  const auto add = [&](check raised, std::string message, const call_site& site) {
+    findings.push_back(
+        {.raised = raised, .message = std::move(message), .cause = {.owner = "process"}});
+    if (!site.stack.empty()) findings.back().suspects = {{.name = site.own.function, .site = site}};
+  };
+  const std::optional<refusal>& refused = run.figures.refused;
+  if (const auto& then = stored.profile; then && !then->figures.lacks(missing_fact::endings)) {
+    const std::string size =
+        refused && refused->bytes > 0 ? " for " + format_bytes(refused->bytes) : "";
+    if (refused && !then->figures.refused)
+      add(check::refused, "the GPU ran out of memory" + size, refused->site);
+    if (!run.death.empty() && then->death.empty())
+      add(check::process, "the process " + run.death, {});
+  }
+  if (stored.is_a_new_process) {
+    const auto context =
+        std::ranges::find(run.figures.blocks, gauge::contexts, &block_group::measure);
+    add(check::process,
+        "this context is new, and takes " + format_bytes(card_bytes_needed(run.figures)),
+        context != run.figures.blocks.end() ? context->site : call_site{});
+  }
+  return findings;
+}
+
 // Builds the judgement of one run.
-class hearing {
+class judgement_builder {
  public:
-  hearing(const measured_run& run, const stored_baselines& stored, const judging_options& options)
+  judgement_builder(const measured_run& run, const stored_baselines& stored, const policy& rules)
       : run_(run),
         stored_(stored),
-        options_(options),
+        rules_(rules),
         against_(reference_from(stored, run.is_program)),
         judged_(before_checks(run)) {}
 
@@ -45,6 +65,7 @@ class hearing {
     if (against_) judged_.judged_by = against_->joined;
     judged_.problems =
         gaps_in(run_, against_ ? figures_to_judge(against_->joined, run_) : run_.figures);
+    if (is_whole_program(run_)) add(findings_on_process(run_, stored_));
     if (!run_.cut_short) check_whole_run();
     if (run_.asked.expected) {
       decide_planted_defect(*run_.asked.expected);
@@ -55,6 +76,9 @@ class hearing {
   }
 
  private:
+  void add(std::vector<finding> more) {
+    std::ranges::move(more, std::back_inserter(judged_.findings));
+  }
   [[nodiscard]] const reference* against() const { return against_ ? &*against_ : nullptr; }
   [[nodiscard]] bool is_in_doubt() const {
     return !run_.faults.empty() || !judged_.problems.empty();
@@ -63,7 +87,7 @@ class hearing {
   void skip(skip_reason reason) {
     judged_.skipped = reason;
     judged_.outcome = verdict::skip;
-    if (!options_.strict || reason == skip_reason::managed_memory) return;
+    if (!rules_.strict) return;
     judged_.outcome = verdict::unknown;
     judged_.problems.push_back(
         fmt::format("--strict allows no skip, but {}. Run it on a GPU that has its baselines",
@@ -74,37 +98,26 @@ class hearing {
     require_baseline();
     check_largest_size();
     compare_figures();
-    append(judged_.findings, check_budget(run_, judged_.findings));
-    if (!run_.asked.counted && options_.could_count && !run_.is_recorded)
+    if (const auto overrun = overrun_of_budget(run_, judged_.findings)) add({*overrun});
+    if (!run_.asked.counted && rules_.could_count)
       judged_.notes.emplace_back("drift is not checked: nothing is counted");
-    if (const std::string why = why_measured_is_ungated();
-        !why.empty() && run_.asked.gates(gauge::measured)) {
-      doubt_if_strict(why);
-      judged_.profile_needs_update = run_.figures[gauge::measured].known();
-    }
-    if (options_.strict) refuse_blind_pools();
-    suggest_runs_for_a_small_peak();
-  }
-
-  void doubt_if_strict(std::string why) {
-    (options_.strict ? judged_.problems : judged_.notes).push_back(std::move(why));
-  }
-
-  void refuse_blind_pools() {
+    if (!is_measured_gated() && run_.asked.gates(gauge::measured)) remark_on_ungated_measured();
     for (const blind_pool& pool : run_.blind_pools) {
       if (pool.is_accepted) continue;
-      ++refused_pools_;
+      ++beyond_any_update_;
       judged_.problems.push_back(
-          fmt::format("--strict allows no pool that reports no blocks, and a leak inside {0}'s "
-                      "would pass. Report its blocks, or accept that with --opaque-pool {0}",
+          fmt::format("{0}'s pool reports no blocks, so a leak inside it would pass. Report its "
+                      "blocks, or accept that with --opaque-pool {0}",
                       pool.name));
     }
+    suggest_runs_for_a_small_peak();
   }
 
   void suggest_runs_for_a_small_peak() {
     const auto is_small_peak = [](const finding& each) {
       return each.raised == check::peak && each.cause != context_cause() &&
-             each.value - each.limit <= std::max(4.0 * mib, each.limit / 20);
+             each.value - each.limit <=
+                 std::max(std::min(4.0 * mib, each.limit / 3), each.limit / 20);
     };
     if (!is_whole_program(run_) || judged_.findings.empty() ||
         !std::ranges::all_of(judged_.findings, is_small_peak))
@@ -115,7 +128,7 @@ class hearing {
   }
 
   void require_baseline() {
-    if (against_) return;
+    if (against_ || stored_.is_a_new_process) return;
     const std::optional<expectation>& expected = run_.asked.expected;
     if (!expected) {
       judged_.problems.push_back(
@@ -141,80 +154,62 @@ class hearing {
   }
 
   void compare_figures() {
-    const std::string changed = against_ ? workload_changes(against_->joined, run_) : "";
-    if (!changed.empty()) {
+    const table compared(run_, against(), rules_);
+    const std::vector<finding> findings = findings_in(compared);
+    if (const std::string changed = against_ ? workload_changes(against_->joined, run_) : "";
+        !changed.empty()) {
       judged_.problems.push_back(
           "the workload changed (" + changed +
           "), so only budgets and assertions were judged. Restore it, or update the baseline");
-      note_what_an_update_would_store();
+      // The new workload may explain these, but nobody should approve them unseen.
+      constexpr std::size_t rises_shown = 4;
+      const auto groups = grouped_by_cause(findings);
+      for (const auto& group : first_of(groups, rises_shown))
+        judged_.notes.push_back("not judged: " + with_its_place(*group[0]));
       return;
     }
-    append(judged_.findings, check_figures(run_, against()));
-    append(judged_.notes, observations_on(run_, against(), judged_.findings));
+    add(findings);
+    std::ranges::move(notes_on(compared, judged_.findings), std::back_inserter(judged_.notes));
     if (!against_) return;
+    judged_.allowances = allowances_in(compared);
+    judged_.to_fail = margin_in(compared);
     require_stored_gauges();
-    note_gauges_newer_than_baseline();
-    note_figures_newer_than_baseline();
-    remark_on_other_step();
+    remark_on_other_step(compared);
     explain_measured();
     if (const std::string arguments = argument_changes(against_->joined, run_);
         !arguments.empty()) {
-      doubt_if_strict("the arguments differ from the baseline's (" + arguments +
-                      "), so this may be another workload. Restore them, or update the baseline");
+      judged_.problems.push_back("the arguments differ from the baseline's (" + arguments +
+                                 "), so this may be another workload. Restore them, update the "
+                                 "baseline, or name one that sizes nothing with --ignore-argument");
+    }
+    if (compared.then->lacks(missing_fact::endings) &&
+        (run_.figures.refused || !run_.death.empty())) {
+      judged_.problems.push_back("the process " +
+                                 (run_.death.empty() ? "ran out of memory" : run_.death) +
+                                 ", and the baseline does not tell whether it did then. Mend that, "
+                                 "or update the baseline");
     }
   }
 
-  // The new workload may explain these, but nobody should approve them unseen.
-  void note_what_an_update_would_store() {
-    constexpr std::size_t rises_shown = 4;
-    const std::vector<finding> rises = check_figures(run_, against());
-    const auto groups = grouped_by_cause(rises);
-    for (const auto& group : first_of(groups, rises_shown))
-      judged_.notes.push_back("not judged: " + with_its_place(*group[0]));
-  }
-
   // Growth, the peak and what is left need no step, and are judged whatever this says.
-  void remark_on_other_step() {
-    const measurement& then = against_->joined.figures;
-    const measurement& now = run_.figures;
+  void remark_on_other_step(const table& compared) {
+    const measurement& then = *compared.then;
     if (!is_whole_program(run_) || then.window == 0) return;
-    if (can_compare_steps(against_->joined, run_)) {
+    if (compared.has_same_steps) {
       if (!run_.by_stored_step) return;
       judged_.notes.push_back(fmt::format(
           "judged by the step of the baseline, {}, which came {}; an update stores this run's",
           then.kernel->name, count_of(run_.by_stored_step->steps, "time")));
-    } else if (now.steps == 0) {
+    } else if (run_.figures.steps == 0) {
       judged_.problems.push_back(fmt::format(
           "the baseline has {}, and this run has no loop to compare steady in. Run at least {} "
           "steps, or update the baseline",
           count_of(then.steps, "step"), 4 * shortest_window));
-    } else if (now.window > 0) {
-      doubt_if_strict(
+    } else if (run_.figures.window > 0) {
+      judged_.problems.emplace_back(
           "the steps are not the baseline's, so steady and the peak of the steps are not compared. "
           "Name the step as before, or update the baseline");
     }
-  }
-
-  void note_figures_newer_than_baseline() {
-    if (is_whole_program(run_) && has_trends(run_.figures) &&
-        !has_trends(against_->joined.figures)) {
-      judged_.notes.emplace_back(
-          "the baseline has no counts of blocks, so a short pile is gated only after the next "
-          "update");
-    }
-    if (against_->joined.figures.steps == 0 && run_.figures.window > 0) {
-      judged_.notes.emplace_back(
-          "the baseline has no steps, so steady is gated after the next update");
-      return;
-    }
-    const bool lacks_steady = std::ranges::any_of(run_.figures.gauges, [&](const auto& entry) {
-      const figures& then = against_->joined.figures[entry.first];
-      return is_gated(run_, entry.first, number::steady) && entry.second[number::steady] &&
-             then.known() && !then[number::steady];
-    });
-    if (lacks_steady && !run_.asked.expected)
-      judged_.notes.emplace_back(
-          "the baseline is older than steady, which is gated after the next update");
   }
 
   void require_stored_gauges() {
@@ -226,20 +221,6 @@ class hearing {
                       "update the baseline",
                       name_of(measure)));
     }
-  }
-
-  void note_gauges_newer_than_baseline() {
-    std::vector<std::string> names;
-    for (const auto& [measure, values] : run_.figures.gauges) {
-      const bool is_newer =
-          against_->joined.predates(measure) ||
-          (measure == gauge::pooled && predates_pools(against_->joined, run_.figures));
-      if (is_newer && values.or_zero(number::peak) > 0 && is_gated(run_, measure, number::peak))
-        names.emplace_back(name_of(measure));
-    }
-    if (names.empty()) return;
-    judged_.notes.push_back("the baseline has no figures for " + join(names, ", ") +
-                            ", so only their growth is gated until the next update");
   }
 
   void explain_measured() {
@@ -261,23 +242,29 @@ class hearing {
     }
   }
 
-  // Empty if `measured` is held to a baseline.
-  [[nodiscard]] std::string why_measured_is_ungated() const {
-    if (!run_.figures[gauge::measured].known()) {
-      return "measured is not gated: the driver gives no figure for this process. In a container, "
-             "share the host's process ids";
-    }
-    if (!against_ || against_->joined.figures[gauge::measured].known()) return "";
-    return fmt::format("measured has no baseline for {}, so it gets only the no-baseline limits",
-                       run_.device.profile);
+  [[nodiscard]] bool had_reading() const {
+    return against_ && against_->joined.figures[gauge::measured].known();
+  }
+  [[nodiscard]] bool is_measured_gated() const {
+    return run_.figures[gauge::measured].known() && (!against_ || had_reading());
+  }
+
+  void remark_on_ungated_measured() {
+    judged_.profile_needs_update = run_.figures[gauge::measured].known();
+    beyond_any_update_ += had_reading() ? 1 : 0;
+    (rules_.strict || had_reading() ? judged_.problems : judged_.notes)
+        .push_back(judged_.profile_needs_update
+                       ? "measured has no baseline for " + run_.device.profile +
+                             ", so it gets only the no-baseline limits"
+                       : "measured is not gated: the driver gives no figure for this process. In a "
+                         "container, share the host's process ids");
   }
 
   void decide_plain_case() {
     judged_.outcome = is_in_doubt() ? verdict::unknown : verdict::pass;
     if (!judged_.findings.empty()) judged_.outcome = verdict::fail;
-    // No update lets us see into a pool.
     const bool is_only_blind =
-        judged_.findings.empty() && judged_.problems.size() == refused_pools_;
+        judged_.findings.empty() && judged_.problems.size() == beyond_any_update_;
     if ((judged_.outcome != verdict::pass && !is_only_blind) || judged_.profile_needs_update)
       judged_.update_flags = flags_to_approve(run_, stored_, judged_.findings);
   }
@@ -293,7 +280,7 @@ class hearing {
       judged_.outcome = verdict::unknown;
     } else if (was_raised) {
       judged_.outcome = verdict::pass;
-    } else if (expected.measure == gauge::measured && !why_measured_is_ungated().empty()) {
+    } else if (expected.measure == gauge::measured && !is_measured_gated()) {
       skip(skip_reason::measured_ungated);
     } else {
       judged_.outcome = verdict::fail;
@@ -312,10 +299,10 @@ class hearing {
 
   const measured_run& run_;
   const stored_baselines& stored_;
-  judging_options options_;
+  policy rules_;
   std::optional<reference> against_;
   judgement judged_;
-  std::size_t refused_pools_ = 0;
+  std::size_t beyond_any_update_ = 0;  // of the problems
 };
 
 }  // namespace
@@ -342,9 +329,14 @@ std::vector<std::string> gaps_in(const measured_run& run, const measurement& now
   return gaps;
 }
 
-judgement judge(const measured_run& run, const stored_baselines& stored,
-                const judging_options& options) {
-  return hearing(run, stored, options).decide();
+judgement judge(const measured_run& run, const stored_baselines& stored, const policy& rules) {
+  if (!rules.only) return judgement_builder(run, stored, rules).decide();
+  const std::optional<reference> against = reference_from(stored, run.is_program);
+  judgement judged{.findings = findings_in(table(run, against ? &*against : nullptr, rules))};
+  if (const auto overrun = overrun_of_budget(run, {})) judged.findings.push_back(*overrun);
+  std::erase_if(judged.findings, [&](const finding& each) { return each.raised != rules.only; });
+  judged.outcome = judged.findings.empty() ? verdict::pass : verdict::fail;
+  return judged;
 }
 
 }  // namespace vramledger

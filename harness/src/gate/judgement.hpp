@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "data/measured_run.hpp"
+#include "gate/allowance.hpp"
 #include "gate/baseline.hpp"
 
 namespace vramledger {
@@ -16,6 +17,22 @@ constexpr auto names_of(verdict) {
   return spellings("skip", "pass", "unknown", "fail");
 }
 
+// An allowance, with the figure that it is for.
+struct stated_allowance {
+  allowance given;
+  gauge measure = gauge::allocated;
+  std::string figure_name;
+  std::string range;
+  double used = 0;
+};
+
+// The least rise of the peak that would have failed.
+struct margin {
+  double peak = 0;
+  double anywhere = 0;  // by a new array, or at an owner that does not vary
+  double at_varying_owners = 0;
+};
+
 // What the gate makes of a measured run.
 struct judgement {
   verdict outcome = verdict::unknown;
@@ -23,6 +40,8 @@ struct judgement {
   std::vector<finding> findings;
   std::vector<std::string> problems;  // why it could not be judged, besides the run's faults
   std::vector<std::string> notes;     // the run's own, and then the gate's
+  std::vector<stated_allowance> allowances;
+  std::optional<margin> to_fail;
   std::optional<baseline> judged_by;
   baseline_hashes hashes;
   std::string baselines_folder;  // as the command had it; empty for the default
@@ -40,12 +59,7 @@ struct case_result {
 // What a run says for itself before any check: its skip, its notes, its broken assertions, and
 // whether it is stale.
 judgement before_checks(const measured_run& run);
-// The other way, for a run that is read from a result file.
-std::vector<broken_assertion> broken_assertions_in(const std::vector<finding>& findings);
-std::optional<staleness> staleness_in(const std::vector<finding>& findings);
 
-verdict overall_verdict(std::span<const case_result> results);
-int exit_code_of(verdict outcome);
 std::string_view explain(skip_reason reason);
 
 }  // namespace vramledger

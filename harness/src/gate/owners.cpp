@@ -4,8 +4,6 @@
 #include <map>
 #include <span>
 
-#include "base/glob.hpp"
-
 namespace vramledger {
 namespace {
 
@@ -16,10 +14,7 @@ void add_to(holdings& sum, const holdings& part) {
   sum.bytes.late_rise += part.bytes.late_rise;
   sum.at_peak += part.at_peak;
   sum.trend = joined(sum.trend, part.trend);
-}
-
-bool has_leaked(const holdings& held) {
-  return held.trend ? is_a_leak(held.trend) : held.bytes[number::growth] > 0;
+  sum.stacks.insert(sum.stacks.end(), part.stacks.begin(), part.stacks.end());
 }
 
 bool is_new(const owner& each) {
@@ -39,182 +34,189 @@ void absorb(owner& whole, owner& part) {
   part = {};
 }
 
-bool has_equal_figures(const owner& gone, const owner& added) {
-  const auto is_equal = [&](number which) {
-    return gone.before.bytes.or_zero(which) == added.now.bytes.or_zero(which);
-  };
-  return is_equal(number::peak) && is_equal(number::left) && is_equal(number::growth);
-}
-
-bool has_same_function(const owner& gone, const owner& added) {
-  return gone.shown().name == added.shown().name;
-}
-
-bool has_same_text(const owner& gone, const owner& added) {
-  return !gone.shown().statement.empty() && gone.shown().statement == added.shown().statement;
-}
-
-// A function becomes a wrapper with its second caller, and its blocks then pass to the first.
-bool is_on_stack_of(const owner& gone, const owner& added) {
-  return std::ranges::count(added.shown().site.stack, gone.shown().name, &stack_line::function) > 0;
-}
-
-bool has_traded_with(const owner& caller, const owner& callee) {
-  const auto cancels_out = [&](number which) {
-    return caller.change_in(which) + callee.change_in(which) == 0;
-  };
-  return !callee.lines.empty() && !callee.stored.empty() && cancels_out(number::peak) &&
-         cancels_out(number::left) && caller.change_in(number::growth) == 0 &&
-         callee.change_in(number::growth) == 0 && !has_same_function(caller, callee) &&
-         is_on_stack_of(caller, callee);
-}
-
-// A library makes its handle at its first use. With a cold cache that is in the compiler, before
-// the compiled function is on the stack, so the handle passes between that and its caller.
-void join_callers_that_only_traded(std::span<owner> owners) {
-  for (owner& caller : owners) {
-    if (!is_new(caller) && !is_gone(caller)) continue;
-    const auto callee = std::ranges::find_if(
-        owners, [&](const owner& each) { return has_traded_with(caller, each); });
-    if (callee != owners.end()) absorb(*callee, caller);
-  }
-}
-
-// The owners of one gauge in one range, of which some are gone and some are new.
-class unpaired_owners {
- public:
-  explicit unpaired_owners(std::span<owner> owners) {
-    for (owner& each : owners) {
-      if (is_gone(each)) gone_.push_back(&each);
-      if (is_new(each)) added_.push_back(&each);
-    }
-  }
-
-  // Without the sources on one side, only the function is known.
-  void join_by_function_where_text_is_missing() {
-    for (owner* gone : gone_) {
-      if (gone->shown().statement.empty()) absorb_all_named_like(*gone, added_, is_new);
-    }
-    for (owner* added : added_) {
-      if (is_new(*added) && added->shown().statement.empty())
-        absorb_all_named_like(*added, gone_, is_gone);
-    }
-  }
-
-  template <class Alike>
-  void pair_where(Alike are_alike) {
-    for (owner* gone : gone_) {
-      if (!is_gone(*gone)) continue;
-      const auto added = std::ranges::find_if(
-          added_, [&](const owner* each) { return is_new(*each) && are_alike(*gone, *each); });
-      if (added != added_.end()) absorb(*gone, **added);
-    }
-  }
-
-  [[nodiscard]] bool has_a_stripped_side() const {
-    const auto is_stripped = [](const owner* each) {
-      return (is_new(*each) || is_gone(*each)) && each->shown().statement == stripped_statement;
-    };
-    return std::ranges::any_of(gone_, is_stripped) || std::ranges::any_of(added_, is_stripped);
-  }
-
-  void join_all() {
-    const auto first = std::ranges::find_if(gone_, [](owner* each) { return is_gone(*each); });
-    if (first == gone_.end()) return;
-    for (owner* each : gone_) {
-      if (each != *first && is_gone(*each)) absorb(**first, *each);
-    }
-    for (owner* each : added_) absorb(**first, *each);
-  }
-
- private:
-  static void absorb_all_named_like(owner& whole, const std::vector<owner*>& others,
-                                    bool (*is_free)(const owner&)) {
-    for (owner* other : others) {
-      if (is_free(*other) && has_same_function(whole, *other)) absorb(whole, *other);
-    }
-  }
-
-  std::vector<owner*> gone_;
-  std::vector<owner*> added_;
+// How surely two owners of one range are the same, the surest last.
+enum class likeness : std::uint8_t {
+  none,
+  traded,  // a library makes its handle at its first use, which may be in a function or its caller
+  function,
+  figures,
+  figures_and_function,
+  text,
+  // A side with no sources or no symbols stands for several lines of the other.
+  any_line,
+  any_line_of_function,
 };
 
-// Equal figures alone never carry a leak over: a mended one must pay for no new one.
-void pair_edited_lines(std::span<owner> owners, bool baseline_names_lines) {
-  unpaired_owners rest(owners);
-  rest.join_by_function_where_text_is_missing();
-  // The first release named an allocation's wrapper, which stands for any of the lines that use it.
-  // So does a stripped program's one owner.
-  if (!baseline_names_lines || rest.has_a_stripped_side()) return rest.join_all();
-  rest.pair_where(has_same_text);
-  rest.pair_where([](const owner& gone, const owner& added) {
-    return has_equal_figures(gone, added) &&
-           (has_same_function(gone, added) || is_on_stack_of(gone, added));
-  });
-  rest.pair_where([](const owner& gone, const owner& added) {
-    return has_equal_figures(gone, added) && !has_leaked(gone.before);
-  });
-  rest.pair_where([](const owner& gone, const owner& added) {
-    return has_same_function(gone, added) && !has_leaked(gone.before);
-  });
-  join_callers_that_only_traded(owners);
+bool has_no_text(const block_group& group) {
+  return group.statement.empty() || group.statement == unknown_statement;
 }
 
-// A leak in ranges that are numbered by the step is one owner. A baseline with no trends has its
-// debt under that name, but its blocks under each number.
-void join_numbered_debtors(std::vector<owner>& owners, const baseline& stored) {
-  for (const debt_entry& debt : stored.debt) {
-    if (debt.range.find('*') == std::string::npos) continue;
-    const auto whole = std::ranges::find_if(owners, [&](const owner& each) {
-      return is_new(each) && cause_of(each.shown()) == debt.cause;
-    });
-    for (auto part = owners.begin(); whole != owners.end() && part != owners.end(); ++part) {
-      if (is_gone(*part) && part->shown().measure == debt.measure &&
-          has_same_function(*part, *whole) && glob_matches(debt.range, part->shown().range))
-        absorb(*whole, *part);
+// `some` is gone or new.
+likeness likeness_of(const owner& some, const owner& other) {
+  const block_group& own = some.shown();
+  const block_group& its = other.shown();
+  const bool is_same_function = own.name == its.name;
+  // A function becomes a wrapper with its second caller, and its blocks then pass to the first.
+  const bool is_on_stack = std::ranges::count(its.site.stack, own.name, &stack_line::function) > 0;
+  const bool cancels_out = some.change_in(number::peak) == -other.change_in(number::peak) &&
+                           some.change_in(number::left) == -other.change_in(number::left) &&
+                           some.change_in(number::growth) == -other.change_in(number::growth);
+  if (!is_gone(some) || !is_new(other)) {
+    const bool has_traded = !other.lines.empty() && !other.stored.empty() && cancels_out &&
+                            some.change_in(number::growth) == 0 && !is_same_function && is_on_stack;
+    return has_traded ? likeness::traded : likeness::none;
+  }
+  if (is_same_function && (has_no_text(own) || has_no_text(its)))
+    return likeness::any_line_of_function;
+  if (own.statement == unknown_statement || its.statement == unknown_statement)
+    return likeness::any_line;
+  if (!own.statement.empty() && own.statement == its.statement) return likeness::text;
+  if (cancels_out && (is_same_function || is_on_stack)) return likeness::figures_and_function;
+  // Equal figures alone never carry a leak over: a mended one must pay for no new one.
+  if (some.before.trend ? is_a_leak(some.before.trend) : some.before.bytes[number::growth] > 0)
+    return likeness::none;
+  if (cancels_out) return likeness::figures;
+  return is_same_function ? likeness::function : likeness::none;
+}
+
+// The owners of one gauge in one range.
+void pair_edited_lines(std::span<owner> owners) {
+  std::vector<std::tuple<likeness, owner*, owner*>> candidates;
+  for (owner& some : owners) {
+    if (!is_gone(some) && !is_new(some)) continue;
+    for (owner& other : owners) {
+      if (const likeness score = likeness_of(some, other); score != likeness::none)
+        candidates.emplace_back(score, &some, &other);
     }
   }
+  std::ranges::stable_sort(candidates, std::greater{},
+                           [](const auto& each) { return std::get<0>(each); });
+  std::map<owner*, std::pair<owner*, likeness>> joined_into;
+  for (auto [score, some, other] : candidates) {
+    // Only those that stand for several lines are joined more than once, and all for one reason.
+    const auto is_taken = [&, score = score](owner* each) {
+      const auto found = joined_into.find(each);
+      return found != joined_into.end() &&
+             (score < likeness::any_line || found->second.second != score);
+    };
+    if (is_taken(some) || is_taken(other)) continue;
+    for (owner** each : {&some, &other}) {
+      while (joined_into.contains(*each) && joined_into[*each].first != *each)
+        *each = joined_into[*each].first;
+    }
+    if (score == likeness::traded) std::swap(some, other);
+    if (some != other) absorb(*some, *other);
+    joined_into[some] = joined_into[other] = {some, score};
+  }
+}
+
+// A pool's memory is one owner, whichever lines and ranges found the pool empty.
+auto owners_identity_of(const block_group& group) {
+  auto identity = identity_of(group);
+  if (group.role == block_role::pool) std::get<1>(identity) = std::get<5>(identity) = "";
+  return identity;
+}
+
+std::pair<gauge, std::string_view> position_of(const owner& each) {
+  return {each.shown().measure, each.shown().range};
 }
 
 }  // namespace
 
-void holdings::add(const block_group& group) {
-  add_to(*this, {group.bytes, group.at_peak, group.trend});
+double owner::rise_of_stacks() const {
+  if (now.stacks.empty() || before.stacks.empty()) return change_in(number::peak);
+  double rise = 0;
+  for (const stack_figures& stack : now.stacks) rise += stack.peak;
+  for (const stack_figures& stack : before.stacks) rise -= stack.peak;
+  return rise;
 }
 
-std::vector<owner> pair_owners(const measurement& now, const baseline* stored) {
+double owner::own_change_in(number which) const {
+  if (which != number::peak) return change_in(which);
+  const double of_stacks = rise_of_stacks();
+  return std::clamp(change_in(which), std::min(of_stacks, 0.0), std::max(of_stacks, 0.0));
+}
+
+double owner::chance_fall_in(double change) const {
+  double band = 0;
+  for (const leeway& room : leeways) band += room.fall;
+  return -change <= band ? std::max(-change, 0.0) : 0;
+}
+
+std::vector<owner> pair_owners(const measurement& now, const measurement* stored) {
   std::map<decltype(identity_of({})), owner> by_identity;
   bool has_call_sites = false;
   for (const block_group& group : now.blocks) {
     if (group.suppressed) continue;
-    owner& found = by_identity[identity_of(group)];
+    owner& found = by_identity[owners_identity_of(group)];
     found.lines.push_back(&group);
-    found.now.add(group);
+    add_to(found.now, {group.bytes, group.at_peak, group.trend, group.stacks});
     has_call_sites = has_call_sites || !group.site.stack.empty();
   }
   for (const block_group& group :
-       stored != nullptr ? std::span(stored->figures.blocks) : std::span<const block_group>()) {
-    owner& found = by_identity[identity_of(group)];
+       stored != nullptr ? std::span(stored->blocks) : std::span<const block_group>()) {
+    owner& found = by_identity[owners_identity_of(group)];
     found.stored.push_back(&group);
-    found.before.add(group);
+    add_to(found.before, {group.bytes, group.at_peak, group.trend, group.stacks});
   }
   std::vector<owner> owners;
   owners.reserve(by_identity.size());
   for (auto& [identity, each] : by_identity) owners.push_back(std::move(each));
-  if (stored == nullptr || !has_call_sites) return owners;
-
-  for (auto first = owners.begin(); first != owners.end();) {
-    const block_group& leader = first->shown();
-    const auto last = std::find_if(first, owners.end(), [&](const owner& each) {
-      return each.shown().measure != leader.measure || each.shown().range != leader.range;
-    });
-    if (is_exact(leader.measure)) pair_edited_lines({first, last}, stored->given.has_value());
+  // What is set aside is never a plain line under another name.
+  const auto kind_of = [](const owner& each) {
+    return std::pair(position_of(each), is_set_aside(each.shown().role));
+  };
+  std::ranges::stable_sort(owners, {}, kind_of);
+  for (auto first = owners.begin(); stored != nullptr && has_call_sites && first != owners.end();) {
+    const auto last = std::ranges::upper_bound(first, owners.end(), kind_of(*first), {}, kind_of);
+    if (is_exact(first->shown().measure)) pair_edited_lines({first, last});
     first = last;
   }
-  join_numbered_debtors(owners, *stored);
   std::erase_if(owners,
                 [](const owner& each) { return each.stored.empty() && each.lines.empty(); });
   return owners;
+}
+
+void follow_moved_leftovers(std::vector<owner>& owners) {
+  std::map<gauge, double> moved_away;
+  for (const owner& each : owners) {
+    const double fall = std::min(-each.change_in(number::left), -each.change_in(number::peak));
+    moved_away[each.shown().measure] += std::max(0.0, fall - each.chance_fall_in(-fall));
+  }
+  for (owner& each : owners) {
+    double& unclaimed = moved_away[each.shown().measure];
+    const double moved_here = std::min({each.change_in(number::left), each.excess, unclaimed});
+    if (moved_here <= 0) continue;
+    each.before.bytes[number::left] = each.before.bytes.or_zero(number::left) + moved_here;
+    unclaimed -= moved_here;
+  }
+}
+
+std::vector<const owner*> owners_that_explain(const std::vector<owner>& owners, gauge measure,
+                                              std::string_view within) {
+  std::vector<const owner*> found;
+  const auto add_between = [&](gauge part, std::string_view first, std::string_view last) {
+    const auto end = std::ranges::upper_bound(owners, std::pair(part, last), {}, position_of);
+    auto each = std::ranges::lower_bound(owners, std::pair(part, first), {}, position_of);
+    for (; each < end; ++each) found.push_back(&*each);
+  };
+  const std::string below = within.empty() ? "" : std::string(within) + "/";
+  for (const gauge part : all_gauges) {
+    if (!explains({.measure = part}, measure)) continue;
+    if (!within.empty()) add_between(part, within, within);
+    add_between(part, below, below + "\xff");  // no UTF-8 holds this byte
+    // The blocks of "solve_3" may be part of a leak in "solve_*".
+    if (const std::string family = with_stars(within); family != within)
+      add_between(part, family, family);
+  }
+  return found;
+}
+
+bool may_live_in_steps(const owner& each) {
+  return each.now.bytes.or_zero(number::steady) > 0 ||
+         std::ranges::any_of(each.lines, [](const block_group* line) {
+           return line->blocks_made > line->most_blocks;
+         });
 }
 
 }  // namespace vramledger

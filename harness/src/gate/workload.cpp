@@ -78,12 +78,6 @@ const measurement& figures_to_judge(const baseline& before, const measured_run& 
   return is_by_that_step ? *other : run.figures;
 }
 
-bool has_trends(const measurement& figures) {
-  return std::ranges::none_of(figures.blocks, [](const block_group& group) {
-    return is_exact(group.measure) && !group.trend;
-  });
-}
-
 std::string workload_changes(const baseline& before, const measured_run& run) {
   texts changes;
   // A program's lines are their own clocks, however long it runs.
@@ -92,7 +86,9 @@ std::string workload_changes(const baseline& before, const measured_run& run) {
     compare_counts(changes, "warm-up", before.figures.warmup, run.figures.warmup);
   }
   compare_counts(changes, "ranks", before.processes.ranks, run.processes.ranks);
-  compare_lists(changes, "processes", before.processes.names, run.processes.names);
+  // A process that is new fails by itself.
+  if (before.processes.names.size() >= run.processes.names.size())
+    compare_lists(changes, "processes", before.processes.names, run.processes.names);
   if (before.given && run.given) {
     compare_lists(changes, "suppressions", before.given->suppressions, run.given->suppressions);
     compare_inputs(changes, *before.given, *run.given);
@@ -100,19 +96,45 @@ std::string workload_changes(const baseline& before, const measured_run& run) {
   return join(changes, ", ");
 }
 
+std::string software_changes(const software& before, const software& now) {
+  std::vector<std::string> changes;
+  const auto compare = [&](const char* what, const std::string& then, const std::string& current) {
+    if (then != current) changes.push_back(fmt::format("{} {} -> {}", what, then, current));
+  };
+  compare("driver", before.driver, now.driver);
+  // A program's toolkit may be known only by its major number, or not at all.
+  const auto may_be = [](const std::string& vague, const std::string& exact) {
+    return vague == unknown_toolkit || exact.starts_with(vague + ".");
+  };
+  if (!may_be(before.toolkit, now.toolkit) && !may_be(now.toolkit, before.toolkit))
+    compare("toolkit", before.toolkit, now.toolkit);
+  compare("module loading", before.module_loading, now.module_loading);
+  return join(changes, ", ");
+}
+
 std::string argument_changes(const baseline& before, const measured_run& run) {
   // A planted defect is often its twin's program with another argument.
   if (!before.given || !run.given || run.asked.expected) return "";
-  const texts& then = before.given->arguments;
-  const texts& now = run.given->arguments;
+  texts globs = run.given->ignored_arguments;
+  globs.insert(globs.end(), before.given->ignored_arguments.begin(),
+               before.given->ignored_arguments.end());
+  invocation then = without_ignored(*before.given, globs);
+  invocation now = without_ignored(*run.given, globs);
+  if (before.figures.lacks(missing_fact::folders)) {
+    for (std::string& word : now.arguments) word = with_paths_cut(word);
+    now.variables.clear();
+  }
   // A job's entries are the same whether exec runs outside its launcher or inside.
-  const bool differs_by_launcher =
-      run.rank && (launches(*before.given, *run.given) || launches(*run.given, *before.given));
-  if (then == now || differs_by_launcher) return "";
-  // From the first word that differs, since a long line is cut short.
-  const auto [in_then, in_now] = std::ranges::mismatch(then, now);
-  return fmt::format("{} -> {}", quote(join({in_then, then.end()}, " ")),
-                     quote(join({in_now, now.end()}, " ")));
+  const bool differs_by_launcher = run.rank && (launches(then, now) || launches(now, then));
+  if (then.arguments != now.arguments && !differs_by_launcher) {
+    // From the first word that differs, since a long line is cut short.
+    const auto [in_then, in_now] = std::ranges::mismatch(then.arguments, now.arguments);
+    return fmt::format("{} -> {}", quote(join({in_then, then.arguments.end()}, " ")),
+                       quote(join({in_now, now.arguments.end()}, " ")));
+  }
+  texts changed;
+  std::ranges::set_symmetric_difference(then.variables, now.variables, std::back_inserter(changed));
+  return changed.empty() ? "" : "the variable " + quote(changed[0].substr(0, changed[0].find('=')));
 }
 
 }  // namespace vramledger

@@ -9,12 +9,11 @@ namespace vramledger {
 // With these, the figures cannot be compared.
 std::string workload_changes(const baseline& before, const measured_run& run);
 
-// With these they can, but a fall proves nothing.
+// With these a rise fails, but nothing passes.
 std::string argument_changes(const baseline& before, const measured_run& run);
 
-inline bool has_found_step(const measurement& figures) {
-  return figures.kernel && figures.kernel->was_found;
-}
+// These may explain a rise of `measured`.
+std::string software_changes(const software& before, const software& now);
 
 // Whether the run has the loop that its baseline took for the step, so that their levels in it can
 // be compared.
@@ -23,7 +22,10 @@ bool can_compare_steps(const baseline& before, const measured_run& run);
 // The run's figures by that loop if it has them, and otherwise by its own step.
 const measurement& figures_to_judge(const baseline& before, const measured_run& run);
 
-// False for the figures of a release that judged a program's growth by its steps.
-bool has_trends(const measurement& figures);
+// The run sees into a framework's pool, and the baseline did not. Its `pooled`, if it has that, is
+// what the program reported by itself.
+inline bool newly_sees_a_framework(const measurement& now, const measurement& then) {
+  return !sees_into_a_framework(then) && now[gauge::pooled].known() && sees_into_a_framework(now);
+}
 
 }  // namespace vramledger

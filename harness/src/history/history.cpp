@@ -33,13 +33,12 @@ std::map<check, double> bytes_owed(const std::vector<debt_entry>& debts) {
 void take_figures(const baseline& stored, history_point& point, baseline_history& whole) {
   const measurement& all = stored.figures;
   const bool is_exact_part = holds_all_gauges(stored);
-  figures taken = is_exact_part ? all.taken_exact : all.taken_measured;
-  if (is_exact_part && all.net) taken = all.net->taken_exact;
+  const figures& taken = is_exact_part ? all.taken_exact : all.taken_measured;
   point.steady = taken[number::steady];
   point.peak = taken[number::peak];
   whole.name = stored.name;
   whole.what = is_exact_part ? "allocated" : "measured";
-  if (all.net) whole.what += ", with the live blocks of pools";
+  if (all.sets_pools_aside) whole.what += ", with the live blocks of pools";
   for (const debt_entry& debt : stored.debt) point.debts.push_back(describe(debt));
   point.debt = bytes_owed(stored.debt);
 }

@@ -33,8 +33,8 @@ account_id footprint::overhead_site_beside(block_role role, account_id site) {
 account_id footprint::rounding_site_of(account_id site) {
   account& beside = state_.accounts[site];
   if (beside.rounding == no_account) {
-    beside.rounding =
-        overhead_site(block_role::rounding, beside.range, beside.suppressed != 0, beside.stack);
+    beside.rounding = overhead_site(block_role::rounding, beside.range, beside.suppressed != 0,
+                                    beside.role == block_role::pool ? no_stack : beside.stack);
   }
   return beside.rounding;
 }

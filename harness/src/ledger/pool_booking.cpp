@@ -40,8 +40,7 @@ void ledger::give_to_pool(block& memory, pool_id pool, bool from_the_start) {
 
   site_key pools_site = sites_.key_of(memory.site);
   pools_site.role = block_role::pool;
-  pools_site.stack = no_stack;
-  if (pools_site.name.empty()) pools_site.name = pools_.name_at(memory.held_by);
+  pools_site.name = pools_.name_at(memory.held_by);
   if (site.measure == gauge::pooled) return give_to_inner_pool(memory, pools_site);
 
   memory.is_set_aside = true;

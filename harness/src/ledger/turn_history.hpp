@@ -56,6 +56,10 @@ struct turn_history {
     stretch.most_blocks = std::max(stretch.most_blocks, blocks);
     stretch.most_bytes = std::max(stretch.most_bytes, latest_bytes);
     if (blocks >= top) reach_top();
+    const std::uint64_t size_bit =
+        1ULL << (static_cast<std::uint64_t>(bytes) * 0x9e3779b97f4a7c15 >> 58);
+    if ((sizes_seen & size_bit) == 0) made_at_new_size = blocks_made;
+    sizes_seen |= size_bit;
   }
 
   void remove_block(std::int64_t time) {
@@ -76,6 +80,8 @@ struct turn_history {
   // Nearly the most blocks that it has held, and how often it has climbed to that.
   std::int64_t top;
   std::int64_t times_at_top;
+  std::uint64_t sizes_seen;       // a bit for each size, which two may share
+  std::int64_t made_at_new_size;  // `blocks_made` at the latest
   std::uint8_t has_left_top;
   std::uint8_t doublings;  // of the length of its stretches
   std::uint32_t used;

@@ -16,8 +16,8 @@ std::vector<blind_pool> blind_pools_in(const measurement& figures, const program
       figures[gauge::pooled].known() &&
       !std::ranges::all_of(figures.pools, &pool_figures::is_a_frameworks);
   if (reports_blocks_itself) return {};
-  const double taken = figures[gauge::allocated].or_zero(number::peak) +
-                       figures[gauge::managed].or_zero(number::peak);
+  const double taken = figures[gauge::allocated].whole_peak().value_or(0) +
+                       figures[gauge::managed].whole_peak().value_or(0);
   std::map<std::string, double> held;
   for (const block_group& group : figures.blocks) {
     const bool is_on_device = group.measure == gauge::allocated || group.measure == gauge::managed;
@@ -34,6 +34,27 @@ std::vector<blind_pool> blind_pools_in(const measurement& figures, const program
         {name, bytes / std::max(taken, 1.0), std::ranges::count(watched.opaque_pools, name) > 0});
   }
   return pools;
+}
+
+std::string note_on_suppressed(const measurement& figures) {
+  gauge_figures sums;
+  for (const block_group& group : figures.blocks) {
+    if (!group.suppressed) continue;
+    for (const number which : {number::peak, number::left}) {
+      sums[group.measure][which] = sums[group.measure].or_zero(which) + group.bytes.or_zero(which);
+    }
+  }
+  std::vector<std::string> parts;
+  for (const auto& [measure, sum] : sums) {
+    const auto shown = [in_bytes = counts_bytes(measure)](double level) {
+      return in_bytes ? format_bytes(level) : fmt::format("{:.0f}", level);
+    };
+    if (!is_exact(measure) && sum.or_zero(number::left) <= 0) continue;
+    parts.push_back(fmt::format("{} up to {}, {} left", name_of(measure),
+                                shown(sum.or_zero(number::peak)),
+                                shown(sum.or_zero(number::left))));
+  }
+  return parts.empty() ? "" : "suppressed: " + join(parts, "; ");
 }
 
 std::vector<std::string> notes_on_frameworks(const process_facts& facts,
@@ -74,7 +95,9 @@ std::vector<std::string> notes_on_missing_lines(const measurement& figures,
   std::set<std::string> unread;
   for (const block_group& group : figures.blocks) {
     const stack_line& own = group.site.own;
-    if (!counts_bytes(group.measure) || group.suppressed || own.module.empty()) continue;
+    if (!counts_bytes(group.measure) || group.suppressed || own.module.empty() ||
+        group.role == block_role::pool)
+      continue;
     const symbolizer::obstacle obstacle = symbols.obstacle_in(own.module);
     if (own.function.empty()) {
       stripped.insert(own.module);

@@ -13,6 +13,9 @@ namespace vramledger {
 // blocks itself.
 std::vector<blind_pool> blind_pools_in(const measurement& figures, const program& watched);
 
+// Empty if nothing was.
+std::string note_on_suppressed(const measurement& figures);
+
 // What else the process would have shown or done, if it were not for us or for its versions.
 std::vector<std::string> notes_on_frameworks(const process_facts& facts,
                                              const measurement& figures);

@@ -7,6 +7,7 @@
 
 #include "data/job_ranks.hpp"
 #include "measure/blind_spots.hpp"
+#include "measure/job_totals.hpp"
 #include "measure/programs_toolkit.hpp"
 #include "measure/step_remarks.hpp"
 #include "summary/trace_reading.hpp"
@@ -102,6 +103,42 @@ void add_run_faults(measured_run& result, const watched_run& run) {
                         own && own->bytes > 0 ? " for " + format_bytes(own->bytes) : "", remedy));
 }
 
+// Empty if it ended well. The program's own end is the run's, which we saw ourselves.
+std::string death_of(const process_facts& facts, const watched_run& run) {
+  if (facts.hears_exit == 0 || !run.end.clean() || facts.pid == run.end.pid ||
+      run.dismissed.contains(fmt::format("dismissed-{}", facts.pid)))
+    return "";
+  if (facts.exit_status != 0) return fmt::format("exited with status {}", facts.exit_status);
+  // An exec, or an _exit in a library or under a sanitizer, looks the same.
+  const bool has_vanished = facts.end_time == 0 && facts.ended == 0 && run.faults.empty();
+  return has_vanished ? "was killed, or left no exit status" : "";
+}
+
+// The program itself, or else the process that started first, had the name of its rank to itself.
+void add_shorter_names(measured_run& result, const entry_source& source,
+                       const std::vector<entry_source>& all, const program& watched) {
+  const auto is_the_program = [&](const entry_source& each) {
+    return each.record->head.facts.executable.view() == base_name(watched.command.front());
+  };
+  const entry_source* main = nullptr;
+  for (const entry_source& each : all) {
+    const bool is_of_the_rank = each.record->head.facts.rank == source.record->head.facts.rank;
+    if (is_of_the_rank && (main == nullptr || (is_the_program(each) && !is_the_program(*main))))
+      main = &each;
+  }
+  std::vector<std::string> qualifiers = source.qualifiers;
+  const auto add_without = [&](std::vector<std::string>& kept, std::string_view start) {
+    if (std::erase_if(kept, [&](const std::string& each) { return each.starts_with(start); }) > 0)
+      result.shorter_names.push_back(result.case_name +
+                                     (kept.empty() ? "" : "[" + join(kept, ",") + "]"));
+  };
+  if (std::vector<std::string> kept = qualifiers; main->record == source.record)
+    add_without(kept, "process=");
+  add_without(qualifiers, "gpu=0");
+  if (main->record == source.record && qualifiers != source.qualifiers)
+    add_without(qualifiers, "process=");
+}
+
 void note_families(measured_run& result, const range_table& ranges) {
   std::set<std::string> families;
   for (const range_node& node : ranges.nodes.rows()) {
@@ -130,6 +167,8 @@ void add_process_remarks(measured_run& result, const process_record& record,
         "block");
   }
   note_families(result, record.ranges);
+  if (std::string note = note_on_suppressed(result.figures); !note.empty())
+    result.notes.push_back(std::move(note));
   if (!facts.pooling_runtime.view().empty() && !result.figures[gauge::pooled].known()) {
     result.notes.push_back(
         fmt::format("warning: {} keeps a pool of its own, and leaks inside it show late; report "
@@ -172,6 +211,7 @@ void add_figures_by_stored_step(measured_run& result, const entry_source& source
   if (!options.steps) return;
   measurement figures = summarize(record.ledger, record.ranges, source.device, options);
   figures.paddings = result.figures.paddings;
+  figures.delayed = result.figures.delayed;
   result.by_stored_step = std::make_shared<measurement>(std::move(figures));
 }
 
@@ -202,6 +242,9 @@ measured_run entry_for(const case_spec& spec, const entry_source& source, symbol
   if (result.figures.kernel && !result.figures.kernel->was_found)
     result.figures.kernel->name = stored_form_of(watched.step.kernel);
   result.figures.paddings = paddings_in(facts);
+  if (facts.delayed_chunks > 0 && facts.delaying_stack < record.stacks.stacks.size())
+    result.figures.delayed = {static_cast<double>(facts.delayed_chunks),
+                              stacks.site_of(facts.delaying_stack, gauge::pooled)};
   if (before && before->kernel && !watched.is_traced) {
     add_figures_by_stored_step(result, source, *before->kernel,
                                {record.stacks, &symbols, watched.wrappers}, options);
@@ -240,6 +283,7 @@ std::vector<measured_run> collect_results(const case_spec& spec, const watched_r
 
   symbolizer symbols(symbols_of::ended_process);
   std::vector<measured_run> results;
+  std::vector<const process_facts*> processes;
   std::map<std::optional<std::int64_t>, std::vector<std::string>> names;
   // A helper process need not step, as long as some process of its rank does.
   std::map<std::optional<std::int64_t>, bool> rank_steps;
@@ -247,6 +291,9 @@ std::vector<measured_run> collect_results(const case_spec& spec, const watched_r
     measured_run& result = results.emplace_back(entry_for(spec, source, symbols, earlier));
     add_run_faults(result, run);
     add_process_remarks(result, *source.record, symbols);
+    add_shorter_names(result, source, sources, *spec.watched);
+    result.death = death_of(source.record->head.facts, run);
+    processes.push_back(&source.record->head.facts);
     names[result.rank].push_back(result.name.substr(spec.name.size()));
     rank_steps[result.rank] |= result.figures.steps > 0;
   }
@@ -259,6 +306,7 @@ std::vector<measured_run> collect_results(const case_spec& spec, const watched_r
     if (names[result.rank].size() > 1) result.processes.names = names[result.rank];
     std::ranges::sort(result.processes.names);
   }
+  add_card_totals(results, processes);
   if (!run.own_job) require_all_ranks(results);
   for (measured_run& result : results) result.job = stored_form_of(run.own_job.value_or(""));
   return results;

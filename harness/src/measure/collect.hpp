@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include "data/case_spec.hpp"
 #include "record/process_record.hpp"
@@ -16,6 +17,7 @@ struct watched_run {
   std::vector<const process_record*> records;
   ending end;
   std::vector<std::string> faults;  // of the launcher's own
+  std::set<std::string> dismissed;  // "dismissed-PID", for each worker that its parent ended
   // The job's identity, if the launcher runs inside one and so sees only its own rank.
   std::optional<std::string> own_job;
 };

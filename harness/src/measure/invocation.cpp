@@ -1,9 +1,11 @@
 #include "measure/invocation.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 
+#include "base/glob.hpp"
 #include "base/hash.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
@@ -11,22 +13,33 @@
 namespace vramledger {
 namespace {
 
-// "--deck=/home/ci/decks/a.in" gives "--deck=a.in". A word can be a whole line of shell.
-std::string with_paths_cut(std::string_view word) {
-  constexpr std::string_view separators = " \t\n=,:;'\"<>";
-  std::string cut;
-  std::size_t path_start = 0;
-  for (std::size_t at = 0; at < word.size(); ++at) {
-    if (word[at] == '/') {
-      const bool ends_path = at + 1 == word.size() || word[at + 1] == '/' ||
-                             separators.find(word[at + 1]) != std::string_view::npos;
-      if (!ends_path) cut.resize(path_start);
-      continue;
-    }
-    cut += word[at];
-    if (separators.find(word[at]) != std::string_view::npos) path_start = cut.size();
+namespace fs = std::filesystem;
+
+// These say where things are on one machine, and nothing of the work.
+constexpr auto plumbing_variables =
+    spellings("*PATH", "*_LIBS", "*_DIR", "*HOME", "LD_*", "*_VISIBLE_DEVICES", "VRAMLEDGER_*");
+
+bool lies_in(const fs::path& file, const fs::path& folder) {
+  return folder.has_relative_path() && !file.lexically_relative(folder).string().starts_with("..");
+}
+
+// A path keeps the folders that are the same in every checkout and on every machine.
+std::string portable_path(const fs::path& typed, const fs::path& folder, const fs::path& project) {
+  std::error_code unknown;
+  const fs::path file = (folder / typed / "").lexically_normal().parent_path();
+  if (fs::is_regular_file(file, unknown) && access(file.c_str(), X_OK) == 0) return file.filename();
+  if (file == folder) return ".";
+  if (lies_in(file, folder)) return file.lexically_relative(folder);
+  for (fs::path above = file; above.has_relative_path(); above = above.parent_path()) {
+    if (above == project || fs::exists(above / ".git", unknown) ||
+        fs::exists(above / "CMakeCache.txt", unknown))
+      return file.lexically_relative(above);
   }
-  return stored_form_of(cut);
+  const bool is_temporary =
+      lies_in(file, fs::temp_directory_path(unknown)) || lies_in(file, "/tmp");
+  return is_temporary || !fs::is_regular_file(file, unknown)
+             ? file.filename()
+             : file.parent_path().filename() / file.filename();
 }
 
 invocation::input input_of(const std::filesystem::path& file) {
@@ -40,10 +53,43 @@ invocation::input input_of(const std::filesystem::path& file) {
 
 }  // namespace
 
-invocation invocation_of(const program& watched) {
-  invocation given{with_paths_cut(watched.command.front())};
-  for (const std::string& word : std::span(watched.command).subspan(1))
-    given.arguments.push_back(with_paths_cut(word));
+invocation invocation_of(const program& watched, const fs::path& project) {
+  const auto whole = [](const fs::path& folder) {
+    return fs::absolute(folder / ".").lexically_normal().parent_path();
+  };
+  const auto portable = [&](const std::string& word) {
+    return stored_form_of(with_paths_replaced(word, [&](std::string_view path) {
+      return portable_path(path, whole(watched.folder), whole(project));
+    }));
+  };
+  invocation given{stored_form_of(with_paths_cut(watched.command.front()))};
+  std::vector<std::string> words(watched.command.begin() + 1, watched.command.end());
+  const std::size_t arguments = words.size();
+  for (const auto& [name, value] : watched.environment)
+    words.push_back(fmt::format("{}={}", name, value));
+  std::vector<bool> is_ignored(words.size());
+  for (const std::string& glob : watched.ignored_arguments) {
+    const std::vector<bool> matches = words_matching(words, glob);
+    if (std::ranges::count(matches, true) == 0) {
+      throw input_error(
+          "--ignore-argument " + glob, "this matches no argument of the program",
+          "Quote a glob of the whole word, such as '--seed=*', or of two, such as '--seed *'");
+    }
+    for (std::size_t at = 0; at < words.size(); ++at)
+      is_ignored[at] = is_ignored[at] || matches[at];
+    given.ignored_arguments.push_back(stored_form_of(glob));
+  }
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    const std::string name = words[at].substr(0, words[at].find('='));
+    if (is_ignored[at]) continue;
+    if (at < arguments) {
+      given.arguments.push_back(portable(words[at]));
+    } else if (!matches_any(plumbing_variables, name)) {
+      given.variables.push_back(
+          fmt::format("{}={:016x}", stored_form_of(name), stable_hash(portable(words[at]))));
+    }
+  }
+  std::ranges::sort(given.variables);
   for (const suppression& each : watched.suppressions)
     given.suppressions.push_back(stored_form_of(each.text()));
   for (const std::string& file : watched.inputs)

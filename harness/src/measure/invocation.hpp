@@ -1,11 +1,14 @@
 #pragma once
 
+#include <filesystem>
+
 #include "data/invocation.hpp"
 #include "data/program.hpp"
 
 namespace vramledger {
 
-// Reads the program's input files, and throws input_error for one that cannot be read.
-invocation invocation_of(const program& watched);
+// Reads the program's input files. Throws input_error for one that cannot be read, and for a glob
+// that ignores no argument. `project` is the folder that holds the baselines' folder.
+invocation invocation_of(const program& watched, const std::filesystem::path& project);
 
 }  // namespace vramledger

@@ -8,6 +8,7 @@
 #include "contract/watch_settings.hpp"
 #include "measure/program_environment.hpp"
 #include "measure/stragglers.hpp"
+#include "measure/unwatched.hpp"
 #include "record/lost_records.hpp"
 #include "record/record_reader.hpp"
 #include "support/files.hpp"
@@ -67,7 +68,16 @@ watch_outcome watch_program(const case_spec& spec, const watched_devices& device
   stragglers left(folder.path(), spec.timeout_seconds);
   launch request = launch_for(spec, folder.path(), devices);
   request.waits_on = std::bind_front(&stragglers::are_worth_waiting_for, &left);
+  std::set<std::string> unwatched;
+  request.looks_at = [&](const std::set<pid_t>& processes) {
+    unwatched.merge(unwatched_among(processes));
+  };
   run.end = run_process(request);
+  for (const std::string& name : unwatched) {
+    run.faults.push_back(fmt::format(
+        "{} loaded CUDA without {}, and was not measured. Pass the environment on to it",
+        quote(name), cuda_injection_variable));
+  }
   if (left.use_cuda()) {
     run.faults.emplace_back(
         "a process that uses CUDA is still running after the program's end. Have the program wait "
@@ -81,7 +91,9 @@ watch_outcome watch_program(const case_spec& spec, const watched_devices& device
 
   std::vector<mapped<process_record>> records;
   for (const fs::directory_entry& file : fs::directory_iterator(folder.path())) {
-    if (records.emplace_back(read_record(file.path()))) {
+    if (file.is_directory()) {
+      run.dismissed.insert(file.path().filename());
+    } else if (records.emplace_back(read_record(file.path()))) {
       run.records.push_back(records.back().get());
     } else {
       run.faults.emplace_back(

@@ -48,6 +48,7 @@ script_run run_script(const case_spec& spec, device& gpu, const run_options& opt
   std::erase_if(run.result.figures.gauges, [](const auto& entry) {
     return presence_of(entry.first) == gauge_traits::presence::in_programs;
   });
+  run.result.figures.window_error = 0;  // its count of steps is fixed
   // Its ranges' peaks say all that the steps' would.
   for (auto& [measure, values] : run.result.figures.gauges) values[number::step_peak].reset();
   return run;

@@ -14,6 +14,7 @@ constexpr double seconds_for_users_of_cuda = 30;
 constexpr double seconds_for_others = 10;
 
 bool is_still_using_cuda(const std::filesystem::directory_entry& record) {
+  if (record.is_directory()) return false;
   const std::optional<process_facts> process = read_facts(record.path());
   if (!process || process->started_driver == 0 || process->ended != 0) return false;
   // Python's idle workers, such as those of a compiler, have often started the driver.

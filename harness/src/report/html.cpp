@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "gate/ranks.hpp"
 #include "report/chart.hpp"
 #include "report/documents.hpp"
 #include "report/html_parts.hpp"
 #include "report/size_chart.hpp"
+#include "report/totals.hpp"
 #include "support/text.hpp"
 
 namespace vramledger {
@@ -94,7 +94,7 @@ std::string render_size_charts(const measured_run& run) {
 std::string render_counted(const case_result& result) {
   const std::vector<breakdown_part> parts = breakdown_of(result.run.figures);
   const figure& counted = result.run.asked.counted;
-  const figure& measured = result.run.figures[gauge::measured][number::peak];
+  const figure measured = result.run.figures[gauge::measured].whole_peak();
   const double full = std::max({counted.value_or(0), measured.value_or(0), 1.0});
   const auto piece = [&](const std::string& style, double bytes) {
     return fmt::format(R"(<span class="{}" style="width:{:.2f}%"></span>)", style,
@@ -114,6 +114,7 @@ std::string render_counted(const case_result& result) {
   for (std::size_t index = 0; index < parts.size(); ++index) {
     const std::string style = fmt::format("part{}", std::min<std::size_t>(index, 3));
     const breakdown_part& part = parts[index];
+    if (part.bytes == 0) continue;
     bar += piece(style, part.bytes);
     rows += row(style, part.range ? part.name + " in " + format_range(*part.range) : part.name,
                 part.bytes);

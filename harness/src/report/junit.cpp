@@ -61,9 +61,10 @@ std::string render_ctest_measurements(std::span<const case_result> results) {
     };
     add("counted", result.run.asked.counted);
     for (const auto& [measure, values] : result.run.figures.gauges) {
-      if (values[number::peak] == 0 && measure != gauge::allocated) continue;
+      if (values.whole_peak() == 0 && measure != gauge::allocated) continue;
       for (const number which : {number::peak, number::growth, number::left}) {
-        add(fmt::format("{} {}", name_of(measure), name_of(which)), values[which]);
+        add(fmt::format("{} {}", name_of(measure), name_of(which)),
+            which == number::peak ? values.whole_peak() : values[which]);
       }
     }
   }

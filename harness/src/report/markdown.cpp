@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "gate/ranks.hpp"
 #include "report/documents.hpp"
+#include "report/totals.hpp"
 #include "support/text.hpp"
 
 namespace vramledger {
@@ -94,6 +94,7 @@ std::string render_details(const case_result& result, const std::vector<change>&
   std::string text =
       fmt::format("### {}: {}\n\n{}\n\n", name_of(result.judged.outcome),
                   escape_markdown(result.run.name), escape_markdown(setting_of(result.run)));
+  if (result.judged.outcome == verdict::pass) text += escape_markdown(summary_of(result)) + "\n\n";
   text += fenced("text", lines_of(size_changes_of(result), result.run.name));
   const std::vector<finding> findings = findings_besides_fits(result);
   const auto groups = grouped_by_cause(findings);

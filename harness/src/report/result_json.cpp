@@ -1,222 +1,221 @@
 #include "report/result_json.hpp"
 
-#include "gate/cause_json.hpp"
-#include "gate/figures_json.hpp"
-#include "gate/program_json.hpp"
-#include "gate/ranks.hpp"
-#include "gate/sizing_json.hpp"
-#include "support/json_optional.hpp"
+#include "gate/file_keys.hpp"
+#include "report/totals.hpp"
 
 namespace vramledger {
+
+void transfer(json_slot& object, suspect& named) {
+  object.required("range", named.range);
+  object.required("name", named.name);
+  object.required("place", named.place);
+  object.required("detail", named.detail);
+  transfer_source(object, named.site);
+}
+
+void transfer(json_slot& object, finding& each) {
+  object.required("check", each.raised);
+  object.required("gauge", each.measure);
+  object.required("range", each.range);
+  object.required("value", each.value);
+  object.required("limit", each.limit);
+  object.required("message", each.message);
+  object.required("hint", each.hint);
+  object.required("suspects", each.suspects);
+  transfer(object, each.cause);
+}
+
+void transfer(json_slot& object, stated_allowance& each) {
+  object.required("reason", each.given.why);
+  object.required("owner", each.given.owner);
+  object.required("size", each.given.size);
+  object.required("used", each.used);
+  object.required("gauge", each.measure);
+  object.required("figure", each.figure_name);
+  object.required("range", each.range);
+}
+
+void transfer(json_slot& object, margin& least) {
+  object.required("peak", least.peak);
+  object.required("rise", least.anywhere);
+  object.required("at_varying_owners", least.at_varying_owners);
+}
+
+void transfer(json_slot& object, tolerance& allowed) {
+  object.required("unit", allowed.kind);
+  object.required("amount", allowed.amount);
+}
+
+void transfer(json_slot& object, expectation& expected) {
+  object.required("check", expected.raised);
+  object.required("gauge", expected.measure);
+  object.required("range", expected.range);
+  object.required("against", expected.against);
+}
+
+void transfer(json_slot& object, device_identity& device) {
+  object.required("profile", device.profile);
+  object.required("name", device.name);
+  object.required("uuid", device.uuid);
+  object.required("predicted", device.predicted);
+  object.required("capacity", device.capacity);
+}
+
+void transfer(json_slot& object, blind_pool& pool) {
+  object.required("name", pool.name);
+  object.required("share", pool.share);
+  object.required("accepted", pool.is_accepted);
+}
+
+void transfer(json_slot& object, breakdown_part& part) {
+  object.required("name", part.name);
+  object.required("range", part.range);
+  object.required("bytes", part.bytes);
+}
+
+void transfer(json_slot& object, range_figures& range) {
+  object.required("path", range.path);
+  object.required("calls", range.calls);
+  object.required("gauges", range.gauges);
+  object.optional("library", range.is_of_a_library);
+}
+
+void transfer(json_slot& object, other_loop& loop) {
+  object.required("kernel", loop.kernel);
+  object.required("window", loop.window);
+}
+
 namespace {
 
-json finding_to_json(const finding& each) {
-  json suspects = json::array();
-  for (const suspect& named : each.suspects) {
-    suspects.push_back({{"range", named.range},
-                        {"name", named.name},
-                        {"place", named.place},
-                        {"detail", named.detail}});
-    write_site(suspects.back(), named.site);
-  }
-  json object = {{"check", name_of(each.raised)},
-                 {"gauge", value_or_null(each.measure)},
-                 {"range", each.range},
-                 {"value", to_json(each.value)},
-                 {"limit", to_json(each.limit)},
-                 {"message", each.message},
-                 {"hint", each.hint},
-                 {"suspects", std::move(suspects)}};
-  write_cause(object, each.cause);
-  return object;
-}
-
-finding read_finding(const json_node& node) {
-  finding each{node.at("check").choice<check>(),
-               unless_null(node.at("gauge"), &json_node::choice<gauge>),
-               node.at("range").text(),
-               node.at("value").real(),
-               node.at("limit").real(),
-               node.at("message").text(),
-               read_cause(node),
-               node.at("hint").text(),
-               {}};
-  for (const json_node& named : node.at("suspects").items()) {
-    each.suspects.push_back({named.at("range").text(), named.at("name").text(),
-                             named.at("place").text(), named.at("detail").text(),
-                             read_site(named)});
-  }
-  return each;
-}
-
-void write_rules(json& object, const rules& asked) {
-  object["counted"] = to_json(asked.counted);
-  object["counted_at"] = name_of(asked.counted_at);
-  object["budget"] = to_json(asked.budget);
-  json& terms = object["counted_terms"] = json::object();
-  for (const auto& [name, bytes] : asked.counted_terms) terms[name] = to_json(bytes);
-  json& tolerances = object["tolerance"] = json::object();
-  for (const auto& [measure, allowed] : asked.tolerances) {
-    tolerances[std::string(name_of(measure))] = {{"unit", name_of(allowed.kind)},
-                                                 {"amount", to_json(allowed.amount)}};
-  }
-  object["expect"] = nullptr;
-  if (const auto& expected = asked.expected) {
-    object["expect"] = {{"check", name_of(expected->raised)},
-                        {"gauge", value_or_null(expected->measure)},
-                        {"range", value_or_null(expected->range)},
-                        {"against", value_or_null(expected->against)}};
+void transfer_trends(json_slot& trends, gauge_figures& gauges) {
+  if (!trends.in) *trends.out = json::object();
+  for (auto& entry : gauges) {
+    const std::string key(name_of(entry.first));
+    figures& values = entry.second;
+    const bool says_nothing =
+        values.late_rise == 0 && !values.uneven && !values.grows_by_owners && !values.grows_in;
+    if (trends.in ? !trends.in->find(key) : says_nothing) continue;
+    trends.nested(key, [&](json_slot& trend) {
+      trend.required("late_rise", values.late_rise);
+      trend.required("uneven", values.uneven);
+      trend.optional("by_owners", values.grows_by_owners);
+      trend.optional("loop", values.grows_in);
+    });
   }
 }
 
-rules read_stored_rules(const json_node& node) {
-  rules asked{.counted = read_figure(node.at("counted")),
-              .counted_at = node.at("counted_at").choice<counted_moment>(),
-              .budget = read_figure(node.at("budget"))};
-  for (const auto& [name, bytes] : node.at("counted_terms").members())
-    asked.counted_terms[name] = bytes.real();
-  for (const auto& [name, allowed] : node.at("tolerance").members()) {
-    asked.tolerances[allowed.as_choice<gauge>(name)] = {
-        allowed.at("unit").choice<tolerance::unit>(), allowed.at("amount").real()};
+// So that a script which reads results finds the usual gauges in each.
+void write_usual_gauges(json& result, const measurement& all) {
+  for (const gauge measure : all_gauges) {
+    if (!all[measure].known() && presence_of(measure) != gauge_traits::presence::in_programs)
+      result["gauges"][std::string(name_of(measure))] = as_json(figures{});
   }
-  asked.expected = unless_null(node.at("expect"), [](const json_node& expected) {
-    return expectation{expected.at("check").choice<check>(),
-                       unless_null(expected.at("gauge"), &json_node::choice<gauge>),
-                       unless_null(expected.at("range"), &json_node::text),
-                       unless_null(expected.at("against"), &json_node::text)};
-  });
-  return asked;
-}
-
-void write_run(json& object, const measured_run& run) {
-  const device_identity& device = run.device;
-  object.update({{"name", run.name},
-                 {"case", run.case_name},
-                 {"file", run.file},
-                 {"description", run.description},
-                 {"program", run.is_program},
-                 {"rank", value_or_null(run.rank)},
-                 {"ranks", run.processes.ranks},
-                 {"processes", run.processes.names},
-                 {"device",
-                  {{"profile", device.profile},
-                   {"name", device.name},
-                   {"uuid", device.uuid},
-                   {"predicted", device.predicted},
-                   {"capacity", to_json(device.capacity)}}},
-                 {"environment", to_json(device.environment)},
-                 {"spread", spread_to_json(run.spread)},
-                 {"faults", run.faults},
-                 {"cut_short", run.cut_short},
-                 {"breakdown", json::array()}});
-  if (run.runs_python) object["python"] = true;
-  if (run.is_recorded) object["recorded"] = true;
-  if (run.least_ranks > 0) object["least_ranks"] = run.least_ranks;
-  if (!run.job.empty()) object["job"] = run.job;
-  write_range_spread(object, run.range_spread);
-  write_sizing(object, run.sizes);
-  write_invocation(object, run.given);
-  write_blind_pools(object, run.blind_pools);
-  write_rules(object, run.asked);
-  write_measurement(object, run.figures, detail::result);
-  for (const breakdown_part& part : breakdown_of(run.figures)) {
-    object["breakdown"].push_back({{"name", part.name},
-                                   {"range", value_or_null(part.range)},
-                                   {"bytes", to_json(part.bytes)}});
+  result["gauges"]["measured"]["context"] = as_json(all.context);
+  figures nothing;
+  for (const number which :
+       {number::setup, number::peak, number::growth, number::left, number::steady}) {
+    if (all[gauge::allocated][which]) nothing[which] = 0;
   }
+  for (json& range : result["ranges"]) range["gauges"].emplace("allocated", as_json(nothing));
 }
 
-measured_run read_run(const json_node& node) {
-  const json_node device = node.at("device");
-  return {.name = node.at("name").text(),
-          .case_name = node.at("case").text(),
-          .file = node.at("file").text(),
-          .description = node.at("description").text(),
-          .is_program = node.at("program").boolean(),
-          .is_recorded = node.find("recorded") && node.at("recorded").boolean(),
-          .runs_python = node.find("python") && node.at("python").boolean(),
-          .given = read_invocation(node),
-          .rank = unless_null(node.at("rank"), &json_node::integer),
-          .processes = {node.at("ranks").integer(), node.at("processes").texts()},
-          .least_ranks = node.find("least_ranks") ? node.at("least_ranks").integer() : 0,
-          .job = node.find("job") ? node.at("job").text() : "",
-          .device = {device.at("profile").text(), device.at("name").text(),
-                     device.at("uuid").text(), device.at("predicted").boolean(),
-                     read_figure(device.at("capacity")), read_software(node.at("environment"))},
-          .asked = read_stored_rules(node),
-          .figures = read_measurement(node, detail::result),
-          .spread = read_spread(node.at("spread")),
-          .range_spread = read_range_spread(node),
-          .blind_pools = read_blind_pools(node),
-          .sizes = read_sizing(node),
-          .faults = node.at("faults").texts(),
-          .cut_short = node.at("cut_short").boolean()};
-}
-
-void write_judgement(json& object, const judgement& judged) {
-  object.update({{"verdict", name_of(judged.outcome)},
-                 {"skipped", value_or_null(judged.skipped)},
-                 {"findings", json::array()},
-                 {"problems", judged.problems},
-                 {"notes", judged.notes},
-                 {"baseline_hash",
-                  {{"portable", judged.hashes.portable}, {"profile", judged.hashes.profile}}},
-                 {"profile_needs_update", judged.profile_needs_update},
-                 {"update_flags", value_or_null(judged.update_flags)}});
-  object["baseline"] = judged.judged_by ? to_json(*judged.judged_by) : json();
-  if (!judged.baselines_folder.empty()) object["baselines_folder"] = judged.baselines_folder;
-  for (const finding& each : judged.findings) object["findings"].push_back(finding_to_json(each));
-}
-
-judgement read_judgement(const json_node& node) {
-  const json_node hashes = node.at("baseline_hash");
-  judgement judged{.outcome = node.at("verdict").choice<verdict>(),
-                   .skipped = unless_null(node.at("skipped"), &json_node::choice<skip_reason>),
-                   .problems = node.at("problems").texts(),
-                   .notes = node.at("notes").texts(),
-                   .judged_by = unless_null(node.at("baseline"), read_baseline),
-                   .hashes = {hashes.at("portable").text(), hashes.at("profile").text()},
-                   .profile_needs_update = node.at("profile_needs_update").boolean(),
-                   .update_flags = unless_null(node.at("update_flags"), &json_node::texts)};
-  if (const auto folder = node.find("baselines_folder")) judged.baselines_folder = folder->text();
-  for (const json_node& each : node.at("findings").items())
-    judged.findings.push_back(read_finding(each));
-  return judged;
-}
-
-json entry_to_json(const case_result& result) {
-  json object = json::object();
-  write_run(object, result.run);
-  write_judgement(object, result.judged);
-  return object;
-}
-
-// The file holds a run's skip and its broken assertions once, in the judgement's keys.
-case_result read_entry(const json_node& node) {
-  case_result result{read_run(node), read_judgement(node)};
-  result.run.skipped = result.judged.skipped;
-  result.run.broken_assertions = broken_assertions_in(result.judged.findings);
-  result.run.stale = staleness_in(result.judged.findings);
-  return result;
+// The file holds a run's broken assertions and its staleness once, among the findings.
+void read_back_from_findings(measured_run& run, const std::vector<finding>& findings) {
+  for (const finding& each : findings) {
+    if (each.raised == check::assertion) {
+      const suspect where = each.suspects.empty() ? suspect{} : each.suspects.front();
+      const std::string statement = each.cause.owner.substr(each.cause.owner.find(':') + 1);
+      run.broken_assertions.push_back(
+          {each.range, each.message, where.name, statement, where.place});
+    } else if (each.raised == check::stale) {
+      run.stale = {each.message};
+      for (const suspect& array : each.suspects)
+        run.stale->arrays.push_back({array.name, array.detail, array.place, array.site});
+    }
+  }
 }
 
 }  // namespace
+
+void transfer(json_slot& object, measured_run& run) {
+  object.required("name", run.name);
+  object.required("case", run.case_name);
+  object.required("file", run.file);
+  object.required("description", run.description);
+  object.required("program", run.is_program);
+  object.optional("python", run.runs_python);
+  object.optional("recorded", run.is_recorded);
+  object.required("rank", run.rank);
+  object.required("ranks", run.processes.ranks);
+  object.optional("least_ranks", run.least_ranks);
+  object.optional("job", run.job);
+  object.required("processes", run.processes.names);
+  object.optional("shorter_names", run.shorter_names);
+  object.optional("death", run.death);
+  object.optional("card_total", run.card);
+  object.required("device", run.device);
+  object.required("environment", run.device.environment);
+  object.optional("several_runs", run.is_of_several_runs);
+  object.required("spread", run.spread);
+  object.optional("range_spread", run.range_spread);
+  object.required("faults", run.faults);
+  object.required("cut_short", run.cut_short);
+  object.optional("sizing", run.sizes);
+  object.optional("invocation", run.given);
+  object.optional("blind_pools", run.blind_pools);
+  object.required("counted", run.asked.counted);
+  object.required("counted_at", run.asked.counted_at);
+  object.required("counted_terms", run.asked.counted_terms);
+  object.required("budget", run.asked.budget);
+  object.required("tolerance", run.asked.tolerances);
+  object.required("expect", run.asked.expected);
+  transfer(object, run.figures);
+  object.required("ranges", run.figures.ranges);
+  object.nested("trends", [&](json_slot& trends) { transfer_trends(trends, run.figures.gauges); });
+  if (object.in) return;
+  write_usual_gauges(*object.out, run.figures);
+  (*object.out)["breakdown"] = as_json(breakdown_of(run.figures));
+}
+
+void transfer(json_slot& object, judgement& judged) {
+  object.required("verdict", judged.outcome);
+  object.required("skipped", judged.skipped);
+  object.required("findings", judged.findings);
+  object.required("problems", judged.problems);
+  object.required("notes", judged.notes);
+  if (!object.in || object.in->find("allowances")) object.required("allowances", judged.allowances);
+  object.optional("margin", judged.to_fail);
+  object.required("baseline", judged.judged_by);
+  object.nested("baseline_hash", [&](json_slot& hashes) {
+    hashes.required("portable", judged.hashes.portable);
+    hashes.required("profile", judged.hashes.profile);
+  });
+  object.optional("baselines_folder", judged.baselines_folder);
+  object.required("profile_needs_update", judged.profile_needs_update);
+  object.required("update_flags", judged.update_flags);
+}
+
+void transfer(json_slot& object, case_result& result) {
+  transfer(object, result.run);
+  transfer(object, result.judged);
+}
+
+void transfer(json_slot& object, job_summary& job) {
+  object.required("name", job.name);
+  object.required("ranks", job.ranks);
+  object.required("worst_rank", job.worst_rank);
+  object.required("highest_rank", job.highest_rank);
+  object.required("highest_peak", job.highest_peak);
+  object.required("mean_peak", job.mean_peak);
+  object.required("imbalance", job.imbalance);
+}
 
 std::string results_to_json(std::span<const case_result> results) {
   json root = {{"version", format_version},
                {"verdict", name_of(overall_verdict(results))},
                {"cases", json::array()},
-               {"jobs", json::array()}};
-  for (const case_result& result : results) root["cases"].push_back(entry_to_json(result));
-  for (const job_summary& job : summarize_jobs(results)) {
-    root["jobs"].push_back({{"name", job.name},
-                            {"ranks", job.ranks},
-                            {"worst_rank", job.worst_rank},
-                            {"highest_rank", job.highest_rank},
-                            {"highest_peak", to_json(job.highest_peak)},
-                            {"mean_peak", to_json(job.mean_peak)},
-                            {"imbalance", job.imbalance}});
-  }
+               {"jobs", as_json(summarize_jobs(results))}};
+  for (const case_result& result : results) root["cases"].push_back(as_json(result));
   return dump_json(root);
 }
 
@@ -225,7 +224,15 @@ std::vector<case_result> parse_results(std::string_view text, const std::string&
   root.set_remedy("Give a whole result file, as --json wrote it");
   root.require_version();
   std::vector<case_result> results;
-  for (const json_node& entry : root.at("cases").items()) results.push_back(read_entry(entry));
+  for (const json_node& node : root.at("cases").items()) {
+    json_slot entry(node, false);
+    case_result& result = results.emplace_back();
+    transfer(entry, result);
+    if (root.at("version").integer() < format_version)
+      upgrade(entry, result.run, result.judged.findings);
+    result.run.skipped = result.judged.skipped;
+    read_back_from_findings(result.run, result.judged.findings);
+  }
   return results;
 }
 

@@ -160,7 +160,8 @@ std::string render_terminal(const case_result& result, terminal_style style,
   } else {
     text += render_findings(findings_besides_fits(result), style);
     const auto leads_with_measured = [](const auto& group) {
-      return group[0]->measure == gauge::measured && group[0]->cause != context_cause();
+      return group[0]->measure == gauge::measured && group[0]->cause != context_cause() &&
+             group[0]->cause != job_cause();
     };
     if (std::ranges::any_of(grouped_by_cause(result.judged.findings), leads_with_measured))
       text += render_breakdown(result.run.figures);

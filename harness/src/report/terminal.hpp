@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "gate/changes.hpp"
 #include "gate/judgement.hpp"
+#include "report/changes.hpp"
 
 namespace vramledger {
 

@@ -27,6 +27,18 @@ std::string blind_pool_text(const blind_pool& pool) {
          (has_setting ? fmt::format(", or see more with {}", known->setting) : "");
 }
 
+// Empty for anything but a pass.
+std::string margin_text(const case_result& result) {
+  const std::optional<margin>& least = result.judged.to_fail;
+  if (!least || result.judged.outcome != verdict::pass) return "";
+  const bool varies = least->at_varying_owners > least->anywhere;
+  return fmt::format(
+      "peak {}; a rise of {} would fail{}; ", format_bytes(least->peak),
+      format_bytes(least->anywhere),
+      varies ? ", or of " + format_bytes(least->at_varying_owners) + " at the lines that vary"
+             : "");
+}
+
 bool can_be_compared(const case_result& result) {
   return result.judged.judged_by && !result.run.asked.expected && !result.run.cut_short;
 }
@@ -63,16 +75,21 @@ std::string summary_of(const case_result& result) {
       now.taken_exact[number_at(result.run.asked.counted_at)] && result.run.asked.counted
           ? number_at(result.run.asked.counted_at)
           : number::peak;
-  std::string text = result.run.asked.counted
-                         ? "counted " + format_bytes(*result.run.asked.counted)
-                         : "allocated " + bytes_or_unknown(now.taken_exact[moment]);
-  if (now[gauge::pooled].known())
-    text += ", pooled " + bytes_or_unknown(now[gauge::pooled][moment]);
-  text += ", measured " + bytes_or_unknown(now.taken_measured[moment]);
+  const auto held = [&](const figures& values) {
+    return bytes_or_unknown(moment == number::peak ? values.whole_peak() : values[moment]);
+  };
+  std::string text = margin_text(result);
+  if (result.run.asked.counted) {
+    text += "counted " + format_bytes(*result.run.asked.counted);
+  } else {
+    text += "allocated " + held(now.sets_pools_aside ? now[gauge::allocated] : now.taken_exact);
+  }
+  if (now[gauge::pooled].known()) text += ", pooled " + held(now[gauge::pooled]);
+  text += ", measured " + held(now.taken_measured);
   if (moment == number::peak) {
     text += " at the peak";
   } else if (now.taken_measured.known()) {
-    text += ", peak " + bytes_or_unknown(now.taken_measured[number::peak]);
+    text += ", peak " + bytes_or_unknown(now.taken_measured.whole_peak());
   }
   if (result.run.device.predicted)
     text += is_approximate(result.run) ? " (predicted, approximate)" : " (predicted)";
@@ -98,7 +115,7 @@ std::vector<std::string> pools_of(const measured_run& run) {
   std::vector<std::string> lines;
   for (const pool_figures& pool : run.figures.pools) {
     if (pool.most_held == 0) continue;
-    const bool ran_out = run.cut_short && pool.at_refusal;
+    const bool ran_out = (run.cut_short || !run.death.empty()) && pool.at_refusal;
     const pool_split& split = ran_out ? *pool.at_refusal : pool.at_peak;
     if (pool.at_peak.live == 0) {  // it only puts off frees
       lines.push_back(fmt::format("{}: {} idle at most", pool.name, format_bytes(pool.most_held)));
@@ -137,8 +154,10 @@ std::string tally_of(std::span<const case_result> results) {
 
 std::vector<std::string> obstacles_of(const case_result& result) {
   std::vector<std::string> obstacles = result.run.faults;
+  const bool is_a_finding =
+      std::ranges::count(result.judged.findings, check::refused, &finding::raised) > 0;
   if (const auto& refused = result.run.figures.refused;
-      result.run.cut_short && refused && refused->site.has_line()) {
+      result.run.cut_short && refused && refused->site.has_line() && !is_a_finding) {
     obstacles.push_back(join_present(
         {"the request came from " + format_line(refused->site.own), refused->site.text}, "   "));
   }
@@ -236,7 +255,7 @@ std::vector<const block_group*> live_groups(const measurement& figures, bool at_
   };
   std::vector<const block_group*> groups;
   for (const block_group& group : figures.blocks) {
-    const bool is_shown_as_a_pool = group.role == block_role::pool && figures.net;
+    const bool is_shown_as_a_pool = group.role == block_role::pool && figures.sets_pools_aside;
     if (counts_bytes(group.measure) && is_exact(group.measure) && !is_shown_as_a_pool &&
         bytes_of(&group) > 0)
       groups.push_back(&group);

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "gate/changes.hpp"
+#include "formulas/size_changes.hpp"
 #include "gate/judgement.hpp"
-#include "gate/size_changes.hpp"
+#include "report/changes.hpp"
 
 // The sentences that every kind of report shares.
 

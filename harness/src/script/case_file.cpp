@@ -17,8 +17,9 @@ namespace {
 
 constexpr auto script_keys = spellings("setup", "step", "teardown", "phases", "define", "shapes",
                                        "pool_allowance", "recorded", "fits");
-constexpr auto program_keys = spellings("step_range", "step_kernel", "no_step", "env", "cwd",
-                                        "suppress", "wrapper", "input", "opaque_pool");
+constexpr auto program_keys =
+    spellings("step_range", "step_kernel", "no_step", "env", "cwd", "suppress", "wrapper", "input",
+              "opaque_pool", "ignore_argument");
 
 // Params may use each other in any order, so each is worked out when first asked for.
 class param_table {
@@ -194,6 +195,9 @@ case_file::case_file(case_source source)
                  "Make the case one or the other");
     }
   }
+  if (const auto key = root_.find("ignore_argument");
+      key && root_.find("version") && root_.at("version").integer() < 2)
+    key->fail("this key is of format version 2", "Write \"version\": 2");
   const auto name = root_.find("name");
   name_ = name ? name->text() : std::filesystem::path(source_->file).stem().string();
   name_ = placed(name.value_or(root_).place(), [&] { return as_case_name(name_); });

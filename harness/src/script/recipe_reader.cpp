@@ -131,6 +131,8 @@ program read_program(const json_node& keys, const std::filesystem::path& file,
     watched.inputs.push_back(read_word(input, params));
   for (const json_node& pool : one_or_more(keys, "opaque_pool"))
     watched.opaque_pools.push_back(placed(pool.place(), [&] { return as_pool_name(pool.text()); }));
+  for (const json_node& glob : one_or_more(keys, "ignore_argument"))
+    watched.ignored_arguments.push_back(glob.text());
   if (const auto list = keys.find("suppress")) watched.suppressions = read_suppressions(*list);
   return watched;
 }

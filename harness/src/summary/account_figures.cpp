@@ -96,10 +96,19 @@ figures account_reader::figures_of(const account& source) const {
   return result;
 }
 
+std::pair<double, double> account_reader::range_of_lows(const account& source) const {
+  if (!history_.windows) return {};
+  const point_levels lows = lows_of(source);
+  const auto [lowest, highest] = std::minmax_element(lows.begin() + history_.windows->edges[0],
+                                                     lows.begin() + history_.windows->edges[3]);
+  return {static_cast<double>(*lowest), static_cast<double>(*highest)};
+}
+
 block_group account_reader::group_of(const account& site, const std::string& range) const {
+  const std::string name =
+      stored_form_of(is_overhead(site.role) ? title_of(site.role) : state_.texts[site.name]);
   return {.range = range,
-          .name = stored_form_of(is_overhead(site.role) ? title_of(site.role)
-                                                        : state_.texts[site.name]),
+          .name = site.role == block_role::pool ? group_name_of_pool(name) : name,
           .place = stored_form_of(state_.texts[site.place]),
           .measure = site.measure,
           .role = site.role,

@@ -66,9 +66,10 @@ block_trend trend_of_line(const site_figures& line, const pile_finder& piles) {
 auto line_in_any_range(const block_group& group) {
   const call_site& site = group.site;
   const bool is_labelled = group.name != site.own.function;
-  return std::tuple(group.measure, group.role, is_labelled ? with_stars(group.name) : group.name,
-                    site.own.file, site.own.line, site.text, site.via, site.pool,
-                    site.caching_library);
+  return std::tuple(group.measure, group.role,
+                    is_labelled && group.trend ? with_stars(group.name) : group.name,
+                    group.trend ? "" : with_stars(group.range), site.own.file, site.own.line,
+                    site.text, site.via, site.pool, site.caching_library);
 }
 
 // "solve_*" if they differ only in a number, and otherwise the range that holds both.
@@ -82,8 +83,10 @@ std::string range_of_both(const std::string& some, const std::string& other) {
   return shared;
 }
 
+// The arrays of a script or a scope have no trends.
 bool is_leaking(const site_figures* line) {
-  return is_a_leak(line->group.trend);
+  const block_group& group = line->group;
+  return group.trend ? is_a_leak(group.trend) : group.bytes[number::growth] > 0;
 }
 
 // When the table of ranges is full, a leak in ranges of ever new names goes on in their parent.
@@ -103,6 +106,8 @@ std::optional<site_figures> leak_across(const std::vector<site_figures*>& member
   const bool are_numbered = std::ranges::all_of(members, [&](const site_figures* each) {
     return with_stars(each->group.range) == with_stars(first.range);
   });
+  if (!first.trend && (!are_numbered || std::ranges::any_of(members, is_leaking)))
+    return std::nullopt;
   // A few levels or species are numbered too, and each leaks by itself.
   if (std::ranges::any_of(members, is_leaking) &&
       (members.size() < often || (!are_numbered && !goes_on_in_their_parent(members))))
@@ -112,8 +117,9 @@ std::optional<site_figures> leak_across(const std::vector<site_figures*>& member
   for (const site_figures* each : std::span(members).subspan(1)) {
     sum.absorb(*each, reader);
     sum.stacks = std::max(sum.stacks, each->stacks);
+    if (!first.trend) sum.accounts.sum.most_blocks = sum.group.most_blocks = sum.group.blocks_made;
   }
-  sum.group.trend = trend_of_line(sum, piles);
+  if (first.trend) sum.group.trend = trend_of_line(sum, piles);
   if (!is_leaking(&sum)) return std::nullopt;
   for (const site_figures* each : members) {
     const std::string& range = each->group.range;
@@ -124,11 +130,13 @@ std::optional<site_figures> leak_across(const std::vector<site_figures*>& member
   return sum;
 }
 
+}  // namespace
+
 void join_leaks_across_ranges(std::vector<site_figures>& lines, const pile_finder& piles,
                               const account_reader& reader) {
   std::map<decltype(line_in_any_range({})), std::vector<site_figures*>> alike;
   for (site_figures& line : lines) {
-    if (line.group.trend && !line.group.suppressed)
+    if (is_exact(line.group.measure) && !line.group.suppressed)
       alike[line_in_any_range(line.group)].push_back(&line);
   }
   for (const auto& [likeness, members] : alike) {
@@ -139,8 +147,6 @@ void join_leaks_across_ranges(std::vector<site_figures>& lines, const pile_finde
   }
   std::erase_if(lines, [](const site_figures& line) { return line.stacks == 0; });
 }
-
-}  // namespace
 
 void add_trends(std::vector<site_figures>& lines, const pile_finder& piles,
                 const account_reader& reader) {

@@ -1,12 +1,16 @@
 #pragma once
 
-#include "summary/account_figures.hpp"
+#include "summary/site_figures.hpp"
 
 namespace vramledger {
 
-// Adds the pools that were seen into, and the gauges net of what is set aside.
-void add_pools(measurement& result, const ledger_state& state, device_id device,
-               const account_reader& reader);
+// Adds the pools that were seen into, and says whether their memory is set aside.
+void add_pools(measurement& result, const ledger_state& state, device_id device);
+
+// Which line finds a pool empty is a matter of chance, so each pool's memory has one trend. The
+// line that took most of it gets that.
+void add_trends_of_pools(const measurement& result, std::vector<site_figures>& lines,
+                         const pile_finder& piles, const account_reader& reader);
 
 // Whether a pool's memory is known, but its blocks are not.
 inline bool is_blind(const pool_row& pool) {

@@ -41,6 +41,8 @@ void site_figures::absorb(const site_figures& other, const account_reader& reade
   sum.name = std::move(group.name);
   sum.statement = std::move(group.statement);
   sum.site = std::move(group.site);
+  sum.stacks = std::move(group.stacks);
+  sum.stacks.insert(sum.stacks.end(), other.group.stacks.begin(), other.group.stacks.end());
   group = std::move(sum);
 }
 
@@ -50,17 +52,26 @@ void name_sites(std::vector<site_figures>& sites, stack_namer& namer, const pile
     const auto& [sum, histories] = site.accounts;
     // It is the stack's alone, and gives way to the line's.
     if (!histories.empty()) site.group.trend = piles.trend_of(series_of(histories));
-    if (is_exact(sum.measure)) uses.push_back({sum.stack, sum.measure, habit_of(site)});
+    if (is_exact(sum.measure) && sum.role != block_role::pool)
+      uses.push_back({sum.stack, sum.measure, habit_of(site)});
   }
   namer.learn(uses);
   for (site_figures& site : sites) {
     const account& sum = site.accounts.sum;
     if (!is_exact(sum.measure) && sum.stack == no_stack) continue;
+    if (sum.role == block_role::pool) continue;
     namer.name_group(sum.stack, site.group);
     // A pool's blocks are each seen if it takes each from the driver's own pool.
     if (sum.measure == gauge::pooled ||
         (sum.measure == gauge::allocated && sum.rounding == no_account))
       site.group.site.pool.clear();
+  }
+  // These come last, since a pool's stacks say nothing of which functions are wrappers.
+  for (site_figures& site : sites) {
+    if (site.group.role != block_role::pool) continue;
+    site.group.site = namer.site_of(site.accounts.sum.stack, gauge::pooled);
+    site.group.statement = site.group.site.text;
+    if (!site.group.site.own.function.empty()) site.group.place = place_of(site.group.site);
   }
 }
 

@@ -275,7 +275,7 @@ void stack_namer::name_group(stack_id stack, block_group& group) {
   if (!group.name.empty()) return;
   group.name = name;
   const bool is_stripped = site.own.function.empty() && !site.own.module.empty();
-  group.statement = is_stripped ? stripped_statement : site.text;
+  group.statement = is_stripped ? unknown_statement : site.text;
 }
 
 }  // namespace vramledger

@@ -8,6 +8,7 @@
 #include "summary/line_trends.hpp"
 #include "summary/pool_figures.hpp"
 #include "summary/site_figures.hpp"
+#include "summary/stack_figures.hpp"
 #include "summary/total_growth.hpp"
 #include "support/text.hpp"
 
@@ -21,21 +22,30 @@ bool is_empty(const block_group& group) {
 
 void add_gauges(measurement& result, const ledger_state& state, const device_state& device,
                 const account_reader& reader) {
+  const auto figures_of_total = [&](account_id whole, account_id without_pools) {
+    figures all = reader.figures_of(state.accounts[whole]);
+    if (!result.sets_pools_aside || without_pools == no_account) return all;
+    figures own = reader.figures_of(state.accounts[without_pools]);
+    if (all[number::peak] != own[number::peak]) own.peak_with_pools = all[number::peak];
+    return own;
+  };
   for (const gauge measure : all_gauges) {
     if (!device.knows(measure)) continue;
+    const std::size_t net = device_state::net_index_of(measure);
     figures& values = result.gauges[measure];
-    values = reader.figures_of(state.accounts[device.totals[index_of(measure)]]);
+    values = figures_of_total(device.totals[index_of(measure)], device.totals[net]);
     if (!counts_bytes(measure)) continue;
-    values[number::step_peak] = reader.step_peak_of(device.highs[index_of(measure)]);
+    values[number::step_peak] =
+        reader.step_peak_of(device.highs[result.sets_pools_aside ? net : index_of(measure)]);
     // Even a program that takes nothing gets a chart.
-    const bool is_charted = values[number::peak] > 0 ||
+    const bool is_charted = values.whole_peak() > 0 ||
                             (measure == gauge::allocated && state.clock.counts_launches != 0);
     std::vector<timeline_point> points = reader.timeline_of(device, measure);
     if (is_charted && !points.empty()) result.timeline[measure] = std::move(points);
   }
-  result.taken_exact = reader.figures_of(state.accounts[device.taken_exact]);
+  result.taken_exact = figures_of_total(device.taken_exact, device.net_taken_exact);
   if (device.knows(gauge::measured)) {
-    result.taken_measured = reader.figures_of(state.accounts[device.taken_measured]);
+    result.taken_measured = figures_of_total(device.taken_measured, device.net_taken_measured);
     result.context = static_cast<double>(device.context_bytes);
   }
 }
@@ -58,15 +68,33 @@ void add_ranges_and_blocks(measurement& result, const ledger_state& state, devic
   const pile_finder piles(state.clock, reader.history(), options.runs_python, options.has_no_loop);
   if (options.namer != nullptr) {
     name_sites(sites, *options.namer, piles);
+    for (site_figures& site : sites) add_stack_figures(site, reader);
     join_stacks_of_each_line(sites, reader);
   }
   if (follows_turns) {
     add_trends(sites, piles, reader);
+    if (result.sets_pools_aside) add_trends_of_pools(result, sites, piles, reader);
     explain_growth_of_totals(result, sites, state, device, reader.history());
+  } else {
+    join_leaks_across_ranges(sites, piles, reader);
   }
   for (site_figures& site : sites) {
+    merge_stacks(site.group.stacks);
     if (!is_empty(site.group)) result.blocks.push_back(std::move(site.group));
   }
+}
+
+std::int64_t window_error_of(const step_history& history) {
+  if (!history.windows) return 0;
+  std::int64_t reached = history.steps / 2;
+  std::int64_t widest = 1;
+  for (const step_history::point& point : history.points) {
+    widest = std::max(widest, point.steps - reached);
+    reached = std::max(reached, point.steps);
+  }
+  // So far apart are the cuts of any long loop, and they lie alike in two runs of it.
+  const std::int64_t usual = std::max<std::int64_t>(history.steps / 56, 1);
+  return std::max({widest, history.steps - reached, usual}) - usual;
 }
 
 // With the slash first in the order, each range is followed at once by those below it.
@@ -89,14 +117,15 @@ measurement summarize(const ledger_state& state, const range_table& ranges,
   measurement result{.steps = history.steps,
                      .kernel = history.kernel,
                      .warmup = history.warmup,
-                     .window = history.windows ? history.windows->lengths[0] : 0};
+                     .window = history.windows ? history.windows->lengths[0] : 0,
+                     .window_error = window_error_of(history)};
   const joined_ranges joined = join_ranges(ranges);
   for (const joined_ranges::range& range : joined.ranges)
     result.ranges.push_back({range.path, range.calls, {}, range.is_of_a_library});
   if (device) {
     const account_reader reader(state, history);
+    add_pools(result, state, *device);
     add_gauges(result, state, state.devices[*device], reader);
-    add_pools(result, state, *device, reader);
     add_ranges_and_blocks(result, state, *device, joined, reader, options);
     if (state.refused.happened != 0 && state.refused.device == *device) {
       result.refused = {static_cast<double>(state.refused.bytes)};

@@ -13,14 +13,6 @@ bool leaks(const block_group& group) {
   return is_a_leak(group.trend) && !group.suppressed;
 }
 
-// The total's figures, and the same net of what is set aside.
-std::vector<figures*> totals_of(measurement& result, gauge measure) {
-  std::vector<figures*> totals{&result.gauges.at(measure)};
-  if (result.net && result.net->gauges.contains(measure))
-    totals.push_back(&result.net->gauges.at(measure));
-  return totals;
-}
-
 void limit_growth(figures& total, const figures& of_lines) {
   if (total[number::growth])
     total[number::growth] = std::min(*total[number::growth], of_lines.or_zero(number::growth));
@@ -41,15 +33,13 @@ void limit_to_growth_of_lines(measurement& result, std::vector<site_figures>& li
     figure& growth = group.bytes[number::growth];
     if (growth && !(group.trend ? keeps_growing(group) : has_growing_line)) growth = 0;
     if (group.trend && group.trend->sizes_vary) group.bytes.late_rise = 0;
-    if (group.suppressed) continue;
+    if (group.suppressed || (group.role == block_role::pool && result.sets_pools_aside)) continue;
     add_growth(sums[group.measure], group.bytes);
     if (group.measure == gauge::allocated) add_growth(sums[gauge::measured], group.bytes);
   }
-  for (const auto& [measure, values] : result.gauges) {
-    for (figures* total : totals_of(result, measure)) {
-      limit_growth(*total, sums[measure]);
-      total->grows_by_owners = true;
-    }
+  for (auto& [measure, total] : result.gauges) {
+    limit_growth(total, sums[measure]);
+    total.grows_by_owners = true;
   }
   for (range_figures& range : result.ranges) {
     for (auto& [measure, values] : range.gauges) limit_growth(values, sums[measure]);
@@ -88,7 +78,8 @@ class unowned_growth {
                2 * length;
   }
 
-  [[nodiscard]] const account& total_of(gauge measure, bool is_net) const {
+  [[nodiscard]] const account& total_of(gauge measure) const {
+    const bool is_net = result_.sets_pools_aside;
     return state_
         .accounts[device_.totals[is_net ? device_state::net_index_of(measure) : index_of(measure)]];
   }
@@ -99,8 +90,7 @@ class unowned_growth {
     const auto growth_of = [&](const account& each) {
       return reader.figures_of(each).or_zero(number::growth);
     };
-    const bool is_net = result_.net.has_value();
-    double growth = growth_of(total_of(measure, is_net));
+    double growth = growth_of(total_of(measure));
     if (measure == gauge::measured && growth > 0) {
       joined_account of_the_driver{};
       for (const site_figures& line : lines_) {
@@ -113,7 +103,7 @@ class unowned_growth {
           absorb(of_the_driver, line.accounts, state_.clock);
       }
       // Blocks that come or grow bring their rounding and idle pages with them.
-      const figures blocks = reader.figures_of(total_of(gauge::allocated, is_net));
+      const figures blocks = reader.figures_of(total_of(gauge::allocated));
       if (blocks[number::growth] > 0 || blocks.late_rise > 0) growth = growth_of(of_the_driver.sum);
     }
     return growth * 2 * static_cast<double>(loop.windows->lengths[0]);
@@ -129,17 +119,17 @@ class unowned_growth {
     double growth = rise_in(loop, measure) / 2 / static_cast<double>(loop.windows->lengths[0]);
     for (const site_figures& line : lines_) {
       const block_group& group = line.group;
-      const bool is_part_of_it = measure == gauge::measured && group.measure == gauge::allocated;
+      const bool is_part_of_it = measure == gauge::measured && group.measure == gauge::allocated &&
+                                 (group.role != block_role::pool || !result_.sets_pools_aside);
       if (is_the_steps && is_part_of_it && leaks(group))
         growth += group.bytes.or_zero(number::growth);
     }
-    for (figures* total : totals_of(result_, measure)) {
-      take_growth(*total, total_of(measure, result_.net.has_value()));
-      (*total)[number::growth] = growth;
-      total->grows_by_owners = false;
-      if (!is_the_steps)
-        total->grows_in = {loop.kernel ? loop.kernel->name : "", loop.windows->lengths[0]};
-    }
+    figures& total = result_.gauges.at(measure);
+    take_growth(total, total_of(measure));
+    total[number::growth] = growth;
+    total.grows_by_owners = false;
+    if (!is_the_steps)
+      total.grows_in = {loop.kernel ? loop.kernel->name : "", loop.windows->lengths[0]};
     for (site_figures& line : lines_) {
       if (line.group.measure == measure) take_growth(line.group.bytes, line.accounts.sum);
     }

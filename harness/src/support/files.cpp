@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
 
 #include <array>
 #include <cctype>
@@ -13,6 +14,24 @@
 #include "support/text.hpp"
 
 namespace vramledger {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A link stays a link: people use them to let two cards share their baselines.
+std::map<fs::path, std::string> with_links_followed(const std::map<fs::path, std::string>& texts) {
+  std::map<fs::path, std::string> targets;
+  for (const auto& [file, text] : texts) {
+    const auto [target, is_new] =
+        targets.try_emplace(fs::weakly_canonical(fs::absolute(file)), text);
+    if (is_new || target->second == text) continue;
+    throw input_error(file, "a link makes this one file with another, which gets other figures",
+                      "Update one of them at a time, or replace the link with a file");
+  }
+  return targets;
+}
+
+}  // namespace
 
 void read_in_chunks(const std::filesystem::path& file,
                     const std::function<void(std::string_view)>& take) {
@@ -65,18 +84,37 @@ void write_file(const std::filesystem::path& file, std::string_view text, bool d
 }
 
 void replace_file(const std::filesystem::path& file, std::string_view text) {
-  std::error_code ignored;
-  const std::filesystem::path target =
-      std::filesystem::weakly_canonical(std::filesystem::absolute(file));
-  const std::filesystem::path draft =
-      target.parent_path() / fmt::format(".{}.{}", target.filename().string(), getpid());
+  replace_files({{file, std::string(text)}}, std::to_string(getpid()));
+}
+
+descriptor lock_folder(const fs::path& root) {
+  std::error_code error;
+  fs::create_directories(root, error);
+  descriptor folder(error ? -1 : open(root.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!folder || flock(folder.get(), LOCK_EX) != 0) {
+    throw input_error(root,
+                      "cannot be opened for an update: " + (error ? error.message() : last_error()),
+                      "Check the folder's permissions, or name another");
+  }
+  return folder;
+}
+
+void replace_files(const std::map<fs::path, std::string>& texts_by_name,
+                   std::string_view draft_suffix) {
+  const auto draft_of = [&](const fs::path& file) {
+    return file.parent_path() / fmt::format(".{}.{}", file.filename().string(), draft_suffix);
+  };
+  const std::map<fs::path, std::string> texts = with_links_followed(texts_by_name);
   try {
-    write_file(draft, text, true);
-    if (std::rename(draft.c_str(), target.c_str()) == 0) return;
-    throw input_error(file, "cannot be replaced: " + last_error(),
-                      "Check the folder's permissions");
+    for (const auto& [file, text] : texts) write_file(draft_of(file), text, true);
+    for (const auto& [file, text] : texts) {
+      if (std::rename(draft_of(file).c_str(), file.c_str()) == 0) continue;
+      throw input_error(file, "cannot be replaced: " + last_error(),
+                        "Check the folder's permissions");
+    }
   } catch (const input_error&) {
-    std::filesystem::remove(draft, ignored);
+    std::error_code ignored;
+    for (const auto& [file, text] : texts) fs::remove(draft_of(file), ignored);
     throw;
   }
 }

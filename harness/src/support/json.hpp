@@ -18,7 +18,10 @@ namespace vramledger {
 
 using json = nlohmann::json;
 
-inline constexpr int format_version = 1;
+// Of baselines and results, and the latest that a case file may have.
+inline constexpr int format_version = 2;
+// Of what has not changed since: listings, model profiles, and most case files.
+inline constexpr int first_format_version = 1;
 
 // A value in a JSON file that knows its place, so that every complaint about it can name that.
 class json_node {
@@ -33,6 +36,7 @@ class json_node {
   void set_remedy(const std::string& remedy);
   void require_version() const;
 
+  [[nodiscard]] const json& value() const { return *value_; }
   [[nodiscard]] bool is_null() const;
   [[nodiscard]] bool is_boolean() const;
   [[nodiscard]] bool is_number() const;

@@ -19,10 +19,4 @@ json value_or_null(const std::optional<T>& value) {
   }
 }
 
-template <class Read>
-auto unless_null(const json_node& node, Read read) {
-  using value = std::decay_t<std::invoke_result_t<Read, const json_node&>>;
-  return node.is_null() ? std::optional<value>() : std::optional<value>(std::invoke(read, node));
-}
-
 }  // namespace vramledger

@@ -66,16 +66,37 @@ class held_signals {
   void (*child_handler_)(int) = nullptr;
 };
 
-std::set<pid_t> our_children() {
-  std::set<pid_t> children;
+std::multimap<pid_t, pid_t> children_by_parent() {
+  std::multimap<pid_t, pid_t> children;
   for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
     std::string status;
     std::getline(std::ifstream(entry.path() / "stat"), status);
     const std::size_t name_end = status.rfind(") ");  // then come the state and the parent
     if (name_end == std::string::npos || name_end + 4 >= status.size()) continue;
-    if (std::stoi(status.substr(name_end + 4)) == getpid()) children.insert(std::stoi(status));
+    children.emplace(std::stoi(status.substr(name_end + 4)), std::stoi(status));
   }
   return children;
+}
+
+std::set<pid_t> our_children() {
+  std::set<pid_t> children;
+  for (const auto& [parent, child] : children_by_parent()) {
+    if (parent == getpid()) children.insert(child);
+  }
+  return children;
+}
+
+std::set<pid_t> our_descendants(const std::set<pid_t>& spared) {
+  const std::multimap<pid_t, pid_t> children = children_by_parent();
+  std::set<pid_t> found;
+  for (std::vector<pid_t> parents{getpid()}; !parents.empty();) {
+    auto [each, last] = children.equal_range(parents.back());
+    for (parents.pop_back(); each != last; ++each) {
+      if (!spared.contains(each->second) && found.insert(each->second).second)
+        parents.push_back(each->second);
+    }
+  }
+  return found;
 }
 
 // A process group of its own would cut the program off from the terminal. As a subreaper we
@@ -133,8 +154,8 @@ double seconds_since(clock::time_point start) {
 ending wait_for(pid_t child, const launch& request, const held_signals& signals,
                 const std::set<pid_t>& earlier) {
   const auto start = clock::now();
-  ending end;
-  for (;;) {
+  ending end{.pid = child};
+  for (double next_look = 0.05;;) {
     int status = 0;
     while (const pid_t ended = std::max(0, waitpid(-1, &status, WNOHANG))) {
       if (ended != child) continue;
@@ -149,7 +170,15 @@ ending wait_for(pid_t child, const launch& request, const held_signals& signals,
       end.how = ending::cause::timed_out;
       return end;
     }
-    const std::optional<siginfo_t> received = signals.take(std::min(left, 0.5));
+    if (seconds_since(start) >= next_look) {
+      const auto look_began = clock::now();
+      if (request.looks_at) request.looks_at(our_descendants(earlier));
+      // A look is slow on a host with many processes, and must take little of the time.
+      next_look = seconds_since(start) +
+                  std::max(std::min(next_look / 2, 1.0), 20 * seconds_since(look_began));
+    }
+    const std::optional<siginfo_t> received =
+        signals.take(std::clamp(next_look - seconds_since(start), 0.0, std::min(left, 0.5)));
     if (!received || received->si_signo == SIGCHLD) continue;
     end.interrupted = end.interrupted || signals.asks_to_stop(received->si_signo);
     // What the terminal sends has already reached the whole process group.

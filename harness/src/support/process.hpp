@@ -20,6 +20,8 @@ struct launch {
   std::string output_file;  // gets standard error too, unless that has a file of its own
   std::string error_file;
   std::string input_file;
+  // Called with its descendants while it runs, ever less often.
+  std::function<void(const std::set<pid_t>&)> looks_at;
   // Asked again and again after the program has ended well: with the seconds since, and those of
   // its descendants that run on. The run lasts until it says no.
   std::function<bool(double, const std::set<pid_t>&)> waits_on;
@@ -30,6 +32,7 @@ struct ending {
   cause how = cause::exited;
   int code = 0;              // the status, the signal or errno
   bool interrupted = false;  // we too were asked to stop
+  pid_t pid = 0;
 
   [[nodiscard]] bool clean() const { return how == cause::exited && code == 0; }
   // Completes "the program ...".

@@ -62,6 +62,13 @@ std::string_view dynamic_section::function_at(std::uint64_t address) const {
   return {};
 }
 
+void* dynamic_section::address_of(std::string_view symbol) const {
+  for (const ElfW(Sym) & each : exports()) {
+    if (name_of(each) == symbol) return reinterpret_cast<void*>(base_ + each.st_value);
+  }
+  return nullptr;
+}
+
 // A library that was built with -fno-plt has its slots among the other relocations.
 void** dynamic_section::slot_of(std::string_view symbol) const {
   const auto* symbols = table_of<ElfW(Sym)>(DT_SYMTAB);

@@ -19,6 +19,8 @@ class dynamic_section {
   // The symbol of the exported function around an address. Empty if there is none.
   [[nodiscard]] std::string_view function_at(std::uint64_t address) const;
 
+  // Null if it exports no such symbol.
+  [[nodiscard]] void* address_of(std::string_view symbol) const;
   // The word through which the library calls an imported function. Null if it imports none such.
   [[nodiscard]] void** slot_of(std::string_view symbol) const;
   // False while the loader has put off looking for the function until its first call.

@@ -39,6 +39,14 @@ void intake::switch_launches_with(launch_switch::setter set) {
   owner_.launches_.connect(set);
 }
 
+void intake::note_capture(bool begins) {
+  owner_.note_capture(thread_, begins);
+}
+
+void intake::note_delayed_reuse() {
+  owner_.note_delayed_reuse(thread_);
+}
+
 void intake::listen_for_launches() {
   owner_.books_.clock().listen();
   owner_.launches_.want(true);

@@ -84,6 +84,10 @@ class intake {
   void switch_launches_with(launch_switch::setter set);
   // They are needed from now on, whatever the steps do.
   void listen_for_launches();
+  // These two tell which line is behind the memory that a pool takes next.
+  void note_capture(bool begins);
+  void note_delayed_reuse();
+
   process_facts& facts();
 
   // The next free id, for the device that the program knows by this number. Until the first is

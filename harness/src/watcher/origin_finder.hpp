@@ -26,6 +26,8 @@ class origin_finder {
 
   void adopt(std::unique_ptr<interpreter> frames);
   [[nodiscard]] bool has_interpreter() const { return interpreter_ != nullptr; }
+  // A program may link an interpreter, and never call CUDA from it.
+  [[nodiscard]] bool has_read_frames() const { return !by_fingerprint_.empty(); }
   // Until then the machine frames are all there is to a block.
   [[nodiscard]] bool meets_frameworks() const { return meets_frameworks_; }
   // If it is a known pool with a library of its own, what that library takes is the pool's memory.
@@ -34,6 +36,10 @@ class origin_finder {
   // `wants_first_uses` costs a pool's large blocks their machine frames.
   stack_traits find_stack(events::acquire& taken, watched_thread& thread, bool wants_first_uses);
   void find_stack(events::refusal& refused, watched_thread& thread);
+  // The interpreter's frames if there are any, since they cost far less.
+  stack_id stack_here(watched_thread& thread) {
+    return stack_of({.measure = gauge::pooled}, thread, false).stack;
+  }
   // `find_stack` in two parts, for a tensor that is booked later. The first gives none if the
   // tensor needs its machine frames, which will be gone by then.
   std::optional<stored_stack> script_to_keep(watched_thread& thread);

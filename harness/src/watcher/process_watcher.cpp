@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <cstdio>
 
+#include "watcher/exit_status.hpp"
 #include "watcher/inline_mutex.hpp"
 #include "watcher/watcher.hpp"
 
@@ -62,8 +63,11 @@ void leave_parents_watcher() {
                                 pthread_atfork(nullptr, nullptr, leave_parents_watcher) == 0;
   pthread_mutex_lock(&start_mutex);
   try {
-    if (is_hooked && !start_failed && running == nullptr)
-      newest = running = new locked_watcher{newest.load()};
+    if (is_hooked && !start_failed && running == nullptr) {
+      auto* started = new locked_watcher{newest.load()};
+      if (started->state.has_launcher()) note_exit_status_in(started->state.facts());
+      newest = running = started;
+    }
   } catch (const std::exception&) {
     start_failed = true;  // the launcher finds a broken record, or none
   }

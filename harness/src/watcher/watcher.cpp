@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/posix.hpp"
+
 namespace vramledger {
 
 watcher::watcher(watch_settings settings)
@@ -36,6 +38,7 @@ call_time watcher::next_call_time() {
 device_id watcher::add_device(int ordinal) {
   const auto added = static_cast<device_id>(ordinals_.size());
   books_.ensure_device(added);
+  if (added == 0) facts().first_context_time = nanoseconds_since_boot();
   ordinals_.push_back(ordinal);
   return added;
 }
@@ -53,7 +56,12 @@ pool_id watcher::pool_named(std::string_view name, pool_memory found, int varian
   if (known != pools_.end()) return pool;
   publish(events::pool_named{pool, name, found});
   pools_.emplace_back(name, variant);
-  if (found == pool_memory::announced) origins_.see_into(name, pool);
+  if (found == pool_memory::announced) {
+    origins_.see_into(name, pool);
+  } else {
+    reports_its_blocks_ = true;
+    facts().blind_pool.set("");
+  }
   return pool;
 }
 
@@ -81,13 +89,27 @@ bool watcher::is_crowded() const {
     for (const auto& source : polled_) source->meet_new_pool(in);
   }
   origins_.tell_whose(taken, in.thread_, traits);
+  if (origins_.has_read_frames()) facts().runs_python = 1;
   if (taken.role == block_role::pool) {
-    taken.origin.stack = no_stack;  // which line finds the pool empty is a matter of chance
+    // What a pool takes during a capture only that graph can use.
+    if (capturing_stack_ != no_stack) taken.origin.stack = capturing_stack_;
+    if (delaying_stack_ != no_stack) {
+      facts().delaying_stack = std::exchange(delaying_stack_, no_stack);
+      ++facts().delayed_chunks;
+    }
     taken.origin.name = pools_[taken.taken_by].first;
   } else if (traits.pool != 0 && taken.measure == gauge::allocated &&
-             taken.backed != backing::pool) {
+             taken.backed != backing::pool && !reports_its_blocks_) {
     facts().blind_pool.set(known_pools.at(traits.pool - 1).name);
   }
+}
+
+void watcher::note_capture(watched_thread& thread, bool begins) {
+  capturing_stack_ = begins && origins_.meets_frameworks() ? origins_.stack_here(thread) : no_stack;
+}
+
+void watcher::note_delayed_reuse(watched_thread& thread) {
+  delaying_stack_ = origins_.stack_here(thread);
 }
 
 void watcher::find_origin(intake& in, events::acquire& taken) {

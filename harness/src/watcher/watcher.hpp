@@ -31,6 +31,7 @@ class watcher {
   [[nodiscard]] const ledger& books() const { return books_; }
   process_facts& facts() { return record_.head.facts; }
   void meet_main_thread(watched_thread& thread) { ranges_.lead(thread, false); }
+  [[nodiscard]] bool has_launcher() const { return settings_.has_launcher(); }
   void catch_up(intake& in);
   // It may wait in a batch, which must be booked before an intake is made.
   void take_tensor(watched_thread& thread, const tensor_change& change);
@@ -47,6 +48,8 @@ class watcher {
 
   call_time next_call_time();
   device_id add_device(int ordinal);
+  void note_capture(watched_thread& thread, bool begins);
+  void note_delayed_reuse(watched_thread& thread);
   [[nodiscard]] std::optional<device_id> device_numbered(int ordinal) const;
   pool_id pool_named(std::string_view name, pool_memory found, int variant);
   [[nodiscard]] bool wants_launches() const;
@@ -113,10 +116,13 @@ class watcher {
   sampling_schedule samples_;
   launch_switch launches_;
   bool has_samplers_ = false;
-  int compilations_ = 0;  // that are under way
+  bool reports_its_blocks_ = false;  // the program does, so no pool counts as blind
+  int compilations_ = 0;             // that are under way
   ledger books_;
   origin_finder origins_{stacks_, books_};
   tensor_batch batch_;
+  stack_id capturing_stack_ = no_stack;  // of the capture that is under way
+  stack_id delaying_stack_ = no_stack;   // since a pool last grew
   std::vector<event_sink*> sinks_;
   std::vector<std::unique_ptr<polled_source>> polled_;
   std::array<bool, known_pools.size()> has_met_pool_{};

@@ -42,7 +42,7 @@ TEST_F(ownership, a_baseline_with_no_case_is_named_when_all_cases_run) {
                           "cases/heat.json && vramledger run cases/more"),
               Not(HasSubstr("no case in")));
   EXPECT_THAT(
-      expect_exit(0, "mv cases/heat.json cases/heat.json5 && vramledger run"),
+      expect_exit(3, "mv cases/heat.json cases/heat.json5 && vramledger run"),
       HasSubstr(
           "no case in cases owns baselines/model-h100/heat.json, baselines/portable/heat.json"));
 }

@@ -201,8 +201,12 @@ TEST_F(report, version_1_files_still_open) {
     const json entry = read_json(file)["cases"][0];
     const auto same = std::ranges::find_if(
         again, [&](const json& each) { return each["name"] == entry["name"]; });
-    for (const json& difference : json::diff(entry, *same))
-      EXPECT_EQ(difference["op"], "add") << difference;
+    // Only keys that said "unknown" may go.
+    for (const json& difference : json::diff(entry, *same)) {
+      const json::json_pointer place(difference["path"]);
+      EXPECT_TRUE(difference["op"] == "add" || place.back() == "version" || entry[place].is_null())
+          << difference;
+    }
   }
   expect_exit(0, "vramledger update --from script-result.json program-result.json --accept-debt");
 }

@@ -14,8 +14,8 @@ TEST_F(run, heat_is_unknown_then_passes_then_fails_when_it_leaks) {
   EXPECT_THAT(
       shell("vramledger run").out,
       AllOf(testing::StartsWith("device: model"),
-            testing::EndsWith(
-                "\nPASS  heat  counted 256 MiB, measured 256 MiB, peak 260 MiB (predicted)\n")));
+            testing::EndsWith("\nPASS  heat  peak 256.03 MiB; a rise of 1 B would fail; "
+                              "counted 256 MiB, measured 256 MiB, peak 260 MiB (predicted)\n")));
   EXPECT_EQ(result()["counted"], 268'435'456);
 
   write_heat(true);
@@ -105,7 +105,7 @@ TEST_F(run, a_damaged_baseline_is_never_an_empty_one) {
   const std::string whole = read(file);
   for (const std::string& damaged :
        {std::string(), std::string("{}"), std::string(R"({"version": 1})"), whole.substr(0, 300),
-        whole + '\0' + "x", replaced(whole, "\"version\": 1", "\"version\": 2"),
+        whole + '\0' + "x", replaced(whole, "\"version\": 2", "\"version\": 3"),
         replaced(whole, "\"peak\": 268468224", "\"peak\": null"),
         replaced(whole, "\"peak\": 268468224", "\"peak\": \"x\""),
         replaced(whole, "\"pinned\"", "\"pined\"")}) {

@@ -18,7 +18,7 @@ extern "C" int fuzz_case(const char* bytes, std::size_t size) {
   } catch (const input_error&) {
     return 0;
   }
-  result.judged = judge(result.run, {});
+  result.judged = judge(result.run, {}, policy_for(result.run));
   parse_results(results_to_json({&result, 1}), "result.json");  // what we write, we must read
   return 0;
 }

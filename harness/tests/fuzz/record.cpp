@@ -58,7 +58,7 @@ extern "C" int fuzz_record(const std::uint8_t* bytes, std::size_t size) {
   for (const measured_run& run :
        collect_results({.name = "it", .watched = program{}}, {.records = {record.get()}},
                        [](const measured_run&) { return std::nullopt; }))
-    results.push_back({run, judge(run, {})});
+    results.push_back({run, judge(run, {}, policy_for(run))});
   results_to_json(results);
   return 0;
 }

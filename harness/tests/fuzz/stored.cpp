@@ -3,9 +3,9 @@
 #include "gate/approval.hpp"
 #include "gate/baseline_store.hpp"
 #include "gate/judge.hpp"
-#include "gate/ranks.hpp"
 #include "report/documents.hpp"
 #include "report/result_json.hpp"
+#include "report/totals.hpp"
 #include "support/error.hpp"
 
 using namespace vramledger;

@@ -105,7 +105,9 @@ TEST_P(framework, a_benchmark_opens_a_baseline_that_does_not_say_whose_it_is) {
   const std::string gated = "counters --benchmark_filter=gated";
   expect_exit(0, "VRAMLEDGER_UPDATE=1 " + gated);
   // As the first release stored it.
-  expect_exit(0, R"(grep -q '"scope"' baselines/*/* && sed -i '/"scope"/d' baselines/*/*)");
+  expect_exit(
+      0,
+      R"(grep -q '"scope"' baselines/*/* && sed -i '/"scope"/d; s/"version": 2/"version": 1/' baselines/*/*)");
   expect_exit(0, gated);
   expect_exit(1, "COUNTERS_EXTRA=1 " + gated);
 }

@@ -129,6 +129,7 @@ void run_kernel(std::string_view name, void** arguments) {
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 
 CUresult cuInit(unsigned) {
+  if (has_fault("no_start")) return CUDA_ERROR_SYSTEM_DRIVER_MISMATCH;
   static const int injected = [] {
     const char* path = std::getenv("CUDA_INJECTION64_PATH");
     void* library = path != nullptr ? dlopen(path, RTLD_NOW) : nullptr;
@@ -312,8 +313,8 @@ CUresult cuModuleGetGlobal(CUdeviceptr* address, size_t*, CUmodule, const char*)
 CUresult cuDeviceGetDefaultMemPool(CUmemoryPool* pool, CUdevice) {
   return make(pool);
 }
-CUresult cuStreamCreate(CUstream* stream, unsigned) {
-  return make(stream);
+CUresult cuStreamCreate(CUstream* stream, unsigned flags) {
+  return STAND_IN_CALL(cuStreamCreate, make(stream), stream, flags);
 }
 CUresult cuEventCreate(CUevent* event, unsigned) {
   return make(event);
@@ -360,8 +361,8 @@ CUresult cuMemPoolSetAttribute(CUmemoryPool, CUmemPool_attribute, void*) {
 CUresult cuMemPoolTrimTo(CUmemoryPool, size_t) {
   return CUDA_SUCCESS;
 }
-CUresult cuStreamDestroy(CUstream) {
-  return CUDA_SUCCESS;
+CUresult cuStreamDestroy(CUstream stream) {
+  return STAND_IN_CALL(cuStreamDestroy_v2, CUDA_SUCCESS, stream);
 }
 CUresult cuEventDestroy(CUevent) {
   return CUDA_SUCCESS;

@@ -5,7 +5,7 @@
 //   STAND_IN_MIB     the memory of each
 //   STAND_IN_LOG     a file that gets the managed-memory and profiler calls
 //   STAND_IN_FAULT   wrong_result, hang, crash, host_pids, stranger, no_nvml, neighbour,
-//                    rival_tool, old_cupti, volta, no_binary, no_concurrent_access
+//                    rival_tool, old_cupti, volta, no_binary, no_concurrent_access, no_start
 //   STAND_IN_MIG     the cards are MIG instances
 //   STAND_IN_MPS     the process is a client of MPS
 

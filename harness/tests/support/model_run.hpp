@@ -24,7 +24,7 @@ inline stored_baselines approved(const measured_run& run) {
 
 inline judgement judged(const measured_run& run, const stored_baselines& stored = {},
                         bool strict = false) {
-  return judge(run, stored, {.strict = strict});
+  return judge(run, stored, policy_for(run, strict));
 }
 
 // "check gauge range" of each finding.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <functional>
+#include <map>
 
 #include "gate/baseline_store.hpp"
 #include "measure/collect.hpp"
@@ -34,7 +35,26 @@ class simulated_gpu {
         .key = {++blocks_}, .bytes = bytes, .measure = measure, .origin = {.frames = frames}});
     return blocks_;
   }
-  void free(std::uint64_t block) { emit(events::release{{block}}); }
+  // A chunk of PyTorch's pool, a tensor in it, or a compiler's trial.
+  std::uint64_t alloc_in_pool(const std::string& line, std::int64_t bytes,
+                              block_role role = block_role::array) {
+    const pool_id pool = enter().pool_named("PyTorch", pool_memory::announced);
+    const std::array<named_frame, 1> frames{{{line, "code.cpp", number_of(line)}}};
+    const bool is_a_chunk = role == block_role::pool;
+    keys_[++blocks_] = is_a_chunk ? block_key{blocks_} : block_key{blocks_, id_space::pooled, pool};
+    enter().grow_pool(is_a_chunk ? pool : 0);
+    emit(events::acquire{.key = keys_[blocks_],
+                         .bytes = bytes,
+                         .measure = is_a_chunk ? gauge::allocated : gauge::pooled,
+                         .role = role,
+                         .origin = {.frames = frames}});
+    enter().grow_pool(0);
+    return blocks_;
+  }
+  process_facts& facts() { return core_.facts(); }
+  void free(std::uint64_t block) {
+    emit(events::release{keys_.contains(block) ? keys_.extract(block).mapped() : block_key{block}});
+  }
   void free(std::vector<std::uint64_t>& blocks) {
     for (const std::uint64_t block : std::exchange(blocks, {})) free(block);
   }
@@ -78,6 +98,7 @@ class simulated_gpu {
   watcher core_;
   std::shared_ptr<watched_thread> thread_ = std::make_shared<watched_thread>();
   std::uint64_t blocks_ = 0;
+  std::map<std::uint64_t, block_key> keys_;  // of those in the pool
 };
 
 using simulated_code = std::function<void(simulated_gpu&)>;
@@ -89,7 +110,8 @@ class simulated_project {
     simulated_gpu gpu(flags);
     code(gpu);
     case_spec spec{.name = "it", .watched = flags};
-    spec.asked.tolerances[gauge::measured] = {tolerance::unit::off};
+    if (gpu.finish().ledger.devices[0].readings == reading_status::none)
+      spec.asked.tolerances[gauge::measured] = {tolerance::unit::off};
     const auto earlier = [this](const measured_run&) {
       return stored_.profile ? std::optional(stored_.profile->figures) : std::nullopt;
     };

@@ -1,7 +1,7 @@
 #include <random>
 
 #include "gate/baseline_store.hpp"
-#include "gate/spread.hpp"
+#include "measure/merged_runs.hpp"
 #include "report/result_json.hpp"
 #include "support/model_run.hpp"
 
@@ -153,10 +153,12 @@ TEST(gate, nothing_passes_unmeasured) {
 
   measured_run blind = solver();
   blind.figures = with_measured_of(blind.figures, {});
-  EXPECT_EQ(judged(blind, stored).outcome, verdict::pass);
-  EXPECT_EQ(judged(blind, stored, true).outcome, verdict::unknown);
-  blind.asked.budget = 100 * gib;
   EXPECT_EQ(judged(blind, stored).outcome, verdict::unknown);
+  const stored_baselines never_read{.portable = stored.portable};
+  EXPECT_EQ(judged(blind, never_read).outcome, verdict::pass);
+  EXPECT_EQ(judged(blind, never_read, true).outcome, verdict::unknown);
+  blind.asked.budget = 100 * gib;
+  EXPECT_EQ(judged(blind, never_read).outcome, verdict::unknown);
 
   measured_run pooling = solver();
   pooling.figures.gauges[gauge::pooled] = pooling.figures[gauge::pinned];

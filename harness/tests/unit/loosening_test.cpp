@@ -1,7 +1,10 @@
 // No limit loosens unless someone accepts that.
 
+#include <nlohmann/json.hpp>
+
 #include "gate/baseline_store.hpp"
-#include "gate/spread.hpp"
+#include "measure/merged_runs.hpp"
+#include "report/stored_words.hpp"
 #include "support/model_run.hpp"
 
 namespace vramledger::test {
@@ -142,7 +145,10 @@ TEST(spread, of_one_range_or_owner_widens_no_other) {
   EXPECT_THAT(raised_in(judged(program({{"leaking", 3}}), stored)),
               Contains("growth allocated step/io"));
 
-  stored.profile->range_spread.reset();  // as the first release stored it
+  vramledger::json first_release = vramledger::json::parse(text_of(*stored.profile));
+  first_release["version"] = 1;
+  first_release.erase("range_spread");
+  stored.profile = parse_baseline(first_release.dump(), "profile");
   EXPECT_EQ(judged(program({{"spike", 3 * gib}}), stored).outcome, verdict::pass);
   EXPECT_EQ(judged(program({{"small", gib}}), stored).outcome, verdict::fail);
 }

@@ -2,7 +2,7 @@
 #include <deque>
 #include <random>
 
-#include "gate/observations.hpp"
+#include "report/stored_words.hpp"
 #include "summary/turn_series.hpp"
 #include "support/simulated_program.hpp"
 
@@ -209,7 +209,7 @@ TEST_F(trends, frees_may_lag_by_what_timing_explains_and_the_report_says_so) {
   };
   project_.update(lagging(0, 32 * kib));
   EXPECT_THAT(project_.judge(lagging(8, 32 * kib)).notes,
-              Contains(HasSubstr("held 9 at once (baseline 1, and 8 more allowed)")));
+              Contains(HasSubstr("allowed: allocated blocks +8, for frees that lag")));
   EXPECT_EQ(project_.check(lagging(8, 32 * kib)), "pass");
   EXPECT_EQ(project_.check(lagging(9, 32 * kib)), "growth arguments");
 

@@ -1,7 +1,7 @@
 // The cuda device, through the stand-in driver.
 
 #include "device/cuda/managed_room.hpp"
-#include "gate/observations.hpp"
+#include "gate/workload.hpp"
 #include "support/sandbox.hpp"
 
 namespace vramledger::test {
@@ -50,9 +50,10 @@ TEST_F(cuda_device, without_nvml_measured_is_null_and_exact_gauges_are_still_gat
   write("cases/kernels.json", replaced(read("cases/kernels.json"), "\"budget\": \"1 GiB\",", ""));
   expect_exit(0, "vramledger update");
   variables_["STAND_IN_FAULT"] = "no_nvml";
-  EXPECT_THAT(expect_exit(0, "vramledger run --json result.json"),
+  EXPECT_THAT(expect_exit(3, "vramledger run --json result.json"),
               HasSubstr("measured is not gated"));
   EXPECT_EQ(result()["gauges"]["measured"]["peak"], nullptr);
+  expect_exit(0, "rm -r baselines/stand-in && vramledger run");
   expect_exit(3, "vramledger run --strict");
   expect_exit(1, "sed -i s/5003/5004/ cases/kernels.json && vramledger run");
 }
@@ -64,8 +65,11 @@ TEST_F(cuda_device, managed_memory_needs_leave_and_prefers_the_cases_gpu) {
     {"op": "prefer_gpu", "name": "q"}, {"op": "advise", "name": "q", "advice": "read_mostly"},
     {"op": "prefetch", "name": "q", "to": "host"}, {"op": "free", "name": "q"}]})");
   variables_.insert({{"STAND_IN_LOG", "calls"}, {"STAND_IN_GPUS", "3"}});
-  EXPECT_THAT(expect_exit(77, "vramledger run managed.json --strict"),
-              HasSubstr("--allow-managed"));
+  EXPECT_THAT(
+      expect_exit(0, "vramledger update managed.json && vramledger run managed.json --strict"),
+      testing::AllOf(HasSubstr("(predicted)"), HasSubstr("--allow-managed")));
+  expect_exit(
+      1, "mkdir more && sed s/4096/8192/ managed.json > more/managed.json && vramledger run more");
   EXPECT_THAT(expect_exit(3, "vramledger run managed.json --allow-managed --set size=8GiB"),
               HasSubstr("is missing"));
   EXPECT_FALSE(exists(path("calls")));

@@ -160,7 +160,7 @@ TEST_F(watched, each_process_and_card_has_an_entry_and_the_set_is_part_of_the_wo
     EXPECT_EQ(range_of(entries[index], "TIMESTEP/halo")["peak"], is_first_card ? 8192 : 0) << index;
     EXPECT_EQ(range_of(entries[index], "halo")["peak"], is_first_card ? 0 : 8192) << index;
   }
-  watch(0, "", "sh -c 'solver second-gpu; solver second-gpu'");
+  watch(0, "--ignore-argument '*'", "sh -c 'solver second-gpu; solver second-gpu'");
   watch(0, "--update", "sh -c 'solver; solver; solver'");
   EXPECT_THAT(watch(3, "", "solver fork"), HasSubstr("the workload changed (processes"));
 }
@@ -169,7 +169,8 @@ TEST_F(watched, suppressed_blocks_are_left_out_and_shown) {
   for (const std::string pattern :
        {"range:halo", "function:exchange_*", "library:solver", "halo"}) {
     watch(0, "--update --suppress '" + pattern + "'", "solver");
-    EXPECT_THAT(watch(0, "--suppress '" + pattern + "'", "solver leak"), HasSubstr("160 KiB left"))
+    EXPECT_THAT(watch(0, "--ignore-argument leak --suppress '" + pattern + "'", "solver leak"),
+                HasSubstr("160 KiB left"))
         << pattern;
   }
   for (const std::string pattern : {"range:hal", "function:halo", "library:libm"}) {
@@ -180,7 +181,7 @@ TEST_F(watched, suppressed_blocks_are_left_out_and_shown) {
 
 TEST_F(watched, untidy_programs_get_a_spread_or_a_tolerance) {
   const std::string varying = "sh -c 'printf 1 >> count; SOLVER_EXTRA=$(cat count) solver'";
-  watch(0, "--update --runs 3", varying);  // 1, 11 and 111 bytes more
+  watch(0, "--update --runs 3 --ignore-argument '*'", varying);  // 1, 11 and 111 bytes more
   watch(0, "--tolerance 0", "env SOLVER_EXTRA=221 solver");
   watch(1, "--tolerance 0", "env SOLVER_EXTRA=222 solver");
   watch(0, "--tolerance allocated=1%", "env SOLVER_EXTRA=50000 solver");
@@ -201,7 +202,7 @@ TEST_F(watched, what_keeps_the_watcher_from_measuring_is_said_and_the_program_st
   EXPECT_THAT(watch(3, "", "sh -c 'ulimit -f 100; solver'"),
               AllOf(HasSubstr("solved"), HasSubstr("events were lost")));
   for (const std::string fault : {"host_pids", "stranger"}) {
-    EXPECT_THAT(watch(0, "", "env STAND_IN_FAULT=" + fault + " solver"),
+    EXPECT_THAT(watch(3, "--ignore-argument '*'", "env STAND_IN_FAULT=" + fault + " solver"),
                 HasSubstr("measured is not gated"));
     EXPECT_EQ(result()["gauges"]["measured"]["peak"], nullptr) << fault;
   }
@@ -251,7 +252,7 @@ class mpi_job : public watched {
 
 TEST_F(mpi_job, each_rank_is_gated_whichever_launcher_is_outside) {
   watch(0, "--update", mpirun_ + "solver");
-  EXPECT_THAT(watch(1, "", mpirun_ + "solver rank-leaks=2"),
+  EXPECT_THAT(watch(1, "--ignore-argument 'rank-leaks=*'", mpirun_ + "solver rank-leaks=2"),
               AllOf(HasSubstr("FAIL  solver[rank=2]"), HasSubstr("3 passed, 1 failed")));
 
   expect_exit(0, mpirun_ + "vramledger exec --name solver --step TIMESTEP --strict -- solver");

@@ -26,12 +26,15 @@ class policy : public replayed {
 };
 
 TEST_F(policy, a_peak_may_vary_by_the_allowance_and_a_small_rise_mentions_runs) {
-  play(setup_ + repeated(temporary(mib), 40), 0, "--update");
-  play(setup_ + repeated(temporary(mib + 256 * kib), 40), 0);
-  EXPECT_THAT(play(setup_ + repeated(temporary(mib + 256 * kib + 1), 40), 1),
-              AllOf(HasSubstr("in the steps"), HasSubstr("--runs")));
-  EXPECT_THAT(play(setup_ + repeated(temporary(64 * mib), 40), 1), Not(HasSubstr("--runs")));
-  play(setup_ + repeated(temporary(mib + 1), 40), 1, "--tolerance allocated=0");
+  for (const auto& [size, allowed] :
+       {std::pair(64 * mib, 256 * kib), {mib, 10 * kib}, {64 * kib, 4 * kib}}) {
+    play(setup_ + repeated(temporary(size), 40), 0, "--update");
+    play(setup_ + repeated(temporary(size + allowed), 40), 0);
+    EXPECT_THAT(play(setup_ + repeated(temporary(size + allowed + 1), 40), 1),
+                AllOf(HasSubstr("in the steps"), HasSubstr("--runs")));
+    EXPECT_THAT(play(setup_ + repeated(temporary(2 * size), 40), 1), Not(HasSubstr("--runs")));
+    play(setup_ + repeated(temporary(size + 1), 40), 1, "--tolerance allocated=0");
+  }
 }
 
 TEST_F(policy, what_stays_between_marked_steps_is_gated_under_any_peak) {
@@ -105,6 +108,17 @@ cuda.cuMemAlloc_v2(c.byref(handle), c.c_size_t(4096))
   expect_exit(0, "KEEP=1 " + watch + "-- python3 run.py");
   EXPECT_EQ(result()["gauges"]["allocated"]["left"], 4096);
   expect_exit(1, "KEEP=1 " + watch + "--tolerance 0 -- python3 run.py");
+}
+
+TEST_F(policy, a_program_that_only_links_python_is_gated_on_what_it_leaves) {
+  variables_["PYTHON"] = shell("ls /usr/lib/*/libpython3*.so.1.0 | head -1 | tr -d '\\n'").out;
+  if (variables_["PYTHON"].empty()) GTEST_SKIP() << "there is no libpython";
+  const std::string watch = "vramledger exec --name it --env LD_PRELOAD=$PYTHON ";
+  const std::string start = "context_created 0xc 0\n" + take(4096, mib);
+  write("trace", start + give_back(4096));
+  expect_exit(0, watch + "--update -- replay trace");
+  write("trace", start);
+  expect_exit(1, watch + "-- replay trace");
 }
 
 TEST_F(policy, what_loads_with_the_context_counts) {

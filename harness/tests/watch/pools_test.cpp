@@ -41,7 +41,7 @@ TEST_F(pools, a_pytorch_that_we_do_not_know_runs_unchanged_and_is_blind) {
   EXPECT_THAT(
       watch(0, unknown, "--update", "pools libtorch"),
       AllOf(HasSubstr("libc10 heard of 4194304"), HasSubstr("blind inside PyTorch's pool")));
-  watch(3, unknown, "--strict", "pools libtorch");
+  watch(3, unknown, "", "pools libtorch");
 
   // A baseline that saw nothing inside still passes, and holds a leak to no growth.
   EXPECT_THAT(watch(0, "", "--strict", "pools libtorch"),

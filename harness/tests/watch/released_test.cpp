@@ -38,6 +38,10 @@ TEST_F(released_baseline, with_debt_on_one_step_in_ten_does_the_same) {
 
 TEST_F(released_baseline, with_a_spread_keeps_it) {
   expect_exit(0, copy_released("spread"));
+  // It was stored through a shell, which varied the runs.
+  const auto watch = [&](int code, const std::string& edits) {
+    hydro_run::watch(code, edits, "--ignore-argument '*'", "env hydro");
+  };
   for (const char* harmless : {"", "larger", "longer", "kernel"}) watch(0, harmless);
   for (const char* defect : {"forgotten", "tenth", "array"}) {
     watch(1, defect);

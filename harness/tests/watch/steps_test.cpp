@@ -27,7 +27,8 @@ TEST_F(found_step, a_renamed_kernel_or_another_count_is_judged_in_full) {
   EXPECT_THAT(watch(1, "longer forgotten"), HasSubstr("grows 2 KiB a step"));
   EXPECT_THAT(watch(1, "longer renamed array"), HasSubstr("steady"));
   watch(3, "", "--steps 41");
-  watch(0, "", "--update --runs 2", "sh -c '[ -e ran ] && export HYDRO=longer; touch ran; hydro'");
+  watch(0, "", "--update --runs 2 --ignore-argument '*'",
+        "sh -c '[ -e ran ] && export HYDRO=longer; touch ran; hydro'");
   watch(0, "longer");
   watch(0, "");
 }
@@ -104,28 +105,27 @@ TEST_F(workload, an_input_or_a_suppression_is_part_of_it) {
   EXPECT_FALSE(exists(path("ran")));
 }
 
-TEST_F(workload, other_arguments_can_pass_or_fail_but_are_said_and_never_an_improvement) {
+TEST_F(workload, other_arguments_can_fail_but_never_pass) {
   watch(0, "array", "--update", "hydro --deck=/ci/1/a.in out/ 512");
   EXPECT_THAT(watch(0, "", "--strict", "hydro --deck=../a.in /tmp/out 512"), HasSubstr("improved"));
   const std::string smaller = "hydro --deck=a.in out 256";
-  EXPECT_THAT(watch(0, "", "", smaller),
+  EXPECT_THAT(watch(3, "", "", smaller),
               AllOf(HasSubstr(R"(the arguments differ from the baseline's ("512" -> "256"))"),
                     Not(HasSubstr("improved"))));
-  watch(3, "", "--strict", smaller);
-  watch(1, "forgotten", "--strict", smaller);
+  watch(1, "forgotten", "", smaller);
 }
 
 using blind_pool_run = hydro_run;
 
-TEST_F(blind_pool_run, is_on_the_verdict_line_and_needs_accepting_under_strict) {
+TEST_F(blind_pool_run, is_on_the_verdict_line_and_needs_accepting) {
   const std::string blind = "blind inside AMReX's pool, 75% of the memory";
   EXPECT_THAT(watch(0, "arena", "--update"), HasSubstr(blind));
-  const std::string report = watch(0, "arena", "--markdown r.md --html r.html");
-  EXPECT_THAT(report.substr(report.find("PASS"), report.find('\n', report.find("PASS"))),
+  const std::string report = watch(3, "arena", "--markdown r.md --html r.html");
+  EXPECT_THAT(report.substr(0, report.find('\n', report.find("UNKNOWN"))),
               HasSubstr(blind + ": report its blocks with vramledger_pool_alloc"));
   EXPECT_THAT(read("r.md"), HasSubstr(blind));
   EXPECT_THAT(read("r.html"), HasSubstr(blind));
-  EXPECT_THAT(watch(3, "arena", "--strict"),
+  EXPECT_THAT(watch(3, "arena"),
               AllOf(HasSubstr("--opaque-pool AMReX"), Not(HasSubstr("To store"))));
   watch(3, "arena", "--strict --opaque-pool RMM");
   EXPECT_THAT(watch(0, "arena", "--strict --opaque-pool amrex"),
@@ -161,9 +161,8 @@ TEST_F(launches, that_a_baseline_had_as_its_steps_are_missed) {
   play(repeated("launch solve\n", 7), 0);
   EXPECT_THAT(play("launch solve\n"), HasSubstr("this run has no loop to compare steady in"));
   const std::string marked = steps_of("launch solve\n");
-  EXPECT_THAT(play(marked, 0, "--step step"),
+  EXPECT_THAT(play(marked, 3, "--step step"),
               HasSubstr("steady and the peak of the steps are not"));
-  play(marked, 3, "--step step --strict");
 }
 
 TEST_F(launches, show_growth_that_only_the_driver_sees_in_any_loop) {

@@ -19,7 +19,7 @@ TEST_F(whole_run, a_program_that_ends_well_on_a_signal_was_interrupted) {
         "trap 'exit 0' TERM HUP USR1; solver; kill -$1 $PPID; while :; do sleep 0.01; done\n");
   EXPECT_THAT(expect_exit(1, exec_ + "--update -- sh program.sh TERM"), HasSubstr("interrupted"));
   EXPECT_FALSE(exists(path("baselines/stand-in")));
-  expect_exit(0, exec_ + "--update -- sh program.sh USR1");
+  expect_exit(0, exec_ + "--update --ignore-argument '*' -- sh program.sh USR1");
   expect_exit(3, exec_ + "-- sh program.sh TERM");
   expect_exit(3, exec_ + "-- sh program.sh HUP");
   expect_exit(0, "nohup " + exec_ + "-- sh -c 'kill -HUP $PPID; solver'");
@@ -97,8 +97,10 @@ TEST_F(launched, under_pals_the_top_ranks_are_missed_too) {
   EXPECT_THAT(expect_exit(3, "vramledger report ranks"), HasSubstr("rank 2 of 3 is missing"));
   run_ranks("2", "PALS_RANKID=$r");
   expect_exit(0, "vramledger report ranks");
-  expect_exit(3, exec_ + "-- sh -c 'for r in 0 1; do PALS_RANKID=$r solver; done'");
-  expect_exit(0, exec_ + "-- sh -c 'for r in 0 1 2; do PALS_RANKID=$r solver; done'");
+  expect_exit(
+      3, exec_ + "--ignore-argument '*' -- sh -c 'for r in 0 1; do PALS_RANKID=$r solver; done'");
+  expect_exit(
+      0, exec_ + "--ignore-argument '*' -- sh -c 'for r in 0 1 2; do PALS_RANKID=$r solver; done'");
 }
 
 TEST_F(launched, an_inherited_world_of_one_hides_no_ranks) {

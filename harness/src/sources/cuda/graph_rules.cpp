@@ -13,17 +13,20 @@ void count_plain_graph(const driver_call& call, std::uint64_t graph) {
 void begin_capture(const driver_call& call) {
   const auto& params = call.params<cuStreamBeginCapture_v2_params>();
   call.in.listen_for_launches();
+  call.in.note_capture(true);
   call.cuda.graphs.begin_capture(call.stream_id(params.hStream), 0);
 }
 
 void begin_capture_to_graph(const driver_call& call) {
   const auto& params = call.params<cuStreamBeginCaptureToGraph_params>();
   call.in.listen_for_launches();
+  call.in.note_capture(true);
   call.cuda.graphs.begin_capture(call.stream_id(params.hStream), id_of(params.hGraph));
 }
 
 void end_capture(const driver_call& call) {
   const auto& params = call.params<cuStreamEndCapture_params>();
+  call.in.note_capture(false);
   const std::uint64_t returned = params.phGraph != nullptr ? id_of(*params.phGraph) : 0;
   if (call.cuda.graphs.end_capture(call.stream_id(params.hStream), returned, call.in.now()))
     count_plain_graph(call, returned);
@@ -33,6 +36,7 @@ void fail_to_end_capture(const driver_call& call) {
   const bool goes_on = call.result == CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD ||
                        call.result == CUDA_ERROR_STREAM_CAPTURE_UNMATCHED;
   if (goes_on) return;
+  call.in.note_capture(false);
   call.cuda.graphs.abandon_capture(
       call.stream_id(call.params<cuStreamEndCapture_params>().hStream));
 }

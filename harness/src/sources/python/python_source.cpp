@@ -89,10 +89,13 @@ void watch_python() noexcept {
   const std::optional<cpython> python = cpython::find();
   if (!python || pthread_atfork(nullptr, nullptr, [] { is_watching = false; }) != 0) return;
   with_intake([&](intake& in) {
-    in.facts().runs_python = 1;
     if (std::unique_ptr<interpreter> reader = frame_reader_for(*python)) {
+      std::vector<std::uint64_t> frames;
+      reader->take_fingerprint(frames);
+      in.facts().runs_python = frames.empty() ? 0 : 1;
       in.adopt(std::move(reader));
-    } else {
+    } else if (python->is_initialized() != 0) {
+      in.facts().runs_python = 1;
       in.facts().unread_python.set(python->version);
     }
     in.adopt(std::make_unique<sampling_source>(*python));

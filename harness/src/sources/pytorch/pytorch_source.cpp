@@ -19,6 +19,9 @@ constexpr const char* allocator_library = "*/libc10_cuda*";
 constexpr const char* block_symbol = "_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE";
 constexpr const char* refusal_symbol = "_ZN3c1027reportOutOfMemoryToProfilerElmmNS_6DeviceE";
 
+constexpr const char* record_stream_symbol =
+    "_ZN2at4_ops13record_stream4callERNS_6TensorEN3c106StreamE";
+
 struct torch_device {
   static constexpr std::int8_t cpu = 0;
   static constexpr std::int8_t cuda = 1;
@@ -32,9 +35,17 @@ using block_report = void(void* address, std::int64_t change, std::size_t live, 
 using refusal_report = void(std::int64_t bytes, std::size_t live, std::size_t held,
                             torch_device device);
 
+struct torch_stream {
+  torch_device device;
+  std::int64_t id = 0;
+};
+
+using stream_record = void(void* tensor, torch_stream stream);
+
 // Whatever the slots led to before: PyTorch's own functions, or those of a preloaded tool.
 block_report* next_block_report = nullptr;
 refusal_report* next_refusal_report = nullptr;
+stream_record* next_stream_record = nullptr;
 // 0 in a forked child, which cannot use CUDA but may drop its parent's tensors.
 std::atomic<pool_id> torch_pool{0};
 
@@ -54,6 +65,23 @@ void on_refusal(std::int64_t bytes, std::size_t live, std::size_t held, torch_de
     });
   }
   next_refusal_report(bytes, live, held, device);
+}
+
+void on_record_stream(void* tensor, torch_stream stream) {
+  if (torch_pool != 0) with_intake([](intake& in) { in.note_delayed_reuse(); });
+  next_stream_record(tensor, stream);
+}
+
+// No call of it is harmless, so a slot that is not bound yet leads to the exported function.
+void hear_record_stream() {
+  const auto caller = dynamic_section::of_library("*/libtorch_python*");
+  const auto callee = dynamic_section::of_library("*/libtorch_cpu*");
+  void** slot = caller && callee ? caller->slot_of(record_stream_symbol) : nullptr;
+  if (slot == nullptr) return;
+  next_stream_record = reinterpret_cast<stream_record*>(
+      caller->is_bound(slot) ? *slot : callee->address_of(record_stream_symbol));
+  if (next_stream_record != nullptr)
+    caller->redirect(slot, reinterpret_cast<void*>(on_record_stream));
 }
 
 // The loader would overwrite our function at the first call, so an empty report comes first.
@@ -89,6 +117,7 @@ class pytorch_source final : public polled_source {
       return;
     torch_pool = in.pool_named("PyTorch", pool_memory::announced);
     step_in(*library, refusal_symbol, on_refusal, next_refusal_report, 0, 0, 0, torch_device{});
+    hear_record_stream();
   }
 
  private:

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <span>
+
+#include "data/measured_run.hpp"
+#include "data/process_facts.hpp"
+
+namespace vramledger {
+
+// Where several of a run's entries share a card, the first of them gets what they held together.
+// `processes` has the facts of each entry's process.
+void add_card_totals(std::span<measured_run> entries,
+                     std::span<const process_facts* const> processes);
+
+}  // namespace vramledger

@@ -1,0 +1,111 @@
+#include "report/changes.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <utility>
+
+#include "gate/culprits.hpp"
+#include "gate/table.hpp"
+
+namespace vramledger {
+namespace {
+
+void compare(std::vector<change>& changes, std::string subject, gauge unit, const figure& before,
+             const figure& after) {
+  if (before == after) return;
+  const auto shown = [&](const figure& value) {
+    return value ? format_level(unit, *value) : "unknown";
+  };
+  const std::string difference =
+      before && after ? (*after > *before ? "+" : "") + format_level(unit, *after - *before) : "";
+  changes.push_back({std::move(subject), shown(before), shown(after), difference});
+}
+
+void compare_ranges(std::vector<change>& changes, const measurement& before,
+                    const measurement& after) {
+  std::map<std::string_view, const range_figures*> earlier;
+  for (const range_figures& range : before.ranges) earlier[range.path] = &range;
+  for (const range_figures& range : after.ranges) {
+    const auto then = earlier.find(range.path);
+    if (then == earlier.end()) continue;
+    for (const auto& [measure, ignored] : after.gauges) {
+      compare(changes, fmt::format("{} peak in {}", name_of(measure), range.path), measure,
+              figures_of(then->second->gauges, measure).or_zero(number::peak),
+              figures_of(range.gauges, measure).or_zero(number::peak));
+    }
+  }
+  for (const std::string& path : ranges_only_in(after, before))
+    changes.push_back({"range " + path, "absent", "new", ""});
+  for (const std::string& path : ranges_only_in(before, after))
+    changes.push_back({"range " + path, "present", "gone", ""});
+}
+
+// One side has several lines for the other's one, and their peaks need not have come together.
+bool is_regrouped(const owner& each) {
+  return !each.lines.empty() && !each.stored.empty() && each.lines.size() != each.stored.size() &&
+         each.lines[0]->name != each.stored[0]->name;
+}
+
+}  // namespace
+
+std::vector<change> changes_between(const baseline& before, const baseline& after) {
+  std::vector<change> changes;
+  const auto compare_count = [&](const char* subject, std::int64_t then, std::int64_t now) {
+    if (then != now) changes.push_back({subject, std::to_string(then), std::to_string(now), ""});
+  };
+  compare_count("steps", before.figures.steps, after.figures.steps);
+  compare_count("warm-up", before.figures.warmup, after.figures.warmup);
+  compare_count("ranks", before.processes.ranks, after.processes.ranks);
+  compare(changes, "counted", gauge::allocated, before.counted, after.counted);
+  for (const gauge measure : all_gauges) {
+    const bool is_unused = before.figures[measure].or_zero(number::peak) == 0 &&
+                           after.figures[measure].or_zero(number::peak) == 0;
+    if (is_unused) continue;
+    for (const number which : gauge_numbers) {
+      compare(changes, fmt::format("{} {}", name_of(measure), name_of(which)), measure,
+              before.figures[measure][which], after.figures[measure][which]);
+    }
+    if (const figure& steady = before.figures[measure][number::steady];
+        steady && counts_bytes(measure)) {
+      compare(changes, fmt::format("{} steady", name_of(measure)), measure, steady,
+              after.figures[measure][number::steady]);
+    }
+  }
+  if (after.given)
+    compare(changes, "context", gauge::measured, before.figures.context, after.figures.context);
+  compare_ranges(changes, before.figures, after.figures);
+  return changes;
+}
+
+std::vector<owner_change> changes_by_owner(const measured_run& run, const baseline& stored) {
+  const reference against = reference_of(stored);
+  const table compared(run, &against, policy_for(run));
+  std::vector<owner_change> changes;
+  const owner* latest = nullptr;
+  for (const row& each : compared.rows) {
+    const bool is_a_level =
+        each.at != nullptr && each.what == row::kind::plain && each.which != number::growth;
+    if (!is_a_level || !counts_bytes(each.measure) || !each.has_baseline ||
+        (each.now <= each.limit() && !each.has_fallen()) ||
+        (each.which == number::peak && is_regrouped(*each.at)))
+      continue;
+    owner_change change{each.measure, each.now - each.stored, suspect_for(*each.at, each.which)};
+    if (each.at->lines.empty()) change.who.site.text = each.at->shown().statement;
+    // An owner is listed once, by the level that changed most.
+    if (std::exchange(latest, each.at) != each.at) changes.emplace_back();
+    if (std::abs(change.bytes) > std::abs(changes.back().bytes)) changes.back() = std::move(change);
+  }
+  std::ranges::stable_sort(changes, std::greater{},
+                           [](const owner_change& each) { return std::abs(each.bytes); });
+  return changes;
+}
+
+std::string describe(const change& difference) {
+  return fmt::format("{}: {} -> {}{}", difference.subject, difference.before, difference.after,
+                     difference.difference.empty() ? "" : " (" + difference.difference + ")");
+}
+
+}  // namespace vramledger

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "gate/baseline.hpp"
+
+// What `update` says of the baselines that it stores, a line each.
+
+namespace vramledger {
+
+// The largest piles that are no leak, the arrays that grow, and libraries' caches.
+std::vector<std::string> describe_stored_piles(const measurement& figures);
+
+// Each figure that varied under `--runs`, the widest first.
+std::vector<std::string> describe_spread(const baseline& stored);
+
+}  // namespace vramledger

@@ -1,0 +1,77 @@
+#include "report/totals.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "data/job_ranks.hpp"
+#include "support/text.hpp"
+
+namespace vramledger {
+
+verdict overall_verdict(std::span<const case_result> results) {
+  verdict overall = verdict::skip;
+  for (const case_result& result : results) overall = std::max(overall, result.judged.outcome);
+  return overall;
+}
+
+int exit_code_of(verdict outcome) {
+  constexpr std::array codes{77, 0, 3, 1};
+  return codes[static_cast<std::size_t>(outcome)];
+}
+
+void doubt_incomplete_jobs(std::span<case_result> results) {
+  std::vector<measured_run*> runs;
+  for (case_result& result : results) runs.push_back(&result.run);
+  require_all_ranks(runs);
+  require_each_rank_once(runs);
+  for (case_result& result : results) {
+    if (result.run.faults.empty()) continue;
+    result.judged.outcome = std::max(result.judged.outcome, verdict::unknown);
+    result.judged.update_flags.reset();
+  }
+}
+
+std::vector<job_summary> summarize_jobs(std::span<const case_result> results) {
+  std::map<std::string, std::vector<const case_result*>> jobs;
+  for (const case_result& result : results) {
+    if (result.run.rank) jobs[result.run.case_name].push_back(&result);
+  }
+  std::vector<job_summary> summaries;
+  for (const auto& [name, entries] : jobs) {
+    std::map<std::int64_t, std::pair<verdict, double>> ranks;
+    for (const case_result* entry : entries) {
+      auto& [outcome, peak] = ranks[*entry->run.rank];
+      outcome = std::max(outcome, entry->judged.outcome);
+      peak += entry->run.figures.taken_exact.whole_peak().value_or(0);
+    }
+    if (ranks.size() < 2) continue;
+    const auto worst =
+        std::ranges::max_element(ranks, {}, [](const auto& rank) { return rank.second; });
+    const auto highest =
+        std::ranges::max_element(ranks, {}, [](const auto& rank) { return rank.second.second; });
+    job_summary job{name,
+                    std::ssize(ranks),
+                    worst->first,
+                    worst->second.first,
+                    worst->second.second,
+                    highest->first,
+                    highest->second.second};
+    for (const auto& [rank, state] : ranks) job.mean_peak += state.second;
+    job.mean_peak /= static_cast<double>(job.ranks);
+    if (job.mean_peak > 0) job.imbalance = job.highest_peak / job.mean_peak;
+    summaries.push_back(std::move(job));
+  }
+  return summaries;
+}
+
+std::string describe(const job_summary& job) {
+  return fmt::format(
+      "{}: {} ranks; worst is rank {} ({}, peak {}); imbalance {:.2f} (rank {} peaks at {}, the "
+      "mean is {})",
+      job.name, job.ranks, job.worst_rank, name_of(job.worst_verdict), format_bytes(job.worst_peak),
+      job.imbalance, job.highest_rank, format_bytes(job.highest_peak), format_bytes(job.mean_peak));
+}
+
+}  // namespace vramledger
