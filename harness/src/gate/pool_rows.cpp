@@ -1,3 +1,4 @@
+#include "gate/culprits.hpp"
 #include "gate/row_writers.hpp"
 
 namespace vramledger {
@@ -45,8 +46,9 @@ void add_pinned_cache(table& into) {
     if (line.at == nullptr || each.change_in(number::peak) > line.at->change_in(number::peak))
       line.at = &each;
   }
-  line.allow(reason::idle, idle_allowance(line.stored), "the cache of pinned blocks");
-  if (line.at != nullptr) into.rows.push_back(std::move(line));
+  if (line.at == nullptr) return;
+  line.allow(reason::idle, idle_allowance(line.stored), pool_title(*line.at));
+  into.rows.push_back(std::move(line));
 }
 
 // It may take what it likes, but keep no more than it took in the baseline.
@@ -75,15 +77,15 @@ void add_pool_rows(table& into) {
     if (each.lines.empty() || !into.run.asked.gates(group.measure)) continue;
     if (group.role == block_role::cache && group.measure != gauge::pinned) add_tuning(into, each);
   }
+  // The driver's own pool has no blocks, only idle pages.
+  const auto pages = std::ranges::find_if(into.owners, [](const owner& each) {
+    return each.shown().role == block_role::idle_pool && !each.lines.empty();
+  });
   for (std::size_t index = 0; into.has_same_pools && index < into.now.pools.size(); ++index) {
     const pool_figures& pool = into.now.pools[index];
     const auto memory = std::ranges::find_if(into.set_aside, [&](const owner& each) {
       return each.shown().role == block_role::pool && !each.lines.empty() &&
              each.shown().name == group_name_of_pool(pool.name);
-    });
-    // The driver's own pool has no blocks, only idle pages.
-    const auto pages = std::ranges::find_if(into.owners, [](const owner& each) {
-      return each.shown().role == block_role::idle_pool && !each.lines.empty();
     });
     if (memory == into.set_aside.end() && (pages == into.owners.end() || pool.most_held == 0))
       continue;

@@ -94,8 +94,9 @@ void add_trends_of_pools(const measurement& result, std::vector<site_figures>& l
       takers_by_pool[{line.group.measure, line.group.name}].push_back(&line);
   }
   const double unrest = unrest_of_live_blocks(lines);
+  const double swing = swing_of_highs(result);
   for (const auto& [pool, takers] : takers_by_pool)
-    add_trend_of_pool(takers, unrest, swing_of_highs(result), piles, reader);
+    add_trend_of_pool(takers, unrest, swing, piles, reader);
 }
 
 }  // namespace vramledger
