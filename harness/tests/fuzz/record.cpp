@@ -55,9 +55,9 @@ extern "C" int fuzz_record(const std::uint8_t* bytes, std::size_t size) {
   }
   if (!is_sound(*record)) return 0;
   std::vector<case_result> results;
-  for (const measured_run& run :
-       collect_results({.name = "it", .watched = program{}}, {.records = {record.get()}},
-                       [](const measured_run&) { return std::nullopt; }))
+  for (const measured_run& run : collect_results(
+           {.name = "it", .watched = program{.command = {"it"}}}, {.records = {record.get()}},
+           [](const measured_run&) { return std::nullopt; }))
     results.push_back({run, judge(run, {}, policy_for(run))});
   results_to_json(results);
   return 0;
