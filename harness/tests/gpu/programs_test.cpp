@@ -66,8 +66,9 @@ TEST_F(gpu_program, a_library_is_seen_named_and_can_be_suppressed) {
   EXPECT_THAT(
       expect_exit(1, exec + "-- uses_cublas leak"),
       testing::ContainsRegex("step/blas +uses_cublas.cpp:[0-9]+ .*in make_handle, via libcublas"));
-  expect_exit(0, exec + "--suppress library:libcublas --update -- uses_cublas twin");
-  EXPECT_THAT(expect_exit(0, exec + "--suppress library:libcublas -- uses_cublas leak"),
+  const std::string suppressed = exec + "--suppress library:libcublas --ignore-argument '*' ";
+  expect_exit(0, suppressed + "--update -- uses_cublas twin");
+  EXPECT_THAT(expect_exit(0, suppressed + "-- uses_cublas leak"),
               HasSubstr("suppressed: allocated"));
 }
 
@@ -85,12 +86,13 @@ TEST_F(gpu_program, another_tool_is_reported) {
 TEST_F(gpu_program, of_four_ranks_the_leaking_one_is_named) {
   if (!succeeds("command -v mpirun")) GTEST_SKIP() << "there is no mpirun";
   write("job.sh",
-        "exec lost_temporary $([ $OMPI_COMM_WORLD_RANK = $1 ] && echo defect || echo twin)\n");
+        "exec lost_temporary $([ $OMPI_COMM_WORLD_RANK = \"$LEAKS\" ] && echo defect || echo "
+        "twin)\n");
   const std::string mpirun = "mpirun --oversubscribe -n 4 ";
   const std::string exec = "vramledger exec --name job --step step ";
-  expect_exit(0, exec + "--update -- " + mpirun + "sh job.sh none");
-  expect_exit(0, mpirun + exec + "--strict -- sh job.sh none");
-  const std::string report = expect_exit(1, exec + "-- " + mpirun + "sh job.sh 2");
+  expect_exit(0, exec + "--update -- " + mpirun + "sh job.sh");
+  expect_exit(0, mpirun + exec + "--strict -- sh job.sh");
+  const std::string report = expect_exit(1, "LEAKS=2 " + exec + "-- " + mpirun + "sh job.sh");
   std::cout << report;
   EXPECT_THAT(report, testing::AllOf(HasSubstr("FAIL  job[rank=2]"), HasSubstr("worst is rank 2"),
                                      HasSubstr("3 passed, 1 failed")));
