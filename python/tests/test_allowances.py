@@ -93,6 +93,84 @@ for step in range(60):
     stand_in.watch(1, MORE=64 << 10)
 
 
+def test_a_pools_rounding_is_not_taken_for_varying_batches(stand_in):
+    stand_in.write(
+        "train.py",
+        HEAD
+        + """
+weights = torch.empty(100 * MIB + given("WIDER"))
+for chunk in range(given("CHUNKS")):
+    torch.empty(16 * MIB - 512 * chunk)
+for step in range(60):
+    hidden = torch.empty(40 * MIB + given("LARGER") + (MIB if step == 50 else step % 2 << 19))
+    del hidden
+    torch.optim.step()
+""",
+    )
+    stand_in.watch(0, "--update")
+    assert "or of 1.26 MiB at the lines that vary" in stand_in.watch(0)
+    stand_in.watch(0, LARGER=1 << 20)
+    for defect in [{"LARGER": 3 << 19}, {"WIDER": 257 << 10}, {"CHUNKS": 5}]:
+        stand_in.watch(1, **defect)
+
+
+def test_a_batch_of_several_tensors_may_draw_its_few_shapes_in_any_order(stand_in):
+    stand_in.write(
+        "train.py",
+        HEAD
+        + """
+average = torch.empty(given("KEPT")) if given("KEPT") else None
+for step in range(60):
+    side = (4, 6, 8)[step % 3 if step < given("MIXED", 60) else 1 + step % 2]
+    batch = [torch.empty(size) for size in (side * 4 * MIB, 512)]
+    torch.optim.step()
+""",
+    )
+    stand_in.watch(0, "--update")
+    stand_in.watch(0, MIXED=30)
+    stand_in.watch(1, MIXED=30, KEPT=4096)
+    assert stand_in.blamed[2].startswith("average = ")
+
+
+def test_what_varying_lines_hold_at_the_lowest_moment_may_differ(stand_in):
+    stand_in.write(
+        "train.py",
+        HEAD
+        + """
+weights = torch.empty(100 * MIB)
+average = torch.empty(given("KEPT")) if given("KEPT") else None
+for step in range(60):
+    hidden = torch.empty(random.randint(given("LEAST", 20), 60) << 10)
+    gradients = None
+    torch.empty(512)
+    gradients = torch.empty(MIB)
+    hidden = None
+    torch.optim.step()
+""",
+    )
+    stand_in.watch(0, "--update")
+    stored = stand_in.result["gauges"]["pooled"]["steady"]
+    stand_in.watch(0, LEAST=32)
+    assert stand_in.result["gauges"]["pooled"]["steady"] > stored + 4096
+    stand_in.watch(1, LEAST=32, KEPT=4096)
+    assert stand_in.blamed[2].startswith("average = ")
+
+
+def test_a_largest_batch_in_the_warm_up_tells_how_far_another_draw_may_go(stand_in):
+    stand_in.write(
+        "train.py",
+        HEAD
+        + """
+for step in range(60):
+    torch.empty((given("LARGEST", 110) if step == 2 else 40 + step * 37 % 61) * MIB)
+    torch.optim.step()
+""",
+    )
+    stand_in.watch(0, "--update")
+    stand_in.watch(0, LARGEST=135)
+    stand_in.watch(1, LARGEST=150)
+
+
 def test_the_margin_and_the_allowances_are_in_every_report(stand_in):
     stand_in.write("train.py", BATCHES)
     stand_in.watch(0, "--update")
@@ -179,6 +257,26 @@ def test_a_pool_may_hold_64_mib_or_a_fifth_more(stand_in, weights, allowed):
     assert "allowed: idle memory +" in stand_in.watch(0, WEIGHTS=weights, CHUNKS=allowed)
     assert "beyond its live blocks" in stand_in.watch(1, WEIGHTS=weights, CHUNKS=allowed + 1)
     assert stand_in.blamed[2].startswith("torch.empty(16 * MIB")
+
+
+def test_a_line_that_fills_the_pool_in_two_ways_is_named_once(stand_in):
+    stand_in.write("site-packages/layers.py", "import torch\ndef run(size): torch.empty(size)")
+    stand_in.write(
+        "train.py",
+        HEAD
+        + """
+import sys; sys.path.append("site-packages")
+import layers
+for chunk in range(1 + given("CHUNKS")):
+    torch.empty(16 * MIB - 512 * chunk), layers.run(8 * MIB - 512 * chunk)
+for step in range(40):
+    torch.empty(MIB)
+    torch.optim.step()
+""",
+    )
+    stand_in.watch(0, "--update")
+    assert stand_in.watch(1, CHUNKS=4).count("took") == 1
+    assert stand_in.result["findings"][0]["suspects"][0]["detail"] == "took 119.99 MiB"
 
 
 def test_so_may_the_cache_of_pinned_blocks(stand_in):

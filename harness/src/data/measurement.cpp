@@ -5,6 +5,11 @@
 
 namespace vramledger {
 
+figures with_whole_peak(figures own, const figures& whole) {
+  if (whole[number::peak] != own[number::peak]) own.peak_with_pools = whole[number::peak];
+  return own;
+}
+
 const figures& figures_of(const gauge_figures& gauges, gauge measure) {
   static const figures unknown;
   const auto found = gauges.find(measure);
@@ -86,7 +91,7 @@ void merge_stacks(std::vector<stack_figures>& stacks) {
           &stack_figures::swing, &stack_figures::spread, &stack_figures::early,
           &stack_figures::carried})
       merged.back().*bytes += stack.*bytes;
-    if (merged.back().varies == variation::none) merged.back().varies = stack.varies;
+    merged.back().varies = std::max(merged.back().varies, stack.varies);
   }
   stacks = std::move(merged);
 }

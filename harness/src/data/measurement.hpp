@@ -57,6 +57,9 @@ struct figures {
   std::optional<other_loop> grows_in;  // so `growth` is for each turn of that
 };
 
+// The figures that leave pools and caches out, beside the peak that has them.
+figures with_whole_peak(figures own, const figures& whole);
+
 // A gauge that is absent is unknown; in a range, it is zero.
 using gauge_figures = std::map<gauge, figures>;
 
@@ -76,10 +79,10 @@ using range_spreads = std::map<std::string, std::map<gauge, double>>;
 inline constexpr std::string_view unknown_statement = "(stripped)";
 
 // Why the highs of a call stack differ from step to step.
-enum class variation : std::uint8_t { none, input, lag };
+enum class variation : std::uint8_t { none, rounding, input, lag };
 
 constexpr auto names_of(variation) {
-  return spellings("none", "input", "lag");
+  return spellings("none", "rounding", "input", "lag");
 }
 
 // The bytes that reach one line by one chain of functions. A line such as `trainer.train()` has

@@ -42,12 +42,12 @@ accepted_rise by_own_clock(const owner& each, std::optional<double> by_steps) {
 // For a baseline that has no trends, and knows only a growth for each step.
 accepted_rise by_the_steps(const owner& each, std::optional<double> by_steps,
                            const measurement& now, const measurement& then) {
-  const double growth = each.before.bytes.or_zero(number::growth);
+  const double growth = each.level_before(number::growth);
   // Such a baseline took the step of each of several optimizers for a step of its own.
   const bool is_of_optimizers = by_steps && then.kernel && then.kernel->is_the_optimizer;
   const double optimizers = is_of_optimizers ? std::max(1.0, std::round(1 / *by_steps)) : 1;
   const double longer = by_steps.value_or(1) * optimizers;
-  const double in_steps = each.now.bytes.or_zero(number::growth) * static_cast<double>(now.steps);
+  const double in_steps = each.level_now(number::growth) * static_cast<double>(now.steps);
   const lasting_rise& found = each.now.trend->rise;
   accepted_rise rise{.stored = growth * static_cast<double>(then.steps)};
   rise.expected = rise.stored * longer;

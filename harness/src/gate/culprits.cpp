@@ -61,7 +61,7 @@ bool are_one_line(const std::vector<const block_group*>& groups) {
 }
 
 bool is_sure_of_line(const owner& changed, number which) {
-  const double before = changed.before.bytes.or_zero(which);
+  const double before = changed.level_before(which);
   const std::vector<const block_group*> lines = lines_that_may_have_changed(changed, which);
   const auto holding_the_rise = std::ranges::count_if(lines, [&](const block_group* line) {
     return line->bytes.or_zero(which) == changed.change_in(which);
@@ -94,8 +94,8 @@ void add_objects_that_rose(culprit& found, const std::vector<owner>& owners) {
       continue;
     objects.push_back(
         {group.range, group.name, group.place,
-         fmt::format("{:.0f} {} at most (baseline {:.0f})", each.now.bytes.or_zero(number::peak),
-                     name_of(group.measure), each.before.bytes.or_zero(number::peak)),
+         fmt::format("{:.0f} {} at most (baseline {:.0f})", each.level_now(number::peak),
+                     name_of(group.measure), each.level_before(number::peak)),
          group.site});
   }
   found.suspects.insert(found.suspects.begin() + 1, objects.begin(), objects.end());
@@ -191,11 +191,14 @@ culprit culprit_of_pool(const owner& memory, const measurement& now, const measu
   std::vector<const block_group*> lines = memory.lines;
   std::ranges::stable_sort(lines, std::greater{}, rise_of);
   culprit found{.range = memory.shown().range, .cause = cause_of(memory.shown())};
-  for (const block_group* line : first_of(lines, most_suspects)) {
+  for (auto next = lines.begin(); next != lines.end() && found.suspects.size() < most_suspects;) {
+    const block_group* line = *next;
     if (rise_of(line).first < rise_of(lines[0]).first / 4) break;
+    double took = 0;
+    for (; next != lines.end() && (*next == line || are_one_line({line, *next})); ++next)
+      took += (*next)->bytes.or_zero(number::peak);
     found.suspects.push_back({line->range, line->site.has_line() ? "" : line->name, line->place,
-                              "took " + format_bytes(line->bytes.or_zero(number::peak)),
-                              line->site});
+                              "took " + format_bytes(took), line->site});
   }
   const double delayed_before = then != nullptr && then->delayed ? then->delayed->chunks : 0;
   if (now.delayed && now.delayed->chunks >= delayed_before + several_blocks &&
@@ -240,8 +243,8 @@ std::vector<culprit> culprit_finder::compare(std::span<const owner* const> owner
     if (rise > noise) range.rises.emplace_back(rise, each);
     const bool is_lost = which == number::growth || which == number::left;
     if (is_lost && rise < 0) continue;  // a mended one pays for no new one
-    range.found.value += each->now.bytes.or_zero(which);
-    range.found.before += each->now.bytes.or_zero(which) - rise;
+    range.found.value += each->level_now(which);
+    range.found.before += each->level_now(which) - rise;
   }
   std::vector<culprit> culprits;
   for (auto& [path, range] : by_range) {
@@ -275,9 +278,7 @@ std::vector<culprit> culprit_finder::risen(gauge measure, number which, const st
 }
 
 culprit culprit_finder::largest(gauge measure, number which, const std::string& within) const {
-  const auto all_of_it = [](const owner& each, number level) {
-    return each.now.bytes.or_zero(level);
-  };
+  const auto all_of_it = [](const owner& each, number level) { return each.level_now(level); };
   std::vector<culprit> culprits =
       compare(owners_that_explain(owners_, measure, within), which, all_of_it, 0);
   if (culprits.empty()) return {.range = within, .cause = cause_in_range(measure, within)};

@@ -79,7 +79,6 @@ class judgement_builder {
   void add(std::vector<finding> more) {
     std::ranges::move(more, std::back_inserter(judged_.findings));
   }
-  [[nodiscard]] const reference* against() const { return against_ ? &*against_ : nullptr; }
   [[nodiscard]] bool is_in_doubt() const {
     return !run_.faults.empty() || !judged_.problems.empty();
   }
@@ -154,7 +153,7 @@ class judgement_builder {
   }
 
   void compare_figures() {
-    const table compared(run_, against(), rules_);
+    const table compared(run_, against_ ? &*against_ : nullptr, rules_);
     const std::vector<finding> findings = findings_in(compared);
     if (const std::string changed = against_ ? workload_changes(against_->joined, run_) : "";
         !changed.empty()) {

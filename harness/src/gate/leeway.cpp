@@ -17,8 +17,9 @@ bool has_tuned(const measurement& figures) {
 
 bool has_varying_lines(const measurement& figures) {
   return std::ranges::any_of(figures.blocks, [](const block_group& group) {
-    return std::ranges::any_of(
-        group.stacks, [](const stack_figures& stack) { return stack.varies != variation::none; });
+    return std::ranges::any_of(group.stacks, [](const stack_figures& stack) {
+      return stack.varies > variation::rounding;
+    });
   });
 }
 
@@ -81,7 +82,8 @@ class leeway_finder {
     for (const stack_figures& stack : each.before.stacks) between_runs += stack.between_runs;
     if (between_runs > 0) {
       each.leeways.push_back(at_every_level(reason::spread, between_runs, &each.before));
-      each.leeways.back().overlap = each.leeways.back().shift = 2 * between_runs;
+      each.leeways.back().shift = 2 * between_runs;
+      each.leeways.back().overlap = 2 * between_runs + each.below_own_peak();
     }
     double room = 0;
     for (const leeway& given : each.leeways) room += given.own.or_zero(number::peak);
@@ -93,8 +95,8 @@ class leeway_finder {
     const bool is_rounded =
         table_.rules.shares_its_pool || (varies && (has_tuned_ || peaks_by_chance_) && !is_xla_);
     const double of_fixed = is_rounded ? fixed.rounding() : 0;
-    const double of_varying =
-        std::max(is_rounded ? varying.rounding() : 0, varies ? varying.spread : 0);
+    const double of_varying = std::max(is_rounded || (varies && !is_xla_) ? varying.rounding() : 0,
+                                       varies ? varying.spread : 0);
     if (const double rounding = of_fixed + of_varying - (varies ? varying.spread : 0); rounding > 0)
       each.leeways.push_back(at_every_level(reason::rounding, rounding, &each.before));
     each.excess = std::max(0.0, std::max(0.0, fixed.rise - of_fixed) +
@@ -107,8 +109,7 @@ class leeway_finder {
     const bool is_idle = each.shown().role == block_role::idle_pool;
     if (is_idle && table_.has_allowances(gauge::measured)) for_leftovers(each);
     if (!longer_) return;
-    const double gained =
-        each.before.bytes.or_zero(number::peak) - each.before.bytes.or_zero(number::setup);
+    const double gained = each.level_before(number::peak) - each.level_before(number::setup);
     each.leeways.push_back(
         at_every_level(reason::rate, std::max(gained, 0.0) * (*longer_ - 1) * 1.25 +
                                          (is_idle ? page_of_a_pool : least_measured_tolerance)));
@@ -152,24 +153,28 @@ class leeway_finder {
       leeway room{kind == variation::input ? reason::input : reason::lag};
       double spread = 0;
       double carried = 0;
+      double all_stacks = 0;
       for (const stack_figures& stack : evidence_of(each)) {
+        all_stacks += stack.peak;
         if (stack.varies != kind) continue;
+        // Each batch that is the largest so far needs new chunks, in whichever order they come.
+        if (kind == variation::input) room.in_pool += (stack.spread > 0 ? 3 : 1) * stack.peak;
         spread += stack.spread;
         carried += stack.carried;
         room.early += stack.early;
         room.fall += stack.swing;
       }
       if (room.fall == 0) continue;
+      room.in_pool *= each.before.at_peak / std::max(all_stacks, 1.0);
       room.own[number::peak] = spread;
       room.own[number::steady] = carried + (carried > 0 ? spread : 0);
-      const double left = each.before.bytes.or_zero(number::left);
+      const double left = each.level_before(number::left);
       if (kind == variation::lag || (left > 0 && carried > 0))
-        room.own[number::left] = each.before.bytes.or_zero(number::peak) + spread - left;
+        room.own[number::left] = each.level_before(number::peak) + spread - left;
       // A peak holds some of the batch before its own, and two lines' highs may fall together.
       room.shift = carried + spread;
-      const double below_own_peak = each.before.bytes.or_zero(number::peak) - each.before.at_peak;
       room.overlap =
-          room.shift + (each.before.at_peak > 0 ? std::min(room.fall, below_own_peak) : 0);
+          room.shift + (each.before.at_peak > 0 ? std::min(room.fall, each.below_own_peak()) : 0);
       each.leeways.push_back(room);
     }
   }
@@ -178,9 +183,8 @@ class leeway_finder {
   static void for_moment_of_peak(owner& each) {
     const std::optional<block_trend>& then = each.before.trend;
     if (!then || !each.now.trend || each.now.trend->is_given_back) return;
-    const double peak = each.before.bytes.or_zero(number::peak);
-    const double late = peak - each.before.bytes.or_zero(number::setup);
-    const double room = std::min(late, peak - each.before.at_peak);
+    const double late = each.level_before(number::peak) - each.level_before(number::setup);
+    const double room = std::min(late, each.below_own_peak());
     if (late > 0 && (then->kind >= trend_kind::resized || then->blocks_made <= then->most_blocks))
       each.leeways.push_back({.why = reason::input, .overlap = room, .shift = room, .fall = late});
   }
@@ -188,27 +192,27 @@ class leeway_finder {
   // The padded copies are those of the lines that changed, and do not outlive their step.
   void for_padding(owner& each) {
     if (padded_ <= 0 || (each.excess == 0 && each.rise_of_stacks() >= 0)) return;
-    each.leeways.push_back(at_peaks(reason::padding, padded_));
-    const double copies = std::min(each.excess, padded_);
+    each.leeways.push_back(at_peaks(reason::padding, padded_ - copied_));
+    each.leeways.back().fall = padded_;
+    const double copies = std::min(each.excess, padded_ - copied_);
     each.excess -= copies;
-    padded_ -= copies;
+    copied_ += copies;
   }
 
   // XLA's tuning picks the kernels, and with them a compiled function's scratch.
   static void for_scratch(owner& each) {
-    const double scratch =
-        each.before.bytes.or_zero(number::peak) - each.before.bytes.or_zero(number::steady);
+    const double scratch = each.level_before(number::peak) - each.level_before(number::steady);
     if (scratch > 0)
       each.leeways.push_back(at_peaks(reason::tuning, std::min(scratch, mib + scratch / 20)));
   }
 
-  static void for_leftovers(owner& each) {
+  void for_leftovers(owner& each) const {
     const block_group& group = each.shown();
-    const double peak = each.before.bytes.or_zero(number::peak);
+    const double peak = each.level_before(number::peak);
     leeway room{reason::lag};
     if (group.role == block_role::idle_pool || !group.site.pool.empty()) {
       room.why = reason::idle;
-      room.own[number::left] = each.now.bytes.or_zero(number::left);
+      room.own[number::left] = each.level_now(number::left);
     } else if (const auto& then = each.before.trend; !then) {
       const bool frees_as_it_goes =
           group.blocks_made >= often * std::max<std::int64_t>(group.most_blocks, 1);
@@ -217,12 +221,15 @@ class leeway_finder {
       // One block that is kept from turn to turn is a buffer, and no free that lags.
       if (then->kept_blocks > then->largest_turn)
         room.own[number::left] = peak * then->kept_blocks / then->most_blocks;
+      // Another count of steps ends at another time between its flushes.
+      if (then->lag >= several_blocks && has_other_windows(table_))
+        room.own[number::left] = peak - each.level_before(number::left);
       // A runtime frees when the GPU gets to it, which may have been at once in the baseline.
       if (look_up_library(group.site.via).kind == library_kind::runtime && each.now.trend &&
           group.measure != gauge::pooled) {
         const double late = std::max(each.now.trend->most_blocks - then->most_blocks, 0.0);
         room = at_every_level(reason::lag, std::min(late * peak / then->most_blocks, most_timing));
-        room.own[number::left] = std::min(each.now.bytes.or_zero(number::peak), most_timing);
+        room.own[number::left] = std::min(each.level_now(number::peak), most_timing);
       }
     }
     if (room.own[number::left] > 0) each.leeways.push_back(room);
@@ -234,7 +241,7 @@ class leeway_finder {
       const double more = rise->expected - rise->stored;
       leeway room = at_every_level(reason::rate, std::max(more, 0.0) + rise->grain);
       *room.own[number::steady] +=
-          blur_ * static_cast<double>(then_.steps) * each.before.bytes.or_zero(number::growth);
+          blur_ * static_cast<double>(then_.steps) * each.level_before(number::growth);
       room.early = 2 * rise->grain + blur_ * rise->stored;
       room.fall = std::max(-more, 0.0) + rise->grain + blur_ * rise->stored;
       // A peak that comes with some rare event meets a longer pile only at the next such event.
@@ -260,8 +267,7 @@ class leeway_finder {
         then->blocks_made <= then->most_blocks ||
         2 * then->blocks_made > then->most_blocks * static_cast<double>(then_.steps))
       return;
-    const double size =
-        each.before.bytes.or_zero(number::peak) - each.before.bytes.or_zero(number::steady);
+    const double size = each.level_before(number::peak) - each.level_before(number::steady);
     each.leeways.push_back({.why = reason::step_count, .overlap = size, .shift = size});
   }
 
@@ -286,6 +292,7 @@ class leeway_finder {
   const measurement& then_;
   double blur_ = 0;  // the share of its rise by which a growing owner may be off
   double padded_ = padding_change_between(now_, then_).bytes;
+  double copied_ = 0;  // the part of that which some lines have claimed
   bool is_xla_;
   bool has_tuned_;
   bool peaks_by_chance_;

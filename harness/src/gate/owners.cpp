@@ -187,7 +187,7 @@ void follow_moved_leftovers(std::vector<owner>& owners) {
     double& unclaimed = moved_away[each.shown().measure];
     const double moved_here = std::min({each.change_in(number::left), each.excess, unclaimed});
     if (moved_here <= 0) continue;
-    each.before.bytes[number::left] = each.before.bytes.or_zero(number::left) + moved_here;
+    each.before.bytes[number::left] = each.level_before(number::left) + moved_here;
     unclaimed -= moved_here;
   }
 }
@@ -213,7 +213,7 @@ std::vector<const owner*> owners_that_explain(const std::vector<owner>& owners, 
 }
 
 bool may_live_in_steps(const owner& each) {
-  return each.now.bytes.or_zero(number::steady) > 0 ||
+  return each.level_now(number::steady) > 0 ||
          std::ranges::any_of(each.lines, [](const block_group* line) {
            return line->blocks_made > line->most_blocks;
          });

@@ -23,14 +23,21 @@ struct leeway {
   double shift = 0;    // the same for peaks of which its share is not known
   double early = 0;    // by which the peak of the steps may rise besides
   double fall = 0;     // by which it may fall by chance
+  double in_pool = 0;  // by which the idle memory of its pool may rise
 };
 
 // An array or a line of a program, in a run and in its baseline. It points into both.
 struct owner {
   // One of its groups: the run's, unless it is gone.
   [[nodiscard]] const block_group& shown() const { return lines.empty() ? *stored[0] : *lines[0]; }
+  [[nodiscard]] double level_now(number which) const { return now.bytes.or_zero(which); }
+  [[nodiscard]] double level_before(number which) const { return before.bytes.or_zero(which); }
   [[nodiscard]] double change_in(number which) const {
-    return now.bytes.or_zero(which) - before.bytes.or_zero(which);
+    return level_now(which) - level_before(which);
+  }
+  // By how much it was, when the baseline's gauge peaked.
+  [[nodiscard]] double below_own_peak() const {
+    return level_before(number::peak) - before.at_peak;
   }
   // Of their own peaks, which need not have come together.
   [[nodiscard]] double rise_of_stacks() const;

@@ -7,7 +7,7 @@ namespace {
 // XLA takes three quarters of the card, and others a share of what happens to be free.
 bool is_sized_by_the_card(const owner& memory, const device_identity& card) {
   return memory.lines.size() == 1 && memory.lines[0]->most_blocks == 1 && card.capacity &&
-         memory.now.bytes.or_zero(number::peak) >= *card.capacity / 8;
+         memory.level_now(number::peak) >= *card.capacity / 8;
 }
 
 void add_pool(table& into, const owner& memory, const pool_figures& now, const pool_figures& then) {
@@ -26,12 +26,9 @@ void add_pool(table& into, const owner& memory, const pool_figures& now, const p
       tuned += std::max(0.0, each.change_in(number::peak));
   }
   line.allow(reason::tuning, tuned, group_name_of_pool(now.name));
-  // Each batch that is the largest so far needs new chunks, and how many are is a matter of order.
   double varying = 0;
   for (const owner& each : into.owners) {
-    const auto room = std::ranges::find(each.leeways, reason::input, &leeway::why);
-    if (room != each.leeways.end() && room->own[number::peak])
-      varying += (room->own[number::peak] > 0 ? 3 : 1) * each.before.at_peak;
+    for (const leeway& room : each.leeways) varying += room.in_pool;
   }
   line.allow(reason::input, varying, group_name_of_pool(now.name));
   into.rows.push_back(std::move(line));
@@ -41,8 +38,8 @@ void add_pinned_cache(table& into) {
   row line{.measure = gauge::pinned, .what = row::kind::idle};
   for (const owner& each : into.set_aside) {
     if (each.shown().measure != gauge::pinned || each.shown().role != block_role::cache) continue;
-    line.now += each.now.bytes.or_zero(number::peak);
-    line.stored += each.before.bytes.or_zero(number::peak);
+    line.now += each.level_now(number::peak);
+    line.stored += each.level_before(number::peak);
     if (line.at == nullptr || each.change_in(number::peak) > line.at->change_in(number::peak))
       line.at = &each;
   }
@@ -55,8 +52,7 @@ void add_pinned_cache(table& into) {
 void add_tuning(table& into, const owner& tuning) {
   for (const number which : {number::peak, number::steady}) {
     if (!into.stored(tuning.shown().measure, which)) continue;
-    row line{tuning.shown().measure, which, tuning.now.bytes.or_zero(which),
-             tuning.before.bytes.or_zero(which)};
+    row line{tuning.shown().measure, which, tuning.level_now(which), tuning.level_before(which)};
     line.at = &tuning;
     line.range = tuning.shown().range;
     const holdings& taken = which == number::peak ? tuning.now : tuning.before;

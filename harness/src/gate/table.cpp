@@ -231,8 +231,7 @@ void table::add_owner(const owner& each, number which) {
   const gauge measure = each.shown().measure;
   const double change = each.own_change_in(which);
   if (change == 0 || !is_exact(measure) || !is_gated(measure, which)) return;
-  row line{measure, which, each.before.bytes.or_zero(which) + change,
-           each.before.bytes.or_zero(which)};
+  row line{measure, which, each.level_before(which) + change, each.level_before(which)};
   line.at = &each;
   line.range = each.shown().range;
   line.has_baseline = stored(measure, which) && now[measure][which];

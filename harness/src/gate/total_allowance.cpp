@@ -29,7 +29,10 @@ void allow_by_levels(row& total, owner_list owners, const table& beside) {
   double added = 0;
   double sum_of_rises = 0;
   double unused = 0;
+  double at_other_lows = total.stored;  // of owners that hold nothing at some other moment
+  double swing = 0;
   for (const owner* each : owners) {
+    at_other_lows -= each->level_before(total.which);
     double rise = each->change_in(total.which);
     const double fall = each->chance_fall_in(rise);
     sum_of_rises += rise;
@@ -37,6 +40,7 @@ void allow_by_levels(row& total, owner_list owners, const table& beside) {
     for (const leeway& room : each->leeways) {
       const double size = room.own.or_zero(total.which);
       grant(total, *each, room.why, size, rise);
+      swing += room.fall;
       if (size > 0 && room.why != reason::rounding)
         unused += size - total.allowances.back().granted;
     }
@@ -45,6 +49,7 @@ void allow_by_levels(row& total, owner_list owners, const table& beside) {
   // Owners are not all at their lowest at one moment, so a total can move though none does.
   if (total.which == number::steady && has_other_windows(beside))
     unused += beside.stored(total.measure, number::peak).value_or(0) - total.stored;
+  if (total.which == number::steady) unused += std::max(0.0, std::min(at_other_lows, swing));
   if (unused > 0) {
     const double apart = std::min(total.now - total.stored - sum_of_rises, unused);
     total.allow(has_other_windows(beside) ? reason::step_count : reason::input, apart,
@@ -84,8 +89,8 @@ void allow_by_own_peaks(row& total, owner_list owners, const table& beside) {
   double added = 0;
   for (const owner* each : owners) {
     if (is_in_steps && !may_live_in_steps(*each)) continue;
-    added += std::min(each->excess,
-                      knows_shares ? each->now.at_peak : each->now.bytes.or_zero(number::peak));
+    added +=
+        std::min(each->excess, knows_shares ? each->now.at_peak : each->level_now(number::peak));
   }
   const bool has_outgrown = added > timing_of_peak(total.stored) && is_exact(total.measure);
   for (const owner* each : owners) {

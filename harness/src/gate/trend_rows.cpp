@@ -117,8 +117,7 @@ class trend_row_writer {
         has_evidence
             ? !rise && each.before.trend && each.before.trend->sizes_vary
             : !each.stored.empty() &&
-                  each.change_in(number::peak) <= each.before.bytes.or_zero(number::peak) / 4 &&
-                  !rise;
+                  each.change_in(number::peak) <= each.level_before(number::peak) / 4 && !rise;
     // A temporary that is tried in ever larger sizes is gated by the peaks alone.
     const bool stays = now.kept_blocks > 0 || !now.is_given_back;
     // Other lines hold as much less when a function is split or a range is renamed.
@@ -150,7 +149,7 @@ class trend_row_writer {
     const block_trend then = stored != nullptr ? *stored : block_trend{};
     const double scale = stored != nullptr ? scale_of_turns(now, then) : 1;
     const double more = now.most_blocks - (then.most_blocks + then.spread) * scale;
-    const double block = each.now.bytes.or_zero(number::peak) / std::max(now.most_blocks, 1.0);
+    const double block = each.level_now(number::peak) / std::max(now.most_blocks, 1.0);
     if (more < several_blocks) return;
     if (more <= moved_blocks_ && more * block <= moved_bytes_) {
       moved_blocks_ -= more;

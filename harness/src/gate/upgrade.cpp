@@ -8,10 +8,7 @@ namespace {
 
 // Format 1 had each figure with the pools' memory, and again under "net" without.
 void take_net_figures(json_slot& object, measurement& all) {
-  const auto take = [](figures& whole, const figures& net) {
-    if (whole[number::peak] != net[number::peak]) whole.peak_with_pools = whole[number::peak];
-    whole.values = net.values;
-  };
+  const auto take = [](figures& whole, const figures& net) { whole = with_whole_peak(net, whole); };
   all.sets_pools_aside = object.in->find("net").has_value();
   if (!all.sets_pools_aside) return;
   object.nested("net", [&](json_slot& net) {

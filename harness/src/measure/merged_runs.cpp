@@ -30,7 +30,7 @@ void raise_stacks(std::vector<stack_figures>& highest, const std::vector<stack_f
          {&stack_figures::peak, &stack_figures::large_blocks, &stack_figures::swing,
           &stack_figures::spread, &stack_figures::early, &stack_figures::carried})
       *twin.*bytes = std::max(*twin.*bytes, stack.*bytes);
-    if (twin->varies == variation::none) twin->varies = stack.varies;
+    twin->varies = std::max(twin->varies, stack.varies);
     twin->between_runs = twin->peak - lowest;
   }
 }

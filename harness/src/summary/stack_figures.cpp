@@ -6,7 +6,6 @@
 #include <bit>
 #include <cmath>
 #include <set>
-#include <span>
 
 #include "base/hash.hpp"
 #include "data/known_libraries.hpp"
@@ -51,13 +50,21 @@ step_highs highs_after_warmup(const turn_series& series, const account_reader& r
   return highs;
 }
 
+// Of 64 bits, each of which some sizes share.
+int bits_of_sizes(const site_figures& site) {
+  int most = 0;
+  for (const turn_history* each : site.accounts.histories)
+    most = std::max(most, std::popcount(each->sizes_seen));
+  return most;
+}
+
 // Fixed shapes have all come up after a pass or two, though a pass may take several steps.
-bool meets_ever_new_sizes(std::span<const turn_history* const> histories) {
+bool meets_ever_new_sizes(const site_figures& site) {
   constexpr int nearly_all_bits = 40;
-  return std::ranges::any_of(histories, [](const turn_history* each) {
-    return 4 * each->made_at_new_size > each->blocks_made ||
-           std::popcount(each->sizes_seen) >= nearly_all_bits;
-  });
+  return bits_of_sizes(site) >= nearly_all_bits ||
+         std::ranges::any_of(site.accounts.histories, [](const turn_history* each) {
+           return 4 * each->made_at_new_size > each->blocks_made;
+         });
 }
 
 // A buffer that is flushed at a fixed count climbs as high each time. Frees that lag do not.
@@ -70,21 +77,27 @@ bool has_uneven_crests(const step_highs& highs) {
   return crests.size() > 1;
 }
 
-variation variation_of(const step_highs& highs, const site_figures& site, bool lows_differ) {
+// `kept_swing` is by how much what stays between the steps differed, if something always stays.
+variation variation_of(const step_highs& highs, const site_figures& site, double kept_swing,
+                       double rounding) {
   const auto differs_in_size = [](turn_series::level some, turn_series::level other) {
     return some.bytes * other.blocks != other.bytes * some.blocks;
   };
   const auto [fewest, most] = std::ranges::minmax(highs, {}, &turn_series::level::blocks);
-  const bool is_one_tensor = most.blocks < several_blocks && fewest.blocks == most.blocks;
-  const bool has_several_sizes = std::ranges::any_of(
-      site.accounts.histories,
-      [](const turn_history* each) { return std::popcount(each->sizes_seen) > 1; });
+  const auto [lowest, highest] = std::ranges::minmax(highs, {}, &turn_series::level::bytes);
+  const bool is_one_batch = most.blocks < often && fewest.blocks == most.blocks;
+  const bool has_several_sizes = bits_of_sizes(site) > 1;
   // One short batch may hide among the highs of its neighbours, but not in what stays.
   const bool sizes_differ = std::ranges::adjacent_find(highs, differs_in_size) != highs.end() ||
-                            (lows_differ && has_several_sizes);
-  if (sizes_differ && (is_one_tensor || meets_ever_new_sizes(site.accounts.histories)))
-    return variation::input;
-  return !has_several_sizes && has_uneven_crests(highs) ? variation::lag : variation::none;
+                            (kept_swing > 0 && has_several_sizes);
+  if (!sizes_differ || !(is_one_batch || meets_ever_new_sizes(site)))
+    return !has_several_sizes && has_uneven_crests(highs) ? variation::lag : variation::none;
+  // A pool gives fixed shapes a few sizes more, where data give them many.
+  constexpr int half_the_bits = 32;
+  const double swing = std::max(highest.bytes - lowest.bytes, is_one_batch ? kept_swing : 0);
+  return fewest.blocks == most.blocks && swing <= rounding && bits_of_sizes(site) < half_the_bits
+             ? variation::rounding
+             : variation::input;
 }
 
 // A resized array gains about as much from each high to the next, and sorted batches do not.
@@ -107,8 +120,9 @@ void add_variation(stack_figures& stack, const site_figures& site, const account
   if (highs.size() < several_blocks || (is_resized && rises_evenly(highs))) return;
   const double steady = site.group.bytes.or_zero(number::steady);
   const auto [lowest_low, highest_low] = reader.range_of_lows(site.accounts.sum);
-  stack.varies = variation_of(highs, site, lowest_low > 0 && highest_low > lowest_low);
-  if (stack.varies == variation::none) return;
+  stack.varies = variation_of(highs, site, lowest_low > 0 ? highest_low - lowest_low : 0,
+                              stack.large_blocks * pool_rounding);
+  if (stack.varies <= variation::rounding) return;
 
   std::vector<double> sizes;
   for (const turn_series::level& each : highs) sizes.push_back(each.bytes);
@@ -117,12 +131,15 @@ void add_variation(stack_figures& stack, const site_figures& site, const account
       std::ranges::is_sorted(sizes) || std::ranges::is_sorted(sizes, std::greater{});
   std::ranges::sort(sizes, std::greater{});
   const double top = sizes.front();
-  const double lead = top - sizes[std::min(is_sorted ? 2 : highs_in_the_lead, sizes.size()) - 1];
   stack.swing = std::max(top - sizes.back(), highest_low - lowest_low);
-  double beyond_top =
-      std::ranges::count(sizes, top) >= times_at_a_cap ? 0 : std::min(2 * lead, stack.swing);
-  if (stack.varies == variation::lag) beyond_top = stack.swing;
   stack.early = std::clamp(stack.peak - top, 0.0, stack.swing);
+  // The warm-up's batches are draws too, and its highest may be the one that leads.
+  if (stack.early > 0) sizes.insert(sizes.begin(), top + stack.early);
+  const double lead =
+      sizes.front() - sizes[std::min(is_sorted ? 2 : highs_in_the_lead, sizes.size()) - 1];
+  double beyond_top = stack.early + std::min(2 * lead, stack.swing + stack.early);
+  if (std::ranges::count(sizes, top) >= times_at_a_cap) beyond_top = 0;
+  if (stack.varies == variation::lag) beyond_top = stack.swing;
   stack.spread = std::max(0.0, top + beyond_top - stack.peak);
   if (stack.varies == variation::lag || is_resized) {
     stack.carried = stack.spread;

@@ -25,9 +25,7 @@ void add_gauges(measurement& result, const ledger_state& state, const device_sta
   const auto figures_of_total = [&](account_id whole, account_id without_pools) {
     figures all = reader.figures_of(state.accounts[whole]);
     if (!result.sets_pools_aside || without_pools == no_account) return all;
-    figures own = reader.figures_of(state.accounts[without_pools]);
-    if (all[number::peak] != own[number::peak]) own.peak_with_pools = all[number::peak];
-    return own;
+    return with_whole_peak(reader.figures_of(state.accounts[without_pools]), all);
   };
   for (const gauge measure : all_gauges) {
     if (!device.knows(measure)) continue;

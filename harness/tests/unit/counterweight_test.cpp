@@ -230,7 +230,11 @@ TEST_F(counterweight, each_noise_alone_passes_by_its_allowance_and_hides_no_new_
 }
 
 TEST_F(counterweight, noises_together_pass_and_hide_no_new_array) {
-  for (unsigned seed = 0; seed < seeds(24); ++seed) {
+  // These draw rare meetings: of padding and timing, of spread and another peak, and of lag and
+  // rate.
+  std::set<unsigned> tried{285, 344, 370, 782};
+  for (unsigned seed = 0; seed < seeds(24); ++seed) tried.insert(seed);
+  for (const unsigned seed : tried) {
     std::set<reason> noises = all_reasons();
     std::mt19937 random(seed);
     if (seed % 4 != 0) std::erase_if(noises, [&](reason) { return random() % 2 == 0; });
