@@ -103,14 +103,15 @@ for chunk in range(given("CHUNKS")):
     torch.empty(16 * MIB - 512 * chunk)
 for step in range(60):
     hidden = torch.empty(40 * MIB + given("LARGER") + (MIB if step == 50 else step % 2 << 19))
+    torch.empty(8 * MIB + given("OTHER"))
     del hidden
     torch.optim.step()
 """,
     )
     stand_in.watch(0, "--update")
-    assert "or of 1.26 MiB at the lines that vary" in stand_in.watch(0)
-    stand_in.watch(0, LARGER=1 << 20)
-    for defect in [{"LARGER": 3 << 19}, {"WIDER": 257 << 10}, {"CHUNKS": 5}]:
+    assert "or of 2.26 MiB at the lines that vary" in stand_in.watch(0)
+    stand_in.watch(0, LARGER=1 << 20, OTHER=1 << 20)
+    for defect in [{"LARGER": 3 << 19}, {"OTHER": 3 << 19}, {"WIDER": 257 << 10}, {"CHUNKS": 6}]:
         stand_in.watch(1, **defect)
 
 

@@ -78,7 +78,7 @@ using range_spreads = std::map<std::string, std::map<gauge, double>>;
 // Stands for the text of all lines that nothing tells apart, as in a program with no symbols.
 inline constexpr std::string_view unknown_statement = "(stripped)";
 
-// Why the highs of a call stack differ from step to step.
+// Why the highs of a call stack differ from step to step, the slightest first.
 enum class variation : std::uint8_t { none, rounding, input, lag };
 
 constexpr auto names_of(variation) {

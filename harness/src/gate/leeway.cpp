@@ -15,12 +15,12 @@ bool has_tuned(const measurement& figures) {
   });
 }
 
-bool has_varying_lines(const measurement& figures) {
-  return std::ranges::any_of(figures.blocks, [](const block_group& group) {
-    return std::ranges::any_of(group.stacks, [](const stack_figures& stack) {
-      return stack.varies > variation::rounding;
-    });
-  });
+variation widest_variation_in(const measurement& figures) {
+  variation widest = variation::none;
+  for (const block_group& group : figures.blocks) {
+    for (const stack_figures& stack : group.stacks) widest = std::max(widest, stack.varies);
+  }
+  return widest;
 }
 
 leeway at_peaks(reason why, double size) {
@@ -58,7 +58,7 @@ class leeway_finder {
         then_(*beside.then),
         is_xla_(std::ranges::count(now_.pools, "XLA", &pool_figures::name) > 0),
         has_tuned_(has_tuned(now_) || has_tuned(then_)),
-        peaks_by_chance_(has_varying_lines(then_.lacks(missing_fact::stacks) ? now_ : then_)) {
+        widest_(widest_variation_in(then_.lacks(missing_fact::stacks) ? now_ : then_)) {
     const auto error_in = [](const measurement& run) {
       return static_cast<double>(run.window_error) / std::max(static_cast<double>(run.steps), 1.0);
     };
@@ -90,13 +90,15 @@ class leeway_finder {
 
     auto [fixed, varying] = classes_of(each);
     if (varies) for_variation(each);
-    if (varies && peaks_by_chance_) for_moment_of_peak(each);
-    // How a pool rounds depends on what came before.
-    const bool is_rounded =
-        table_.rules.shares_its_pool || (varies && (has_tuned_ || peaks_by_chance_) && !is_xla_);
+    if (varies && widest_ > variation::rounding) for_moment_of_peak(each);
+    // How a pool rounds depends on what came before. With fixed shapes, a set-up's is the same.
+    const block_trend then = each.before.trend.value_or(block_trend{});
+    const bool by_chance = has_tuned_ || widest_ > variation::rounding ||
+                           (widest_ == variation::rounding && then.blocks_made > then.most_blocks);
+    const bool is_rounded = table_.rules.shares_its_pool || (varies && by_chance && !is_xla_);
     const double of_fixed = is_rounded ? fixed.rounding() : 0;
-    const double of_varying = std::max(is_rounded || (varies && !is_xla_) ? varying.rounding() : 0,
-                                       varies ? varying.spread : 0);
+    const double of_varying =
+        std::max(is_rounded ? varying.rounding() : 0, varies ? varying.spread : 0);
     if (const double rounding = of_fixed + of_varying - (varies ? varying.spread : 0); rounding > 0)
       each.leeways.push_back(at_every_level(reason::rounding, rounding, &each.before));
     each.excess = std::max(0.0, std::max(0.0, fixed.rise - of_fixed) +
@@ -295,7 +297,7 @@ class leeway_finder {
   double copied_ = 0;  // the part of that which some lines have claimed
   bool is_xla_;
   bool has_tuned_;
-  bool peaks_by_chance_;
+  variation widest_;
   std::optional<double> longer_;  // than the baseline's run, for the longest of what grows
 };
 

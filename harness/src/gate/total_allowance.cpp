@@ -47,15 +47,14 @@ void allow_by_levels(row& total, owner_list owners, const table& beside) {
     added += rise + fall;
   }
   // Owners are not all at their lowest at one moment, so a total can move though none does.
-  if (total.which == number::steady && has_other_windows(beside))
-    unused += beside.stored(total.measure, number::peak).value_or(0) - total.stored;
-  if (total.which == number::steady) unused += std::max(0.0, std::min(at_other_lows, swing));
-  if (unused > 0) {
-    const double apart = std::min(total.now - total.stored - sum_of_rises, unused);
-    total.allow(has_other_windows(beside) ? reason::step_count : reason::input, apart,
-                "lows at other moments");
-    total.chance_fall += std::clamp(-apart, 0.0, unused);
-  }
+  const double peak = beside.stored(total.measure, number::peak).value_or(0);
+  const double most_apart =
+      has_other_windows(beside) ? peak - total.stored : std::min(at_other_lows, swing);
+  if (total.which == number::steady) unused += std::max(most_apart, 0.0);
+  const double apart = std::min(total.now - total.stored - sum_of_rises, unused);
+  total.allow(has_other_windows(beside) ? reason::step_count : reason::input, apart,
+              "lows at other moments");
+  total.chance_fall += std::clamp(-apart, 0.0, unused);
   if (is_exact(total.measure)) withhold_chance_fall(total, added);
 }
 
