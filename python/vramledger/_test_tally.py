@@ -40,6 +40,7 @@ def _has_gpu() -> bool:
     return bool(library().vramledger_device_count(ctypes.c_int()) == Status.OK)
 
 
+@functools.cache
 def _is_driver_broken() -> bool:
     works_or_has_no_gpu = (0, 34, 100)  # 34 is the toolkit's stub
     try:

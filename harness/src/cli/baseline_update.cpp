@@ -6,6 +6,7 @@
 
 #include "cli/orphans.hpp"
 #include "gate/approval.hpp"
+#include "gate/file_keys.hpp"
 #include "report/stored_words.hpp"
 #include "report/totals.hpp"
 #include "support/files.hpp"
@@ -61,9 +62,9 @@ bool baseline_update::plan(const case_result& entry, std::vector<planned_file>& 
                             const std::string& judged_by) {
     if (!after) return;
     const fs::path path = store_.claim(profile, entry.run.name);
-    const bool is_unchanged =
-        before && hash_of_baseline(text_of(*before)) == hash_of_baseline(text_of(*after));
-    if (!given_.from.empty() && now != judged_by && !is_unchanged) {
+    const bool is_outdated = !given_.from.empty() && now != judged_by;
+    if (is_outdated &&
+        (!before || hash_of_baseline(as_json(*before)) != hash_of_baseline(as_json(*after)))) {
       outcome.refusals.push_back(path.string() +
                                  " has changed since this result was judged, and an old result "
                                  "must not loosen it. Run the job again");

@@ -85,11 +85,16 @@ void require_part(const baseline& stored, part wanted, const fs::path& file) {
   }
 }
 
+baseline read_baseline(json_node root) {
+  root.set_remedy(damaged_remedy);
+  return from_json<baseline>(root);
+}
+
 std::optional<baseline> load_file(const fs::path& file, const std::string& name, part wanted,
                                   std::string& hash) {
   if (!is_there(file)) return std::nullopt;
-  const std::string text = read_file(file, limits::stored_file_bytes);
-  baseline stored = parse_baseline(text, file);
+  const json_node root = json_node::parse(read_file(file, limits::stored_file_bytes), file);
+  baseline stored = read_baseline(root);
   if (stored.name != name) {
     // A file system that ignores case has given us "Heat.json" for "heat.json".
     if (in_lower_case(stored.name) == in_lower_case(name)) return std::nullopt;
@@ -99,7 +104,7 @@ std::optional<baseline> load_file(const fs::path& file, const std::string& name,
         "vramledger update");
   }
   require_part(stored, wanted, file);
-  hash = hash_of_baseline(text);
+  hash = hash_of_baseline(root.value());
   return stored;
 }
 
@@ -216,16 +221,13 @@ std::string text_of(const baseline& stored) {
   return dump_json(as_json(stored));
 }
 
-std::string hash_of_baseline(std::string_view text) {
-  json figures = json_node::parse(text, "").value();
-  figures.erase("debt");
-  return fmt::format("{:016x}", stable_hash(dump_json(figures)));
+std::string hash_of_baseline(json stored) {
+  stored.erase("debt");
+  return fmt::format("{:016x}", stable_hash(dump_json(stored)));
 }
 
 baseline parse_baseline(std::string_view text, const std::string& file) {
-  json_node root = json_node::parse(text, file);
-  root.set_remedy(damaged_remedy);
-  return from_json<baseline>(root);
+  return read_baseline(json_node::parse(text, file));
 }
 
 }  // namespace vramledger

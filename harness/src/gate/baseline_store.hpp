@@ -7,6 +7,7 @@
 
 #include "gate/baseline.hpp"
 #include "support/files.hpp"
+#include "support/json.hpp"
 
 namespace vramledger {
 
@@ -48,7 +49,7 @@ bool holds_all_gauges(const baseline& stored);
 
 std::string text_of(const baseline& stored);
 // Of the figures alone: layout, line endings and the reasons for debt don't change it.
-std::string hash_of_baseline(std::string_view text);
+std::string hash_of_baseline(json stored);
 baseline parse_baseline(std::string_view text, const std::string& file);
 
 }  // namespace vramledger
