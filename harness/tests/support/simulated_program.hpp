@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 
 #include "gate/baseline_store.hpp"
 #include "measure/collect.hpp"
@@ -152,6 +153,13 @@ class simulated_project {
 
   stored_baselines stored_;
 };
+
+// The first `usual` seeds, or as many as VRAMLEDGER_PROGRAMS asks for, and those that are given.
+inline std::set<unsigned> seeds_to_try(unsigned usual, std::set<unsigned> seeds = {}) {
+  const std::string wanted(environment("VRAMLEDGER_PROGRAMS"));
+  for (unsigned seed = wanted.empty() ? usual : std::stoul(wanted); seed > 0;) seeds.insert(--seed);
+  return seeds;
+}
 
 inline program with_step_kernel(const std::string& kernel) {
   return {.step = {.kernel = kernel}};

@@ -180,12 +180,6 @@ class counterweight : public testing::Test {
     return all;
   }
 
-  // VRAMLEDGER_PROGRAMS asks for more.
-  static unsigned seeds(unsigned usual) {
-    const std::string wanted(environment("VRAMLEDGER_PROGRAMS"));
-    return wanted.empty() ? usual : std::stoul(wanted);
-  }
-
   // Returns the reasons whose allowances the noise has used.
   static std::set<reason> try_out(unsigned seed, const std::set<reason>& noises) {
     std::string names;
@@ -223,7 +217,7 @@ class counterweight : public testing::Test {
 TEST_F(counterweight, each_noise_alone_passes_by_its_allowance_and_hides_no_new_array) {
   for (const reason kind : all_reasons()) {
     std::set<reason> used;
-    for (unsigned seed = 0; seed < seeds(6); ++seed) used.merge(try_out(seed, {kind}));
+    for (const unsigned seed : seeds_to_try(6)) used.merge(try_out(seed, {kind}));
     EXPECT_TRUE(used.contains(kind))
         << name_of(kind) << " was never needed, so its noise tests nothing";
   }
@@ -232,9 +226,7 @@ TEST_F(counterweight, each_noise_alone_passes_by_its_allowance_and_hides_no_new_
 TEST_F(counterweight, noises_together_pass_and_hide_no_new_array) {
   // These draw rare meetings: of padding and timing, of spread and another peak, and of lag and
   // rate.
-  std::set<unsigned> tried{285, 344, 370, 782};
-  for (unsigned seed = 0; seed < seeds(24); ++seed) tried.insert(seed);
-  for (const unsigned seed : tried) {
+  for (const unsigned seed : seeds_to_try(24, {285, 344, 370, 782})) {
     std::set<reason> noises = all_reasons();
     std::mt19937 random(seed);
     if (seed % 4 != 0) std::erase_if(noises, [&](reason) { return random() % 2 == 0; });

@@ -219,13 +219,10 @@ using testing::IsEmpty;
 
 class drawn_programs : public testing::Test {
  protected:
-  // VRAMLEDGER_PROGRAMS asks for more seeds. Those that are given come in any case.
   static void for_each_program(
       std::set<unsigned> seeds,
       const std::function<void(const drawn_program&, simulated_project&)>& test) {
-    const std::string wanted(environment("VRAMLEDGER_PROGRAMS"));
-    for (unsigned seed = wanted.empty() ? 12 : std::stoul(wanted); seed > 0;) seeds.insert(--seed);
-    for (const unsigned seed : seeds) {
+    for (const unsigned seed : seeds_to_try(12, std::move(seeds))) {
       SCOPED_TRACE(seed);
       const drawn_program drawn(seed);
       simulated_project project;
