@@ -37,6 +37,9 @@ struct lasting_rise {
 };
 
 struct block_trend {
+  // As a temporary is, and not a set-up's array.
+  [[nodiscard]] bool is_remade() const { return blocks_made > most_blocks; }
+
   trend_kind kind = trend_kind::level;
   lasting_rise rise;  // unless it is level
   double blocks_made = 0;

@@ -97,6 +97,10 @@ constexpr gauge_traits::presence presence_of(gauge kind) {
 constexpr bool is_exact(gauge kind) {
   return kind != gauge::measured;
 }
+// Whether the blocks of one gauge are part of another's figures.
+constexpr bool explains(gauge part, gauge whole) {
+  return part == whole || (whole == gauge::measured && part == gauge::allocated);
+}
 constexpr bool counts_bytes(gauge kind) {
   return gauge_table[index_of(kind)].counts == gauge_traits::unit::bytes;
 }

@@ -233,6 +233,10 @@ struct measurement {
   [[nodiscard]] bool lacks(missing_fact fact) const {
     return std::ranges::count(missing, fact) > 0;
   }
+  // Whether the group is the memory of a pool whose blocks were seen.
+  [[nodiscard]] bool sees_into(const block_group& group) const {
+    return group.role == block_role::pool && sets_pools_aside;
+  }
   const figures& operator[](gauge measure) const { return figures_of(gauges, measure); }
 };
 

@@ -327,7 +327,8 @@ culprit culprit_finder::of_drift(gauge measure, number which, double gap, double
   for (const owner& each : owners_) {
     const block_group& group = each.shown();
     const double live = share_of_gauge(each.now, which);
-    if (live <= 0 || !(explains(group, measure) || explains(group, gauge::managed))) continue;
+    if (live <= 0 || (!explains(group.measure, measure) && group.measure != gauge::managed))
+      continue;
     const double before = share_of_gauge(each.before, which);
     candidates.push_back({&each, live, live - before,
                           weigh_evidence(group, live, before, gap, rise, has_baseline_)});

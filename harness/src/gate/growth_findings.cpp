@@ -102,9 +102,9 @@ finding finding_on_blocks(const row& failed, const culprit& grown) {
   const owner& first = *failed.at;
   const std::int64_t before =
       first.before.trend ? std::llround(first.before.trend->most_blocks) : 0;
-  const double bytes = first.now.bytes.or_zero(number::peak);
+  const double bytes = first.level_now(number::peak);
   finding found = finding_for(
-      check::growth, failed.measure, grown, bytes, first.before.bytes.or_zero(number::peak),
+      check::growth, failed.measure, grown, bytes, first.level_before(number::peak),
       fmt::format("{} piles up at one line, to {:.0f}{}", name_of(failed.measure), failed.now,
                   counts_bytes(failed.measure)
                       ? fmt::format(" blocks, {} (baseline {})", format_bytes(bytes),

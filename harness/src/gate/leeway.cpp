@@ -92,9 +92,9 @@ class leeway_finder {
     if (varies) for_variation(each);
     if (varies && widest_ > variation::rounding) for_moment_of_peak(each);
     // How a pool rounds depends on what came before. With fixed shapes, a set-up's is the same.
-    const block_trend then = each.before.trend.value_or(block_trend{});
+    const bool is_remade = each.before.trend && each.before.trend->is_remade();
     const bool by_chance = has_tuned_ || widest_ > variation::rounding ||
-                           (widest_ == variation::rounding && then.blocks_made > then.most_blocks);
+                           (widest_ == variation::rounding && is_remade);
     const bool is_rounded = table_.rules.shares_its_pool || (varies && by_chance && !is_xla_);
     const double of_fixed = is_rounded ? fixed.rounding() : 0;
     const double of_varying =
@@ -187,7 +187,7 @@ class leeway_finder {
     if (!then || !each.now.trend || each.now.trend->is_given_back) return;
     const double late = each.level_before(number::peak) - each.level_before(number::setup);
     const double room = std::min(late, each.below_own_peak());
-    if (late > 0 && (then->kind >= trend_kind::resized || then->blocks_made <= then->most_blocks))
+    if (late > 0 && (then->kind >= trend_kind::resized || !then->is_remade()))
       each.leeways.push_back({.why = reason::input, .overlap = room, .shift = room, .fall = late});
   }
 
@@ -266,7 +266,7 @@ class leeway_finder {
   void for_rare_event(owner& each) const {
     const std::optional<block_trend>& then = each.before.trend;
     if (!then || then->kind != trend_kind::level || now_.steps <= then_.steps ||
-        then->blocks_made <= then->most_blocks ||
+        !then->is_remade() ||
         2 * then->blocks_made > then->most_blocks * static_cast<double>(then_.steps))
       return;
     const double size = each.level_before(number::peak) - each.level_before(number::steady);

@@ -200,10 +200,11 @@ std::vector<std::string> notes_on(const table& compared, const std::vector<findi
 std::vector<stated_allowance> allowances_in(const table& compared) {
   std::vector<stated_allowance> all;
   for (const row& line : compared.rows) {
+    if (!line.is_gated) continue;
     const bool is_stated =
         (line.is_of_the_run() || line.what == row::kind::idle) && (line.now > 0 || line.stored > 0);
     for (stated_allowance& each : stated_allowances_of(line)) {
-      if (line.is_gated && (is_stated || each.used > 0)) all.push_back(std::move(each));
+      if (is_stated || each.used > 0) all.push_back(std::move(each));
     }
   }
   return all;

@@ -201,13 +201,13 @@ std::vector<const owner*> owners_that_explain(const std::vector<owner>& owners, 
     for (; each < end; ++each) found.push_back(&*each);
   };
   const std::string below = within.empty() ? "" : std::string(within) + "/";
+  // The blocks of "solve_3" may be part of a leak in "solve_*".
+  const std::string family = with_stars(within);
   for (const gauge part : all_gauges) {
-    if (!explains({.measure = part}, measure)) continue;
+    if (!explains(part, measure)) continue;
     if (!within.empty()) add_between(part, within, within);
     add_between(part, below, below + "\xff");  // no UTF-8 holds this byte
-    // The blocks of "solve_3" may be part of a leak in "solve_*".
-    if (const std::string family = with_stars(within); family != within)
-      add_between(part, family, family);
+    if (family != within) add_between(part, family, family);
   }
   return found;
 }

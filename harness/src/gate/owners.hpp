@@ -65,11 +65,6 @@ std::vector<owner> pair_owners(const measurement& now, const measurement* stored
 // owner's peak, and so pays for nothing.
 void follow_moved_leftovers(std::vector<owner>& owners);
 
-inline bool explains(const block_group& group, gauge measure) {
-  return group.measure == measure ||
-         (measure == gauge::measured && group.measure == gauge::allocated);
-}
-
 // Those in a range and below it.
 std::vector<const owner*> owners_that_explain(const std::vector<owner>& owners, gauge measure,
                                               std::string_view within);

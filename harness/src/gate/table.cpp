@@ -1,6 +1,5 @@
 #include "gate/table.hpp"
 
-#include <cmath>
 #include <limits>
 #include <set>
 
@@ -102,7 +101,8 @@ figure table::level_in(const measurement& figures, gauge measure, number which) 
   if (which == number::peak) return figures[measure].whole_peak();
   if (which == number::step_peak) return std::nullopt;
   for (const block_group& group : figures.blocks) {
-    if (is_set_aside(group.role) && explains(group, measure)) *level += group.bytes.or_zero(which);
+    if (is_set_aside(group.role) && explains(group.measure, measure))
+      *level += group.bytes.or_zero(which);
   }
   return level;
 }

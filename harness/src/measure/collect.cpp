@@ -114,6 +114,11 @@ std::string death_of(const process_facts& facts, const watched_run& run) {
   return has_vanished ? "was killed, or left no exit status" : "";
 }
 
+// "[rank=2,gpu=1]", or nothing.
+std::string suffix_of(const std::vector<std::string>& qualifiers) {
+  return qualifiers.empty() ? "" : "[" + join(qualifiers, ",") + "]";
+}
+
 // The program itself, or else the process that started first, had the name of its rank to itself.
 void add_shorter_names(measured_run& result, const entry_source& source,
                        const std::vector<entry_source>& all, const program& watched) {
@@ -129,8 +134,7 @@ void add_shorter_names(measured_run& result, const entry_source& source,
   std::vector<std::string> qualifiers = source.qualifiers;
   const auto add_without = [&](std::vector<std::string>& kept, std::string_view start) {
     if (std::erase_if(kept, [&](const std::string& each) { return each.starts_with(start); }) > 0)
-      result.shorter_names.push_back(result.case_name +
-                                     (kept.empty() ? "" : "[" + join(kept, ",") + "]"));
+      result.shorter_names.push_back(result.case_name + suffix_of(kept));
   };
   if (std::vector<std::string> kept = qualifiers; main->record == source.record)
     add_without(kept, "process=");
@@ -221,7 +225,7 @@ measured_run entry_for(const case_spec& spec, const entry_source& source, symbol
   const process_facts& facts = record.head.facts;
   const card_facts& card = facts.cards[source.device];
   measured_run result = spec.blank_run();
-  if (!source.qualifiers.empty()) result.name += "[" + join(source.qualifiers, ",") + "]";
+  result.name += suffix_of(source.qualifiers);
   if (facts.rank >= 0) result.rank = facts.rank;
   result.processes.ranks = facts.ranks;
   result.least_ranks = facts.least_ranks;

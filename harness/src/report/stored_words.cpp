@@ -35,8 +35,7 @@ std::vector<std::string> describe_stored_piles(const measurement& figures) {
   constexpr std::size_t shown_of_each_kind = 3;
   std::vector<const block_group*> groups;
   for (const block_group& group : figures.blocks) {
-    const bool is_seen_into = group.role == block_role::pool && figures.sets_pools_aside;
-    if (group.trend && !group.suppressed && !is_seen_into) groups.push_back(&group);
+    if (group.trend && !group.suppressed && !figures.sees_into(group)) groups.push_back(&group);
   }
   std::ranges::stable_sort(groups, std::greater{},
                            [](const block_group* group) { return group->trend->rise.bytes; });

@@ -255,8 +255,7 @@ std::vector<const block_group*> live_groups(const measurement& figures, bool at_
   };
   std::vector<const block_group*> groups;
   for (const block_group& group : figures.blocks) {
-    const bool is_shown_as_a_pool = group.role == block_role::pool && figures.sets_pools_aside;
-    if (counts_bytes(group.measure) && is_exact(group.measure) && !is_shown_as_a_pool &&
+    if (counts_bytes(group.measure) && is_exact(group.measure) && !figures.sees_into(group) &&
         bytes_of(&group) > 0)
       groups.push_back(&group);
   }

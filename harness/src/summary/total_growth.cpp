@@ -33,7 +33,7 @@ void limit_to_growth_of_lines(measurement& result, std::vector<site_figures>& li
     figure& growth = group.bytes[number::growth];
     if (growth && !(group.trend ? keeps_growing(group) : has_growing_line)) growth = 0;
     if (group.trend && group.trend->sizes_vary) group.bytes.late_rise = 0;
-    if (group.suppressed || (group.role == block_role::pool && result.sets_pools_aside)) continue;
+    if (group.suppressed || result.sees_into(group)) continue;
     add_growth(sums[group.measure], group.bytes);
     if (group.measure == gauge::allocated) add_growth(sums[gauge::measured], group.bytes);
   }
@@ -120,7 +120,7 @@ class unowned_growth {
     for (const site_figures& line : lines_) {
       const block_group& group = line.group;
       const bool is_part_of_it = measure == gauge::measured && group.measure == gauge::allocated &&
-                                 (group.role != block_role::pool || !result_.sets_pools_aside);
+                                 !result_.sees_into(group);
       if (is_the_steps && is_part_of_it && leaks(group))
         growth += group.bytes.or_zero(number::growth);
     }

@@ -143,17 +143,17 @@ void transfer(json_slot& slot, std::map<Key, T>& map) {
 }
 
 template <class T>
-json as_json(const T& value, bool brief = false) {
+json as_json(const T& value) {
   json written;
-  json_slot slot(written, brief);
+  json_slot slot(written, false);
   transfer(slot, const_cast<T&>(value));  // a list only reads what it writes
   return written;
 }
 
 template <class T>
-T from_json(const json_node& node, bool brief = false) {
+T from_json(const json_node& node) {
   T value{};
-  json_slot slot(node, brief);
+  json_slot slot(node, false);
   transfer(slot, value);
   return value;
 }
