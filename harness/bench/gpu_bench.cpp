@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "device/cuda/context.hpp"
-#include "device/cuda/kernel_launcher.hpp"
+#include "script/devices/cuda/context.hpp"
+#include "script/devices/cuda/kernel_launcher.hpp"
 #include "timing.hpp"
 
 namespace vramledger::bench {

@@ -2,10 +2,10 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-#include "device/model_device.hpp"
+#include "common/support/text.hpp"
 #include "measure/script_run.hpp"
-#include "script/case_file.hpp"
-#include "support/text.hpp"
+#include "script/devices/model_device.hpp"
+#include "script/language/case_file.hpp"
 #include "timing.hpp"
 
 namespace vramledger::bench {

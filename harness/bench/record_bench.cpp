@@ -1,5 +1,5 @@
-#include "recording/case_document.hpp"
-#include "script/recipe_reader.hpp"
+#include "predict/recording/case_document.hpp"
+#include "script/language/recipe_reader.hpp"
 #include "timing.hpp"
 
 namespace vramledger::bench {

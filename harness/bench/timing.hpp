@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "base/limits.hpp"
-#include "base/posix.hpp"
-#include "support/files.hpp"
-#include "support/process.hpp"
+#include "common/base/limits.hpp"
+#include "common/base/posix.hpp"
+#include "common/support/files.hpp"
+#include "common/support/process.hpp"
 
 // Every goal here is a ratio of two things measured in one run, in turns.
 

@@ -1,30 +1,40 @@
-# Each folder of harness/src is one target, which can include only the folders that it links.
-# There is no common include root. A folder is reached through a root of its own in the build tree,
-# which holds one symbolic link.
+# A layer is a folder of harness/src that is built as one target. It can include only the headers of
+# the layers that it links, so a wrong include does not compile. For that, harness/src is on no include
+# path: each layer has an include root of its own in the build tree, with a link to each of its headers.
 
-# vramledger_add_layer(FOLDER [TARGET name] [WITHOUT stem...] [USES layer...] [HIDES layer...])
-# A layer is made of its folder's sources. Its users can include what it USES, but not what it HIDES.
+# vramledger_add_layer(FOLDER [TARGET name] [WITH folder...] [WITHOUT stem...] [USES layer...] [HIDES layer...])
+# A layer has the files that lie directly in FOLDER, and in the folders named by WITH.
+# Its users can include the layers that it USES, but not those that it HIDES.
 function(vramledger_add_layer folder)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TARGET" "WITHOUT;USES;HIDES")
-  string(REPLACE / _ name "${folder}")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TARGET" "WITH;WITHOUT;USES;HIDES")
+  vramledger_layer_targets(target ${folder})
   if(arg_TARGET)
-    set(name ${arg_TARGET})
+    set(target vramledger_${arg_TARGET})
   endif()
-  list(TRANSFORM arg_USES PREPEND vramledger_)
-  list(TRANSFORM arg_HIDES PREPEND vramledger_)
-  vramledger_make_include_root(root ${folder})
-  file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" ${folder}/*.cpp)
+  vramledger_layer_targets(used ${arg_USES})
+  vramledger_layer_targets(hidden ${arg_HIDES})
+  vramledger_make_include_root(root ${folder} ${arg_WITH})
+  set(patterns ${folder} ${arg_WITH})
+  list(TRANSFORM patterns APPEND /*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" ${patterns})
   list(TRANSFORM arg_WITHOUT REPLACE "(.+)" "${folder}/\\1.cpp")
   list(REMOVE_ITEM sources ${arg_WITHOUT})
   if(sources)
-    add_library(vramledger_${name} STATIC ${sources})
-    target_include_directories(vramledger_${name} PUBLIC "${root}")
-    target_link_libraries(vramledger_${name} PUBLIC ${arg_USES} PRIVATE ${arg_HIDES})
+    add_library(${target} STATIC ${sources})
+    target_include_directories(${target} PUBLIC "${root}")
+    target_link_libraries(${target} PUBLIC ${used} PRIVATE ${hidden})
   else()
-    add_library(vramledger_${name} INTERFACE)
-    target_include_directories(vramledger_${name} INTERFACE "${root}")
-    target_link_libraries(vramledger_${name} INTERFACE ${arg_USES})
+    add_library(${target} INTERFACE)
+    target_include_directories(${target} INTERFACE "${root}")
+    target_link_libraries(${target} INTERFACE ${used})
   endif()
+endfunction()
+
+# The target of the layer common/data is vramledger_common_data.
+function(vramledger_layer_targets result)
+  list(TRANSFORM ARGN REPLACE / _ OUTPUT_VARIABLE targets)
+  list(TRANSFORM targets PREPEND vramledger_)
+  set(${result} ${targets} PARENT_SCOPE)
 endfunction()
 
 # Moves the files of several layers into one unit, which parses the headers and instantiates the
@@ -33,7 +43,7 @@ function(vramledger_join_layers name)
   set(joined vramledger_joined_${name})
   add_library(${joined} STATIC)
   file(CONFIGURE OUTPUT empty.c CONTENT "")
-  list(TRANSFORM ARGN PREPEND vramledger_ OUTPUT_VARIABLE layers)
+  vramledger_layer_targets(layers ${ARGN})
   foreach(layer IN LISTS layers)
     if(TARGET ${layer})
       foreach(property IN ITEMS SOURCES COMPILE_DEFINITIONS COMPILE_OPTIONS LINK_LIBRARIES)
@@ -47,13 +57,19 @@ function(vramledger_join_layers name)
   endforeach()
 endfunction()
 
-# Sets `result` to a folder in which "FOLDER/file.hpp" is found, and nothing else.
-function(vramledger_make_include_root result folder)
-  string(REPLACE / _ name "${folder}")
-  set(root "${PROJECT_BINARY_DIR}/harness/roots/${name}")
-  cmake_path(GET folder PARENT_PATH above)
-  file(MAKE_DIRECTORY "${root}/${above}")
-  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/harness/src/${folder}" "${root}/${folder}" SYMBOLIC)
+# Sets `result` to a folder that has the headers of the given folders. A link to a whole folder would
+# also give those of the layers below it.
+function(vramledger_make_include_root result first_folder)
+  string(REPLACE / _ name "${first_folder}")
+  set(root "${PROJECT_BINARY_DIR}/harness/layers/${name}")
+  set(source "${PROJECT_SOURCE_DIR}/harness/src")
+  foreach(folder IN ITEMS ${first_folder} ${ARGN})
+    file(MAKE_DIRECTORY "${root}/${folder}")
+    file(GLOB headers CONFIGURE_DEPENDS RELATIVE "${source}" "${source}/${folder}/*.hpp")
+    foreach(header IN LISTS headers)
+      file(CREATE_LINK "${source}/${header}" "${root}/${header}" SYMBOLIC)
+    endforeach()
+  endforeach()
   set(${result} "${root}" PARENT_SCOPE)
 endfunction()
 

@@ -14,7 +14,7 @@ target_link_options(faults PRIVATE -fno-sanitize=all)
 file(GLOB always CONFIGURE_DEPENDS unit/*_test.cpp command/*_test.cpp)
 add_executable(vramledger_tests support/sandbox.cpp ${always})
 target_include_directories(vramledger_tests PRIVATE .)
-target_link_libraries(vramledger_tests PRIVATE vramledger_commands vramledger_watcher vramledger GTest::gmock GTest::gtest_main)
+target_link_libraries(vramledger_tests PRIVATE vramledger_commands vramledger_watch_core vramledger GTest::gmock GTest::gtest_main)
 target_link_options(vramledger_tests PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-fno-lto>")
 string(COMPARE NOTEQUAL "${VRAMLEDGER_SANITIZE}" "" sanitized)
 target_compile_definitions(vramledger_tests PRIVATE
@@ -42,7 +42,7 @@ if(VRAMLEDGER_HAS_CUDA)
     VRAMLEDGER_CUDA_LIBRARY_FOLDER="${CUDAToolkit_LIBRARY_DIR}" VRAMLEDGER_CARDS_FILE="${CMAKE_BINARY_DIR}/vramledger-gpus.json"
     VRAMLEDGER_ASSERTIONS_FILE="$<TARGET_FILE:vramledger_assert>")
   add_library(toy_source STATIC watch/toy_source.cpp)
-  target_link_libraries(toy_source PRIVATE vramledger_watcher)
+  target_link_libraries(toy_source PRIVATE vramledger_watch_core)
   target_link_libraries(vramledger_tests PRIVATE toy_source vramledger_toolkit)
   gtest_discover_tests(vramledger_tests TEST_FILTER "*gpu_*.*:*/gpu-*.whole_card*" DISCOVERY_TIMEOUT 60 DISCOVERY_MODE PRE_TEST
                        PROPERTIES LABELS gpu)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from types import ModuleType
     from typing import Any
 
-# The modules of `tuning_code`, in harness/src/data/known_python.hpp, get this one.
+# The modules of `tuning_code`, in harness/src/common/known/python.hpp, get this one.
 _TUNING = ("tuning", "announce")
 # For a framework's module, the files and functions of ours that hook into it.
 _HOOKS = {

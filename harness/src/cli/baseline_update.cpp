@@ -5,13 +5,13 @@
 #include <algorithm>
 
 #include "cli/orphans.hpp"
-#include "data/job_ranks.hpp"
-#include "gate/approval.hpp"
-#include "gate/file_keys.hpp"
+#include "common/data/job_ranks.hpp"
+#include "common/support/files.hpp"
+#include "common/support/text.hpp"
+#include "gate/baselines/approval.hpp"
+#include "gate/formats/file_keys.hpp"
 #include "report/stored_words.hpp"
 #include "report/totals.hpp"
-#include "support/files.hpp"
-#include "support/text.hpp"
 
 namespace vramledger {
 namespace {

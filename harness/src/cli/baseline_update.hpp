@@ -3,8 +3,8 @@
 #include <set>
 
 #include "cli/console.hpp"
-#include "data/case_spec.hpp"
-#include "gate/baseline_store.hpp"
+#include "common/data/case_spec.hpp"
+#include "gate/baselines/baseline_store.hpp"
 
 namespace vramledger {
 

@@ -3,13 +3,13 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
 
-#include "base/job_position.hpp"
 #include "cli/commands.hpp"
 #include "cli/outputs.hpp"
 #include "cli/selection.hpp"
+#include "common/base/job_position.hpp"
+#include "common/support/error.hpp"
+#include "common/support/text.hpp"
 #include "report/totals.hpp"
-#include "support/error.hpp"
-#include "support/text.hpp"
 
 namespace vramledger {
 namespace {

@@ -4,10 +4,10 @@
 
 #include <chrono>
 
-#include "base/posix.hpp"
+#include "common/base/posix.hpp"
+#include "common/support/text.hpp"
 #include "report/documents.hpp"
 #include "report/totals.hpp"
-#include "support/text.hpp"
 
 namespace vramledger {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "base/limits.hpp"
-#include "device/gpu_list.hpp"
+#include "common/base/limits.hpp"
+#include "script/devices/gpu_list.hpp"
 
 namespace vramledger {
 

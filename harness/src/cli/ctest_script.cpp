@@ -9,8 +9,8 @@
 #include "cli/console.hpp"
 #include "cli/ctest_resources.hpp"
 #include "cli/selection.hpp"
+#include "common/support/files.hpp"
 #include "measure/script_run.hpp"
-#include "support/files.hpp"
 
 namespace vramledger {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "base/job_position.hpp"
-#include "support/error.hpp"
-#include "support/text.hpp"
+#include "common/base/job_position.hpp"
+#include "common/support/error.hpp"
+#include "common/support/text.hpp"
 
 namespace vramledger {
 

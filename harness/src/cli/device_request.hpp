@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cli/options.hpp"
-#include "device/gpu_choice.hpp"
-#include "device/model_profile.hpp"
+#include "script/devices/gpu_choice.hpp"
+#include "script/devices/model_profile.hpp"
 
 namespace vramledger {
 

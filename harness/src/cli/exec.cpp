@@ -1,7 +1,7 @@
 #include "cli/commands.hpp"
 #include "cli/gating.hpp"
 #include "cli/program_flags.hpp"
-#include "script/values.hpp"
+#include "script/language/values.hpp"
 
 namespace vramledger {
 namespace {

@@ -1,4 +1,4 @@
-#include "measure/fit.hpp"
+#include "predict/fit/fit.hpp"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 #include "cli/device_request.hpp"
 #include "cli/selection.hpp"
 #include "report/totals.hpp"
-#include "script/values.hpp"
+#include "script/language/values.hpp"
 
 namespace vramledger {
 namespace {

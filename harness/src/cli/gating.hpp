@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/console.hpp"
-#include "data/case_spec.hpp"
+#include "common/data/case_spec.hpp"
 
 // The two things that can be done with cases, whether they come from files or from exec's flags.
 // Both return the exit code.

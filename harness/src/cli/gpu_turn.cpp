@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <thread>
 
-#include "base/limits.hpp"
-#include "device/gpu_choice.hpp"
-#include "support/files.hpp"
-#include "support/json.hpp"
+#include "common/base/limits.hpp"
+#include "common/support/files.hpp"
+#include "common/support/json.hpp"
+#include "script/devices/gpu_choice.hpp"
 
 namespace vramledger {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "base/posix.hpp"
+#include "common/base/posix.hpp"
 
 // CTest has one resource file for a whole project, and that is the project's to write. So our tests
 // share the cards among themselves: each slot of a card is one byte of a lock file, which the

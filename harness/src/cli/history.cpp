@@ -1,7 +1,7 @@
 #include "cli/commands.hpp"
 #include "cli/outputs.hpp"
 #include "cli/selection.hpp"
-#include "history/history_reports.hpp"
+#include "report/history/history_reports.hpp"
 
 namespace vramledger {
 

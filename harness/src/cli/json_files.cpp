@@ -6,7 +6,7 @@
 #include <set>
 
 #include "cli/options.hpp"
-#include "support/error.hpp"
+#include "common/support/error.hpp"
 
 namespace vramledger {
 namespace {

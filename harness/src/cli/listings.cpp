@@ -5,9 +5,9 @@
 #include "cli/device_request.hpp"
 #include "cli/outputs.hpp"
 #include "cli/selection.hpp"
-#include "device/real_device.hpp"
-#include "nvml/nvml.hpp"
-#include "support/json_optional.hpp"
+#include "common/nvml/nvml.hpp"
+#include "common/support/json_optional.hpp"
+#include "script/devices/real_device.hpp"
 
 namespace vramledger {
 namespace {

@@ -1,8 +1,8 @@
 #include <cstdio>
 
 #include "cli/command_line.hpp"
-#include "support/error.hpp"
-#include "support/text.hpp"
+#include "common/support/error.hpp"
+#include "common/support/text.hpp"
 
 int main(int count, char** words) {
   using namespace vramledger;

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "cli/gpu_turn.hpp"
-#include "data/program.hpp"
-#include "gate/debt.hpp"
+#include "common/data/program.hpp"
+#include "gate/baselines/debt.hpp"
 
 namespace vramledger {
 

@@ -6,8 +6,8 @@
 #include <set>
 
 #include "cli/selection.hpp"
-#include "support/error.hpp"
-#include "support/files.hpp"
+#include "common/support/error.hpp"
+#include "common/support/files.hpp"
 
 namespace vramledger {
 namespace {

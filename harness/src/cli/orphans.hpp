@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cli/options.hpp"
-#include "data/case_spec.hpp"
-#include "gate/baseline_store.hpp"
+#include "common/data/case_spec.hpp"
+#include "gate/baselines/baseline_store.hpp"
 
 namespace vramledger {
 

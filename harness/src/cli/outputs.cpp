@@ -7,13 +7,13 @@
 #include <fstream>
 #include <set>
 
-#include "base/job_position.hpp"
-#include "base/limits.hpp"
 #include "cli/shared_report.hpp"
+#include "common/base/job_position.hpp"
+#include "common/base/limits.hpp"
+#include "common/support/files.hpp"
+#include "common/support/json.hpp"
 #include "report/documents.hpp"
 #include "report/result_json.hpp"
-#include "support/files.hpp"
-#include "support/json.hpp"
 
 namespace vramledger {
 namespace {

@@ -1,6 +1,6 @@
 #include "cli/program_flags.hpp"
 
-#include "script/values.hpp"
+#include "script/language/values.hpp"
 
 namespace vramledger {
 

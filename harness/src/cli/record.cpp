@@ -2,19 +2,19 @@
 
 #include <algorithm>
 
-#include "base/job_position.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/device_request.hpp"
 #include "cli/outputs.hpp"
 #include "cli/program_flags.hpp"
 #include "cli/selection.hpp"
-#include "measure/size_limits.hpp"
-#include "recording/case_document.hpp"
-#include "recording/recipe_run.hpp"
-#include "script/recipe_reader.hpp"
-#include "script/values.hpp"
-#include "support/files.hpp"
+#include "common/base/job_position.hpp"
+#include "common/support/files.hpp"
+#include "predict/fit/size_limits.hpp"
+#include "predict/recording/case_document.hpp"
+#include "predict/recording/recipe_run.hpp"
+#include "script/language/recipe_reader.hpp"
+#include "script/language/values.hpp"
 
 namespace vramledger {
 namespace {

@@ -7,12 +7,12 @@
 #include "cli/selection.hpp"
 #include "cli/stored_results.hpp"
 #include "cli/update_hint.hpp"
-#include "gate/approval.hpp"
-#include "gate/baseline_store.hpp"
-#include "measure/size_limits.hpp"
+#include "common/support/files.hpp"
+#include "gate/baselines/approval.hpp"
+#include "gate/baselines/baseline_store.hpp"
+#include "predict/fit/size_limits.hpp"
 #include "report/result_json.hpp"
 #include "report/totals.hpp"
-#include "support/files.hpp"
 
 namespace vramledger {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "base/glob.hpp"
-#include "script/values.hpp"
+#include "common/base/glob.hpp"
+#include "script/language/values.hpp"
 
 namespace vramledger {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "cli/json_files.hpp"
 #include "cli/options.hpp"
-#include "script/case_file.hpp"
+#include "script/language/case_file.hpp"
 
 namespace vramledger {
 

@@ -4,11 +4,11 @@
 
 #include <map>
 
-#include "base/hash.hpp"
-#include "base/job_position.hpp"
-#include "base/limits.hpp"
+#include "common/base/hash.hpp"
+#include "common/base/job_position.hpp"
+#include "common/base/limits.hpp"
+#include "common/support/files.hpp"
 #include "report/result_json.hpp"
-#include "support/files.hpp"
 
 namespace vramledger {
 namespace {

@@ -5,17 +5,17 @@
 
 #include <utility>
 
-#include "base/job_position.hpp"
 #include "cli/outputs.hpp"
 #include "cli/worker.hpp"
-#include "data/job_ranks.hpp"
-#include "device/model_device.hpp"
-#include "measure/invocation.hpp"
+#include "common/base/job_position.hpp"
+#include "common/data/job_ranks.hpp"
+#include "measure/launch/invocation.hpp"
+#include "measure/launch/program_run.hpp"
 #include "measure/merged_runs.hpp"
-#include "measure/program_run.hpp"
-#include "measure/size_limits.hpp"
-#include "recording/recipe_run.hpp"
-#include "recording/stale_check.hpp"
+#include "predict/fit/size_limits.hpp"
+#include "predict/recording/recipe_run.hpp"
+#include "predict/recording/stale_check.hpp"
+#include "script/devices/model_device.hpp"
 
 namespace vramledger {
 

@@ -4,7 +4,7 @@
 
 #include "cli/console.hpp"
 #include "cli/device_request.hpp"
-#include "gate/baseline_store.hpp"
+#include "gate/baselines/baseline_store.hpp"
 
 namespace vramledger {
 

@@ -9,7 +9,7 @@
 #include "cli/stored_results.hpp"
 #include "cli/suite.hpp"
 #include "cli/update_hint.hpp"
-#include "data/job_ranks.hpp"
+#include "common/data/job_ranks.hpp"
 #include "gate/judge.hpp"
 
 namespace vramledger {

@@ -5,8 +5,8 @@
 
 #include "cli/outputs.hpp"
 #include "cli/selection.hpp"
-#include "support/process.hpp"
-#include "support/text.hpp"
+#include "common/support/process.hpp"
+#include "common/support/text.hpp"
 
 namespace vramledger {
 namespace {

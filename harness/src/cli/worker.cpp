@@ -6,10 +6,10 @@
 #include "cli/console.hpp"
 #include "cli/device_request.hpp"
 #include "cli/selection.hpp"
-#include "device/real_device.hpp"
+#include "common/support/files.hpp"
+#include "common/support/process.hpp"
 #include "report/result_json.hpp"
-#include "support/files.hpp"
-#include "support/process.hpp"
+#include "script/devices/real_device.hpp"
 
 namespace vramledger {
 namespace {

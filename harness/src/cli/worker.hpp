@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/options.hpp"
-#include "data/case_spec.hpp"
+#include "common/data/case_spec.hpp"
 
 namespace vramledger {
 

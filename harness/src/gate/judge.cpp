@@ -4,14 +4,14 @@
 
 #include <algorithm>
 
-#include "data/job_ranks.hpp"
-#include "formulas/size_changes.hpp"
-#include "gate/approval.hpp"
-#include "gate/findings.hpp"
-#include "gate/notes.hpp"
-#include "gate/ranks_without_gpu.hpp"
-#include "gate/workload.hpp"
-#include "support/text.hpp"
+#include "common/data/job_ranks.hpp"
+#include "common/support/text.hpp"
+#include "gate/baselines/approval.hpp"
+#include "gate/baselines/ranks_without_gpu.hpp"
+#include "gate/blame/findings.hpp"
+#include "gate/checks/notes.hpp"
+#include "gate/checks/workload.hpp"
+#include "predict/formulas/size_changes.hpp"
 
 namespace vramledger {
 namespace {

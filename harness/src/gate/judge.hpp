@@ -1,7 +1,7 @@
 #pragma once
 
+#include "gate/checks/policy.hpp"
 #include "gate/judgement.hpp"
-#include "gate/policy.hpp"
 
 namespace vramledger {
 

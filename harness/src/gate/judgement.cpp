@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "support/process.hpp"
-#include "support/text.hpp"
+#include "common/support/process.hpp"
+#include "common/support/text.hpp"
 
 namespace vramledger {
 namespace {

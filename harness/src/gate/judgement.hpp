@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "data/measured_run.hpp"
-#include "gate/allowance.hpp"
-#include "gate/baseline.hpp"
+#include "common/data/measured_run.hpp"
+#include "gate/baselines/baseline.hpp"
+#include "gate/checks/allowance.hpp"
 
 namespace vramledger {
 

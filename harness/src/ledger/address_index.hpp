@@ -4,7 +4,7 @@
 #include <map>
 #include <optional>
 
-#include "data/event.hpp"
+#include "common/data/event.hpp"
 
 namespace vramledger {
 

@@ -1,6 +1,6 @@
 #include "ledger/block_table.hpp"
 
-#include "base/hash.hpp"
+#include "common/base/hash.hpp"
 
 namespace vramledger {
 namespace {

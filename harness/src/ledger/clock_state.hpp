@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "catalog/table.hpp"
+#include "ledger/catalog/table.hpp"
 
 // Which loop is the step may be known only when the run is over. So the ledger cuts the run into
 // buckets as it goes, keeps each account's lowest level in each, and here keeps how far each loop

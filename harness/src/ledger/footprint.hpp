@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "data/allocator_sizes.hpp"
+#include "common/data/allocator_sizes.hpp"
 #include "ledger/imports.hpp"
 #include "ledger/live_blocks.hpp"
 #include "ledger/sites.hpp"

@@ -5,8 +5,8 @@
 #include <functional>
 #include <string>
 
-#include "base/glob.hpp"
-#include "data/known_libraries.hpp"
+#include "common/base/glob.hpp"
+#include "common/known/libraries.hpp"
 
 namespace vramledger {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/posix.hpp"
-#include "catalog/range_tree.hpp"
+#include "common/base/posix.hpp"
+#include "ledger/catalog/range_tree.hpp"
 #include "ledger/ledger.hpp"
 
 namespace vramledger {

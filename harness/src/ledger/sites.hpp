@@ -4,8 +4,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "catalog/range_table.hpp"
 #include "ledger/accounts.hpp"
+#include "ledger/catalog/range_table.hpp"
 
 namespace vramledger {
 

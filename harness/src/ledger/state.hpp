@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "catalog/table.hpp"
-#include "data/event.hpp"
+#include "common/data/event.hpp"
+#include "ledger/catalog/table.hpp"
 #include "ledger/clock_state.hpp"
 #include "ledger/turn_history.hpp"
 

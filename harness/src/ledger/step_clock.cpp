@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/limits.hpp"
+#include "common/base/limits.hpp"
 
 namespace vramledger {
 namespace {

@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdint>
 
-#include "data/block_trend.hpp"
+#include "common/data/block_trend.hpp"
 
 // A site's own clock. Its allocations with no launch, free or marked step between them are one
 // turn. Plain data of a fixed size, empty when zeroed.

@@ -6,7 +6,7 @@ target_include_directories(vramledger PUBLIC
 vramledger_make_include_root(library_root library)
 target_include_directories(vramledger PRIVATE "${library_root}")
 target_link_libraries(vramledger PRIVATE
-  "$<BUILD_INTERFACE:vramledger_contract;vramledger_device;vramledger_toolkit>")
+  "$<BUILD_INTERFACE:vramledger_common_contract;vramledger_script_devices;vramledger_toolkit>")
 target_link_options(vramledger PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:-z,nodelete LINKER:--gc-sections)
 if(VRAMLEDGER_MARKERS STREQUAL "roctx")

@@ -5,7 +5,7 @@
 #include <map>
 #include <mutex>
 
-#include "base/limits.hpp"
+#include "common/base/limits.hpp"
 #include "library/logger.hpp"
 #include "library/watcher_link.hpp"
 

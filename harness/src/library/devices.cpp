@@ -1,7 +1,7 @@
-#include "device/current_gpu.hpp"
-#include "device/gpu_choice.hpp"
+#include "common/support/text.hpp"
 #include "library/logger.hpp"
-#include "support/text.hpp"
+#include "script/devices/current_gpu.hpp"
+#include "script/devices/gpu_choice.hpp"
 
 namespace vramledger {
 namespace {

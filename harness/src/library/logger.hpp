@@ -4,9 +4,9 @@
 #include <string>
 #include <string_view>
 
-#include "base/cancellation.hpp"
-#include "base/padding.hpp"
-#include "support/error.hpp"
+#include "common/base/cancellation.hpp"
+#include "common/base/padding.hpp"
+#include "common/support/error.hpp"
 #include "vramledger/vramledger.h"
 
 namespace vramledger {

@@ -2,13 +2,13 @@
 
 #include <atomic>
 
-#include "data/rules.hpp"
-#include "device/current_gpu.hpp"
-#include "device/gpu_list.hpp"
+#include "common/data/rules.hpp"
+#include "common/support/text.hpp"
 #include "library/counting.hpp"
 #include "library/logger.hpp"
 #include "library/own_usage.hpp"
-#include "support/text.hpp"
+#include "script/devices/current_gpu.hpp"
+#include "script/devices/gpu_list.hpp"
 
 namespace vramledger {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "base/modules.hpp"
+#include "common/base/modules.hpp"
 
 // The modules that libvramledger loads when it needs them.
 namespace vramledger {

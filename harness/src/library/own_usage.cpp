@@ -2,10 +2,10 @@
 
 #include <mutex>
 
-#include "device/current_gpu.hpp"
-#include "device/device.hpp"
+#include "common/nvml/own_entry.hpp"
 #include "library/watcher_link.hpp"
-#include "nvml/own_entry.hpp"
+#include "script/devices/current_gpu.hpp"
+#include "script/devices/device.hpp"
 
 namespace vramledger {
 namespace {

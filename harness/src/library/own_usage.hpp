@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "device/gpu_list.hpp"
+#include "script/devices/gpu_list.hpp"
 
 namespace vramledger {
 

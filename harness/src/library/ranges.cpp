@@ -3,9 +3,9 @@
 #include <array>
 #include <optional>
 
-#include "base/limits.hpp"
-#include "base/nvtx.hpp"
-#include "base/palette.hpp"
+#include "common/base/limits.hpp"
+#include "common/base/nvtx.hpp"
+#include "common/base/palette.hpp"
 #include "library/logger.hpp"
 #include "library/watcher_link.hpp"
 

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "contract/assertion_api.hpp"
-#include "device/current_gpu.hpp"
-#include "device/gpu_list.hpp"
+#include "common/contract/assertion_api.hpp"
 #include "library/logger.hpp"
 #include "library/modules.hpp"
 #include "library/watcher_link.hpp"
+#include "script/devices/current_gpu.hpp"
+#include "script/devices/gpu_list.hpp"
 
 struct vramledger_scope {
   vramledger::scope_sink* open = nullptr;

@@ -2,12 +2,12 @@
 
 #include <cstdlib>
 
-#include "base/posix.hpp"
-#include "contract/watch_settings.hpp"
-#include "data/known_libraries.hpp"
-#include "device/gpu_list.hpp"
+#include "common/base/posix.hpp"
+#include "common/contract/watch_settings.hpp"
+#include "common/known/libraries.hpp"
 #include "library/logger.hpp"
 #include "library/modules.hpp"
+#include "script/devices/gpu_list.hpp"
 
 namespace vramledger {
 namespace {

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <string>
 
-#include "contract/watch_api.hpp"
+#include "common/contract/watch_api.hpp"
 
 namespace vramledger {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <map>
 
-#include "data/known_libraries.hpp"
-#include "support/text.hpp"
+#include "common/known/libraries.hpp"
+#include "common/support/text.hpp"
 
 namespace vramledger {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "data/measured_run.hpp"
-#include "data/process_facts.hpp"
-#include "data/program.hpp"
+#include "common/data/measured_run.hpp"
+#include "common/data/process_facts.hpp"
+#include "common/data/program.hpp"
 
 // What a run could not see, though it was measured whole.
 

@@ -5,16 +5,16 @@
 #include <algorithm>
 #include <set>
 
-#include "base/job_position.hpp"
-#include "base/posix.hpp"
-#include "data/job_ranks.hpp"
+#include "common/base/job_position.hpp"
+#include "common/base/posix.hpp"
+#include "common/data/job_ranks.hpp"
+#include "common/support/text.hpp"
 #include "measure/blind_spots.hpp"
 #include "measure/job_totals.hpp"
 #include "measure/missing_lines.hpp"
 #include "measure/programs_toolkit.hpp"
 #include "measure/step_remarks.hpp"
-#include "summary/trace_reading.hpp"
-#include "support/text.hpp"
+#include "measure/summary/trace_reading.hpp"
 
 namespace vramledger {
 namespace {

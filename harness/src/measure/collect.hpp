@@ -3,9 +3,9 @@
 #include <functional>
 #include <set>
 
-#include "data/case_spec.hpp"
-#include "record/process_record.hpp"
-#include "support/process.hpp"
+#include "common/data/case_spec.hpp"
+#include "common/support/process.hpp"
+#include "ledger/file/process_record.hpp"
 
 namespace vramledger {
 

@@ -2,8 +2,8 @@
 
 #include <span>
 
-#include "data/measured_run.hpp"
-#include "data/process_facts.hpp"
+#include "common/data/measured_run.hpp"
+#include "common/data/process_facts.hpp"
 
 namespace vramledger {
 

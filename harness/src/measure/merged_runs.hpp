@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "data/measured_run.hpp"
+#include "common/data/measured_run.hpp"
 
 namespace vramledger {
 

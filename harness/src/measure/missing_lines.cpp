@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "support/text.hpp"
+#include "common/support/text.hpp"
 
 namespace vramledger {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "data/measurement.hpp"
-#include "frames/frame_reader.hpp"
+#include "common/data/measurement.hpp"
+#include "ledger/frames/frame_reader.hpp"
 
 namespace vramledger {
 

@@ -1,8 +1,8 @@
 #include "measure/programs_toolkit.hpp"
 
-#include "base/limits.hpp"
-#include "data/device_identity.hpp"
-#include "symbols/elf_file.hpp"
+#include "common/base/limits.hpp"
+#include "common/data/device_identity.hpp"
+#include "common/symbols/elf_file.hpp"
 
 namespace vramledger {
 namespace {

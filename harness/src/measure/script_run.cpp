@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "device/model_device.hpp"
+#include "common/support/error.hpp"
 #include "ledger/private_ledger.hpp"
-#include "script/script.hpp"
-#include "script/workspace.hpp"
-#include "summary/summary.hpp"
-#include "support/error.hpp"
+#include "measure/summary/summary.hpp"
+#include "script/devices/model_device.hpp"
+#include "script/language/script.hpp"
+#include "script/language/workspace.hpp"
 
 namespace vramledger {
 namespace {

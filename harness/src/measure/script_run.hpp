@@ -1,7 +1,7 @@
 #pragma once
 
-#include "device/model_profile.hpp"
-#include "script/runner.hpp"
+#include "script/devices/model_profile.hpp"
+#include "script/language/runner.hpp"
 
 namespace vramledger {
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "summary/step_history.hpp"
-#include "support/text.hpp"
+#include "common/support/text.hpp"
+#include "measure/summary/step_history.hpp"
 
 namespace vramledger {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "data/measured_run.hpp"
-#include "data/program.hpp"
+#include "common/data/measured_run.hpp"
+#include "common/data/program.hpp"
 #include "ledger/clock_state.hpp"
 
 namespace vramledger {

@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
+#include "common/support/text.hpp"
 #include "report/documents.hpp"
-#include "support/text.hpp"
 
 namespace vramledger {
 namespace {

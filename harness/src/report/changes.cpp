@@ -7,8 +7,8 @@
 #include <map>
 #include <utility>
 
-#include "gate/culprits.hpp"
-#include "gate/table.hpp"
+#include "gate/blame/culprits.hpp"
+#include "gate/checks/table.hpp"
 
 namespace vramledger {
 namespace {

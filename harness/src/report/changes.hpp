@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "gate/baseline.hpp"
+#include "gate/baselines/baseline.hpp"
 
 namespace vramledger {
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "common/support/text.hpp"
 #include "report/chart_frame.hpp"
-#include "support/text.hpp"
 
 namespace vramledger {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "data/measurement.hpp"
+#include "common/data/measurement.hpp"
 
 namespace vramledger {
 

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "support/text.hpp"
+#include "common/support/text.hpp"
 
 // What the charts share, in an SVG of 480 by 182.
 

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "common/support/text.hpp"
 #include "report/chart.hpp"
 #include "report/documents.hpp"
 #include "report/html_parts.hpp"
 #include "report/size_chart.hpp"
 #include "report/totals.hpp"
-#include "support/text.hpp"
 
 namespace vramledger {
 namespace {

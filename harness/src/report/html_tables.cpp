@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "common/support/text.hpp"
 #include "report/html_parts.hpp"
-#include "support/text.hpp"
 
 namespace vramledger::html {
 namespace {

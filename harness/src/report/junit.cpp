@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
+#include "common/support/text.hpp"
 #include "report/documents.hpp"
 #include "report/terminal.hpp"
-#include "support/text.hpp"
 
 namespace vramledger {
 namespace {

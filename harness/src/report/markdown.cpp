@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "common/support/text.hpp"
 #include "report/documents.hpp"
 #include "report/totals.hpp"
-#include "support/text.hpp"
 
 namespace vramledger {
 namespace {

@@ -1,6 +1,6 @@
 #include "report/result_json.hpp"
 
-#include "gate/file_keys.hpp"
+#include "gate/formats/file_keys.hpp"
 #include "report/totals.hpp"
 
 namespace vramledger {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "common/support/text.hpp"
 #include "report/chart_frame.hpp"
 #include "report/wording.hpp"
-#include "support/text.hpp"
 
 namespace vramledger {
 namespace {

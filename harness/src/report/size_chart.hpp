@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "data/sizing.hpp"
+#include "common/data/sizing.hpp"
 
 namespace vramledger {
 

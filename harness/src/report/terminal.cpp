@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "common/support/text.hpp"
 #include "report/wording.hpp"
-#include "support/text.hpp"
 
 namespace vramledger {
 namespace {

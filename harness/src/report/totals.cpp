@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <map>
 
-#include "data/job_ranks.hpp"
-#include "support/text.hpp"
+#include "common/data/job_ranks.hpp"
+#include "common/support/text.hpp"
 
 namespace vramledger {
 

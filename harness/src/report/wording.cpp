@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "data/job_ranks.hpp"
-#include "data/known_libraries.hpp"
-#include "gate/approval.hpp"
-#include "gate/workload.hpp"
-#include "support/text.hpp"
+#include "common/data/job_ranks.hpp"
+#include "common/known/libraries.hpp"
+#include "common/support/text.hpp"
+#include "gate/baselines/approval.hpp"
+#include "gate/checks/workload.hpp"
 
 namespace vramledger {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "formulas/size_changes.hpp"
 #include "gate/judgement.hpp"
+#include "predict/formulas/size_changes.hpp"
 #include "report/changes.hpp"
 
 // The sentences that every kind of report shares.

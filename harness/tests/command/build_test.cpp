@@ -8,9 +8,9 @@ using shared_layout = sandbox;
 TEST_F(shared_layout, has_another_signature_when_the_watchers_api_gains_a_function) {
   write("CMakeLists.txt",
         "cmake_minimum_required(VERSION 3.25)\nproject(signed NONE)\ninclude(layers.cmake)\n"
-        "vramledger_sign_headers(contract)\n");
+        "vramledger_sign_headers(common/contract)\n");
   expect_exit(0,
-              "mkdir -p harness/src && cp -r $SOURCE/harness/src/contract harness/src && cp "
+              "mkdir -p harness/src && cp -r $SOURCE/harness/src/common harness/src && cp "
               "$SOURCE/harness/cmake/layers.cmake .");
   const auto signature = [&] {
     expect_exit(0, "cmake -S . -B out");
@@ -19,7 +19,7 @@ TEST_F(shared_layout, has_another_signature_when_the_watchers_api_gains_a_functi
   const std::string before = signature();
   EXPECT_EQ(signature(), before);
 
-  const std::string api = "harness/src/contract/watch_api.hpp";
+  const std::string api = "harness/src/common/contract/watch_api.hpp";
   write(api, replaced(read(api), "void (*pop_range)();", "void (*pop_range)(); void (*added)();"));
   EXPECT_NE(signature(), before);
 }

@@ -1,8 +1,8 @@
 #include <set>
 
-#include "script/script_reader.hpp"
+#include "common/support/text.hpp"
+#include "script/language/script_reader.hpp"
 #include "support/model_run.hpp"
-#include "support/text.hpp"
 
 namespace vramledger::test {
 namespace {

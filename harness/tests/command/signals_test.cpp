@@ -3,7 +3,7 @@
 #include <future>
 #include <thread>
 
-#include "support/process.hpp"
+#include "common/support/process.hpp"
 #include "support/sandbox.hpp"
 
 namespace vramledger::test {

@@ -1,5 +1,5 @@
 // What fits, and how formulas change, with no GPU.
-#include "expression/expression.hpp"
+#include "common/expression/expression.hpp"
 #include "support/model_run.hpp"
 
 namespace vramledger::test {

@@ -1,7 +1,7 @@
 // What people copy from us: the templates for CI services, and the commands that we print.
 
+#include "common/support/text.hpp"
 #include "support/sandbox.hpp"
-#include "support/text.hpp"
 
 namespace vramledger::test {
 namespace {

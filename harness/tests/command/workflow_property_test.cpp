@@ -5,7 +5,7 @@
 
 #include <random>
 
-#include "base/posix.hpp"
+#include "common/base/posix.hpp"
 #include "support/sandbox.hpp"
 
 namespace vramledger::test {

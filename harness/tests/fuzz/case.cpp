@@ -1,8 +1,8 @@
-#include "device/model_device.hpp"
 #include "gate/judge.hpp"
 #include "measure/script_run.hpp"
 #include "report/result_json.hpp"
-#include "script/case_file.hpp"
+#include "script/devices/model_device.hpp"
+#include "script/language/case_file.hpp"
 
 using namespace vramledger;
 

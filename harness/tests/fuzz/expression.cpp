@@ -1,5 +1,5 @@
-#include "script/name_template.hpp"
-#include "support/error.hpp"
+#include "common/support/error.hpp"
+#include "script/language/name_template.hpp"
 
 using namespace vramledger;
 

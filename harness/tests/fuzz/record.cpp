@@ -1,10 +1,10 @@
 // A watched process may scribble on its record. The input says where and what, over a real one.
 
-#include "catalog/range_tree.hpp"
 #include "gate/judge.hpp"
+#include "ledger/catalog/range_tree.hpp"
+#include "ledger/file/record_reader.hpp"
 #include "ledger/ledger.hpp"
 #include "measure/collect.hpp"
-#include "record/record_reader.hpp"
 #include "report/result_json.hpp"
 
 using namespace vramledger;

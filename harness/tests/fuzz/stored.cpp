@@ -1,12 +1,12 @@
 // Baselines and results.
 
-#include "gate/approval.hpp"
-#include "gate/baseline_store.hpp"
+#include "common/support/error.hpp"
+#include "gate/baselines/approval.hpp"
+#include "gate/baselines/baseline_store.hpp"
 #include "gate/judge.hpp"
 #include "report/documents.hpp"
 #include "report/result_json.hpp"
 #include "report/totals.hpp"
-#include "support/error.hpp"
 
 using namespace vramledger;
 

@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <map>
 
-#include "watcher/unwinder.hpp"
+#include "watch/stacks/unwinder.hpp"
 
 namespace vramledger {
 namespace {

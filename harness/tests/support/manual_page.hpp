@@ -2,9 +2,9 @@
 
 #include <functional>
 
-#include "base/glob.hpp"
+#include "common/base/glob.hpp"
+#include "common/support/text.hpp"
 #include "support/sandbox.hpp"
-#include "support/text.hpp"
 
 namespace vramledger::test {
 

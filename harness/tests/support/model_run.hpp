@@ -1,10 +1,10 @@
 #pragma once
 
-#include "device/model_device.hpp"
-#include "gate/approval.hpp"
+#include "gate/baselines/approval.hpp"
 #include "gate/judge.hpp"
 #include "measure/script_run.hpp"
-#include "script/case_file.hpp"
+#include "script/devices/model_device.hpp"
+#include "script/language/case_file.hpp"
 #include "support/sandbox.hpp"
 
 // Runs and judges case files in this process, on the model.

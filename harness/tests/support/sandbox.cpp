@@ -1,9 +1,9 @@
 #include "support/sandbox.hpp"
 
-#include "base/limits.hpp"
-#include "base/posix.hpp"
+#include "common/base/limits.hpp"
+#include "common/base/posix.hpp"
+#include "common/support/process.hpp"
 #include "support/manual_page.hpp"
-#include "support/process.hpp"
 
 namespace vramledger::test {
 

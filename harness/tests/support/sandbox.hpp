@@ -8,7 +8,7 @@
 #include <nlohmann/json.hpp>
 #include <string>
 
-#include "support/files.hpp"
+#include "common/support/files.hpp"
 
 namespace vramledger::test {
 

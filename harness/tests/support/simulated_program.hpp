@@ -6,10 +6,10 @@
 #include <map>
 #include <set>
 
-#include "gate/baseline_store.hpp"
+#include "gate/baselines/baseline_store.hpp"
 #include "measure/collect.hpp"
 #include "support/model_run.hpp"
-#include "watcher/watcher.hpp"
+#include "watch/core/watcher.hpp"
 
 // Watches programs that are plain functions, in this process, as exec would watch real ones.
 

@@ -2,12 +2,12 @@
 
 #include <functional>
 
-#include "recording/case_document.hpp"
-#include "recording/stale_check.hpp"
-#include "script/recipe_reader.hpp"
-#include "summary/trace_reading.hpp"
+#include "measure/summary/trace_reading.hpp"
+#include "predict/recording/case_document.hpp"
+#include "predict/recording/stale_check.hpp"
+#include "script/language/recipe_reader.hpp"
 #include "support/model_run.hpp"
-#include "watcher/watcher.hpp"
+#include "watch/core/watcher.hpp"
 
 // Records programs that are plain functions, through a watcher in this process.
 

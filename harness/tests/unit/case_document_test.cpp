@@ -1,5 +1,5 @@
 // Recording again into a file that people have worked on.
-#include "recording/array_names.hpp"
+#include "predict/recording/array_names.hpp"
 #include "support/traced_program.hpp"
 
 namespace vramledger::test {

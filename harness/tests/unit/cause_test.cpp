@@ -1,5 +1,5 @@
-#include "gate/baseline_store.hpp"
-#include "gate/file_keys.hpp"
+#include "gate/baselines/baseline_store.hpp"
+#include "gate/formats/file_keys.hpp"
 #include "support/sandbox.hpp"
 
 namespace vramledger::test {

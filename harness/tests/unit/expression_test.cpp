@@ -1,6 +1,6 @@
 #include <random>
 
-#include "script/name_template.hpp"
+#include "script/language/name_template.hpp"
 #include "support/model_run.hpp"
 
 namespace vramledger::test {

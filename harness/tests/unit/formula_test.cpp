@@ -1,11 +1,11 @@
 #include <cmath>
 #include <functional>
 
-#include "formulas/conditions.hpp"
-#include "formulas/estimate.hpp"
-#include "formulas/exact_formulas.hpp"
-#include "recording/size_plan.hpp"
-#include "script/recipe_reader.hpp"
+#include "predict/formulas/conditions.hpp"
+#include "predict/formulas/estimate.hpp"
+#include "predict/formulas/exact_formulas.hpp"
+#include "predict/recording/size_plan.hpp"
+#include "script/language/recipe_reader.hpp"
 #include "support/sandbox.hpp"
 
 namespace vramledger::test {

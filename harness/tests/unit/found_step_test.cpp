@@ -4,9 +4,9 @@
 #include <set>
 #include <sstream>
 
-#include "summary/summary.hpp"
+#include "measure/summary/summary.hpp"
 #include "support/model_run.hpp"
-#include "watcher/watcher.hpp"
+#include "watch/core/watcher.hpp"
 
 namespace vramledger::test {
 namespace {

@@ -1,6 +1,6 @@
 #include <random>
 
-#include "gate/baseline_store.hpp"
+#include "gate/baselines/baseline_store.hpp"
 #include "measure/merged_runs.hpp"
 #include "report/result_json.hpp"
 #include "support/model_run.hpp"

@@ -1,11 +1,11 @@
-#include "device/gpu_choice.hpp"
+#include "script/devices/gpu_choice.hpp"
 
 #include <gtest/gtest.h>
 
-#include "base/job_position.hpp"
-#include "data/function_names.hpp"
+#include "common/base/job_position.hpp"
+#include "common/known/function_names.hpp"
+#include "common/support/error.hpp"
 #include "gate/judgement.hpp"
-#include "support/error.hpp"
 
 namespace vramledger::test {
 namespace {

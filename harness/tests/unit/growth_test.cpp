@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "ledger/private_ledger.hpp"
-#include "summary/summary.hpp"
+#include "measure/summary/summary.hpp"
 
 namespace vramledger::test {
 namespace {

@@ -7,7 +7,7 @@
 #include <random>
 
 #include "ledger/private_ledger.hpp"
-#include "summary/summary.hpp"
+#include "measure/summary/summary.hpp"
 
 namespace vramledger::test {
 namespace {

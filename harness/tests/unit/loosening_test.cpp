@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "gate/baseline_store.hpp"
+#include "gate/baselines/baseline_store.hpp"
 #include "measure/merged_runs.hpp"
 #include "report/stored_words.hpp"
 #include "support/model_run.hpp"

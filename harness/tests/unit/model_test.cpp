@@ -1,7 +1,7 @@
 #include "cli/selection.hpp"
-#include "gate/baseline_store.hpp"
+#include "common/support/text.hpp"
+#include "gate/baselines/baseline_store.hpp"
 #include "support/model_run.hpp"
-#include "support/text.hpp"
 
 namespace vramledger::test {
 namespace {

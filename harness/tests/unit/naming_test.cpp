@@ -1,9 +1,9 @@
 // From symbols, stacks and source text to the name and the line that a person reads.
-#include "data/function_names.hpp"
-#include "summary/initializer_lists.hpp"
-#include "summary/wrappers.hpp"
+#include "common/known/function_names.hpp"
+#include "common/support/text.hpp"
+#include "measure/summary/initializer_lists.hpp"
+#include "measure/summary/wrappers.hpp"
 #include "support/model_run.hpp"
-#include "support/text.hpp"
 
 namespace vramledger::test {
 namespace {

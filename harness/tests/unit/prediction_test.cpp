@@ -3,7 +3,7 @@
 #include <random>
 #include <set>
 
-#include "measure/estimates.hpp"
+#include "predict/fit/estimates.hpp"
 #include "support/traced_program.hpp"
 
 namespace vramledger::test {

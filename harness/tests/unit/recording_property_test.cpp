@@ -5,7 +5,7 @@
 #include <cmath>
 #include <random>
 
-#include "measure/estimates.hpp"
+#include "predict/fit/estimates.hpp"
 #include "support/simulated_program.hpp"
 #include "support/traced_program.hpp"
 

@@ -4,10 +4,10 @@
 
 #include <sstream>
 
-#include "base/posix.hpp"
-#include "frames/tail_calls.hpp"
+#include "common/base/posix.hpp"
+#include "common/support/text.hpp"
+#include "ledger/frames/tail_calls.hpp"
 #include "support/sandbox.hpp"
-#include "support/text.hpp"
 
 namespace vramledger::test {
 namespace {

@@ -2,8 +2,8 @@
 #include <deque>
 #include <random>
 
+#include "measure/summary/turn_series.hpp"
 #include "report/stored_words.hpp"
-#include "summary/turn_series.hpp"
 #include "support/simulated_program.hpp"
 
 namespace vramledger::test {

@@ -1,5 +1,5 @@
 // The watcher's core, with no injection: events in, figures and records out.
-#include "watcher/watcher.hpp"
+#include "watch/core/watcher.hpp"
 
 #include <atomic>
 #include <chrono>
@@ -8,12 +8,12 @@
 #include <set>
 #include <thread>
 
+#include "ledger/file/record_reader.hpp"
 #include "ledger/private_ledger.hpp"
-#include "record/record_reader.hpp"
-#include "summary/summary.hpp"
+#include "measure/summary/summary.hpp"
 #include "support/model_run.hpp"
-#include "watcher/inline_mutex.hpp"
-#include "watcher/unwinder.hpp"
+#include "watch/core/inline_mutex.hpp"
+#include "watch/stacks/unwinder.hpp"
 
 namespace vramledger::test {
 namespace {

@@ -5,9 +5,9 @@
 
 #include <future>
 
-#include "base/posix.hpp"
 #include "cli/gpu_turn.hpp"
-#include "device/gpu_choice.hpp"
+#include "common/base/posix.hpp"
+#include "script/devices/gpu_choice.hpp"
 #include "support/sandbox.hpp"
 
 namespace vramledger::test {

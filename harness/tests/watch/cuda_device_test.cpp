@@ -1,7 +1,7 @@
 // The cuda device, through the stand-in driver.
 
-#include "device/cuda/managed_room.hpp"
-#include "gate/workload.hpp"
+#include "gate/checks/workload.hpp"
+#include "script/devices/cuda/managed_room.hpp"
 #include "support/sandbox.hpp"
 
 namespace vramledger::test {

@@ -2,7 +2,7 @@
 // QEMU.
 #include <fmt/core.h>
 
-#include "base/posix.hpp"
+#include "common/base/posix.hpp"
 #include "support/hydro_run.hpp"
 
 namespace vramledger::test {

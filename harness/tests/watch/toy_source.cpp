@@ -2,7 +2,7 @@
 // knows its own source lines. Its target links the watcher alone, and so can include no sink.
 #include <array>
 
-#include "watcher/intake.hpp"
+#include "watch/core/intake.hpp"
 
 using namespace vramledger;
 

@@ -1,10 +1,10 @@
 // A new source is one file, and every sink sees its blocks.
-#include "base/posix.hpp"
-#include "contract/assertion_api.hpp"
-#include "summary/summary.hpp"
+#include "common/base/posix.hpp"
+#include "common/contract/assertion_api.hpp"
+#include "measure/summary/summary.hpp"
 #include "support/sandbox.hpp"
-#include "watcher/scopes.hpp"
-#include "watcher/watcher.hpp"
+#include "watch/core/scopes.hpp"
+#include "watch/core/watcher.hpp"
 
 extern "C" void toy_tensor_made(unsigned arena, std::uint64_t address, std::int64_t bytes,
                                 const char* name, int line);

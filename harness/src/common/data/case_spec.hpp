@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "common/data/measured_run.hpp"
+#include "common/data/recipe.hpp"
+
+namespace vramledger {
+
+struct script;
+
+// A question for `fit`.
+struct fit_wish {
+  std::string param;
+  std::optional<std::int64_t> memory;  // all of the card's if not given
+  tolerance margin{tolerance::unit::percent, 2};
+  std::string card = "h100";
+};
+
+struct case_source {
+  std::string file;
+  std::string text;
+};
+
+// One case, with its params settled: a script or a program.
+struct case_spec {
+  std::string name;
+  std::string description;
+  std::shared_ptr<const case_source> source;
+  param_values variant;  // what a sweep or --set chose
+  rules asked;
+  std::optional<double> timeout_seconds;
+  std::shared_ptr<const script> operations;
+  std::optional<program> watched;
+  std::optional<recording_facts> recorded;
+  std::optional<fit_wish> fits;
+  std::optional<sizing> sizes;  // as far as the file alone tells
+
+  [[nodiscard]] std::string file() const { return source ? source->file : ""; }
+
+  // The run of this case before anything is measured.
+  [[nodiscard]] measured_run blank_run() const {
+    return {.name = name,
+            .case_name = name,
+            .file = file(),
+            .description = description,
+            .is_program = watched.has_value(),
+            .is_recorded = recorded.has_value(),
+            .asked = asked,
+            .sizes = sizes};
+  }
+};
+
+}  // namespace vramledger

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/data/call_site.hpp"
+
+// How a script's memory depends on its params. Only a case that is recorded, asks what fits or
+// marks a size as approximate has any of this.
+
+namespace vramledger {
+
+struct array_formula {
+  std::string name;
+  std::string bytes;   // an expression, for all the blocks of a loop together
+  std::string source;  // "definitions.cpp:12"
+  double error = 0;    // by what share it may lie above the true size; 0 if it is exact
+};
+
+struct largest_fit {
+  std::string param;
+  std::string card;                   // "an 80 GB card"
+  double room = 0;                    // its memory less the margin
+  std::optional<std::int64_t> value;  // none if nothing fits, or in doubt
+  std::string doubt;                  // why there is no answer; empty if there is one
+};
+
+// What the card must hold at one value of a param, context included.
+struct curve_point {
+  std::int64_t value = 0;
+  double bytes = 0;
+  bool was_recorded = false;
+};
+
+struct peak_curve {
+  largest_fit limit;
+  std::vector<curve_point> points;  // by value
+  std::string remark;               // why the card of that name would give another limit
+};
+
+struct sizing {
+  std::map<std::string, std::string> params;  // as expressions, which may use each other
+  std::vector<array_formula> formulas;
+  std::string why_approximate;  // empty if the figures are exact
+  std::string budget_doubt;     // why the budget gets no verdict; empty if it gets one
+  double pool_allowance = 0;    // the share that its pool holds beyond the live blocks
+  std::optional<largest_fit> fits;
+  std::vector<peak_curve> curves;  // a baseline has none
+};
+
+// An array of which a program and its recorded case hold different amounts.
+struct stale_array {
+  std::string name;
+  std::string detail;
+  std::string place;
+  call_site site;  // empty if only the case has it
+};
+
+struct staleness {
+  std::string message;
+  std::vector<stale_array> arrays;  // the largest difference first
+};
+
+}  // namespace vramledger

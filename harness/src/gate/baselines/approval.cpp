@@ -1,0 +1,221 @@
+#include "gate/baselines/approval.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "common/data/job_ranks.hpp"
+#include "common/support/text.hpp"
+#include "gate/baselines/ranks_without_gpu.hpp"
+#include "gate/blame/findings.hpp"
+#include "gate/checks/row_writers.hpp"
+#include "gate/checks/workload.hpp"
+#include "gate/judge.hpp"
+
+namespace vramledger {
+namespace {
+
+// A program may move from exec's flags into a case file, and keep its baseline.
+bool is_another_programs(const baseline& stored, const measured_run& run) {
+  return stored.given && run.given && stored.from_exec != run.file.empty() &&
+         stored.given->program != run.given->program;
+}
+
+std::vector<std::string> refusals_of(const measured_run& run,
+                                     const std::optional<reference>& against, bool only_measured) {
+  std::vector<std::string> refusals = run.faults;
+  for (std::string& gap : gaps_in(run, run.figures)) refusals.push_back(std::move(gap));
+  const auto refuse_for_good = [&](const std::string& message) {
+    refusals.push_back(message +
+                       ". Budgets and assertions are never debt: mend the code or the case");
+  };
+  for (const broken_assertion& broken : run.broken_assertions) refuse_for_good(broken.message);
+  if (run.stale) refusals.push_back(run.stale->message + ". Record it again first");
+  if (against && is_another_programs(against->joined, run)) {
+    refusals.push_back("exec and a case file both have this name, and the baseline is that of " +
+                       quote(against->joined.given->program) +
+                       ". Give one of them another name, or delete the baseline");
+  }
+  if (const auto overrun = overrun_of_budget(run, {}); overrun && !run.cut_short)
+    refuse_for_good(overrun->message);
+  if (!only_measured || !refusals.empty()) return refusals;
+  if (!run.figures[gauge::measured].known()) {
+    refusals.emplace_back("--only measured needs measured, which this run could not read");
+  } else if (!against || !workload_changes(against->joined, run).empty()) {
+    refusals.emplace_back(
+        "--only measured needs a baseline of the same workload. Run a whole update");
+  }
+  return refusals;
+}
+
+// With those of `measured` from the one, and all others from the other.
+tolerated_rises mixed(const tolerated_rises& of_measured, tolerated_rises of_exact) {
+  for (auto& [raised, rises] : of_exact) rises.erase(gauge::measured);
+  for (const auto& [raised, rises] : of_measured) {
+    if (rises.contains(gauge::measured))
+      of_exact[raised][gauge::measured] = rises.at(gauge::measured);
+  }
+  std::erase_if(of_exact, [](const auto& each) { return each.second.empty(); });
+  return of_exact;
+}
+
+baseline portable_part(baseline whole) {
+  whole.tolerated = mixed({}, whole.tolerated);
+  whole.figures = with_measured_of(std::move(whole.figures), {});
+  whole.environment.reset();
+  std::erase_if(whole.debt, [](const debt_entry& debt) { return !is_exact(debt.measure); });
+  return whole;
+}
+
+baseline profile_part(baseline whole) {
+  measurement kept{
+      .steps = whole.figures.steps, .warmup = whole.figures.warmup, .window = whole.figures.window};
+  kept.gauges[gauge::allocated] = whole.figures[gauge::allocated];
+  kept.taken_exact = whole.figures.taken_exact;
+  whole.figures = with_measured_of(std::move(kept), whole.figures);
+  whole.sizes.reset();
+  whole.tolerated = mixed(whole.tolerated, {});
+  std::set<cause_id> portable_causes;
+  for (const debt_entry& debt : whole.debt) {
+    if (is_exact(debt.measure)) portable_causes.insert(debt.cause);
+  }
+  std::erase_if(whole.debt,
+                [&](const debt_entry& debt) { return portable_causes.contains(debt.cause); });
+  return whole;
+}
+
+// `measured` as it would have been if the exact figures had stayed at `kept`.
+void take_back_exact_change(figures& measured, const figures& exact, const figures& kept) {
+  for (const number which : all_numbers) {
+    if (measured[which] && exact[which] && kept[which])
+      measured[which] = std::max(0.0, *measured[which] - (*exact[which] - *kept[which]));
+  }
+}
+
+// The exact figures of one baseline, with what another measured.
+baseline with_new_measured(baseline old, const baseline& fresh) {
+  measurement& all = old.figures;
+  all = with_measured_of(std::move(all), fresh.figures);
+  take_back_exact_change(all.gauges[gauge::measured], fresh.figures[gauge::allocated],
+                         all[gauge::allocated]);
+  take_back_exact_change(all.taken_measured, fresh.figures.taken_exact, all.taken_exact);
+  old.tolerated = mixed(fresh.tolerated, old.tolerated);
+  old.spread.erase(gauge::measured);
+  if (fresh.spread.contains(gauge::measured))
+    old.spread[gauge::measured] = fresh.spread.at(gauge::measured);
+  old.environment = fresh.environment;
+  std::erase_if(old.debt, [](const debt_entry& debt) { return !is_exact(debt.measure); });
+  std::ranges::copy_if(fresh.debt, std::back_inserter(old.debt),
+                       [](const debt_entry& debt) { return !is_exact(debt.measure); });
+  return old;
+}
+
+// An update of one run keeps the spread that several runs have shown.
+void keep_spread(baseline& next, const baseline& before) {
+  next.spread = before.spread;
+  next.range_spread = before.range_spread;
+  std::erase_if(next.range_spread, [&](const auto& each) {
+    return std::ranges::count(next.figures.ranges, each.first, &range_figures::path) == 0;
+  });
+  if (next.figures.kernel && before.figures.kernel)
+    next.figures.kernel->count_varies = before.figures.kernel->count_varies;
+  for (const owner& each : pair_owners(next.figures, &before.figures)) {
+    if (each.lines.empty()) continue;
+    block_group& line = next.figures.blocks[each.lines[0] - next.figures.blocks.data()];
+    if (line.trend && each.before.trend) line.trend->spread = each.before.trend->spread;
+    for (const stack_figures& stack : each.before.stacks) {
+      const auto twin = std::ranges::find(line.stacks, stack.id, &stack_figures::id);
+      if (twin != line.stacks.end()) twin->between_runs = stack.between_runs;
+    }
+  }
+}
+
+// A flag for each unaccepted cause that a report of `shown` names.
+std::vector<std::string> flags_for(const std::vector<finding>& unaccepted,
+                                   const std::vector<finding>& shown) {
+  std::set<cause_id> named;
+  const auto shown_groups = grouped_by_cause(shown);
+  for (const auto& group : first_of(shown_groups, causes_named)) named.insert(group[0]->cause);
+  std::vector<std::string> flags;
+  for (const auto& group : grouped_by_cause(unaccepted)) {
+    // One flag covers every gauge of its range.
+    const std::string flag = "--accept-debt=" + selector_of(*group[0]);
+    if (named.contains(group[0]->cause) && std::ranges::count(flags, flag) == 0)
+      flags.push_back(flag);
+  }
+  return flags;
+}
+
+}  // namespace
+
+baseline baseline_of(const measured_run& run) {
+  baseline whole{.name = run.name,
+                 .counted = run.asked.counted,
+                 .counted_at = run.asked.counted_at,
+                 .figures = run.figures,
+                 .spread = run.spread,
+                 .range_spread = run.range_spread,
+                 .processes = run.processes,
+                 .death = run.death,
+                 .card = run.card,
+                 .environment = run.device.environment,
+                 .given = run.given,
+                 .sizes = run.sizes,
+                 .from_exec = run.is_program && run.file.empty(),
+                 .from_scope = run.is_scope};
+  if (whole.sizes) whole.sizes->curves.clear();
+  whole.figures.blocks = merged_by_name(std::move(whole.figures.blocks));
+  std::erase_if(whole.figures.blocks, [](const block_group& group) { return group.suppressed; });
+  std::erase_if(whole.figures.ranges,
+                [](const range_figures& range) { return range.is_of_a_library; });
+  return whole;
+}
+
+approval approve(const measured_run& measured, const stored_baselines& stored,
+                 const approval_options& options) {
+  if (is_without_gpu(measured)) return approve_rank_without_gpu(measured, stored, options);
+  const std::optional<reference> against = reference_from(stored, measured.is_program);
+  const measured_run run = against && is_whole_program(measured)
+                               ? with_leaks_known_from(against->joined, measured)
+                               : measured;
+  approval outcome;
+  outcome.refusals = refusals_of(run, against, options.only_measured);
+  if (outcome.refused()) return outcome;
+
+  baseline whole = baseline_of(run);
+  settlement settled = settle_debt(run, against ? &*against : nullptr, options);
+  whole.debt = std::move(settled.debt);
+  outcome.unaccepted = std::move(settled.unaccepted);
+  outcome.flags_needed = flags_for(outcome.unaccepted, outcome.unaccepted);
+  if (outcome.refused()) return outcome;
+  // Whoever accepts a leak accepts what the driver holds for it.
+  const bool had_reading = against && against->joined.figures[gauge::measured].known();
+  const bool accepts_measured = settled.has_new_debt || (!had_reading && !whole.debt.empty());
+  whole.tolerated = accepts_measured ? mixed({}, settled.tolerated) : settled.tolerated;
+  const bool has_lost_reading = had_reading && !run.figures[gauge::measured].known();
+  if (has_lost_reading)
+    outcome.kept.emplace_back("the limits of measured, which this run could not read");
+  if (run.is_program) {
+    if (against && !run.is_of_several_runs) {
+      keep_spread(whole, against->joined);
+      if (!whole.spread.empty())
+        outcome.kept.emplace_back(
+            "the spread of an earlier --runs. To measure it anew, give that again");
+    }
+    if (has_lost_reading) whole = with_new_measured(std::move(whole), against->joined);
+    outcome.profile = options.only_measured ? with_new_measured(*stored.profile, whole) : whole;
+    return outcome;
+  }
+  if (!options.only_measured) outcome.portable = portable_part(whole);
+  if (whole.figures[gauge::measured].known()) outcome.profile = profile_part(std::move(whole));
+  return outcome;
+}
+
+std::optional<std::vector<std::string>> flags_to_approve(const measured_run& run,
+                                                         const stored_baselines& stored,
+                                                         const std::vector<finding>& shown) {
+  const approval attempt = approve(run, stored, {});
+  if (!attempt.refusals.empty()) return std::nullopt;
+  return flags_for(attempt.unaccepted, shown);
+}
+
+}  // namespace vramledger

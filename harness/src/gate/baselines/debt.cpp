@@ -1,0 +1,180 @@
+#include "gate/baselines/debt.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "gate/blame/findings.hpp"
+
+namespace vramledger {
+namespace {
+
+// A finding and a debt entry are about the same thing when these agree.
+using debt_key = std::tuple<check, std::optional<gauge>, std::string_view>;
+
+template <class FindingOrDebt>
+debt_key debt_key_of(const FindingOrDebt& entry) {
+  // Drift and `measured` are figures of the whole run. Their range is only where they were blamed.
+  const bool is_by_range = entry.raised != check::drift && entry.measure != gauge::measured;
+  return {entry.raised, entry.measure, is_by_range ? std::string_view(entry.range) : ""};
+}
+
+template <class Entry>
+class debt_index {
+ public:
+  explicit debt_index(const std::vector<Entry>& entries) {
+    for (const Entry& entry : entries) by_key_.try_emplace(debt_key_of(entry), &entry);
+  }
+
+  // Null if none is about the same thing.
+  [[nodiscard]] const Entry* like(const finding& breach) const {
+    const auto found = by_key_.find(debt_key_of(breach));
+    return found == by_key_.end() ? nullptr : found->second;
+  }
+
+ private:
+  std::map<debt_key, const Entry*> by_key_;
+};
+
+// To accept one finding is to accept all that share its cause.
+std::set<cause_id> accepted_causes(const std::vector<finding>& findings,
+                                   const approval_options& options) {
+  const std::set<std::string, std::less<>> selectors(options.accepted_debt.begin(),
+                                                     options.accepted_debt.end());
+  std::set<cause_id> causes;
+  for (const finding& each : findings) {
+    if (options.accept_all_debt || selectors.contains(name_of(each.raised)) ||
+        selectors.contains(selector_of(each)))
+      causes.insert(each.cause);
+  }
+  return causes;
+}
+
+debt_entry carried_over(const finding& breach, const debt_entry* earlier, const std::string& reason,
+                        bool is_exactly_gated) {
+  if (earlier == nullptr)
+    return {breach.raised, *breach.measure, breach.range,      breach.value,
+            breach.cause,  reason,          breach.is_per_call};
+  debt_entry kept = *earlier;
+  // Any other rise was tolerated, and not accepted. A line's own rate has not risen, but what it
+  // comes to in a step depends on the step.
+  kept.value = is_exactly_gated ? breach.value : std::min(kept.value, breach.value);
+  kept.is_per_call = breach.is_per_call;
+  return kept;
+}
+
+// The range and cause come from `worsening`: only a comparison with the baseline can tell which
+// array made a gap grow.
+debt_entry newly_accepted(const finding& breach, const finding& worsening,
+                          const debt_entry* earlier, const std::string& reason) {
+  const bool is_the_same_debt = earlier != nullptr && earlier->cause == worsening.cause;
+  const std::string& kept_reason = reason.empty() && is_the_same_debt ? earlier->reason : reason;
+  return {breach.raised,   *breach.measure, worsening.range,   breach.value,
+          worsening.cause, kept_reason,     breach.is_per_call};
+}
+
+// The rises in growth, drift and leftovers that an update would otherwise turn into limits, each
+// with the whole tolerance on top of it again.
+tolerated_rises rises_within_tolerance(const table& compared) {
+  tolerated_rises rises;
+  for (const row& each : compared.rows) {
+    const bool is_a_gap = each.what == row::kind::drift;
+    const bool must_be_zero = compared.rules.must_leave_nothing && is_exact(each.measure);
+    const bool is_debt =
+        is_a_gap ? must_be_zero || (!is_exact(each.measure) &&
+                                    each.now > loosest_estimate(*compared.run.asked.counted) -
+                                                   *compared.run.asked.counted)
+                 : each.which == number::growth || (each.which == number::left && must_be_zero);
+    const double limit = std::max(each.stored, 0.0);
+    const double tolerance = compared.tolerance(each.measure) / each.span +
+                             figures_of(compared.run.spread, each.measure).or_zero(each.which);
+    if (!each.is_of_the_run() || !is_debt || each.now <= limit ||
+        each.now > limit + tolerance + 1e-3 / each.span)
+      continue;
+    const check raised = each.which == number::growth ? check::growth : check::left;
+    rises[is_a_gap ? check::drift : raised][each.measure] = each.now - limit;
+  }
+  return rises;
+}
+
+// With a tolerance, an owner can gain a little at each update while another loses as much.
+bool may_have_crept_in(const measured_run& run, const finding& breach) {
+  return is_exact(*breach.measure) && run.asked.tolerances.contains(*breach.measure);
+}
+
+// The findings that make the run's debt worse than the baseline's.
+std::vector<finding> worsenings_in(const table& compared, const std::vector<finding>& breaches) {
+  std::vector<finding> worse = findings_in(compared);
+  std::erase_if(worse, [](const finding& each) { return !each.is_debt; });
+  const debt_index raised(worse);
+  const debt_index owed(compared.against->joined.debt);
+  std::vector<finding> crept_in;
+  std::ranges::copy_if(breaches, std::back_inserter(crept_in), [&](const finding& breach) {
+    const double span =
+        breach.raised == check::growth ? 2 * static_cast<double>(compared.now.window) : 1;
+    return may_have_crept_in(compared.run, breach) && raised.like(breach) == nullptr &&
+           owed.like(breach) == nullptr &&
+           breach.value * span > compared.tolerance(*breach.measure) + 1e-3;
+  });
+  std::ranges::move(crept_in, std::back_inserter(worse));
+  return worse;
+}
+
+// Without a baseline the same fault may be blamed on another range, and must not get by for that.
+void add_breaches_blamed_elsewhere(std::vector<finding>& breaches,
+                                   const std::vector<finding>& worsenings) {
+  std::set<std::pair<check, std::optional<gauge>>> broken;
+  for (const finding& breach : breaches) broken.emplace(breach.raised, breach.measure);
+  const debt_index known(breaches);
+  std::vector<finding> more;
+  std::ranges::copy_if(worsenings, std::back_inserter(more), [&](const finding& each) {
+    return broken.contains({each.raised, each.measure}) && known.like(each) == nullptr;
+  });
+  std::ranges::move(more, std::back_inserter(breaches));
+}
+
+}  // namespace
+
+std::string selector_of(const finding& breach) {
+  return fmt::format("{}:{}", name_of(breach.raised), breach.range);
+}
+
+settlement settle_debt(const measured_run& run, const reference* against,
+                       const approval_options& options) {
+  policy rules = policy_for(run);
+  rules.tolerates_by_lower_peak = true;
+  const table compared(run, against, rules);
+  std::vector<finding> breaches = findings_in(table(run, nullptr, rules));
+  if (options.only_measured)
+    std::erase_if(breaches, [](const finding& each) { return each.measure != gauge::measured; });
+  const std::vector<finding> beyond_baseline =
+      against != nullptr ? worsenings_in(compared, breaches) : breaches;
+  add_breaches_blamed_elsewhere(breaches, beyond_baseline);
+  const std::vector<debt_entry> stored_debt =
+      against != nullptr ? against->joined.debt : std::vector<debt_entry>{};
+  const debt_index worsenings(beyond_baseline);
+  const debt_index earlier_debt(stored_debt);
+  const std::set<cause_id> accepted = accepted_causes(beyond_baseline, options);
+
+  settlement settled{.tolerated = rises_within_tolerance(compared)};
+  for (const finding& breach : breaches) {
+    const finding* worsening = worsenings.like(breach);
+    const debt_entry* earlier = earlier_debt.like(breach);
+    if (worsening == nullptr) {
+      const bool is_exactly_gated =
+          is_exact(*breach.measure) && compared.has_allowances(*breach.measure);
+      if (earlier != nullptr || !may_have_crept_in(run, breach))
+        settled.debt.push_back(carried_over(breach, earlier, options.reason, is_exactly_gated));
+    } else if (accepted.contains(worsening->cause)) {
+      settled.has_new_debt = true;
+      settled.debt.push_back(newly_accepted(breach, *worsening, earlier, options.reason));
+    } else {
+      settled.unaccepted.push_back(*worsening);
+    }
+  }
+  return settled;
+}
+
+}  // namespace vramledger

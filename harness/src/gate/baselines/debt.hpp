@@ -1,0 +1,35 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "common/data/measured_run.hpp"
+#include "gate/baselines/baseline.hpp"
+
+namespace vramledger {
+
+struct approval_options {
+  bool accept_all_debt = false;
+  std::vector<std::string> accepted_debt;  // CHECK:RANGE, or CHECK for every range
+  std::string reason;
+  bool only_measured = false;
+  std::set<std::int64_t> ranks_without_gpu;
+};
+
+// A run's breaches of the no-baseline limits, each either debt or not accepted.
+struct settlement {
+  std::vector<debt_entry> debt;
+  std::vector<finding> unaccepted;
+  bool has_new_debt = false;
+  tolerated_rises tolerated;
+};
+
+// A breach that is no worse than in the baseline stays debt. Any other needs to be accepted.
+settlement settle_debt(const measured_run& run, const reference* against,
+                       const approval_options& options);
+
+// What follows "--accept-debt=" to accept a finding.
+std::string selector_of(const finding& breach);
+
+}  // namespace vramledger

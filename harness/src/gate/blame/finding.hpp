@@ -1,0 +1,91 @@
+#pragma once
+
+#include <compare>
+#include <string>
+#include <vector>
+
+#include "common/data/measurement.hpp"
+#include "common/data/rules.hpp"
+
+namespace vramledger {
+
+// What findings have in common when they are one fault: one message, and one debt. Baselines store
+// it, so it holds nothing that a report might word differently one day.
+struct cause_id {
+  std::optional<gauge> measure;        // none for an assertion or a planted defect
+  std::optional<block_role> overhead;  // set for a part of `measured` that nobody asked for
+  std::string owner;  // "RANGE:NAME[:LINE'S TEXT]"; of an overhead, the range alone
+
+  auto operator<=>(const cause_id&) const = default;
+};
+
+inline cause_id cause_of(const block_group& group) {
+  if (is_overhead(group.role)) return {group.measure, group.role, group.range};
+  const std::string line = group.statement.empty() ? "" : ":" + group.statement;
+  return {group.measure, std::nullopt, group.range + ":" + group.name + line};
+}
+
+// The context lies outside every range.
+inline cause_id context_cause() {
+  return {gauge::measured, std::nullopt, "context"};
+}
+
+inline cause_id job_cause() {
+  return {gauge::measured, std::nullopt, "job"};
+}
+
+// For a fault in a range where no block explains it.
+inline cause_id cause_in_range(gauge measure, const std::string& range) {
+  return {measure, std::nullopt, range + ":"};
+}
+
+struct suspect {
+  std::string range;
+  std::string name;
+  std::string place;
+  std::string detail;
+  call_site site;
+};
+
+struct finding {
+  check raised = check::growth;
+  std::optional<gauge> measure;
+  std::string range;
+  double value = 0;
+  double limit = 0;
+  std::string message;
+  cause_id cause;
+  std::string hint;
+  std::vector<suspect> suspects;
+  // These two are of a growth.
+  bool is_per_call = false;
+  bool is_debt = true;  // if it is stored; or else a plain update stores it
+};
+
+// A breach of the no-baseline limits that someone has accepted.
+struct debt_entry {
+  check raised = check::growth;
+  gauge measure = gauge::allocated;
+  std::string range;
+  double value = 0;
+  cause_id cause;
+  std::string reason;
+  bool is_per_call = false;  // of a growth; or else it is for each step
+};
+
+// "32 KiB" or "3", as the gauge counts.
+std::string format_level(gauge measure, double value);
+std::string format_range(const std::string& path);
+// "halo.cu:41".
+std::string format_line(const stack_line& frame);
+// Its line, or else its name and range.
+std::string format_owner(const block_group& group);
+std::string describe(const debt_entry& debt);
+
+// Every kind of report names at least this many causes.
+inline constexpr std::size_t causes_named = 12;
+
+// Findings by cause, the most telling first, both between groups and within each.
+std::vector<std::vector<const finding*>> grouped_by_cause(const std::vector<finding>& findings);
+
+}  // namespace vramledger

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "gate/checks/table.hpp"
+
+namespace vramledger {
+
+// The rows that fail, each with its owners, the most telling first.
+std::vector<finding> findings_in(const table& compared);
+
+// A broken budget takes its cause from a risen peak among `findings`, if there is one.
+std::optional<finding> overrun_of_budget(const measured_run& run,
+                                         const std::vector<finding>& findings);
+
+}  // namespace vramledger

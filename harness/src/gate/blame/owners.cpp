@@ -1,0 +1,222 @@
+#include "gate/blame/owners.hpp"
+
+#include <algorithm>
+#include <map>
+#include <span>
+
+namespace vramledger {
+namespace {
+
+void add_to(holdings& sum, const holdings& part) {
+  for (const number which : all_numbers) {
+    if (part.bytes[which]) sum.bytes[which] = sum.bytes.or_zero(which) + *part.bytes[which];
+  }
+  sum.bytes.late_rise += part.bytes.late_rise;
+  sum.at_peak += part.at_peak;
+  sum.trend = joined(sum.trend, part.trend);
+  sum.stacks.insert(sum.stacks.end(), part.stacks.begin(), part.stacks.end());
+}
+
+bool is_new(const owner& each) {
+  return each.stored.empty() && !each.lines.empty();
+}
+
+bool is_gone(const owner& each) {
+  return !each.stored.empty() && each.lines.empty();
+}
+
+// Leaves `part` empty.
+void absorb(owner& whole, owner& part) {
+  whole.lines.insert(whole.lines.end(), part.lines.begin(), part.lines.end());
+  whole.stored.insert(whole.stored.end(), part.stored.begin(), part.stored.end());
+  add_to(whole.now, part.now);
+  add_to(whole.before, part.before);
+  part = {};
+}
+
+// How surely two owners of one range are the same, the surest last.
+enum class likeness : std::uint8_t {
+  none,
+  traded,  // a library makes its handle at its first use, which may be in a function or its caller
+  function,
+  figures,
+  figures_and_function,
+  text,
+  // A side with no sources or no symbols stands for several lines of the other.
+  any_line,
+  any_line_of_function,
+};
+
+bool has_no_text(const block_group& group) {
+  return group.statement.empty() || group.statement == unknown_statement;
+}
+
+// `some` is gone or new.
+likeness likeness_of(const owner& some, const owner& other) {
+  const block_group& own = some.shown();
+  const block_group& its = other.shown();
+  const bool is_same_function = own.name == its.name;
+  // A function becomes a wrapper with its second caller, and its blocks then pass to the first.
+  const bool is_on_stack = std::ranges::count(its.site.stack, own.name, &stack_line::function) > 0;
+  const bool cancels_out = some.change_in(number::peak) == -other.change_in(number::peak) &&
+                           some.change_in(number::left) == -other.change_in(number::left) &&
+                           some.change_in(number::growth) == -other.change_in(number::growth);
+  if (!is_gone(some) || !is_new(other)) {
+    const bool has_traded = !other.lines.empty() && !other.stored.empty() && cancels_out &&
+                            some.change_in(number::growth) == 0 && !is_same_function && is_on_stack;
+    return has_traded ? likeness::traded : likeness::none;
+  }
+  if (is_same_function && (has_no_text(own) || has_no_text(its)))
+    return likeness::any_line_of_function;
+  if (own.statement == unknown_statement || its.statement == unknown_statement)
+    return likeness::any_line;
+  if (!own.statement.empty() && own.statement == its.statement) return likeness::text;
+  if (cancels_out && (is_same_function || is_on_stack)) return likeness::figures_and_function;
+  // Equal figures alone never carry a leak over: a mended one must pay for no new one.
+  if (some.before.trend ? is_a_leak(some.before.trend) : some.before.bytes[number::growth] > 0)
+    return likeness::none;
+  if (cancels_out) return likeness::figures;
+  return is_same_function ? likeness::function : likeness::none;
+}
+
+// The owners of one gauge in one range.
+void pair_edited_lines(std::span<owner> owners) {
+  std::vector<std::tuple<likeness, owner*, owner*>> candidates;
+  for (owner& some : owners) {
+    if (!is_gone(some) && !is_new(some)) continue;
+    for (owner& other : owners) {
+      if (const likeness score = likeness_of(some, other); score != likeness::none)
+        candidates.emplace_back(score, &some, &other);
+    }
+  }
+  std::ranges::stable_sort(candidates, std::greater{},
+                           [](const auto& each) { return std::get<0>(each); });
+  std::map<owner*, std::pair<owner*, likeness>> joined_into;
+  for (auto [score, some, other] : candidates) {
+    // Only those that stand for several lines are joined more than once, and all for one reason.
+    const auto is_taken = [&, score = score](owner* each) {
+      const auto found = joined_into.find(each);
+      return found != joined_into.end() &&
+             (score < likeness::any_line || found->second.second != score);
+    };
+    if (is_taken(some) || is_taken(other)) continue;
+    for (owner** each : {&some, &other}) {
+      while (joined_into.contains(*each) && joined_into[*each].first != *each)
+        *each = joined_into[*each].first;
+    }
+    if (score == likeness::traded) std::swap(some, other);
+    if (some != other) absorb(*some, *other);
+    joined_into[some] = joined_into[other] = {some, score};
+  }
+}
+
+// A pool's memory is one owner, whichever lines and ranges found the pool empty.
+auto owners_identity_of(const block_group& group) {
+  auto identity = identity_of(group);
+  if (group.role == block_role::pool) std::get<1>(identity) = std::get<5>(identity) = "";
+  return identity;
+}
+
+std::pair<gauge, std::string_view> position_of(const owner& each) {
+  return {each.shown().measure, each.shown().range};
+}
+
+}  // namespace
+
+double owner::rise_of_stacks() const {
+  if (now.stacks.empty() || before.stacks.empty()) return change_in(number::peak);
+  double rise = 0;
+  for (const stack_figures& stack : now.stacks) rise += stack.peak;
+  for (const stack_figures& stack : before.stacks) rise -= stack.peak;
+  return rise;
+}
+
+double owner::own_change_in(number which) const {
+  if (which != number::peak) return change_in(which);
+  const double of_stacks = rise_of_stacks();
+  return std::clamp(change_in(which), std::min(of_stacks, 0.0), std::max(of_stacks, 0.0));
+}
+
+double owner::chance_fall_in(double change) const {
+  double band = 0;
+  for (const leeway& room : leeways) band += room.fall;
+  return -change <= band ? std::max(-change, 0.0) : 0;
+}
+
+std::vector<owner> pair_owners(const measurement& now, const measurement* stored) {
+  std::map<decltype(identity_of({})), owner> by_identity;
+  bool has_call_sites = false;
+  for (const block_group& group : now.blocks) {
+    if (group.suppressed) continue;
+    owner& found = by_identity[owners_identity_of(group)];
+    found.lines.push_back(&group);
+    add_to(found.now, {group.bytes, group.at_peak, group.trend, group.stacks});
+    has_call_sites = has_call_sites || !group.site.stack.empty();
+  }
+  for (const block_group& group :
+       stored != nullptr ? std::span(stored->blocks) : std::span<const block_group>()) {
+    owner& found = by_identity[owners_identity_of(group)];
+    found.stored.push_back(&group);
+    add_to(found.before, {group.bytes, group.at_peak, group.trend, group.stacks});
+  }
+  std::vector<owner> owners;
+  owners.reserve(by_identity.size());
+  for (auto& [identity, each] : by_identity) owners.push_back(std::move(each));
+  // What is set aside is never a plain line under another name.
+  const auto kind_of = [](const owner& each) {
+    return std::pair(position_of(each), is_set_aside(each.shown().role));
+  };
+  std::ranges::stable_sort(owners, {}, kind_of);
+  for (auto first = owners.begin(); stored != nullptr && has_call_sites && first != owners.end();) {
+    const auto last = std::ranges::upper_bound(first, owners.end(), kind_of(*first), {}, kind_of);
+    if (is_exact(first->shown().measure)) pair_edited_lines({first, last});
+    first = last;
+  }
+  std::erase_if(owners,
+                [](const owner& each) { return each.stored.empty() && each.lines.empty(); });
+  return owners;
+}
+
+void follow_moved_leftovers(std::vector<owner>& owners) {
+  std::map<gauge, double> moved_away;
+  for (const owner& each : owners) {
+    const double fall = std::min(-each.change_in(number::left), -each.change_in(number::peak));
+    moved_away[each.shown().measure] += std::max(0.0, fall - each.chance_fall_in(-fall));
+  }
+  for (owner& each : owners) {
+    double& unclaimed = moved_away[each.shown().measure];
+    const double moved_here = std::min({each.change_in(number::left), each.excess, unclaimed});
+    if (moved_here <= 0) continue;
+    each.before.bytes[number::left] = each.level_before(number::left) + moved_here;
+    unclaimed -= moved_here;
+  }
+}
+
+std::vector<const owner*> owners_that_explain(const std::vector<owner>& owners, gauge measure,
+                                              std::string_view within) {
+  std::vector<const owner*> found;
+  const auto add_between = [&](gauge part, std::string_view first, std::string_view last) {
+    const auto end = std::ranges::upper_bound(owners, std::pair(part, last), {}, position_of);
+    auto each = std::ranges::lower_bound(owners, std::pair(part, first), {}, position_of);
+    for (; each < end; ++each) found.push_back(&*each);
+  };
+  const std::string below = within.empty() ? "" : std::string(within) + "/";
+  // The blocks of "solve_3" may be part of a leak in "solve_*".
+  const std::string family = with_stars(within);
+  for (const gauge part : all_gauges) {
+    if (!explains(part, measure)) continue;
+    if (!within.empty()) add_between(part, within, within);
+    add_between(part, below, below + "\xff");  // no UTF-8 holds this byte
+    if (family != within) add_between(part, family, family);
+  }
+  return found;
+}
+
+bool may_live_in_steps(const owner& each) {
+  return each.level_now(number::steady) > 0 ||
+         std::ranges::any_of(each.lines, [](const block_group* line) {
+           return line->blocks_made > line->most_blocks;
+         });
+}
+
+}  // namespace vramledger

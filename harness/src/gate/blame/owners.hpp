@@ -1,0 +1,75 @@
+#pragma once
+
+#include <vector>
+
+#include "gate/baselines/baseline.hpp"
+#include "gate/checks/allowance.hpp"
+
+namespace vramledger {
+
+// What an owner holds in one run.
+struct holdings {
+  figures bytes;
+  double at_peak = 0;  // when the gauge peaked
+  std::optional<block_trend> trend;
+  std::vector<stack_figures> stacks;
+};
+
+// The room that an owner has for one reason, in bytes. Totals get their allowances from it.
+struct leeway {
+  reason why = reason::timing;
+  figures own;         // by which its own levels may rise
+  double overlap = 0;  // by which its share of the run's peak may, whatever its own peak does
+  double shift = 0;    // the same for peaks of which its share is not known
+  double early = 0;    // by which the peak of the steps may rise besides
+  double fall = 0;     // by which it may fall by chance
+  double in_pool = 0;  // by which the idle memory of its pool may rise
+};
+
+// An array or a line of a program, in a run and in its baseline. It points into both.
+struct owner {
+  // One of its groups: the run's, unless it is gone.
+  [[nodiscard]] const block_group& shown() const { return lines.empty() ? *stored[0] : *lines[0]; }
+  [[nodiscard]] double level_now(number which) const { return now.bytes.or_zero(which); }
+  [[nodiscard]] double level_before(number which) const { return before.bytes.or_zero(which); }
+  [[nodiscard]] double change_in(number which) const {
+    return level_now(which) - level_before(which);
+  }
+  // By how much it was, when the baseline's gauge peaked.
+  [[nodiscard]] double below_own_peak() const {
+    return level_before(number::peak) - before.at_peak;
+  }
+  // Of their own peaks, which need not have come together.
+  [[nodiscard]] double rise_of_stacks() const;
+  // The peak of a line with many stacks moves with the moment at which the gauge peaked. This is
+  // what its stacks bear out.
+  [[nodiscard]] double own_change_in(number which) const;
+  // A fall that is within its leeway is chance. A larger one is a saving, and gives 0.
+  [[nodiscard]] double chance_fall_in(double change) const;
+
+  // There are several where no text tells a function's lines apart, and for a pool's memory.
+  std::vector<const block_group*> lines;   // empty if it is gone
+  std::vector<const block_group*> stored;  // empty if it is new
+  holdings now;
+  holdings before;
+  std::vector<leeway> leeways;
+  double excess = 0;  // by which its size has outgrown them
+};
+
+// Sorted by gauge and range. A program's owner is known by its function and its line's text, and
+// after an edit of either by the other, or by its figures. Suppressed blocks have no owner.
+std::vector<owner> pair_owners(const measurement& now, const measurement* stored);
+
+// Many real codes free nothing at their end. Their leftovers move with each array that is moved or
+// resized, which is no new fault, so the stored `left` moves along. A free that was added lowers no
+// owner's peak, and so pays for nothing.
+void follow_moved_leftovers(std::vector<owner>& owners);
+
+// Those in a range and below it.
+std::vector<const owner*> owners_that_explain(const std::vector<owner>& owners, gauge measure,
+                                              std::string_view within);
+
+// A temporary of the steps is made again and again, and what stays has a steady level.
+bool may_live_in_steps(const owner& each);
+
+}  // namespace vramledger

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "gate/baselines/baseline.hpp"
+
+namespace vramledger {
+
+// What is gated, and how tightly. All that tells a script, a program, a scope and a test apart.
+struct policy {
+  std::optional<check> only;  // an assertion asks for one check, and needs no baseline
+  bool has_allowances = false;
+  bool must_leave_nothing = false;  // on exact gauges, so that a leftover is debt
+  bool shares_its_pool = false;     // with whatever ran before, as a test does
+  bool could_count = true;          // false where the user has no way to give `counted`
+  bool strict = false;
+  // A percentage is of the baseline's peak. If that falls, what it tolerated may become debt.
+  bool tolerates_by_lower_peak = false;
+};
+
+inline bool is_whole_program(const measured_run& run) {
+  return run.is_program && !run.is_scope;
+}
+
+inline policy policy_for(const measured_run& run, bool strict = false) {
+  return {.has_allowances = is_whole_program(run),
+          .must_leave_nothing = !run.is_of_real_code(),
+          .could_count = !run.is_scope && !run.is_recorded,
+          .strict = strict};
+}
+
+}  // namespace vramledger

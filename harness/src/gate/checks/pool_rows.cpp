@@ -1,0 +1,94 @@
+#include "gate/blame/culprits.hpp"
+#include "gate/checks/row_writers.hpp"
+
+namespace vramledger {
+namespace {
+
+// XLA takes three quarters of the card, and others a share of what happens to be free.
+bool is_sized_by_the_card(const owner& memory, const device_identity& card) {
+  return memory.lines.size() == 1 && memory.lines[0]->most_blocks == 1 && card.capacity &&
+         memory.level_now(number::peak) >= *card.capacity / 8;
+}
+
+void add_pool(table& into, const owner& memory, const pool_figures& now, const pool_figures& then) {
+  const double idle = now.most_held - now.at_peak.live;
+  // Fewer live blocks in a pool as large cost nothing.
+  const double rise =
+      std::min(idle - (then.most_held - then.at_peak.live), now.most_held - then.most_held);
+  row line{memory.shown().measure, number::peak, idle, idle - rise, row::kind::idle};
+  line.at = &memory;
+  line.is_gated = !is_sized_by_the_card(memory, into.run.device);
+  line.allow(reason::idle, idle_allowance(then.most_held), group_name_of_pool(now.name));
+  // A pool keeps what a tuning took.
+  double tuned = 0;
+  for (const owner& each : into.set_aside) {
+    if (each.shown().role == block_role::cache && each.shown().measure == gauge::pooled)
+      tuned += std::max(0.0, each.change_in(number::peak));
+  }
+  line.allow(reason::tuning, tuned, group_name_of_pool(now.name));
+  double varying = 0;
+  for (const owner& each : into.owners) {
+    for (const leeway& room : each.leeways) varying += room.in_pool;
+  }
+  line.allow(reason::input, varying, group_name_of_pool(now.name));
+  into.rows.push_back(std::move(line));
+}
+
+void add_pinned_cache(table& into) {
+  row line{.measure = gauge::pinned, .what = row::kind::idle};
+  for (const owner& each : into.set_aside) {
+    if (each.shown().measure != gauge::pinned || each.shown().role != block_role::cache) continue;
+    line.now += each.level_now(number::peak);
+    line.stored += each.level_before(number::peak);
+    if (line.at == nullptr || each.change_in(number::peak) > line.at->change_in(number::peak))
+      line.at = &each;
+  }
+  if (line.at == nullptr) return;
+  line.allow(reason::idle, idle_allowance(line.stored), pool_title(*line.at));
+  into.rows.push_back(std::move(line));
+}
+
+// It may take what it likes, but keep no more than it took in the baseline.
+void add_tuning(table& into, const owner& tuning) {
+  for (const number which : {number::peak, number::steady}) {
+    if (!into.stored(tuning.shown().measure, which)) continue;
+    row line{tuning.shown().measure, which, tuning.level_now(which), tuning.level_before(which)};
+    line.at = &tuning;
+    line.range = tuning.shown().range;
+    const holdings& taken = which == number::peak ? tuning.now : tuning.before;
+    line.allow(reason::tuning, taken.bytes.or_zero(number::peak) - line.stored,
+               format_owner(tuning.shown()));
+    line.allow(reason::timing, timing_of_peak(into.now[line.measure].or_zero(number::peak)));
+    line.has_baseline = false;  // to tune less is no change
+    into.rows.push_back(std::move(line));
+  }
+}
+
+}  // namespace
+
+void add_pool_rows(table& into) {
+  if (into.run.asked.gates(gauge::pinned)) add_pinned_cache(into);
+  for (const owner& each : into.set_aside) {
+    const block_group& group = each.shown();
+    if (each.lines.empty() || !into.run.asked.gates(group.measure)) continue;
+    if (group.role == block_role::cache && group.measure != gauge::pinned) add_tuning(into, each);
+  }
+  // The driver's own pool has no blocks, only idle pages.
+  const auto pages = std::ranges::find_if(into.owners, [](const owner& each) {
+    return each.shown().role == block_role::idle_pool && !each.lines.empty();
+  });
+  for (std::size_t index = 0; into.has_same_pools && index < into.now.pools.size(); ++index) {
+    const pool_figures& pool = into.now.pools[index];
+    const auto memory = std::ranges::find_if(into.set_aside, [&](const owner& each) {
+      return each.shown().role == block_role::pool && !each.lines.empty() &&
+             each.shown().name == group_name_of_pool(pool.name);
+    });
+    if (memory == into.set_aside.end() && (pages == into.owners.end() || pool.most_held == 0))
+      continue;
+    const owner& held = memory != into.set_aside.end() ? *memory : *pages;
+    if (into.run.asked.gates(held.shown().measure))
+      add_pool(into, held, pool, into.then->pools[index]);
+  }
+}
+
+}  // namespace vramledger

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "gate/checks/table.hpp"
+
+// The parts that a table is filled by.
+
+namespace vramledger {
+
+// An owner that already grew in the baseline, as debt does and an array that is resized, may go on
+// at that rate. This is what the rate comes to in a run of another length.
+struct accepted_rise {
+  double stored = 0;    // bytes, over the baseline's run
+  double expected = 0;  // over this run
+  double found = 0;
+  double turn = 0;   // bytes by which it rises at a time
+  double slack = 0;  // by which counting whole blocks may put `found` above `expected`
+  double grain = 0;  // the same for one of the owner's levels; 0 in a run of the same length
+};
+
+// None if the owner did not grow in both runs.
+std::optional<accepted_rise> accepted_rise_of(const owner& each, const table& beside);
+
+// For each turn in which a line grows.
+double bytes_in_a_turn(const lasting_rise& rise);
+
+// Gives each owner the room that its baseline is evidence for. A new or steady one gets none.
+void give_leeway(std::vector<owner>& owners, const table& beside);
+
+// The matrix products that torch.compile padded in one of two runs, and not in the other.
+struct padding_change {
+  std::vector<std::string> names;
+  double bytes = 0;
+};
+
+padding_change padding_change_between(const measurement& now, const measurement& stored);
+
+// Whether the windows of the run's steps lie elsewhere than the baseline's.
+bool has_other_windows(const table& beside);
+
+// A total may rise by what its varying owners rose within their leeway, and by no more.
+void allow_for_owners(row& total, const table& beside);
+
+// A leak also moves `measured`, by its rounding or by what the driver holds for it. Where this GPU
+// has not measured a debt yet, that much is allowed.
+void allow_for_debt(row& total, const table& beside);
+
+// For what is set aside: each pool's idle memory, the cache of pinned blocks, and tuning.
+void add_pool_rows(table& into);
+
+// With no baseline, only leaks get rows.
+void add_trend_rows(table& into, gauge measure);
+
+// A pile may look like a set-up's in one run, and yet the baseline shows that it is a leak: it is
+// debt there, or its line freed each block there.
+measured_run with_leaks_known_from(const baseline& stored, measured_run run);
+
+}  // namespace vramledger

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "gate/baselines/baseline.hpp"
+
+// Whether a run did the same work as its baseline's. Each answer is empty if it did.
+
+namespace vramledger {
+
+// With these, the figures cannot be compared.
+std::string workload_changes(const baseline& before, const measured_run& run);
+
+// With these a rise fails, but nothing passes.
+std::string argument_changes(const baseline& before, const measured_run& run);
+
+// These may explain a rise of `measured`.
+std::string software_changes(const software& before, const software& now);
+
+// Whether the run has the loop that its baseline took for the step, so that their levels in it can
+// be compared.
+bool can_compare_steps(const baseline& before, const measured_run& run);
+
+// The run's figures by that loop if it has them, and otherwise by its own step.
+const measurement& figures_to_judge(const baseline& before, const measured_run& run);
+
+// The run sees into a framework's pool, and the baseline did not. Its `pooled`, if it has that, is
+// what the program reported by itself.
+inline bool newly_sees_a_framework(const measurement& now, const measurement& then) {
+  return !sees_into_a_framework(then) && now[gauge::pooled].known() && sees_into_a_framework(now);
+}
+
+}  // namespace vramledger

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+
+#include "common/data/event.hpp"
+#include "ledger/catalog/table.hpp"
+
+namespace vramledger {
+
+struct range_node {
+  range_id parent;
+  text_id name;
+  text_id family;  // set if the name later proved to hold a counter: "solve_*" for "solve_3"
+  std::uint32_t depth;
+  std::int64_t calls;
+  std::uint8_t is_of_a_library;
+};
+
+// The tree of range paths. Row 0 is the root, and parents come before their children.
+struct range_table {
+  [[nodiscard]] std::string_view shown_name(range_id range) const {
+    const range_node& node = nodes[range];
+    return names[node.family != no_text ? node.family : node.name];
+  }
+  [[nodiscard]] std::string path_of(range_id range) const;
+  // Whether a table from a file can be read.
+  [[nodiscard]] bool is_sound() const;
+
+  std::uint8_t ran_out;  // some range found no room
+  fixed_table<range_node, limits::ranges + 1> nodes;
+  text_pool names;
+};
+
+}  // namespace vramledger

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <algorithm>
+
+#include "common/data/event.hpp"
+#include "ledger/catalog/table.hpp"
+
+namespace vramledger {
+
+struct loaded_module {
+  text_id path;
+  std::uint64_t base;
+  std::int64_t modified_at;  // of its file, when the watcher first saw it
+};
+
+inline constexpr std::uint32_t no_module = 0;
+
+// Either an address in a module, for the symbolizer, or with no module what a source named.
+struct stack_frame {
+  std::uint64_t address;  // inside the call instruction
+  std::uint32_t module;
+  text_id function;
+  text_id file;
+  std::int32_t line;
+  bool operator==(const stack_frame&) const = default;
+};
+
+// Row 0 of `stacks` and of `modules` stands for none.
+struct stack_table {
+  struct extent {
+    std::uint32_t first_frame;
+    std::uint32_t size;
+  };
+
+  // Innermost first.
+  [[nodiscard]] std::span<const stack_frame> frames_of(stack_id stack) const {
+    return {&frames[stacks[stack].first_frame], stacks[stack].size};
+  }
+
+  // Whether a table from a file can be read.
+  [[nodiscard]] bool is_sound() const {
+    const auto lies_in_frames = [&](const extent& stack) {
+      return stack.size <= limits::stack_depth && stack.first_frame <= frames.size() &&
+             stack.size <= frames.size() - stack.first_frame;
+    };
+    const auto names_a_module = [&](const stack_frame& frame) {
+      return frame.module < modules.size();
+    };
+    return stacks.has_sound_size() && modules.has_sound_size() && frames.has_sound_size() &&
+           std::ranges::all_of(stacks.rows(), lies_in_frames) &&
+           std::ranges::all_of(frames.rows(), names_a_module);
+  }
+
+  fixed_table<extent, limits::stacks> stacks;
+  fixed_table<loaded_module, limits::modules> modules;
+  text_pool texts;
+  fixed_table<stack_frame, limits::frames> frames;
+};
+
+}  // namespace vramledger

@@ -1,0 +1,101 @@
+#include "ledger/file/record_reader.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "shared_layout.hpp"
+
+namespace vramledger {
+namespace {
+
+bool read_at(const descriptor& file, std::span<std::byte> into, std::size_t offset) {
+  return pread(file.get(), into.data(), into.size(), static_cast<off_t>(offset)) ==
+         std::ssize(into);
+}
+
+std::optional<record_head> read_head(const descriptor& file) {
+  record_head head{};
+  const bool is_whole = file && read_at(file, std::as_writable_bytes(std::span(&head, 1)), 0) &&
+                        head.signature == shared_layout_signature && head.chunks.has_sound_size();
+  return is_whole ? std::optional(head) : std::nullopt;
+}
+
+descriptor open_to_read(const std::filesystem::path& file) {
+  return descriptor(open(file.c_str(), O_RDONLY | O_CLOEXEC));
+}
+
+bool has_sound_clock(const clock_state& clock) {
+  const auto is_count = [](std::int64_t value) { return value >= 0 && value <= limits::bytes; };
+  const auto is_sound_kernel = [&](const kernel_row& kernel) {
+    return is_count(kernel.launches) && is_count(kernel.novel_gaps) &&
+           kernel.symbols_row < clock.kernels.size() && kernel.follows < clock.kernels.size() &&
+           std::ranges::all_of(kernel.launches_by, is_count);
+  };
+  return is_count(clock.planned_steps) && clock.given_warmup >= -1 &&
+         clock.given_warmup <= limits::bytes && clock.current < most_buckets &&
+         clock.kernels.has_sound_size() && clock.kernels.size() >= clock_state::first_kernel &&
+         std::ranges::all_of(clock.kernels.rows(), is_sound_kernel);
+}
+
+bool has_sound_ledger(const process_record& record) {
+  const ledger_state& state = record.ledger;
+  const auto exists = [&](account_id id) { return id < state.accounts.size(); };
+  const auto is_sound_device = [&](const device_state& device) {
+    return std::ranges::all_of(device.totals, exists) && exists(device.taken_exact) &&
+           exists(device.taken_measured) && exists(device.net_taken_exact) &&
+           exists(device.net_taken_measured);
+  };
+  const auto is_sound_account = [&](const account& each) {
+    return each.range < record.ranges.nodes.size() && each.stack < record.stacks.stacks.size() &&
+           (each.turns == 0 || each.turns < state.histories.size()) &&
+           index_of(each.measure) < gauge_count &&
+           static_cast<std::size_t>(each.role) < names_of(block_role{}).size();
+  };
+  const auto is_sound_history = [](const turn_history& each) {
+    return each.used <= turn_history::most_stretches;
+  };
+  return has_sound_clock(state.clock) && state.histories.has_sound_size() &&
+         std::ranges::all_of(state.histories.rows(), is_sound_history) &&
+         state.terms.has_sound_size() && state.pools.has_sound_size() &&
+         (state.refused.happened == 0 || state.refused.stack < record.stacks.stacks.size()) &&
+         state.devices.has_sound_size() && state.accounts.has_sound_size() &&
+         std::ranges::all_of(state.devices.rows(), is_sound_device) &&
+         std::ranges::all_of(state.accounts.rows(), is_sound_account);
+}
+
+bool has_sound_trace(const process_record& record) {
+  const auto is_sound_row = [&](const trace_row& row) {
+    return row.range < record.ranges.nodes.size() && row.stack < record.stacks.stacks.size() &&
+           row.memory <= memory_kind::pooled && row.amount >= 0 && row.amount <= limits::bytes;
+  };
+  return record.trace.rows.has_sound_size() &&
+         std::ranges::all_of(record.trace.rows.rows(), is_sound_row);
+}
+
+}  // namespace
+
+bool is_sound(const process_record& record) {
+  return record.ranges.is_sound() && record.stacks.is_sound() && has_sound_ledger(record) &&
+         has_sound_trace(record);
+}
+
+mapped<process_record> read_record(const std::filesystem::path& file) {
+  const descriptor input = open_to_read(file);
+  const std::optional<record_head> head = read_head(input);
+  if (!head) return nullptr;
+  mapped<process_record> copy = map_object<process_record>();
+  std::size_t offset = 0;
+  for (const std::uint16_t chunk : head->chunks.rows()) {
+    if (!read_at(input, chunk_of(*copy, chunk), offset)) return nullptr;
+    offset += record_chunk_bytes;
+  }
+  return is_sound(*copy) ? std::move(copy) : nullptr;
+}
+
+std::optional<process_facts> read_facts(const std::filesystem::path& file) {
+  const std::optional<record_head> head = read_head(open_to_read(file));
+  return head ? std::optional(head->facts) : std::nullopt;
+}
+
+}  // namespace vramledger

@@ -1,0 +1,90 @@
+#include "ledger/file/record_writer.hpp"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+
+#include <fstream>
+#include <sstream>
+
+#include "common/base/cancellation.hpp"
+#include "common/base/job_position.hpp"
+#include "ledger/file/lost_records.hpp"
+#include "shared_layout.hpp"
+
+namespace vramledger {
+namespace {
+
+std::int64_t start_ticks() {
+  constexpr int fields_before = 19;  // after the name, in proc(5)
+  std::string status;
+  std::getline(std::ifstream("/proc/self/stat"), status);
+  std::istringstream fields(status.substr(status.rfind(')') + 1));
+  std::string skipped;
+  for (int field = 0; field < fields_before; ++field) fields >> skipped;
+  std::int64_t ticks = 0;
+  fields >> ticks;
+  return ticks;
+}
+
+void describe_process(process_facts& facts) {
+  const job_position position = position_in_job().value_or(job_position{-1, 0});
+  facts.pid = getpid();
+  facts.start_ticks = start_ticks();
+  facts.rank = position.rank;
+  facts.ranks = position.size;
+  facts.least_ranks = position.least_size;
+  facts.executable.set(base_name(own_executable()));
+}
+
+// Writing past the limit would send the program SIGXFSZ.
+bool may_grow_a_file_to(std::size_t bytes) {
+  rlimit limit{};
+  return getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur >= bytes;
+}
+
+}  // namespace
+
+record_writer::record_writer(const std::string& folder) {
+  describe_process(record_->head.facts);
+  if (folder.empty()) return;
+  path_ = folder + "/record-XXXXXX";  // not named by the pid: exec keeps that
+  if (!descriptor(mkostemp(path_.data(), O_CLOEXEC))) {
+    report_lost_record(folder);
+    throw std::runtime_error("no record");
+  }
+  move_to_file(0);
+}
+
+void record_writer::sign() {
+  record_->head.signature = shared_layout_signature;
+}
+
+void record_writer::reserve(const void* start, std::size_t bytes) {
+  if (path_.empty()) return;
+  const std::size_t offset =
+      reinterpret_cast<std::uintptr_t>(start) - reinterpret_cast<std::uintptr_t>(record_.get());
+  const std::size_t last = (offset + bytes - 1) / record_chunk_bytes;
+  for (std::size_t chunk = offset / record_chunk_bytes; chunk <= last; ++chunk) {
+    if (!in_file_[chunk]) move_to_file(chunk);
+  }
+}
+
+void record_writer::move_to_file(std::size_t chunk) {
+  const cancellation_delay delay;
+  const std::span<std::byte> bytes = chunk_of(*record_, chunk);
+  const std::size_t offset = record_->head.chunks.size() * record_chunk_bytes;
+  // Opened each time, because a program may close descriptors that are not its own. Written before
+  // it is mapped, because a full disk would otherwise send the program SIGBUS.
+  const descriptor file(open(path_.c_str(), O_RDWR | O_CLOEXEC));
+  const bool is_mapped =
+      file && may_grow_a_file_to(offset + bytes.size()) &&
+      pwrite(file.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset)) ==
+          std::ssize(bytes) &&
+      mmap(bytes.data(), bytes.size(), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file.get(),
+           static_cast<off_t>(offset)) != MAP_FAILED;
+  if (!is_mapped) throw std::runtime_error("its record in TMPDIR cannot grow");
+  in_file_[chunk] = true;
+  record_->head.chunks.append(*this, static_cast<std::uint16_t>(chunk));
+}
+
+}  // namespace vramledger

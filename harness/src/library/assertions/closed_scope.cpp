@@ -1,0 +1,101 @@
+// Turns a closed scope's ledger into figures, and answers the questions of scope.h about them.
+#include <limits>
+#include <mutex>
+
+#include "common/contract/assertion_api.hpp"
+#include "common/data/process_facts.hpp"
+#include "common/support/text.hpp"
+#include "ledger/frames/large_stack.hpp"
+#include "library/assertions/python_checks.hpp"
+#include "library/assertions/scope_checks.hpp"
+#include "measure/summary/stack_naming.hpp"
+#include "measure/summary/summary.hpp"
+#include "report/terminal.hpp"
+
+namespace vramledger {
+namespace {
+
+scope_result result_of(const scope_view& view, bool find_lines) {
+  scope_result result{.run = {.is_program = true, .is_scope = true},
+                      .allocations = view.allocations};
+  if (const std::string_view failure = view.process->failure.view(); !failure.empty())
+    cut_short(result.run, std::string(failure));
+  add_shortage_faults(result.run, view.figures->ran_out);
+  if (result.run.cut_short) return result;
+  if (const std::string_view pool = view.process->blind_pool.view(); !pool.empty())
+    cut_short(result.run, "the blocks of " + std::string(pool) + "'s pool cannot be seen");
+
+  static std::mutex mutex;
+  static frame_reader& frames = *new frame_reader;
+  const std::lock_guard lock(mutex);
+  stack_namer stacks(*view.stacks, find_lines ? &frames : nullptr);
+  with_large_stack(
+      [&] { result.run.figures = summarize(*view.figures, *view.ranges, 0, {.namer = &stacks}); });
+  return result;
+}
+
+class summarized_scope final : public closed_scope {
+ public:
+  explicit summarized_scope(scope_result result) : result_(std::move(result)) {}
+
+  [[nodiscard]] std::string why_unmeasured() const override {
+    return result_.run.cut_short ? result_.run.faults.front() : "";
+  }
+
+  [[nodiscard]] vramledger_figures totals() const override {
+    const figures& taken = result_.run.figures.taken_exact;
+    return {static_cast<int64_t>(taken.whole_peak().value_or(0)),
+            static_cast<int64_t>(taken.or_zero(number::left)), result_.allocations,
+            taken[number::growth].value_or(std::numeric_limits<double>::quiet_NaN())};
+  }
+
+  [[nodiscard]] scope_answer check(vramledger_check which, std::int64_t bytes) const override {
+    if (which == VRAMLEDGER_NO_GROWTH && result_.run.figures.window == 0) {
+      return {VRAMLEDGER_MISUSE, "growth cannot be judged from " +
+                                     count_of(result_.run.figures.steps, "step") +
+                                     "; run at least 8"};
+    }
+    const std::vector<finding> findings = check_scope(result_, which, bytes);
+    if (findings.empty()) return {};
+    return {VRAMLEDGER_EXCEEDED, "GPU memory:\n" + render_findings(findings, {})};
+  }
+
+  [[nodiscard]] scope_answer gate(const std::string& name, const device_identity& card,
+                                  const std::string& baselines, bool update) const override {
+    measured_run run = result_.run;
+    run.name = run.case_name = stored_form_of(name);
+    run.device = card;
+    std::string report;
+    const verdict outcome = gate_scope(std::move(run), baselines, update, report);
+    if (outcome == verdict::pass) return {};
+    return {outcome == verdict::fail ? VRAMLEDGER_EXCEEDED : VRAMLEDGER_UNAVAILABLE, report};
+  }
+
+  [[nodiscard]] scope_answer judge(const python_terms& terms,
+                                   const device_identity& card) const override {
+    scope_result measured = result_;
+    measured.run.device = card;
+    try {
+      return judge_for_python(std::move(measured), terms);
+    } catch (const input_error& error) {
+      return {VRAMLEDGER_MISUSE, error.what()};
+    }
+  }
+
+ private:
+  scope_result result_;
+};
+
+std::unique_ptr<closed_scope> read_scope(const scope_view& view, bool find_lines) {
+  return std::make_unique<summarized_scope>(result_of(view, find_lines));
+}
+
+}  // namespace
+}  // namespace vramledger
+
+extern "C" [[gnu::visibility("default")]] const vramledger::assertion_api*
+vramledger_assertion_api() {
+  static constexpr vramledger::assertion_api api{.read_scope = vramledger::read_scope,
+                                                 .kept_in_baseline = vramledger::kept_in_baseline};
+  return &api;
+}

@@ -1,0 +1,40 @@
+#include "measure/launch/unwatched.hpp"
+
+#include <fmt/core.h>
+
+#include <fstream>
+
+#include "common/contract/watch_settings.hpp"
+#include "common/known/libraries.hpp"
+#include "common/support/process.hpp"
+
+namespace vramledger {
+namespace {
+
+bool has_entry_with(pid_t process, const char* file, char separator, std::string_view text) {
+  std::ifstream entries(fmt::format("/proc/{}/{}", process, file));
+  for (std::string entry; std::getline(entries, entry, separator);) {
+    if (entry.find(text) != std::string::npos) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::set<std::string> unwatched_among(const std::set<pid_t>& processes) {
+  std::set<std::string> names;
+  for (const pid_t each : processes) {
+    // A process that sets its title writes that over its environment, and leaves no "=" there.
+    const bool has_lost_it =
+        !has_entry_with(each, "environ", '\0', std::string(cuda_injection_variable) + "=") &&
+        (has_entry_with(each, "environ", '\0', "=") || !has_entry_with(each, "environ", '\0', ""));
+    if (!has_lost_it || has_entry_with(each, "maps", '\n', watcher_file_name)) continue;
+    // This comes last, since a process that has just ended has nothing in any of these files.
+    const std::string name = name_of_process(each);
+    if (name != "nvidia-smi" && has_entry_with(each, "maps", '\n', "/libcuda.so"))
+      names.insert(name);
+  }
+  return names;
+}
+
+}  // namespace vramledger

@@ -1,0 +1,159 @@
+#include "measure/summary/line_trends.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "common/base/glob.hpp"
+#include "common/known/libraries.hpp"
+
+namespace vramledger {
+namespace {
+
+// A library that holds more objects than this has no cache of them, but a leak.
+constexpr double most_cached_objects = 4096;
+
+// These fill whenever a new shape or the timing calls for one more, however often that is.
+bool is_an_object_cache(const block_group& group) {
+  const call_site& site = group.site;
+  if (counts_bytes(group.measure)) return false;
+  // XLA keeps a graph for each set of addresses that it meets, and borrows streams.
+  if (site.pool == "XLA") return true;
+  if (group.measure != gauge::events && group.measure != gauge::modules) return false;
+  const auto keeps_events = [](const stack_line& frame) {
+    return matches_any(modules_with_event_caches, frame.module);
+  };
+  return !site.caching_library.empty() ||
+         (group.measure == gauge::events && std::ranges::any_of(site.stack, keeps_events));
+}
+
+// These fill in a few jumps, so one that fills all the time is a leak. A framework loads a module
+// when one of its kernels first runs, and a stripped program's lines cannot be told apart.
+bool fills_in_jumps(const block_group& group) {
+  const bool is_a_frameworks = !group.site.via.empty() || group.site.own.function.empty();
+  return group.role == block_role::cache || (group.measure == gauge::modules && is_a_frameworks);
+}
+
+block_trend trend_of_line(const site_figures& line, const pile_finder& piles) {
+  const std::vector<const turn_history*>& histories = line.accounts.histories;
+  block_trend trend = piles.trend_of(series_of(histories));
+  // Stacks that each come once are code without a loop, such as the callers of an unknown wrapper.
+  const bool repeats = trend.rise.blocks_made > 1.5 * static_cast<double>(line.stacks);
+  const bool is_spread_over_kernels = line.group.measure == gauge::modules && line.stacks > 1;
+  if (trend.kind == trend_kind::leak && (!repeats || is_spread_over_kernels))
+    trend.kind = trend_kind::held;
+  // The turns of a busy stack may hide those of one that leaks.
+  for (const turn_history* const& history : histories) {
+    if (trend.kind == trend_kind::leak || histories.size() == 1) break;
+    const block_trend alone = piles.trend_of(series_of({&history, 1}));
+    if (alone.kind != trend_kind::leak || alone.kept_blocks > trend.kept_blocks) continue;
+    trend.kind = alone.kind;
+    trend.rise = alone.rise;
+    trend.sizes_vary = alone.sizes_vary;
+  }
+
+  const bool is_bounded =
+      is_an_object_cache(line.group) && trend.most_blocks <= most_cached_objects;
+  trend.is_a_cache = is_bounded || fills_in_jumps(line.group);
+  // A tuning may be longer than all that follows, but it leaves nothing.
+  const bool is_finished_tuning = line.group.role == block_role::cache && trend.is_given_back;
+  if (trend.kind == trend_kind::leak && trend.is_a_cache &&
+      (is_bounded || is_finished_tuning || trend.rise.turns < often))
+    trend.kind = trend_kind::cache;
+  return trend;
+}
+
+// All that tells lines apart, but their range and the numbers in their label.
+auto line_in_any_range(const block_group& group) {
+  const call_site& site = group.site;
+  const bool is_labelled = group.name != site.own.function;
+  return std::tuple(group.measure, group.role,
+                    is_labelled && group.trend ? with_stars(group.name) : group.name,
+                    group.trend ? "" : with_stars(group.range), site.own.file, site.own.line,
+                    site.text, site.via, site.pool, site.caching_library);
+}
+
+// "solve_*" if they differ only in a number, and otherwise the range that holds both.
+std::string range_of_both(const std::string& some, const std::string& other) {
+  if (with_stars(some) == with_stars(other)) return with_stars(some, other);
+  std::string shared = some;
+  while (!is_within(other, shared)) {
+    const std::size_t slash = shared.rfind('/');
+    shared.resize(slash == std::string::npos ? 0 : slash);
+  }
+  return shared;
+}
+
+// The arrays of a script or a scope have no trends.
+bool is_leaking(const site_figures* line) {
+  const block_group& group = line->group;
+  return group.trend ? is_a_leak(group.trend) : group.bytes[number::growth] > 0;
+}
+
+// When the table of ranges is full, a leak in ranges of ever new names goes on in their parent.
+bool goes_on_in_their_parent(const std::vector<site_figures*>& members) {
+  const site_figures* parent = *std::ranges::find_if(members, is_leaking);
+  return std::ranges::all_of(members, [&](const site_figures* each) {
+    return each == parent || (is_within(each->group.range, parent->group.range) &&
+                              each->group.trend->blocks_made < several_blocks);
+  });
+}
+
+// None unless the members are one leak.
+std::optional<site_figures> leak_across(const std::vector<site_figures*>& members,
+                                        const pile_finder& piles, const account_reader& reader) {
+  if (members.size() < several_blocks) return std::nullopt;
+  const block_group& first = members.front()->group;
+  const bool are_numbered = std::ranges::all_of(members, [&](const site_figures* each) {
+    return with_stars(each->group.range) == with_stars(first.range);
+  });
+  if (!first.trend && (!are_numbered || std::ranges::any_of(members, is_leaking)))
+    return std::nullopt;
+  // A few levels or species are numbered too, and each leaks by itself.
+  if (std::ranges::any_of(members, is_leaking) &&
+      (members.size() < often || (!are_numbered && !goes_on_in_their_parent(members))))
+    return std::nullopt;
+
+  site_figures sum = *members.front();
+  for (const site_figures* each : std::span(members).subspan(1)) {
+    sum.absorb(*each, reader);
+    sum.stacks = std::max(sum.stacks, each->stacks);
+    if (!first.trend) sum.accounts.sum.most_blocks = sum.group.most_blocks = sum.group.blocks_made;
+  }
+  if (first.trend) sum.group.trend = trend_of_line(sum, piles);
+  if (!is_leaking(&sum)) return std::nullopt;
+  for (const site_figures* each : members) {
+    const std::string& range = each->group.range;
+    if (!glob_matches(sum.group.range, range) || !are_numbered)
+      sum.group.range = range_of_both(are_numbered ? first.range : sum.group.range, range);
+    if (each->group.name != first.name) sum.group.name = with_stars(first.name, each->group.name);
+  }
+  return sum;
+}
+
+}  // namespace
+
+void join_leaks_across_ranges(std::vector<site_figures>& lines, const pile_finder& piles,
+                              const account_reader& reader) {
+  std::map<decltype(line_in_any_range({})), std::vector<site_figures*>> alike;
+  for (site_figures& line : lines) {
+    if (is_exact(line.group.measure) && !line.group.suppressed)
+      alike[line_in_any_range(line.group)].push_back(&line);
+  }
+  for (const auto& [likeness, members] : alike) {
+    std::optional<site_figures> leak = leak_across(members, piles, reader);
+    if (!leak) continue;
+    for (site_figures* each : members) each->stacks = 0;
+    *members.front() = *std::move(leak);
+  }
+  std::erase_if(lines, [](const site_figures& line) { return line.stacks == 0; });
+}
+
+void add_trends(std::vector<site_figures>& lines, const pile_finder& piles,
+                const account_reader& reader) {
+  for (site_figures& line : lines) {
+    if (!line.accounts.histories.empty()) line.group.trend = trend_of_line(line, piles);
+  }
+  join_leaks_across_ranges(lines, piles, reader);
+}
+
+}  // namespace vramledger

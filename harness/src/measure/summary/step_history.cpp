@@ -1,0 +1,243 @@
+#include "measure/summary/step_history.hpp"
+
+#include <algorithm>
+
+#include "common/base/glob.hpp"
+#include "common/known/function_names.hpp"
+#include "common/known/libraries.hpp"
+#include "common/support/text.hpp"
+#include "ledger/cut_schedule.hpp"
+#include "ledger/loop_finder.hpp"
+
+namespace vramledger {
+namespace {
+
+constexpr std::int64_t fewest_steps = clock_state::fewest_steps;
+static_assert(fewest_steps == 4 * shortest_window);
+
+class kernel_namer {
+ public:
+  explicit kernel_namer(const clock_state& clock) : names_(clock.kernels.size()) {
+    constexpr std::size_t longest = 64;
+    for (kernel_id id = clock_state::first_kernel; id < names_.size(); ++id) {
+      const std::string name = readable_kernel_name(clock.names[clock.kernels[id].name]);
+      // A name that is cut short still does as a glob.
+      names_[id] = stored_form_of(name.size() > longest ? name.substr(0, longest) + "*" : name);
+      if (name.empty()) names_[id] = "(unnamed)";
+    }
+  }
+
+  // A baseline's kernel may be the glob that the user gave.
+  [[nodiscard]] bool is_in(const kernel_loop& loop, const std::string& name) const {
+    return std::ranges::any_of(loop.kernels, [&](kernel_id id) {
+      return glob_matches(name, names_[id]) || glob_matches("*::" + name, names_[id]);
+    });
+  }
+
+  // The first that is the user's own and has its name to itself, and so would do for --step-kernel.
+  [[nodiscard]] std::string best_of(const kernel_loop& loop) const {
+    const auto flaws_of = [&](kernel_id id) {
+      return std::pair(is_foreign_function(names_[id]), std::ranges::count(names_, names_[id]) > 1);
+    };
+    return names_[std::ranges::min(loop.kernels, {}, flaws_of)];
+  }
+
+ private:
+  std::vector<std::string> names_;
+};
+
+// The point after the first that ends at or past so many steps.
+std::size_t edge_at(const step_history& history, std::int64_t steps) {
+  if (steps <= 0) return 0;
+  const auto found =
+      std::ranges::lower_bound(history.points, steps, {}, &step_history::point::steps);
+  return std::min<std::size_t>(found - history.points.begin() + 1, history.points.size());
+}
+
+// The edges are chosen by the count of steps alone, and so are the same in every run of that count.
+std::optional<growth_windows> windows_in(const step_history& history, const cut_schedule& cuts) {
+  if (history.points.empty() || history.steps != cuts.turns) return std::nullopt;
+  const bool is_marked = history.row == clock_state::marked_steps;
+  const std::int64_t stride = cuts.stride();
+  const std::int64_t reached = history.points.back().steps;
+  // Cuts at another kernel of the loop may stop one launch short.
+  const std::int64_t after_warmup = std::min(history.steps, reached + 1) - history.warmup;
+  const std::int64_t length = after_warmup / 3 / stride * stride;
+  const std::int64_t start = reached - (reached - cuts.warmup) % stride - 3 * length;
+  if (length < shortest_window) return std::nullopt;
+
+  // What precedes a kernel's first launch is the set-up, and in no point.
+  const std::int64_t before_points = is_marked ? 0 : 1;
+  growth_windows windows{.edges = {start > before_points ? edge_at(history, start) : 0}};
+  for (std::size_t window = 0; window < windows.lengths.size(); ++window) {
+    const std::size_t first = windows.edges[window];
+    const std::size_t end =
+        edge_at(history, start + static_cast<std::int64_t>(window + 1) * length);
+    if (end <= first) return std::nullopt;
+    windows.edges[window + 1] = end;
+    windows.lengths[window] = history.points[end - 1].steps -
+                              (first == 0 ? before_points : history.points[first - 1].steps);
+  }
+  if (is_marked) {
+    windows.edges[3] = history.points.size();  // the steps after the last cut join the last window
+  } else {
+    windows.blurred = {edge_at(history, start + length - stride),
+                       edge_at(history, start + length + stride)};
+  }
+  return windows;
+}
+
+// For a loop with too few turns or cuts to show growth. Its later half gives the levels.
+std::optional<growth_windows> one_window_in(const step_history& history) {
+  const std::int64_t length = std::max<std::int64_t>(history.steps / 6, 1);
+  const std::size_t first = edge_at(history, std::max(history.steps - 3 * length, history.warmup));
+  if (history.steps < 4 || first >= history.points.size()) return std::nullopt;
+  return growth_windows{{first, first, first, history.points.size()}, {length, length, length}};
+}
+
+// Each launch ends a step. What follows the last holds the teardown, whose low level would hide a
+// leak, and what precedes the first is the set-up.
+step_history history_of_row(const clock_state& clock, kernel_id row,
+                            std::optional<step_kernel> named) {
+  const kernel_row& kernel = clock.kernels[row];
+  const bool is_marked = row == clock_state::marked_steps;
+  step_history history{.row = row,
+                       .steps = kernel.launches,
+                       .warmup = clock.given_warmup < 0 ? kernel.launches / 4 : clock.given_warmup,
+                       .kernel = std::move(named)};
+  const cut_schedule cuts = cut_schedule::of_steps(clock, row, kernel.launches);
+  std::optional<step_history::point> unfinished;
+  std::int64_t last_cut = 0;
+  for (std::uint32_t bucket = 0; bucket <= clock.current; ++bucket) {
+    const std::int64_t count = clock.count_by(row, bucket);
+    const bool is_past_the_last =
+        bucket == clock.current || clock.count_by(clock_state::all_calls, bucket) > kernel.last;
+    if (!is_marked && is_past_the_last) break;
+    if (count <= clock.count_before(row, bucket) || count <= last_cut) continue;
+    unfinished = {bucket, count};
+    if (!is_marked && last_cut == 0) {
+      history.first_bucket = bucket + 1;
+    } else if (count >= cuts.next_after(last_cut)) {
+      history.points.push_back(*unfinished);
+    } else {
+      continue;
+    }
+    unfinished.reset();
+    last_cut = count;
+  }
+  if (unfinished) history.points.push_back(*unfinished);
+  history.windows = windows_in(history, cuts);
+  return history;
+}
+
+step_history history_of_calls(const clock_state& clock) {
+  step_history history;
+  if (clock.counts_launches == 0) return history;
+  for (std::uint32_t bucket = 0; bucket <= clock.current; ++bucket)
+    history.points.push_back({bucket, clock.count_by(clock_state::all_calls, bucket)});
+  ++history.points.back().steps;  // the last frees come after
+  return history;
+}
+
+step_history history_of_optimizer(const clock_state& clock) {
+  return history_of_row(clock, clock_state::frameworks_steps,
+                        step_kernel{.name = "optimizer.step",
+                                    .was_found = true,
+                                    .is_the_optimizer = true,
+                                    .is_replayed = clock.has_replayed_steps != 0});
+}
+
+step_history history_of_loop(const clock_state& clock, const kernel_loop& loop, std::string name) {
+  // The kernel that cut the buckets gives the most exact figures.
+  const bool has_cut = std::ranges::count(loop.kernels, clock.likeliest) > 0;
+  return history_of_row(clock, has_cut ? clock.likeliest : loop.kernels[0],
+                        step_kernel{std::move(name), true});
+}
+
+// While marked steps repeat, only a graph's kernels are heard.
+bool was_heard_throughout(const clock_state& clock, const kernel_loop& loop) {
+  const kernel_row& marks = clock.marks();
+  return clock.has_been_deaf == 0 || loop.first > marks.last || loop.turns + 1 >= marks.launches;
+}
+
+// As when a few eager steps only prepare for a long loop that has no optimizer.
+bool dwarfs_the_optimizer(const clock_state& clock, const kernel_loop& loop) {
+  const kernel_row& optimizer = clock.kernels[clock_state::frameworks_steps];
+  const kernel_row& kernel = clock.kernels[loop.kernels[0]];
+  return loop.turns > often * optimizer.launches && kernel.last / often > optimizer.last;
+}
+
+std::optional<step_history> history_of_found_loop(
+    const clock_state& clock, const std::optional<repeated_kernel>& remembered) {
+  std::vector<kernel_loop> loops = find_loops(clock, fewest_steps);
+  if (clock.has_frameworks_steps())
+    std::erase_if(loops,
+                  [&](const kernel_loop& loop) { return !dwarfs_the_optimizer(clock, loop); });
+  const kernel_namer names(clock);
+  const auto is_remembered = [&](const kernel_loop& loop) {
+    return remembered && names.is_in(loop, remembered->name);
+  };
+  // Clang 14 cannot compile the subrange that the form in std::ranges returns.
+  std::stable_partition(loops.begin(), loops.end(), [&](const kernel_loop& loop) {
+    return is_remembered(loop) && remembered->launches.value_or(loop.turns) == loop.turns;
+  });
+  for (const kernel_loop& loop : loops) {
+    step_history history =
+        history_of_loop(clock, loop, is_remembered(loop) ? remembered->name : names.best_of(loop));
+    // A loop that is too brief to show a level is none, unless the user's warm-up made it so.
+    if (history.windows || clock.given_warmup >= 0) return history;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+step_history history_of(const clock_state& clock, const step_search& search) {
+  if (clock.has_marks()) return history_of_row(clock, clock_state::marked_steps, std::nullopt);
+  if (clock.kernels[clock_state::named_kernels].launches > 0)
+    return history_of_row(clock, clock_state::named_kernels, step_kernel{});
+  if (search.finds_loop) {
+    if (auto found = history_of_found_loop(clock, search.remembered)) return *std::move(found);
+    if (clock.has_frameworks_steps()) return history_of_optimizer(clock);
+  }
+  return history_of_calls(clock);
+}
+
+std::optional<step_history> history_of_step(const clock_state& clock, const step_kernel& step,
+                                            bool may_be_brief) {
+  const auto with_a_window = [&](step_history history) {
+    if (!history.windows && may_be_brief) history.windows = one_window_in(history);
+    return history;
+  };
+  if (step.is_the_optimizer) return with_a_window(history_of_optimizer(clock));
+  const kernel_namer names(clock);
+  for (const kernel_loop& loop : find_loops(clock, 1)) {
+    if (!names.is_in(loop, step.name)) continue;
+    step_history history = with_a_window(history_of_loop(clock, loop, step.name));
+    if (!was_heard_throughout(clock, loop)) history.windows.reset();
+    return history;
+  }
+  return std::nullopt;
+}
+
+std::vector<step_history> histories_of_all_loops(const clock_state& clock) {
+  std::vector<step_history> histories{history_of_row(clock, clock_state::marked_steps, {}),
+                                      history_of_optimizer(clock)};
+  const kernel_namer names(clock);
+  for (const kernel_loop& loop : find_loops(clock, fewest_steps)) {
+    if (was_heard_throughout(clock, loop))
+      histories.push_back(history_of_loop(clock, loop, names.best_of(loop)));
+  }
+  std::erase_if(histories, [](const step_history& each) { return !each.windows; });
+  return histories;
+}
+
+std::vector<repeated_kernel> kernels_like_steps(const clock_state& clock) {
+  const kernel_namer names(clock);
+  std::vector<repeated_kernel> kernels;
+  for (const kernel_loop& loop : find_loops(clock, fewest_steps))
+    kernels.push_back({names.best_of(loop), loop.turns});
+  return kernels;
+}
+
+}  // namespace vramledger

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "common/data/measured_run.hpp"
+#include "ledger/catalog/range_table.hpp"
+#include "measure/summary/stack_naming.hpp"
+#include "measure/summary/step_history.hpp"
+
+namespace vramledger {
+
+struct summary_options {
+  stack_namer* namer = nullptr;  // for the groups that the ledger knows only by their call stack
+  step_search search;
+  std::optional<step_history> steps;  // in place of those that `search` gives
+  bool runs_python = false;
+  bool has_no_loop = false;  // the user says so, and then no pile is a leak
+};
+
+// With no device, only the steps and ranges are known.
+measurement summarize(const ledger_state& state, const range_table& ranges,
+                      std::optional<device_id> device, const summary_options& options = {});
+
+// Gives a watched run a fault for each way in which its ledger ran out of room.
+void add_shortage_faults(measured_run& run, const shortages& ran_out);
+
+}  // namespace vramledger

@@ -1,0 +1,99 @@
+#include "predict/fit/size_limits.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "measure/script_run.hpp"
+#include "predict/fit/estimates.hpp"
+#include "predict/fit/fit.hpp"
+
+namespace vramledger {
+namespace {
+
+constexpr int points_on_a_curve = 16;
+constexpr double curve_past_limit = 1.25;
+
+// "an 80 GB card", as it is read aloud.
+std::string card_text(const fit_wish& wish, const model_profile& card) {
+  if (!wish.memory) return "the " + card.card;
+  constexpr std::int64_t gb = 1'000'000'000;
+  const std::string size =
+      *wish.memory % gb == 0 ? fmt::format("{} GB", *wish.memory / gb) : format_bytes(*wish.memory);
+  const bool begins_with_a_vowel =
+      size.starts_with('8') || size.starts_with("11 ") || size.starts_with("18 ");
+  return fmt::format("{} {} card", begins_with_a_vowel ? "an" : "a", size);
+}
+
+// Evenly spread on a logarithmic axis, with the recorded ones among them.
+std::map<std::int64_t, bool> values_to_plot(const case_spec& spec, const largest_fit& limit) {
+  std::map<std::int64_t, bool> was_recorded;
+  for (const param_values& size :
+       spec.recorded ? spec.recorded->sizes : std::vector<param_values>{}) {
+    if (const auto value = size.find(limit.param); value != size.end() && value->second > 0)
+      was_recorded[value->second] = true;
+  }
+  const double most = curve_past_limit * static_cast<double>(limit.value.value_or(1));
+  const double least = was_recorded.empty() ? std::max(1.0, most / 32)
+                                            : static_cast<double>(was_recorded.begin()->first);
+  for (int point = 0; point <= points_on_a_curve; ++point) {
+    const double share = static_cast<double>(point) / points_on_a_curve;
+    was_recorded.try_emplace(std::llround(least * std::pow(most / least, share)));
+  }
+  return was_recorded;
+}
+
+peak_curve curve_for(const case_spec& spec, const fit_wish& wish) {
+  const case_file file(*spec.source);
+  const model_profile card = load_model_profile(wish.card);
+  const double room = room_for(wish, card);
+  const fit_answer largest = fit(file, spec.variant, wish.param, card, room);
+  peak_curve curve{{wish.param, card_text(wish, card), room, largest.value, largest.doubt}};
+  param_values variant = spec.variant;
+  for (const auto& [value, was_recorded] : values_to_plot(spec, curve.limit)) {
+    variant[wish.param] = value;
+    try {
+      const script_run run = predict(file.instantiate(variant), card);
+      curve.points.push_back({value, card_bytes_needed(run.result.figures), was_recorded});
+    } catch (const input_error&) {
+      continue;  // a script need not run at every value
+    }
+  }
+  if (!largest.doubt.empty()) curve.limit.value.reset();
+  return curve;
+}
+
+}  // namespace
+
+std::optional<sizing> measure_sizing(const case_spec& spec) {
+  std::optional<sizing> sizes = spec.sizes;
+  if (sizes && spec.asked.budget)
+    sizes->budget_doubt =
+        doubt_about_verdict(spec, load_model_profile(default_model), *spec.asked.budget);
+  if (spec.fits) {
+    sizes->curves.push_back(curve_for(spec, *spec.fits));
+    sizes->curves.back().remark = remark_on_gigabytes(
+        case_file(*spec.source), spec.variant, *spec.fits, load_model_profile(spec.fits->card));
+    sizes->fits = sizes->curves.back().limit;
+  }
+  if (!spec.recorded) return sizes;
+  for (const auto& [param, value] : spec.recorded->sizes.back()) {
+    if (spec.fits && spec.fits->param == param) continue;
+    fit_wish wish = spec.fits.value_or(fit_wish{});
+    wish.param = param;
+    try {
+      sizes->curves.push_back(curve_for(spec, wish));
+    } catch (const input_error&) {
+      continue;  // memory sets this param no limit, and nobody has asked for one
+    }
+  }
+  return sizes;
+}
+
+measured_run predicted_run_of(const case_spec& spec) {
+  measured_run run = predict(spec, load_model_profile(default_model)).result;
+  run.sizes = measure_sizing(spec);
+  return run;
+}
+
+}  // namespace vramledger

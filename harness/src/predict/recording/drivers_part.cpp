@@ -1,0 +1,50 @@
+#include "predict/recording/drivers_part.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "common/support/text.hpp"
+#include "script/language/script.hpp"
+
+namespace vramledger {
+
+std::optional<std::int64_t> drivers_part_of(const measurement& figures) {
+  if (!figures[gauge::measured].known()) return std::nullopt;
+  double at_peak = 0;
+  double between_steps = 0;
+  for (const block_group& group : figures.blocks) {
+    if (group.role != block_role::driver) continue;
+    at_peak += group.at_peak;
+    between_steps += group.bytes.or_zero(number::steady);
+  }
+  return round_up(static_cast<std::int64_t>(std::max({at_peak, between_steps, 0.0})), mib);
+}
+
+std::int64_t drivers_part_of(const script& recorded) {
+  std::int64_t bytes = 0;
+  if (!recorded.setup.body) return bytes;
+  for (const operation& each : *recorded.setup.body) {
+    if (const auto* overhead = std::get_if<op::overhead>(&each.action))
+      bytes += std::clamp<std::int64_t>(overhead->bytes.constant().value_or(0), 0,
+                                        limits::bytes - bytes);
+  }
+  return bytes;
+}
+
+std::vector<stale_array> rise_of_drivers_part(const case_spec& recorded, const measured_run& run) {
+  const std::optional<std::int64_t> in_program = drivers_part_of(run.figures);
+  if (!in_program || recorded.recorded->context == 0 ||
+      recorded.recorded->device != run.device.profile)
+    return {};
+  const auto then =
+      static_cast<double>(recorded.recorded->context + drivers_part_of(*recorded.operations));
+  const double now = run.figures.context.value_or(0) + static_cast<double>(*in_program);
+  // The case keeps each of its two figures while that is within the noise.
+  if (now - then <= 2 * drivers_noise + then / 100) return {};
+  return {{"the context and " + std::string(title_of(block_role::driver)),
+           fmt::format("{}, which is {} more than in the case", format_bytes(now),
+                       format_bytes(now - then))}};
+}
+
+}  // namespace vramledger

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "common/data/block_trace.hpp"
+
+namespace vramledger {
+
+// Puts frees that follow each other into one order, the newest site first. Their order changes no
+// peak, and often differs from run to run.
+void sort_frees(std::span<trace_event> events);
+
+// How a script could name the block of a free. Blocks of one site and size stand for each other.
+struct free_choices {
+  bool can_be_newest = false;
+  bool can_be_oldest = false;
+  bool is_the_last = false;  // that its site has live
+};
+
+// By the number of the block.
+std::vector<free_choices> choices_of_frees(const std::vector<trace_event>& events);
+
+}  // namespace vramledger

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "predict/recording/run_set.hpp"
+
+// A program's peak moves as its size rises: a small batch peaks in the optimizer, and a large one
+// where the backward pass begins. This finds each moment that is the peak at some size.
+
+namespace vramledger {
+
+enum class run_phase : std::uint8_t { setup, step, teardown };
+
+run_phase phase_at(const block_trace& trace, std::size_t index);
+
+struct high_moment {
+  run_phase phase = run_phase::setup;
+  std::vector<std::size_t> events;  // for each run, the one after which it comes
+};
+
+// By the bytes on the device, which pinned blocks are not.
+std::vector<high_moment> high_moments_of(const run_set& all);
+
+}  // namespace vramledger

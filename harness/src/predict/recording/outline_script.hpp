@@ -1,0 +1,11 @@
+#pragma once
+
+#include "predict/recording/draft.hpp"
+
+namespace vramledger {
+
+// A script of what each line keeps between steps, loses in each, and holds at the program's highest
+// moments. It needs no order among the blocks, and so suits a framework's tensors.
+draft draft_outline(const run_set& all, formula_chooser& formulas);
+
+}  // namespace vramledger

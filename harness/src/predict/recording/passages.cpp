@@ -1,0 +1,128 @@
+#include "predict/recording/passages.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <unordered_map>
+
+namespace vramledger {
+namespace {
+
+// Tokens, numbered by their first appearance, in groups that each lie in one loop.
+class token_groups {
+ public:
+  explicit token_groups(const passages& all) {
+    for (const passage& each : all) {
+      for (const trace_event& change : each.events) {
+        if (numbers_.try_emplace(token_of(change), leaders_.size()).second)
+          leaders_.push_back(leaders_.size());
+      }
+    }
+    for (const passage& each : all) join_loops_in(each.events);
+  }
+
+  [[nodiscard]] std::size_t size() const { return leaders_.size(); }
+
+  // The number of the group's first token.
+  std::size_t group_of(const trace_event& change) {
+    std::size_t number = numbers_[token_of(change)];
+    while (leaders_[number] != number) number = leaders_[number] = leaders_[leaders_[number]];
+    return number;
+  }
+
+ private:
+  void join_loops_in(std::span<const trace_event> events) {
+    std::unordered_map<token, std::size_t> last_places;
+    for (std::size_t place = 0; place < events.size(); ++place)
+      last_places[token_of(events[place])] = place;
+    std::size_t end_of_loop = 0;
+    for (std::size_t place = 0; place < events.size(); ++place) {
+      end_of_loop = std::max(end_of_loop, last_places[token_of(events[place])]);
+      if (place == end_of_loop) continue;
+      const std::size_t one = group_of(events[place]);
+      const std::size_t next = group_of(events[place + 1]);
+      leaders_[std::max(one, next)] = std::min(one, next);
+    }
+  }
+
+  std::unordered_map<token, std::size_t> numbers_;
+  std::vector<std::size_t> leaders_;
+};
+
+// An order that every passage keeps to.
+std::vector<std::size_t> order_of(token_groups& groups, const passages& all) {
+  std::map<std::size_t, std::set<std::size_t>> followers;
+  std::vector<int> waits_for(groups.size());
+  for (const passage& each : all) {
+    for (std::size_t place = 0; place < each.events.size(); ++place) {
+      const std::size_t group = groups.group_of(each.events[place]);
+      const std::size_t next =
+          groups.group_of(each.events[std::min(place + 1, each.events.size() - 1)]);
+      std::set<std::size_t>& after = followers[group];
+      if (next != group && after.insert(next).second) ++waits_for[next];
+    }
+  }
+  std::set<std::size_t> ready;
+  for (const auto& [group, after] : followers) {
+    if (waits_for[group] == 0) ready.insert(group);
+  }
+  std::vector<std::size_t> order;
+  while (!ready.empty()) {
+    order.push_back(ready.extract(ready.begin()).value());
+    for (const std::size_t next : followers[order.back()]) {
+      if (--waits_for[next] == 0) ready.insert(next);
+    }
+  }
+  if (order.size() != followers.size()) throw irregular_program{};
+  return order;
+}
+
+}  // namespace
+
+std::vector<code_part> parts_of(const passages& all) {
+  token_groups groups(all);
+  std::vector<code_part> parts;
+  passages rest = all;
+  for (const std::size_t group : order_of(groups, all)) {
+    code_part& part = parts.emplace_back();
+    for (passage& each : rest) {
+      const auto end = std::ranges::find_if(
+          each.events, [&](const trace_event& change) { return groups.group_of(change) != group; });
+      part.passed.push_back({each.run, {each.events.begin(), end}, each.turns});
+      part.is_loop = part.is_loop || part.passed.back().events.size() > 1;
+      each.events = {end, each.events.end()};
+    }
+  }
+  return parts;
+}
+
+// A turn begins where the loop comes back to a token with which it has been entered. Where those
+// follow each other, they are an inner loop, unless the loop has nothing else.
+turn_lists turns_of(const passages& loop) {
+  std::set<token> entries;
+  std::set<token> all_tokens;
+  for (const passage& each : loop) {
+    if (!each.events.empty()) entries.insert(token_of(each.events.front()));
+    for (const trace_event& change : each.events) all_tokens.insert(token_of(change));
+  }
+  if (all_tokens.size() > 1 && entries == all_tokens) entries = {*entries.begin()};
+  const auto is_entry = [&](const trace_event& change) {
+    return entries.contains(token_of(change));
+  };
+  const auto begins_a_turn = [&](const trace_event& before, const trace_event& change) {
+    return is_entry(change) && (!is_entry(before) || all_tokens.size() == 1);
+  };
+  turn_lists lists;
+  for (const passage& each : loop) {
+    auto& turns = lists.emplace_back();
+    for (auto start = each.events.begin(); start != each.events.end();) {
+      const auto last = std::adjacent_find(start, each.events.end(), begins_a_turn);
+      const auto end = last == each.events.end() ? last : last + 1;
+      turns.emplace_back(start, end);
+      start = end;
+    }
+  }
+  return lists;
+}
+
+}  // namespace vramledger

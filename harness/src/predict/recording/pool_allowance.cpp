@@ -1,0 +1,160 @@
+#include "predict/recording/pool_allowance.hpp"
+
+#include <algorithm>
+#include <set>
+#include <unordered_map>
+
+#include "common/support/text.hpp"
+#include "script/devices/free_list.hpp"
+
+namespace vramledger {
+namespace {
+
+using sized_site = std::pair<std::uint32_t, std::int64_t>;
+
+// Shares are counted in twentieths.
+constexpr double share_unit = 0.05;
+constexpr int most_units = 40;
+// For what a replay cannot know, such as other kernels' workspaces at other sizes.
+constexpr int spare_units = 2;
+// It takes three quarters of the card at once, and at some sizes XLA picks kernels with half as
+// much scratch again.
+constexpr double xla_share = 1;
+// A pool has settled long before.
+constexpr std::size_t most_events_played = 100'000;
+
+// As the frameworks' pools work: the smallest hole that fits is split, and with none the pool takes
+// a new segment. When the card is full it gives back the segments that are wholly idle, so one
+// small tensor in a large segment keeps the next large one out.
+class caching_pool {
+ public:
+  explicit caching_pool(double capacity) : capacity_(capacity) {}
+
+  // False if it runs out of memory.
+  bool allocate(std::uint32_t block, std::int64_t bytes) {
+    const std::optional<extent> hole = holes_.best_fit(bytes);
+    if (hole) holes_.remove(*hole);
+    const extent place = hole ? *hole : new_segment(bytes);
+    holes_.add({place.start + bytes, place.bytes - bytes});
+    blocks_[block] = {place.start, bytes};
+    ++segment_of(place).blocks;
+    return static_cast<double>(held_) <= capacity_;
+  }
+
+  void release(std::uint32_t block) {
+    const extent freed = blocks_.extract(block).mapped();
+    segment& holder = segment_of(freed);
+    --holder.blocks;
+    holes_.add(holes_.absorb_neighbours(freed, holder.whole));
+  }
+
+ private:
+  struct segment {
+    extent whole;
+    std::int64_t blocks = 0;
+  };
+
+  segment& segment_of(extent part) { return std::prev(segments_.upper_bound(part.start))->second; }
+
+  extent new_segment(std::int64_t least_bytes) {
+    const extent whole{next_address_, round_up(least_bytes, 2 * mib)};
+    held_ += whole.bytes;
+    if (static_cast<double>(held_) > capacity_) give_back_idle_segments();
+    next_address_ = whole.end();
+    segments_[whole.start] = {whole};
+    return whole;
+  }
+
+  void give_back_idle_segments() {
+    std::erase_if(segments_, [this](const auto& each) {
+      if (each.second.blocks > 0) return false;
+      holes_.remove(each.second.whole);
+      held_ -= each.second.whole.bytes;
+      return true;
+    });
+  }
+
+  double capacity_;
+  free_list holes_;
+  std::map<std::int64_t, segment> segments_;  // by start
+  std::unordered_map<std::uint32_t, extent> blocks_;
+  std::int64_t held_ = 0;
+  std::int64_t next_address_ = 0;
+};
+
+// Those that every run has, and which so don't follow the params.
+std::set<sized_site> constant_blocks_of(const run_set& all) {
+  std::map<sized_site, std::size_t> runs_with_it;
+  for (std::size_t run = 0; run < all.runs.size(); ++run) {
+    for (const trace_event& change : all.runs[run].trace.events) {
+      std::size_t& runs = runs_with_it[{change.site, std::abs(change.bytes)}];
+      if (runs == run) ++runs;
+    }
+  }
+  std::set<sized_site> constant;
+  for (const auto& [block, runs] : runs_with_it) {
+    if (runs == all.runs.size()) constant.insert(block);
+  }
+  return constant;
+}
+
+std::int64_t peak_of(const std::vector<trace_event>& events) {
+  std::int64_t level = 0;
+  std::int64_t peak = 0;
+  for (const trace_event& change : events) peak = std::max(peak, level += change.bytes);
+  return peak;
+}
+
+// The largest run's pooled blocks. Those that follow the params are scaled up to so many bytes.
+std::vector<trace_event> scaled_blocks_of(const run_set& all, const std::set<sized_site>& constant,
+                                          std::int64_t bytes) {
+  const auto is_constant = [&](const trace_event& change) {
+    return constant.contains({change.site, std::abs(change.bytes)});
+  };
+  const std::span<const trace_event> played =
+      first_of(all.runs.back().trace.events, most_events_played);
+  std::vector<trace_event> pooled(played.begin(), played.end());
+  std::erase_if(pooled, [&](const trace_event& change) {
+    return all.sites[change.site].origin.kind != memory_kind::pooled;
+  });
+  std::vector<trace_event> varying = pooled;
+  std::erase_if(varying, is_constant);
+  const std::int64_t factor =
+      std::max<std::int64_t>(1, bytes / std::max<std::int64_t>(peak_of(varying), 1));
+  for (trace_event& change : pooled) change.bytes *= is_constant(change) ? 1 : factor;
+  return pooled;
+}
+
+bool runs_with(const std::vector<trace_event>& events, int units) {
+  constexpr std::int64_t for_rounding = 64 * mib;
+  caching_pool pool(static_cast<double>(peak_of(events) + for_rounding) * (1 + units * share_unit));
+  for (const trace_event& change : events) {
+    if (change.is_free()) {
+      pool.release(change.block);
+    } else if (!pool.allocate(change.block, change.bytes)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+double pool_allowance_for(const run_set& all) {
+  if (!all.has_pooled_blocks()) return 0;
+  // Its trace has samples, and not the order of its blocks.
+  if (std::ranges::count(all.runs.back().measured->figures.pools, "XLA", &pool_figures::name) > 0)
+    return xla_share;
+  // Where blocks land is chaotic, so several cards are tried, and the most room that fails counts.
+  const std::set<sized_site> constant = constant_blocks_of(all);
+  int needed = 0;
+  for (const std::int64_t card : {8 * gib, 32 * gib, 64 * gib}) {
+    const std::vector<trace_event> events = scaled_blocks_of(all, constant, card);
+    int units = most_units;
+    while (units > needed && runs_with(events, units - 1)) --units;
+    needed = units;
+  }
+  return (needed + spare_units) * share_unit;
+}
+
+}  // namespace vramledger

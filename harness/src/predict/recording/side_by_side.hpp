@@ -1,0 +1,54 @@
+#pragma once
+
+#include <span>
+
+#include "common/data/case_spec.hpp"
+#include "predict/recording/run_set.hpp"
+
+// One run of a program beside its case at the same size. Their arrays are matched by family.
+
+namespace vramledger {
+
+using family_bytes = std::vector<std::int64_t>;  // by the family's number
+
+struct array_family {
+  std::string name;
+  gauge measure = gauge::allocated;
+  double error = 0;    // as in `array_formula`
+  std::string source;  // as the case has it
+};
+
+struct compared_trace {
+  std::span<const trace_event> events;
+  std::vector<std::size_t> family_of_site;
+};
+
+class side_by_side {
+ public:
+  side_by_side(const case_spec& spec, const run_set& all, const run_set::run& run);
+  side_by_side(const side_by_side&) = delete;
+  side_by_side& operator=(const side_by_side&) = delete;
+
+  // By how much the script may hold more, since these of its bytes are approximate.
+  [[nodiscard]] double slack_in(const family_bytes& of_script) const;
+  // The families of which the two hold different amounts, the largest difference first. One that
+  // has lost what another has gained is only renamed, and neither counts.
+  [[nodiscard]] std::vector<stale_array> differences(const family_bytes& of_program,
+                                                     const family_bytes& of_script,
+                                                     const std::string& moment) const;
+  [[nodiscard]] stale_array remark_on(std::size_t family, std::string detail) const;
+
+  std::vector<array_family> families;
+  compared_trace program;
+  compared_trace script;
+
+ private:
+  std::size_t number_of(const std::string& name, memory_kind kind);
+  [[nodiscard]] const array_site* likeliest_site_of(std::size_t family) const;
+
+  const run_set& all_;
+  block_trace script_trace_;
+  std::map<std::pair<std::string, gauge>, std::size_t> numbers_;
+};
+
+}  // namespace vramledger

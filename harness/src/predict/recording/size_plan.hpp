@@ -1,0 +1,34 @@
+#pragma once
+
+#include <array>
+
+#include "common/data/recipe.hpp"
+#include "predict/formulas/series.hpp"
+
+namespace vramledger {
+
+// The sizes at which to run a program. The same params always give the same plan.
+struct size_plan {
+  // With each param at one of its ends, which shows what only a flat or a tall grid does.
+  [[nodiscard]] std::vector<param_values> corners() const;
+  // For each param a few values with the others at their most or least, which show its degree.
+  [[nodiscard]] std::vector<param_values> lines() const;
+
+  [[nodiscard]] bool has_run(const param_values& size) const;
+  // Of a point whose first variables are the params.
+  [[nodiscard]] param_values size_at(const point& at) const;
+
+  std::vector<param_choice> params;   // by name
+  std::vector<param_values> first;    // the largest of all comes first
+  std::vector<param_values> spare;    // to check formulas, and to decide between them
+  std::vector<param_values> further;  // those that have been run since the first, in that order
+};
+
+size_plan plan_sizes(std::vector<param_choice> params);
+
+// The nearest values that a param may take: one that is at most `value`, and one above that.
+std::array<std::int64_t, 2> values_around(std::int64_t value, const param_choice& param);
+
+point point_of(const param_values& size);
+
+}  // namespace vramledger

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "common/data/rules.hpp"
+
+namespace vramledger {
+
+// A baseline as one commit left it. Its figures are bytes.
+struct history_point {
+  enum class state { stored, deleted, damaged };
+
+  std::string commit;  // empty for a change that is not committed
+  std::string date;
+  std::string subject;
+  state found = state::stored;
+  std::string damage;
+  figure steady;
+  figure peak;
+  std::map<check, double> debt;    // for growth, in each step
+  std::vector<std::string> debts;  // in words, those of objects too
+};
+
+struct baseline_history {
+  std::string name;
+  std::string profile;
+  std::string what;                   // which gauges the figures are of
+  std::vector<history_point> points;  // the oldest first
+};
+
+struct history {
+  std::vector<baseline_history> baselines;
+  std::string gap;  // why commits are missing; empty if none are
+};
+
+// Chooses among the names of the baselines that a folder has or had.
+using name_filter = std::function<std::set<std::string>(const std::set<std::string>&)>;
+
+// From git, and then from the files as they are now.
+history history_of(const std::filesystem::path& baselines, const name_filter& choose);
+
+// How one figure has moved from the first baseline to the last.
+struct trend {
+  double first = 0;
+  double last = 0;
+  std::int64_t rises = 0;
+  std::int64_t falls = 0;
+  double largest_rise = 0;
+};
+
+// None if no point has the figure.
+std::optional<trend> trend_of(const baseline_history& stored, figure history_point::*level);
+
+}  // namespace vramledger

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "common/data/case_spec.hpp"
+#include "common/support/json.hpp"
+
+namespace vramledger {
+
+// A script's params and the sizes of its arrays, as texts. The script has been read without fault.
+sizing list_formulas(const json_node& root, const case_spec& spec);
+
+// "no formula gives the size of tree (amr.cpp:7)". Empty if none is approximate.
+std::string lack_of_formulas_in(const std::vector<array_formula>& formulas);
+
+}  // namespace vramledger

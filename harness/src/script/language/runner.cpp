@@ -1,0 +1,344 @@
+#include "script/language/runner.hpp"
+
+#include <fmt/core.h>
+
+#include <chrono>
+#include <set>
+#include <utility>
+
+#include "common/base/hash.hpp"
+#include "common/base/palette.hpp"
+#include "script/language/markers.hpp"
+#include "script/language/operation_budget.hpp"
+#include "script/language/values.hpp"
+#include "script/language/workspace.hpp"
+
+namespace vramledger {
+namespace {
+
+using clock = std::chrono::steady_clock;
+
+// Calls may nest 256 deep, each holding a few ranges and loops.
+constexpr int deepest_blocks = 8 * limits::nesting;
+
+struct unknown_gauge {
+  gauge measure;
+};
+
+class runner {
+ public:
+  runner(const case_spec& spec, device& gpu, const script_outlet& outlet,
+         const run_options& options)
+      : spec_(spec),
+        script_(*spec.operations),
+        gpu_(gpu),
+        options_(options),
+        outlet_(outlet),
+        arrays_(gpu, outlet.sink, script_.pool_allowance),
+        budget_(script_, options.most_operations),
+        result_(spec.blank_run()) {
+    if (const auto context = gpu.context_bytes())
+      outlet_.sink.take(events::bare_context{0, *context});
+    values_.read_gauge = [this](gauge measure) {
+      if (const auto level = outlet_.level_of(measure)) return *level;
+      throw unknown_gauge{measure};
+    };
+  }
+
+  script_run run() {
+    result_.device = gpu_.identity();
+    try {
+      run_phases();
+    } catch (const value_error& error) {
+      throw error.at(place());
+    } catch (const device_error& error) {
+      const bool is_memory = dynamic_cast<const out_of_memory*>(&error) != nullptr;
+      cut_short(result_,
+                fmt::format("{}, at {}. {}", error.what(), place(),
+                            is_memory ? "Make the case smaller; vramledger fit finds a size"
+                                      : "Run it again with --verbose to see how far it gets"));
+    }
+    return {std::move(result_), arrays_.used_managed(), budget_.spent()};
+  }
+
+ private:
+  // Opens a range for the sink and for profilers.
+  template <class Body>
+  void in_range(const std::string& name, std::optional<std::uint32_t> color, Body body) {
+    const range_tree::child inner = outlet_.ranges.enter(range_, name);
+    if (inner.placed == range_tree::fit::no_room) {
+      throw value_error(fmt::format("past the limit of {} ranges, nested at most {} deep",
+                                    limits::ranges, limits::nesting),
+                        "Keep step numbers out of the names of ranges");
+    }
+    const profiler_range marker(options_.markers, name,
+                                color.value_or(palette_color(stable_hash(name))));
+    const range_id outer = std::exchange(range_, inner.range);
+    outlet_.sink.take(events::range_begin{.name = name, .range = inner.range});
+    body();
+    outlet_.sink.take(events::range_end{.range = inner.range});
+    range_ = outer;
+  }
+
+  [[nodiscard]] std::string place() const {
+    const std::string where = current_ != nullptr ? current_->place : spec_.file();
+    return values_.step ? fmt::format("{} (step {})", where, *values_.step) : where;
+  }
+
+  void run_phases() {
+    run_phase(script_.setup, 0, false);
+    outlet_.sink.take(events::step::setup_ends);
+    if (!result_.asked.counted && !spec_.recorded) {
+      result_.asked.counted_terms = arrays_.counted_terms();
+      result_.asked.counted = 0;
+      for (const auto& [name, bytes] : result_.asked.counted_terms) *result_.asked.counted += bytes;
+    }
+    run_phase(script_.step, 0, true);
+    run_phase(script_.teardown, 0, false);
+  }
+
+  void run_phase(const phase& which, std::size_t level, bool stepping) {
+    if (!which.body) return;
+    if (level + 1 < which.ranges.size()) {
+      return in_range(which.ranges[level], {}, [&] { run_phase(which, level + 1, stepping); });
+    }
+    const std::int64_t times = stepping ? script_.steps : 1;
+    current_ = nullptr;
+    budget_.require_room(*which.body, times);
+    for (std::int64_t step = 0; step < times; ++step) {
+      if (stepping) {
+        values_.step = step;
+        outlet_.sink.take(events::step::begins);
+        if (options_.progress) options_.progress(step, times);
+      }
+      in_range(which.ranges.back(), {}, [&] {
+        run_block(*which.body);
+        gpu_.synchronize();
+        arrays_.read_driver(range_);
+      });
+      if (stepping) outlet_.sink.take(events::step::ends);
+    }
+    values_.step.reset();
+  }
+
+  void tick() {
+    budget_.spend(1 + arrays_.blocks_touched() -
+                  std::exchange(blocks_charged_, arrays_.blocks_touched()));
+    if (!spec_.timeout_seconds || ++ticks_ % 1024 != 0) return;
+    if (std::chrono::duration<double>(clock::now() - start_).count() < *spec_.timeout_seconds)
+      return;
+    throw device_error(fmt::format("the case timed out after {:g} s", *spec_.timeout_seconds));
+  }
+
+  void run_block(const operations& body) {
+    if (++depth_ > deepest_blocks)
+      throw value_error("ranges, repeats and calls are nested too deep", "Flatten the script");
+    tick();
+    for (const operation& each : body) {
+      current_ = &each;
+      if (&each != body.data()) tick();
+      if (each.condition && each.condition->evaluate(values_) == 0) continue;
+      std::visit(
+          [&](const auto& action) {
+            if (options_.log) log(each, action);
+            perform(action);
+          },
+          each.action);
+    }
+    --depth_;
+  }
+
+  template <class Action>
+  void log(const operation& each, const Action& action) const {
+    std::string line = place() + ": " + each.verb;
+    if constexpr (requires { action.name.text(values_); }) line += " " + action.name.text(values_);
+    if constexpr (requires { action.kernel; }) line += " " + std::string(name_of(action.kernel));
+    if constexpr (requires { action.size; }) {
+      if (const auto layout = layout_of(action.size))
+        line += " " + format_bytes(layout->field_bytes * layout->fields.value_or(1));
+    }
+    options_.log(line);
+  }
+
+  [[nodiscard]] std::optional<array_layout> layout_of(const op::array_size& size) const {
+    array_layout layout{size.is_approximate ? options_.times_approximate_sizes : 1};
+    for (const expression& factor : size.factors) {
+      layout.field_bytes = checked_multiply(layout.field_bytes, as_size(factor.evaluate(values_)));
+    }
+    if (size.fields) layout.fields = as_count(size.fields->evaluate(values_), limits::fields);
+    as_size(checked_multiply(as_size(layout.field_bytes), layout.fields.value_or(1)));
+    return layout;
+  }
+
+  [[nodiscard]] std::optional<array_layout> layout_of(
+      const std::optional<op::array_size>& size) const {
+    return size ? layout_of(*size) : std::nullopt;
+  }
+
+  [[nodiscard]] origin here(const name_template& name) const {
+    return {range_, name.label(values_), current_->place};
+  }
+
+  void raise(const std::string& message, const std::string& array) {
+    if (!reported_.insert(current_).second) return;
+    result_.broken_assertions.push_back(
+        {outlet_.ranges.ranges().path_of(range_), message, array, current_->place, place()});
+  }
+
+  void perform(const op::allocate& action) {
+    const std::string name = action.name.text(values_);
+    if (action.is_another) arrays_.keep_as_older(name);
+    arrays_.allocate(name, here(action.name), *layout_of(action.size), action.kind, action.counted);
+    if (!scopes_.empty()) scopes_.back().insert(name);
+  }
+  void perform(const op::free& action) {
+    arrays_.free(action.name.text(values_), action.kind, action.which, range_);
+  }
+  void perform(const op::overhead& action) {
+    arrays_.add_overhead(as_size(action.bytes.evaluate(values_)), range_);
+  }
+  void perform(const op::map& action) {
+    arrays_.map(action.name.text(values_), here(action.name), layout_of(action.size),
+                action.copy_in, action.counted);
+  }
+  void perform(const op::unmap& action) {
+    arrays_.unmap(action.name.text(values_), action.copy_out, range_);
+  }
+  void perform(const op::swap& action) {
+    arrays_.trade_storage(action.first.text(values_), action.second.text(values_));
+  }
+  void perform(const op::prefetch& action) {
+    arrays_.prefetch(action.name.text(values_), action.to);
+  }
+  void perform(const op::advise& action) {
+    arrays_.advise(action.name.text(values_), action.advice, action.location);
+  }
+  void perform(const op::create& action) {
+    arrays_.create(action.name.text(values_), here(action.name), action.kind);
+  }
+  void perform(const op::destroy& action) {
+    arrays_.destroy(action.name.text(values_), action.kind);
+  }
+  void perform(const op::profiler& action) { gpu_.set_profiler(action.on); }
+
+  void perform(const op::prefer_gpu& action) {
+    const std::string name = action.name.text(values_);
+    arrays_.advise(name, advice_kind::preferred_location, side::device);
+    arrays_.advise(name, advice_kind::accessed_by, side::host);
+    arrays_.prefetch(name, side::device);
+  }
+
+  void perform(const op::compute& action) {
+    const std::int64_t stack = as_count(action.stack.evaluate(values_), limits::stack_bytes);
+    const auto check_result = [&](bool right, const std::string& output) {
+      if (!right)
+        raise(fmt::format("the {} kernel gave a wrong result", name_of(action.kernel)), output);
+    };
+    kernel_arrays_.clear();
+    for (const name_template& name : action.arrays) {
+      kernel_arrays_.push_back(name.text(values_));
+      if (action.kernel != kernel_kind::fill && kernel_arrays_.size() < action.arrays.size())
+        continue;
+      check_result(arrays_.compute(action.kernel, kernel_arrays_), kernel_arrays_[0]);
+      kernel_arrays_.clear();
+    }
+    if (stack > 0) check_result(gpu_.use_stack(stack), "(stack)");
+    arrays_.read_driver(range_);
+  }
+
+  void perform(const op::mempool& action) {
+    if (action.keep) gpu_.keep_in_pool(as_size(action.keep->evaluate(values_)));
+    if (action.trim) gpu_.trim_pool(as_size(action.trim->evaluate(values_)));
+    arrays_.read_driver(range_);
+  }
+
+  void perform(const op::range& action) {
+    in_range(action.name.text(values_), action.color, [&] {
+      if (!action.is_scoped) return run_block(action.body);
+      scopes_.emplace_back();
+      run_block(action.body);
+      for (const std::string& name : scopes_.back())
+        arrays_.free(name, {}, which_blocks::all, range_);
+      scopes_.pop_back();
+    });
+  }
+
+  void perform(const op::repeat& action) {
+    const std::int64_t times = as_count(action.times.evaluate(values_), INT64_MAX);
+    budget_.require_room(action.body, times);
+    values_.slots.emplace_back();
+    for (std::int64_t index = 0; index < times; ++index) {
+      values_.slots.back().value = index;
+      run_block(action.body);
+    }
+    values_.slots.pop_back();
+  }
+
+  [[nodiscard]] argument argument_for(const op::call::actual& actual) const {
+    if (const auto slot = actual.value ? actual.value->lone_variable() : std::nullopt)
+      return values_.slots[values_.base + *slot];
+    argument passed;
+    if (actual.value) passed.value = actual.value->evaluate(values_);
+    if (actual.name) {
+      passed.name = actual.name->text(values_);
+      passed.label = actual.name->label(values_);
+    }
+    return passed;
+  }
+
+  void perform(const op::call& action) {
+    if (++calls_ > limits::nesting) {
+      throw value_error(fmt::format("calls are nested deeper than {} levels", limits::nesting),
+                        "End the recursion with an \"if\"");
+    }
+    const std::size_t frame = values_.slots.size();
+    for (const op::call::actual& actual : action.arguments)
+      values_.slots.push_back(argument_for(actual));
+    const std::size_t caller = std::exchange(values_.base, frame);
+    run_block(script_.defines[action.define]);
+    values_.base = caller;
+    values_.slots.resize(frame);
+    --calls_;
+  }
+
+  void perform(const op::assertion& action) {
+    try {
+      if ((action.that.evaluate(values_) != 0) != action.wanted) raise(action.message, "");
+    } catch (const unknown_gauge& unknown) {
+      if (!reported_.insert(current_).second) return;
+      result_.faults.push_back(
+          fmt::format("the assertion at {} reads {}, which is unknown in this run. Assert on a "
+                      "gauge that is known",
+                      place(), name_of(unknown.measure)));
+    }
+  }
+
+  const case_spec& spec_;
+  const script& script_;
+  device& gpu_;
+  const run_options& options_;
+  const script_outlet& outlet_;
+  workspace arrays_;
+  operation_budget budget_;
+  measured_run result_;
+  bindings values_;
+  range_id range_ = root_range;
+  const operation* current_ = nullptr;
+  std::set<const operation*> reported_;
+  std::vector<std::set<std::string>> scopes_;  // the names that each scoped range has allocated
+  std::vector<std::string> kernel_arrays_;
+  clock::time_point start_ = clock::now();
+  std::int64_t ticks_ = 0;
+  std::int64_t blocks_charged_ = 0;
+  int depth_ = 0;
+  int calls_ = 0;
+};
+
+}  // namespace
+
+script_run play_script(const case_spec& spec, device& gpu, const script_outlet& outlet,
+                       const run_options& options) {
+  return runner(spec, gpu, outlet, options).run();
+}
+
+}  // namespace vramledger

@@ -1,0 +1,103 @@
+#include "watch/core/intake.hpp"
+
+#include "watch/core/watcher.hpp"
+
+namespace vramledger {
+
+intake::intake(watcher& owner, watched_thread& thread)
+    : owner_(owner), thread_(thread), now_(owner.next_call_time()) {}
+
+void intake::emit(event what) {
+  std::visit([this](auto& each) { owner_.route(*this, each); }, what);
+}
+
+void intake::emit(events::acquire&& taken) {
+  owner_.route(*this, taken);
+}
+
+void intake::emit(events::release&& released) {
+  owner_.route(*this, released);
+}
+
+void intake::emit(events::range_begin&& begun) {
+  owner_.route(*this, begun);
+}
+
+void intake::emit(events::range_end&& ended) {
+  owner_.route(*this, ended);
+}
+
+void intake::emit(events::launch&& launched) {
+  owner_.route(*this, launched);
+}
+
+bool intake::wants_launches() const {
+  return owner_.wants_launches();
+}
+
+void intake::switch_launches_with(launch_switch::setter set) {
+  owner_.launches_.connect(set);
+}
+
+void intake::note_capture(bool begins) {
+  owner_.note_capture(thread_, begins);
+}
+
+void intake::note_delayed_reuse() {
+  owner_.note_delayed_reuse(thread_);
+}
+
+void intake::listen_for_launches() {
+  owner_.books_.clock().listen();
+  owner_.launches_.want(true);
+}
+
+int intake::open_ranges() const {
+  return static_cast<int>(thread_.ranges.size());
+}
+
+process_facts& intake::facts() {
+  return owner_.facts();
+}
+
+device_id intake::add_device(int ordinal) {
+  return owner_.add_device(ordinal);
+}
+
+std::optional<device_id> intake::device_numbered(int ordinal) const {
+  return owner_.device_numbered(ordinal);
+}
+
+pool_id intake::pool_named(std::string_view name, pool_memory found, int variant) {
+  return owner_.pool_named(name, found, variant);
+}
+
+void intake::grow_pool(pool_id pool) {
+  thread_.growing_pool = pool;
+}
+
+void intake::use_device(device_id device) {
+  thread_.device = device;
+}
+
+void intake::adopt(std::unique_ptr<polled_source> source) {
+  owner_.adopt(std::move(source));
+}
+
+void intake::adopt(std::unique_ptr<interpreter> frames) {
+  owner_.origins_.adopt(std::move(frames));
+}
+
+void intake::ask_for_samples() {
+  owner_.has_samplers_ = true;
+}
+
+void intake::read_driver() {
+  owner_.read_driver(*this);
+}
+
+void intake::read_driver_if_due() {
+  owner_.read_driver_if_due(*this);
+}
+
+}  // namespace vramledger

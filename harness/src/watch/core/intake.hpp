@@ -1,0 +1,175 @@
+#pragma once
+
+#include <exception>
+#include <memory>
+#include <vector>
+
+#include "common/data/event.hpp"
+#include "common/data/process_facts.hpp"
+#include "watch/core/launch_switch.hpp"
+
+// All that a source needs. It shows no sink.
+
+namespace vramledger {
+
+class intake;
+class watcher;
+struct thread_slot;
+struct watched_thread;
+
+// A source that must be asked, because nothing calls it when its figures change.
+class polled_source {
+ public:
+  polled_source() = default;
+  polled_source(const polled_source&) = delete;
+  polled_source& operator=(const polled_source&) = delete;
+  virtual ~polled_source() = default;
+
+  // Emits what has happened unannounced. Comes before each step's end, a scope's and the process's.
+  virtual void catch_up(intake& /*in*/) {}
+  // Emits a reading of each of its devices, for `range`. Comes when the schedule says so.
+  virtual void read_driver(intake& /*in*/, range_id /*range*/) {}
+  // Comes when a known pool's library first asks the driver for memory, before that is booked.
+  virtual void meet_new_pool(intake& /*in*/) {}
+  // For a source that can look only from outside the watcher: now would be a good time. True if
+  // that makes for one more sample.
+  virtual bool sample_soon(intake& /*in*/) { return false; }
+  // True if a graph is being captured, and the source will emit this step at each of its launches.
+  virtual bool captures_frameworks_step(intake& /*in*/) { return false; }
+};
+
+// Reads the frames of a language that the unwinder cannot see, on the calling thread.
+class interpreter {
+ public:
+  interpreter() = default;
+  interpreter(const interpreter&) = delete;
+  interpreter& operator=(const interpreter&) = delete;
+  virtual ~interpreter() = default;
+
+  // Adds words that are the same whenever the frames are, and none if there are no frames.
+  virtual void take_fingerprint(std::vector<std::uint64_t>& words) = 0;
+  // Innermost first. They are valid until the next call.
+  virtual std::span<const named_frame> frames() = 0;
+};
+
+// A tensor that a framework's pool hands out or takes back.
+struct tensor_change {
+  [[nodiscard]] bool is_new() const { return bytes > 0; }
+
+  block_key key;
+  std::int64_t bytes = 0;  // negative if it is freed
+  int ordinal = 0;         // by which the program knows the device
+};
+
+// One thread's way into a watcher. While it lasts no other thread is inside, so a source needs no
+// lock of its own.
+class intake {
+ public:
+  intake(watcher& owner, watched_thread& thread);
+
+  void emit(event what);
+  // The same. The commonest events are spared the way through a variant.
+  void emit(events::acquire&& taken);
+  void emit(events::release&& released);
+  void emit(events::range_begin&& begun);
+  void emit(events::range_end&& ended);
+  void emit(events::launch&& launched);
+
+  // That of the acquisitions which are emitted through this intake.
+  [[nodiscard]] call_time now() const { return now_; }
+  [[nodiscard]] int open_ranges() const;
+  // A source need not listen for launches unless this says so.
+  [[nodiscard]] bool wants_launches() const;
+  // While marked steps repeat, they are not needed. `set` is then called, outside the watcher.
+  void switch_launches_with(launch_switch::setter set);
+  // They are needed from now on, whatever the steps do.
+  void listen_for_launches();
+  // These two tell which line is behind the memory that a pool takes next.
+  void note_capture(bool begins);
+  void note_delayed_reuse();
+
+  process_facts& facts();
+
+  // The next free id, for the device that the program knows by this number. Until the first is
+  // given out, events go to the device that will get it.
+  device_id add_device(int ordinal);
+  // None for a device that has not been added.
+  [[nodiscard]] std::optional<device_id> device_numbered(int ordinal) const;
+  // Makes it the device of this thread's events that name none.
+  void use_device(device_id device);
+
+  // The same id for the same name and `variant`.
+  pool_id pool_named(std::string_view name, pool_memory found, int variant = 0);
+  // What this thread takes from the driver is that pool's memory, until this is called with 0.
+  void grow_pool(pool_id pool);
+
+  // The watcher keeps the source, and polls it from now on.
+  void adopt(std::unique_ptr<polled_source> source);
+  void adopt(std::unique_ptr<interpreter> frames);
+  // From now on `sample_soon` is called.
+  void ask_for_samples();
+  void read_driver();
+  void read_driver_if_due();
+
+  // For the code that attaches sinks. To a source it is an incomplete type.
+  watcher& owner() { return owner_; }
+
+ private:
+  friend class watcher;
+
+  watcher& owner_;
+  watched_thread& thread_;
+  call_time now_;
+};
+
+// Holds this process's watcher for the calling thread, and starts it if need be. Use `with_intake`.
+class watcher_visit {
+ public:
+  watcher_visit() noexcept;
+  watcher_visit(const watcher_visit&) = delete;
+  watcher_visit& operator=(const watcher_visit&) = delete;
+  ~watcher_visit();
+
+  // False if the watcher could not start, or if this thread is inside it already.
+  [[nodiscard]] bool is_admitted() const { return visited_ != nullptr; }
+  intake enter();
+  void take_tensor(const tensor_change& change);
+  void fail(const char* what) noexcept;
+
+ private:
+  watched_thread& this_thread();
+
+  thread_slot& slot_;  // looked up once: that is a call in a library that is loaded late
+  int programs_errno_;
+  watcher* visited_ = nullptr;
+};
+
+// Runs `action(watcher_visit&)`. What it throws marks the run as incomplete, and never reaches the
+// program. A signal handler that interrupts it is ignored.
+template <class Action>
+void with_visit(Action action) noexcept {
+  watcher_visit visit;
+  if (!visit.is_admitted()) return;
+  try {
+    action(visit);
+  } catch (const std::exception& error) {
+    visit.fail(error.what());
+  }
+}
+
+// Runs `action(intake&)` in such a visit.
+template <class Action>
+void with_intake(Action action) noexcept {
+  with_visit([&](watcher_visit& visit) {
+    intake in = visit.enter();
+    action(in);
+  });
+}
+
+// The same as to emit it through `with_intake`, at less cost in a training loop.
+void report_tensor(const tensor_change& change) noexcept;
+
+// For `events::release::began`, at the start of a call. It takes no lock.
+call_time latest_call_time() noexcept;
+
+}  // namespace vramledger

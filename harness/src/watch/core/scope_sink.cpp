@@ -1,0 +1,65 @@
+#include "watch/core/scope_sink.hpp"
+
+namespace vramledger {
+namespace {
+
+template <class... Kinds>
+bool is_one_of(const event& what) {
+  return (std::holds_alternative<Kinds>(what) || ...);
+}
+
+}  // namespace
+
+void scope_sink::take(const event& what) {
+  if (const auto* taken = std::get_if<events::acquire>(&what)) return take_block(*taken);
+  if (const auto* retired = std::get_if<events::retire>(&what))
+    return own_.books.book(events::release{retired->key});
+  const bool is_the_process_affair =
+      is_one_of<events::step, events::bare_context, events::reading, events::count,
+                events::pool_named, events::pool_lost, events::refusal>(what);
+  if (!is_the_process_affair) own_.books.take(what);
+}
+
+void scope_sink::take_block(events::acquire taken) {
+  // The first CUDA call of any kind may make these, and they stay.
+  if (taken.measure == gauge::modules || taken.measure == gauge::contexts) return;
+  if (is_paused_ || taken.role == block_role::pool) return;
+  if (taken.origin.is_first_use) taken.role = block_role::cache;
+  // Frameworks make their streams and events at first use too.
+  if (skips_first_uses_ && (taken.role == block_role::cache || !counts_bytes(taken.measure)))
+    return;
+  if (taken.measure == gauge::pooled) {
+    pools_.insert(taken.key.pool);
+    if (process_.is_a_frameworks(taken.key.pool)) taken.measure = gauge::allocated;
+  }
+  if (counts_bytes(taken.measure) && taken.bytes > 0) ++allocations_;
+  taken.device = 0;
+  taken.backed = backing::none;
+  taken.origin.position.range = own_range(taken.origin.position.range);
+  own_.books.book(taken);
+}
+
+void scope_sink::forget(std::uint64_t address) {
+  own_.books.book(events::release{{address}});
+  for (const pool_id pool : pools_)
+    own_.books.book(events::release{{address, id_space::pooled, pool}});
+}
+
+std::int64_t scope_sink::live_bytes() const {
+  std::int64_t bytes = 0;
+  for (const gauge measure : all_gauges) {
+    if (counts_bytes(measure)) bytes += own_.books.level(0, measure).value_or(0);
+  }
+  return bytes;
+}
+
+// The scope has only the ranges in which it saw a block.
+range_id scope_sink::own_range(range_id of_process) {
+  if (const auto known = own_ranges_.find(of_process); known != own_ranges_.end())
+    return known->second;
+  const range_id parent = own_range(process_ranges_.nodes[of_process].parent);
+  const range_id own = own_.ranges.enter(parent, process_ranges_.shown_name(of_process)).range;
+  return own_ranges_[of_process] = own;
+}
+
+}  // namespace vramledger

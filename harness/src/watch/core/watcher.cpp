@@ -1,0 +1,270 @@
+#include "watch/core/watcher.hpp"
+
+#include <algorithm>
+
+#include "common/base/posix.hpp"
+#include "common/known/pool_settings.hpp"
+
+namespace vramledger {
+
+watcher::watcher(watch_settings settings, const names_api* names)
+    : settings_(std::move(settings)),
+      stacks_(record_.stacks, file_, settings_, names),
+      books_(record_.ledger, record_.ranges, file_,
+             {.plan = {.warmup = settings_.warmup},
+              .sizes = settings_.sizes,
+              .policy = between_readings::follow_blocks,
+              .counts_launches = settings_.has_launcher(),
+              .follows_pools = true,
+              .follows_turns = settings_.has_launcher()}) {
+  if (settings_.keeps_trace) sinks_.push_back(&trace_);
+  file_.sign();
+}
+
+void watcher::attach(event_sink& sink) {
+  sinks_.push_back(&sink);
+  samples_.at_new_scope();
+}
+
+bool watcher::detach(const event_sink& sink) {
+  return std::erase(sinks_, &sink) > 0;
+}
+
+// Only one thread at a time counts, so this needs no locked instruction.
+call_time watcher::next_call_time() {
+  const call_time next = latest_call_time() + 1;
+  call_time_.store(next, std::memory_order_relaxed);
+  return next;
+}
+
+device_id watcher::add_device(int ordinal) {
+  const auto added = static_cast<device_id>(ordinals_.size());
+  books_.ensure_device(added);
+  if (added == 0) facts().first_context_time = nanoseconds_since_boot();
+  ordinals_.push_back(ordinal);
+  return added;
+}
+
+std::optional<device_id> watcher::device_numbered(int ordinal) const {
+  const auto found = std::ranges::find(ordinals_, ordinal);
+  if (found == ordinals_.end()) return std::nullopt;
+  return static_cast<device_id>(found - ordinals_.begin());
+}
+
+pool_id watcher::pool_named(std::string_view name, pool_memory found, int variant) {
+  const auto known = std::ranges::find_if(
+      pools_, [&](const auto& each) { return each.second == variant && each.first == name; });
+  const auto pool = static_cast<pool_id>(known - pools_.begin());
+  if (known != pools_.end()) return pool;
+  publish(events::pool_named{pool, name, found});
+  pools_.emplace_back(name, variant);
+  if (found == pool_memory::announced) {
+    origins_.see_into(name, pool);
+  } else {
+    reports_its_blocks_ = true;
+    facts().blind_pool.set("");
+  }
+  return pool;
+}
+
+// Launches also say when to sample. Under a test runner, a later test may bring the need for that.
+bool watcher::wants_launches() const {
+  return settings_.has_launcher() || has_samplers_ || origins_.has_interpreter();
+}
+
+bool watcher::is_crowded() const {
+  return record_.ranges.nodes.is_half_full() || record_.ranges.names.is_half_full() ||
+         record_.ledger.accounts.is_half_full() || record_.ledger.texts.is_half_full();
+}
+
+// A name with a counter becomes its family's, which `family` then holds.
+[[gnu::cold, gnu::noinline]] void watcher::fold_counter(std::string_view& name,
+                                                        std::optional<std::string>& family) {
+  family = label_counters_.family_of(name);
+  if (!family && label_counters_.founds_family(name)) family = label_counters_.family_of(name);
+  if (family) name = *family;
+}
+
+[[gnu::noinline]] void watcher::tell_whose(intake& in, events::acquire& taken,
+                                           stack_traits traits) {
+  if (traits.pool != 0 && !std::exchange(has_met_pool_.at(traits.pool - 1), true)) {
+    const std::string_view pool = known_pools.at(traits.pool - 1).name;
+    facts().set_bypassed(pool, is_switched_off(pool));
+    for (const auto& source : polled_) source->meet_new_pool(in);
+  }
+  origins_.tell_whose(taken, in.thread_, traits);
+  if (origins_.has_read_frames()) facts().runs_python = 1;
+  if (taken.role == block_role::pool) {
+    // What a pool takes during a capture only that graph can use.
+    if (capturing_stack_ != no_stack) taken.origin.stack = capturing_stack_;
+    if (delaying_stack_ != no_stack) {
+      facts().delaying_stack = std::exchange(delaying_stack_, no_stack);
+      ++facts().delayed_chunks;
+    }
+    taken.origin.name = pools_[taken.taken_by].first;
+  } else if (traits.pool != 0 && taken.measure == gauge::allocated &&
+             taken.backed != backing::pool && !reports_its_blocks_) {
+    const std::string_view pool = known_pools.at(traits.pool - 1).name;
+    if (!facts().is_bypassed(pool)) facts().blind_pool.set(pool);
+  }
+}
+
+void watcher::note_capture(watched_thread& thread, bool begins) {
+  capturing_stack_ = begins && origins_.meets_frameworks() ? origins_.stack_here(thread) : no_stack;
+}
+
+void watcher::note_delayed_reuse(watched_thread& thread) {
+  delaying_stack_ = origins_.stack_here(thread);
+}
+
+void watcher::find_origin(intake& in, events::acquire& taken) {
+  if (origins_.meets_frameworks() || !taken.origin.frames.empty()) [[unlikely]]
+    return tell_whose(in, taken, origins_.find_stack(taken, in.thread_, !sinks_.empty()));
+  const stack_traits traits = give_stack(taken.origin, stacks_.of_this_thread());
+  if (traits.pool != 0) [[unlikely]]
+    tell_whose(in, taken, traits);
+}
+
+void watcher::route(intake& in, events::acquire& taken) {
+  taken.at = in.now();
+  if (!taken.device) taken.device = in.thread_.device;
+  taken.origin.position = ranges_.position_of(in.thread_);
+  if (taken.bytes > 0) find_origin(in, taken);
+  std::optional<std::string> family;
+  if (!taken.origin.name.empty()) fold_counter(taken.origin.name, family);
+  publish(taken);
+  follow_need_for_launches();
+}
+
+void watcher::route(intake& in, events::refusal& refused) {
+  if (!refused.device) refused.device = in.thread_.device;
+  refused.bytes = std::clamp<std::int64_t>(refused.bytes, 0, limits::bytes);
+  origins_.find_stack(refused, in.thread_);
+  publish(refused);
+}
+
+void watcher::route(intake&, events::label& labelled) {
+  std::optional<std::string> family;
+  fold_counter(labelled.name, family);
+  publish(labelled);
+}
+
+[[gnu::noinline]] bool watcher::is_compilation(range_stacks::edge edge) const {
+  return !edge.lacks_room &&
+         record_.ranges.shown_name(edge.range).starts_with(compilation_range_prefix);
+}
+
+void watcher::route(intake& in, events::range_begin& begun) {
+  const range_id outside = ranges_.position_of(in.thread_).range;
+  const range_stacks::edge opened = ranges_.begin(in.thread_, begun);
+  begun.range = opened.range;
+  if (begun.range != outside && is_reading_due_at(opened)) read_in(in, outside);
+  if (has_samplers_ && is_compilation(opened)) ++compilations_;
+  publish(begun);
+  if (opened.is_step) begin_step(in, outside);
+}
+
+void watcher::route(intake& in, events::range_end& ended) {
+  const range_stacks::edge closed = ranges_.end(in.thread_, ended);
+  if (!closed.exists) return;
+  ended.range = closed.range;
+  if (compilations_ > 0 && is_compilation(closed)) --compilations_;
+  const bool is_read = is_reading_due_at(closed);
+  if (is_read) read_at_end_of(in, ended.range);
+  if (closed.is_step) end_step(in, ended.range, is_read);
+  publish(ended);
+}
+
+bool watcher::is_step_kernel(const events::launch& launched) {
+  if (step_kernels_.size() == 16 * limits::kernels) step_kernels_.clear();
+  const auto [known, is_new] = step_kernels_.try_emplace(launched.identity);
+  if (is_new) known->second = names_kernel(settings_.step.kernel, launched.kernel);
+  return known->second;
+}
+
+[[gnu::noinline]] void watcher::sample_soon(intake& in) {
+  for (const auto& source : polled_) {
+    if (source->sample_soon(in)) samples_.count_sample();
+  }
+}
+
+// It is counted whatever the user has said of the steps, since a baseline may rest on it.
+[[gnu::noinline]] void watcher::count_frameworks_step(intake& in, const events::launch& stepped) {
+  const auto captures_it = [&](const auto& source) { return source->captures_frameworks_step(in); };
+  if (!settings_.has_launcher() ||
+      (!stepped.is_replayed && std::ranges::any_of(polled_, captures_it)))
+    return;
+  const clock_state& clock = record_.ledger.clock;
+  const std::int64_t steps = clock.kernels[clock_state::frameworks_steps].launches;
+  if (!clock.has_marks() && schedule_.at_step_end(steps, books_.pool_live())) read_driver(in);
+  publish(stepped);
+  // A kernel that the user has named must be heard.
+  if (!settings_.step.kernel.empty()) books_.clock().listen();
+  follow_need_for_launches();
+}
+
+void watcher::route(intake& in, events::launch& launched) {
+  if (!launched.device) launched.device = in.thread_.device;
+  if (launched.is_frameworks_step) return count_frameworks_step(in, launched);
+  launched.is_step_kernel = !settings_.step.kernel.empty() && is_step_kernel(launched);
+  if (compilations_ == 0) {
+    const step_clock& clock = books_.clock();
+    if (settings_.has_launcher() && !clock.is_in_marked_steps() &&
+        schedule_.at_launch(clock.later_loops()))
+      read_driver(in);
+    publish(launched);
+  }
+  if (has_samplers_ && (compilations_ > 0 || samples_.allows_at_launch(record_.ledger)))
+    sample_soon(in);
+}
+
+// A source's own marks give way to what the user has said of the steps.
+void watcher::route(intake& in, events::step edge) {
+  if (settings_.step.choices() > 0) return;
+  const range_id here = ranges_.position_of(in.thread_).range;
+  switch (edge) {
+    case events::step::setup_ends: return publish(edge);
+    case events::step::begins: return begin_step(in, here);
+    case events::step::ends: return end_step(in, here, false);
+  }
+}
+
+void watcher::begin_step(intake& in, range_id outside) {
+  ranges_.lead(in.thread_, true);
+  if (record_.ledger.setup_taken == 0) read_in(in, outside);
+  publish(events::step::begins);
+}
+
+void watcher::end_step(intake& in, range_id inside, bool was_just_read) {
+  catch_up(in);
+  const std::int64_t steps = record_.ledger.clock.kernels[clock_state::marked_steps].launches;
+  if (schedule_.at_step_end(steps, books_.pool_live()) && !was_just_read)
+    read_at_end_of(in, inside);
+  publish(events::step::ends);
+  if (settings_.has_launcher()) follow_need_for_launches();
+  if (has_samplers_) sample_soon(in);
+}
+
+void watcher::catch_up(intake& in) {
+  for (const auto& source : polled_) source->catch_up(in);
+}
+
+bool watcher::is_reading_due_at(range_stacks::edge edge) {
+  return !edge.lacks_room &&
+         schedule_.at_range_edge(edge.range, record_.ranges.nodes[edge.range].calls);
+}
+
+[[gnu::cold, gnu::noinline]] void watcher::read_in(intake& in, range_id range) {
+  schedule_.take([&] {
+    catch_up(in);
+    for (const auto& source : polled_) source->read_driver(in, range);
+  });
+}
+
+void watcher::read_at_end_of(intake& in, range_id range) {
+  const std::int64_t before = books_.drivers_part();
+  read_in(in, range);
+  schedule_.note_reading_at_end_of(range, books_.drivers_part() > before);
+}
+
+}  // namespace vramledger

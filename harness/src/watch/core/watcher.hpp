@@ -1,0 +1,135 @@
+#pragma once
+
+#include <atomic>
+#include <unordered_map>
+#include <vector>
+
+#include "ledger/file/record_writer.hpp"
+#include "ledger/ledger.hpp"
+#include "watch/core/intake.hpp"
+#include "watch/core/origin_finder.hpp"
+#include "watch/core/range_stacks.hpp"
+#include "watch/core/reading_schedule.hpp"
+#include "watch/core/sampling_schedule.hpp"
+#include "watch/core/tensor_batch.hpp"
+#include "watch/core/trace_sink.hpp"
+
+namespace vramledger {
+
+// Stands between one process's sources and its sinks. It completes each event with what a source
+// cannot know (its range, its call stack, whether it is a step) and gives it to the ledger, and
+// then to the other sinks. Not thread-safe.
+class watcher {
+ public:
+  explicit watcher(watch_settings settings, const names_api* names = nullptr);
+
+  // A sink gets the events from now on, until it is detached. False if it was not attached.
+  void attach(event_sink& sink);
+  bool detach(const event_sink& sink);
+
+  [[nodiscard]] const process_record& record() const { return record_; }
+  [[nodiscard]] const ledger& books() const { return books_; }
+  process_facts& facts() { return record_.head.facts; }
+  void meet_main_thread(watched_thread& thread) { ranges_.lead(thread, false); }
+  [[nodiscard]] bool has_launcher() const { return settings_.has_launcher(); }
+  void catch_up(intake& in);
+  // It may wait in a batch, which must be booked before an intake is made.
+  void take_tensor(watched_thread& thread, const tensor_change& change);
+  [[nodiscard]] bool has_batch() const { return batch_.thread != nullptr; }
+  void book_batch();
+  // These two may be used from any thread.
+  launch_switch& launches() { return launches_; }
+  [[nodiscard]] call_time latest_call_time() const {
+    return call_time_.load(std::memory_order_relaxed);
+  }
+
+ private:
+  friend class intake;
+
+  call_time next_call_time();
+  device_id add_device(int ordinal);
+  void note_capture(watched_thread& thread, bool begins);
+  void note_delayed_reuse(watched_thread& thread);
+  [[nodiscard]] std::optional<device_id> device_numbered(int ordinal) const;
+  pool_id pool_named(std::string_view name, pool_memory found, int variant);
+  [[nodiscard]] bool wants_launches() const;
+  void adopt(std::unique_ptr<polled_source> source) { polled_.push_back(std::move(source)); }
+
+  void route(intake& in, events::acquire& taken);
+  void route(intake& in, events::refusal& refused);
+  void route(intake& in, events::label& labelled);
+  void route(intake& in, events::range_begin& begun);
+  void route(intake& in, events::range_end& ended);
+  void route(intake& in, events::launch& launched);
+  void route(intake& in, events::step edge);
+  template <class Event>
+  void route(intake& in, Event& what) {
+    if constexpr (requires { what.device.value(); })
+      what.device = what.device.value_or(in.thread_.device);
+    publish(what);
+  }
+
+  template <class Event>
+  void publish(const Event& what) {
+    books_.book(what);
+    for (event_sink* sink : sinks_) sink->take(what);
+  }
+
+  bool start_batch(watched_thread& thread, device_id device);
+  bool add_to_batch(watched_thread& thread, const tensor_change& change, device_id device);
+  void book_kept(watched_thread& thread, const tensor_batch::kept_change& kept);
+  void book_at_once(watched_thread& thread, const tensor_change& change,
+                    std::optional<device_id> device);
+
+  void find_origin(intake& in, events::acquire& taken);
+  void tell_whose(intake& in, events::acquire& taken, stack_traits traits);
+  void count_frameworks_step(intake& in, const events::launch& stepped);
+  void follow_need_for_launches() {
+    launches_.want(has_samplers_ || books_.clock().needs_launches());
+  }
+  void sample_soon(intake& in);
+  bool is_step_kernel(const events::launch& launched);
+  void fold_counter(std::string_view& name, std::optional<std::string>& family);
+  [[nodiscard]] bool is_crowded() const;
+  void begin_step(intake& in, range_id outside);
+  void end_step(intake& in, range_id inside, bool was_just_read);
+
+  void read_driver(intake& in) { read_in(in, ranges_.position_of(in.thread_).range); }
+  void read_driver_if_due(intake& in) {
+    if (schedule_.at_call()) read_driver(in);
+  }
+  void read_in(intake& in, range_id range);
+  void read_at_end_of(intake& in, range_id range);
+  [[nodiscard]] bool is_compilation(range_stacks::edge edge) const;
+  bool is_reading_due_at(range_stacks::edge edge);
+
+  watch_settings settings_;
+  record_writer file_{settings_.folder};
+  process_record& record_ = file_.record();
+  counter_names range_counters_{[this] { return is_crowded(); }};
+  counter_names label_counters_{[this] { return is_crowded(); }};
+  range_tree tree_{record_.ranges, file_, &range_counters_};
+  range_stacks ranges_{tree_, settings_};
+  stack_store stacks_;
+  std::unordered_map<std::uint64_t, bool> step_kernels_;  // by identity
+  reading_schedule schedule_;
+  sampling_schedule samples_;
+  launch_switch launches_;
+  bool has_samplers_ = false;
+  bool reports_its_blocks_ = false;  // the program does, so no pool counts as blind
+  int compilations_ = 0;             // that are under way
+  ledger books_;
+  origin_finder origins_{stacks_, books_};
+  tensor_batch batch_;
+  stack_id capturing_stack_ = no_stack;  // of the capture that is under way
+  stack_id delaying_stack_ = no_stack;   // since a pool last grew
+  std::vector<event_sink*> sinks_;
+  std::vector<std::unique_ptr<polled_source>> polled_;
+  std::array<bool, known_pools.size()> has_met_pool_{};
+  std::vector<int> ordinals_;                           // by device
+  std::vector<std::pair<std::string, int>> pools_{{}};  // by id: the name and the variant
+  std::atomic<call_time> call_time_{0};
+  trace_sink trace_{record_.trace, file_, books_};
+};
+
+}  // namespace vramledger

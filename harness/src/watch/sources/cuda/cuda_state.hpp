@@ -1,0 +1,42 @@
+#pragma once
+
+#include <atomic>
+
+#include "watch/sources/cuda/cards.hpp"
+#include "watch/sources/cuda/graph_contents.hpp"
+#include "watch/sources/cuda/physical_memory.hpp"
+
+namespace vramledger {
+
+// What the CUDA source must remember from one call to the next.
+struct cuda_state final : polled_source {
+  void catch_up(intake& in) override { physical.notice_closed_descriptors(in); }
+  void read_driver(intake& in, range_id range) override { gpus.read(in, range); }
+  bool captures_frameworks_step(intake& in) override {
+    return graphs.capture_frameworks_step(in.now());
+  }
+
+  cards gpus;
+  physical_memory physical;
+  graph_contents graphs;
+  kernel_names kernels;
+  handle_table<placement> pools;
+  handle_table<int> cards_of_streams;  // by ordinal
+
+  // Opening another process's block again gives the same address, and needs one more close.
+  struct opened_block {
+    std::uint64_t context = 0;
+    std::int64_t opens = 0;
+  };
+  std::unordered_map<std::uint64_t, opened_block> opened_blocks;  // by address
+  // For each thread that is making a green context, the contexts that were announced meanwhile.
+  std::unordered_map<const void*, std::vector<std::uint64_t>> unsorted_contexts;
+  // Its calls are our own library's, not the program's.
+  std::atomic<const void*> unwatched_thread{nullptr};
+  std::atomic<bool> is_exiting{false};  // so CUPTI may be gone
+};
+
+// The watcher owns it. Null until CUDA starts, and again in a forked child.
+inline std::atomic<cuda_state*> followed_cuda_state{nullptr};
+
+}  // namespace vramledger

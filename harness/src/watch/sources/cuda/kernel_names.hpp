@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <unordered_map>
+
+#include "common/base/hash.hpp"
+#include "common/data/event.hpp"
+
+namespace vramledger {
+
+struct named_kernel {
+  named_kernel(std::uint64_t given_handle, const char* given)
+      : symbol(given != nullptr ? given : "(unnamed)"),
+        identity(stable_hash(symbol)),
+        handle(given_handle) {}
+  [[nodiscard]] events::launch launch() const { return {symbol, identity, handle}; }
+
+  std::string symbol;
+  std::uint64_t identity;
+  std::uint64_t handle;
+};
+
+// Reading a long symbol at each launch would cost more than all else, so it is kept by handle.
+class kernel_names {
+ public:
+  // `symbol` is read only if the handle is new.
+  const std::shared_ptr<const named_kernel>& of(std::uint64_t handle, const char* symbol) {
+    std::shared_ptr<const named_kernel>& known = by_handle_[handle];
+    if (!known) known = std::make_shared<named_kernel>(handle, symbol);
+    return known;
+  }
+  // When a module is unloaded, its handles can be given to other kernels.
+  void forget_handles() { by_handle_.clear(); }
+
+ private:
+  std::unordered_map<std::uint64_t, std::shared_ptr<const named_kernel>> by_handle_;
+};
+
+}  // namespace vramledger

@@ -1,0 +1,65 @@
+#include "watch/stacks/stack_traits.hpp"
+
+#include "common/base/posix.hpp"
+#include "common/known/libraries.hpp"
+#include "common/known/python.hpp"
+#include "watch/stacks/dynamic_section.hpp"
+
+namespace vramledger {
+namespace {
+
+// The function that wants a workspace calls the allocator almost directly.
+constexpr std::size_t deepest_workspace_frame = 12;
+
+library_kind kind_of(const located_frame& frame) {
+  return look_up_library(base_name(frame.module)).kind;
+}
+
+std::uint8_t pool_with_module(const std::string& module) {
+  const auto* found = std::ranges::find_if(known_pools, [&](const known_pool& pool) {
+    return matches_any(std::array{pool.own_module}, module);
+  });
+  return found != known_pools.end() ? static_cast<std::uint8_t>(found - known_pools.begin() + 1)
+                                    : 0;
+}
+
+}  // namespace
+
+bool trait_reader::makes_workspace(const located_frame& frame) {
+  if (!glob_matches(workspace_module, frame.module)) return false;
+  const auto [known, is_new] = makes_workspace_.try_emplace(frame.address);
+  if (!is_new) return known->second;
+  const auto library = dynamic_section::of_library(frame.module);
+  return known->second = library && glob_matches(workspace_symbols,
+                                                 std::string(library->function_at(frame.address)));
+}
+
+stack_traits trait_reader::of(std::span<const located_frame> frames) {
+  while (!frames.empty() && kind_of(frames.front()) == library_kind::system)
+    frames = frames.subspan(1);
+  if (frames.empty()) return {};
+  stack_traits found{.pool = pool_with_module(frames.front().module)};
+  found.is_in_caching_library = kind_of(frames.front()) == library_kind::caching;
+  for (std::size_t depth = 0; depth < frames.size(); ++depth) {
+    if (kind_of(frames[depth]) == library_kind::python) break;
+    found.has_pinned_cache |= matches_any(modules_with_pinned_caches, frames[depth].module);
+    found.makes_workspace |=
+        found.pool != 0 && depth < deepest_workspace_frame && makes_workspace(frames[depth]);
+  }
+  return found;
+}
+
+stack_traits trait_reader::of(std::span<const named_frame> frames) {
+  stack_traits found;
+  for (const named_frame& frame : frames) {
+    const std::string file(frame.file);
+    const std::string function(frame.function);
+    found.is_tuning |= std::ranges::any_of(
+        tuning_code, [&](const python_code& code) { return code.matches(file, function); });
+    found.is_importing |= import_code.matches(file, function);
+    found.seeds_backward_pass |= backward_seed_code.matches(file, function);
+  }
+  return found;
+}
+
+}  // namespace vramledger
