@@ -11,7 +11,9 @@ add_library(faults MODULE support/faults.cpp)
 target_compile_options(faults PRIVATE -fno-sanitize=all -U_FORTIFY_SOURCE)
 target_link_options(faults PRIVATE -fno-sanitize=all)
 
-file(GLOB always CONFIGURE_DEPENDS unit/*_test.cpp command/*_test.cpp)
+# The folders of tests mirror those of harness/src. Tests in with_cuda/ need the toolkit, but no GPU.
+file(GLOB always CONFIGURE_DEPENDS */*_test.cpp)
+list(FILTER always EXCLUDE REGEX "/gpu/[^/]*$")
 add_executable(vramledger_tests support/sandbox.cpp ${always})
 target_include_directories(vramledger_tests PRIVATE .)
 target_link_libraries(vramledger_tests PRIVATE vramledger_commands vramledger_watch_core vramledger GTest::gmock GTest::gtest_main)
@@ -30,18 +32,17 @@ gtest_discover_tests(vramledger_tests TEST_FILTER "-*gpu_*.*:*/gpu" DISCOVERY_TI
 if(VRAMLEDGER_HAS_CUDA)
   add_subdirectory(stand_in)
   add_subdirectory(programs)
-  add_subdirectory(hosts)
   if(NOT VRAMLEDGER_SANITIZE)
     add_subdirectory(gpu)
   endif()
-  file(GLOB with_cuda CONFIGURE_DEPENDS watch/*_test.cpp library/*_test.cpp gpu/*_test.cpp)
+  file(GLOB with_cuda CONFIGURE_DEPENDS */with_cuda/*_test.cpp gpu/*_test.cpp)
   target_sources(vramledger_tests PRIVATE ${with_cuda})
   cmake_path(GET CUDAToolkit_NVCC_EXECUTABLE PARENT_PATH nvcc_folder)
   target_compile_definitions(vramledger_tests PRIVATE
     VRAMLEDGER_GPU_REQUIRED=$<BOOL:${VRAMLEDGER_STRICT}> VRAMLEDGER_NVCC_FOLDER="${nvcc_folder}"
     VRAMLEDGER_CUDA_LIBRARY_FOLDER="${CUDAToolkit_LIBRARY_DIR}" VRAMLEDGER_CARDS_FILE="${CMAKE_BINARY_DIR}/vramledger-gpus.json"
     VRAMLEDGER_ASSERTIONS_FILE="$<TARGET_FILE:vramledger_assert>")
-  add_library(toy_source STATIC watch/toy_source.cpp)
+  add_library(toy_source STATIC watch/with_cuda/toy_source.cpp)
   target_link_libraries(toy_source PRIVATE vramledger_watch_core)
   target_link_libraries(vramledger_tests PRIVATE toy_source vramledger_toolkit)
   gtest_discover_tests(vramledger_tests TEST_FILTER "*gpu_*.*:*/gpu-*.whole_card*" DISCOVERY_TIMEOUT 60 DISCOVERY_MODE PRE_TEST
@@ -50,7 +51,7 @@ if(VRAMLEDGER_HAS_CUDA)
                        PROPERTIES LABELS gpu RUN_SERIAL ON)
 endif()
 
-include(layers.cmake)
+include(project/layers.cmake)
 add_subdirectory(fuzz)
 
 if(VRAMLEDGER_INSTALL)

@@ -43,30 +43,30 @@ TEST_F(gpu_program, the_ranges_of_nccl_end_so_that_suppressing_them_hides_nothin
                      {"NCCL_IB_DISABLE", "1"},
                      {"NCCL_RAS_ENABLE", "0"},
                      {"NCCL_MAX_NCHANNELS", "2"}});
-  const std::string exec = "vramledger exec --name it --step step --json result.json ";
-  expect_exit(0, exec + "--update -- uses_nccl twin");
-  expect_exit(1, exec + "-- uses_nccl communicator");
+  const std::string watch = "vramledger exec --name it --step step --json result.json ";
+  expect_exit(0, watch + "--update -- uses_nccl twin");
+  expect_exit(1, watch + "-- uses_nccl communicator");
   EXPECT_EQ(finding_of(result(), "growth", "allocated")["range"], "step/ncclCommInitAll");
-  expect_exit(0, exec + "--suppress 'range:nccl*' --update -- uses_nccl twin");
-  expect_exit(1, exec + "--suppress 'range:nccl*' -- uses_nccl buffer");
+  expect_exit(0, watch + "--suppress 'range:nccl*' --update -- uses_nccl twin");
+  expect_exit(1, watch + "--suppress 'range:nccl*' -- uses_nccl buffer");
   EXPECT_EQ(finding_of(result(), "growth", "allocated")["range"], "step/own");
 }
 
 TEST_F(gpu_program, the_log_finds_its_own_entry_and_its_probe_is_not_counted) {
-  const std::string exec = "vramledger exec --name it --update --json result.json -- ";
-  EXPECT_THAT(expect_exit(0, exec + "logs_memory"), HasSubstr("GPU state: 2 MiB mapped"));
+  const std::string watch = "vramledger exec --name it --update --json result.json -- ";
+  EXPECT_THAT(expect_exit(0, watch + "logs_memory"), HasSubstr("GPU state: 2 MiB mapped"));
   EXPECT_EQ(result()["gauges"]["allocated"]["peak"], 2 << 20);
   EXPECT_EQ(result()["gauges"]["measured"]["peak"], 2 << 20);
 }
 
 TEST_F(gpu_program, a_library_is_seen_named_and_can_be_suppressed) {
   if (!exists(program_folder / "uses_cublas")) GTEST_SKIP() << "the toolkit has no cuBLAS";
-  const std::string exec = "vramledger exec --name blas --step step ";
-  expect_exit(0, exec + "--update -- uses_cublas twin");
+  const std::string watch = "vramledger exec --name blas --step step ";
+  expect_exit(0, watch + "--update -- uses_cublas twin");
   EXPECT_THAT(
-      expect_exit(1, exec + "-- uses_cublas leak"),
+      expect_exit(1, watch + "-- uses_cublas leak"),
       testing::ContainsRegex("step/blas +uses_cublas.cpp:[0-9]+ .*in make_handle, via libcublas"));
-  const std::string suppressed = exec + "--suppress library:libcublas --ignore-argument '*' ";
+  const std::string suppressed = watch + "--suppress library:libcublas --ignore-argument '*' ";
   expect_exit(0, suppressed + "--update -- uses_cublas twin");
   EXPECT_THAT(expect_exit(0, suppressed + "-- uses_cublas leak"),
               HasSubstr("suppressed: allocated"));
@@ -89,10 +89,10 @@ TEST_F(gpu_program, of_four_ranks_the_leaking_one_is_named) {
         "exec lost_temporary $([ $OMPI_COMM_WORLD_RANK = \"$LEAKS\" ] && echo defect || echo "
         "twin)\n");
   const std::string mpirun = "mpirun --oversubscribe -n 4 ";
-  const std::string exec = "vramledger exec --name job --step step ";
-  expect_exit(0, exec + "--update -- " + mpirun + "sh job.sh");
-  expect_exit(0, mpirun + exec + "--strict -- sh job.sh");
-  const std::string report = expect_exit(1, "LEAKS=2 " + exec + "-- " + mpirun + "sh job.sh");
+  const std::string watch = "vramledger exec --name job --step step ";
+  expect_exit(0, watch + "--update -- " + mpirun + "sh job.sh");
+  expect_exit(0, mpirun + watch + "--strict -- sh job.sh");
+  const std::string report = expect_exit(1, "LEAKS=2 " + watch + "-- " + mpirun + "sh job.sh");
   std::cout << report;
   EXPECT_THAT(report, testing::AllOf(HasSubstr("FAIL  job[rank=2]"), HasSubstr("worst is rank 2"),
                                      HasSubstr("3 passed, 1 failed")));
@@ -143,10 +143,10 @@ class gpu_openacc : public on_gpu {
 };
 
 TEST_F(gpu_openacc, a_forgotten_exit_data_fails) {
-  const std::string exec = "vramledger exec --name solver --step step --json result.json ";
-  expect_exit(0, exec + "--update -- " + run_ + "exit_data fixed");
-  expect_exit(0, exec + "--strict -- " + run_ + "exit_data fixed");
-  const std::string report = expect_exit(1, exec + "-- " + run_ + "exit_data forgotten");
+  const std::string watch = "vramledger exec --name solver --step step --json result.json ";
+  expect_exit(0, watch + "--update -- " + run_ + "exit_data fixed");
+  expect_exit(0, watch + "--strict -- " + run_ + "exit_data fixed");
+  const std::string report = expect_exit(1, watch + "-- " + run_ + "exit_data forgotten");
   std::cout << report;
   EXPECT_EQ(finding_of(result(), "growth")["range"], "step/relax");
   EXPECT_THAT(report, testing::ContainsRegex("exit_data.f90:[0-9]+ .*in relax"));

@@ -57,3 +57,11 @@ add_test_program(released "$<TARGET_LINKER_FILE:vramledger>" CUDA::cudart)
 target_include_directories(released PRIVATE ../fixtures/version-1/include)
 target_link_options(released PRIVATE "LINKER:-rpath,$<TARGET_FILE_DIR:vramledger>")
 add_dependencies(released vramledger)
+
+# Programs for watch/with_cuda/hosts_test.cpp. ci/arm builds them for aarch64 too.
+foreach(level IN ITEMS 0 2)
+  add_executable(remembered_stacks_O${level} remembered_stacks.cpp)
+  target_compile_options(remembered_stacks_O${level} PRIVATE -O${level})
+  target_link_libraries(remembered_stacks_O${level} PRIVATE vramledger_watch_core)
+  target_link_options(remembered_stacks_O${level} PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-fno-lto>")
+endforeach()
