@@ -49,7 +49,7 @@ _SIGNATURES: dict[str, tuple[type | None, list[type]]] = {
     "device_count": (c_int, [POINTER(c_int)]),
     "scope_open_": (c_void_p, [c_int, c_int]),
     "scope_pause_": (None, [c_void_p, c_int]),
-    "scope_thin_": (c_int64, [c_void_p, POINTER(c_uint64), c_size_t]),
+    "scope_forget_": (c_int64, [c_void_p, POINTER(c_uint64), c_size_t]),
     "scope_figures": (c_int, [c_void_p, POINTER(Figures)]),
     "scope_judge_": (c_int, [c_void_p, POINTER(Terms)]),
     "scope_kept_": (c_int, [c_void_p, c_char_p, c_char_p]),

@@ -98,7 +98,7 @@ class Scope:
         """Returns the bytes that are then live."""
         listed = list(addresses)
         array = (ctypes.c_uint64 * len(listed))(*listed)
-        return int(self._native.vramledger_scope_thin_(self._handle, array, len(listed)))
+        return int(self._native.vramledger_scope_forget_(self._handle, array, len(listed)))
 
     def live_bytes(self) -> int:
         hooks.sample()

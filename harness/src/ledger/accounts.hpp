@@ -7,7 +7,7 @@
 
 namespace vramledger {
 
-// Keeps levels, peaks and the history over steps. A change to an account reaches those above it: a
+// Keeps levels, peaks and the timeline over steps. A change to an account reaches those above it: a
 // site's range, the ranges around that, and the gauge.
 class accounts {
  public:

@@ -5,10 +5,10 @@
 
 namespace vramledger {
 
-footprint::footprint(ledger_state& state, accounts& books, sites& site_list, device_id device,
-                     allocator_sizes sizes, between_readings policy)
+footprint::footprint(ledger_state& state, accounts& account_list, sites& site_list,
+                     device_id device, allocator_sizes sizes, between_readings policy)
     : state_(state),
-      books_(books),
+      accounts_(account_list),
       sites_(site_list),
       device_(device),
       sizes_(sizes),
@@ -40,7 +40,7 @@ account_id footprint::rounding_site_of(account_id site) {
 }
 
 void footprint::charge(account_id site, std::int64_t change, bool reclaimed) {
-  books_.add(site, change, reclaimed);
+  accounts_.add(site, change, reclaimed);
   if (state_.accounts[site].suppressed != 0) suppressed_ += change;
 }
 
@@ -55,7 +55,7 @@ void footprint::book(const block& which, int sign, bool reclaimed) {
     charge(which.rounding_site, sign * (held_alone_by(which) - which.bytes), reclaimed);
   }
   if (which.is_set_aside) [[unlikely]]
-    books_.set_aside(device_, gauge::measured, sign * held_alone_by(which));
+    accounts_.set_aside(device_, gauge::measured, sign * held_alone_by(which));
 }
 
 // The block that opens a granule pays for all of it, and each block in it earns its size back.
@@ -69,7 +69,7 @@ void footprint::book(const block& which, int sign, bool reclaimed) {
   granule.blocks += sign;
   granule.set_aside += which.is_set_aside ? sign : 0;
   if (const std::int64_t change = set_aside_in(granule) - set_aside_before; change != 0)
-    books_.set_aside(device_, gauge::measured, change);
+    accounts_.set_aside(device_, gauge::measured, change);
   charge(which.rounding_site, -sign * which.bytes, reclaimed);
   const bool is_opened = sign > 0 && granule.blocks == 1;
   const bool is_emptied = sign < 0 && granule.blocks == 0;
@@ -91,22 +91,22 @@ void footprint::settle_pool(account_id grown_by) {
 
 [[gnu::noinline]] void footprint::set_idle_pages_aside() {
   const std::int64_t idle = pool_held_ - pool_live_;
-  books_.set_aside(device_, gauge::measured, idle - std::exchange(idle_set_aside_, idle));
+  accounts_.set_aside(device_, gauge::measured, idle - std::exchange(idle_set_aside_, idle));
 }
 
 void footprint::publish(bool reclaimed) {
   if (pools_user_ != 0) set_idle_pages_aside();
   const account_id total = state_.devices[device_].totals[index_of(gauge::measured)];
   if (suppressed_ == 0 && outside_pool_ + pool_held_ == state_.accounts[total].level)
-    return books_.follow(device_, gauge::measured);
+    return accounts_.follow(device_, gauge::measured);
   settle_pool();
-  books_.add(total, outside_pool_ + pool_held_ - suppressed_ - state_.accounts[total].level,
-             reclaimed);
+  accounts_.add(total, outside_pool_ + pool_held_ - suppressed_ - state_.accounts[total].level,
+                reclaimed);
 }
 
 void footprint::lower_floor() {
-  books_.lower_floor(device_, gauge::measured, outside_pool_ + pool_live_ - suppressed_,
-                     idle_set_aside_);
+  accounts_.lower_floor(device_, gauge::measured, outside_pool_ + pool_live_ - suppressed_,
+                        idle_set_aside_);
 }
 
 bool footprint::shares_a_granule(const block& which) const {

@@ -16,7 +16,7 @@ enum class between_readings : std::uint8_t { hold, follow_blocks };
 // idle pool, imported memory, and whatever else readings show.
 class footprint {
  public:
-  footprint(ledger_state& state, accounts& books, sites& site_list, device_id device,
+  footprint(ledger_state& state, accounts& account_list, sites& site_list, device_id device,
             allocator_sizes sizes, between_readings policy);
 
   void acquired(block& taken);
@@ -68,7 +68,7 @@ class footprint {
   void publish(bool reclaimed);
 
   ledger_state& state_;
-  accounts& books_;
+  accounts& accounts_;
   sites& sites_;
   device_id device_;
   allocator_sizes sizes_;

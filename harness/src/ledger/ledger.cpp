@@ -10,10 +10,10 @@ ledger::ledger(ledger_state& state, const range_table& ranges, table_storage& st
     : state_(state),
       storage_(storage),
       settings_(settings),
-      books_(state, storage),
-      sites_(state, ranges, storage, books_),
-      clock_(state, storage, books_, settings.plan, settings.counts_launches) {
-  if (settings.follows_turns) state_.histories.append(storage_, {});  // so that no site's is 0
+      accounts_(state, storage),
+      sites_(state, ranges, storage, accounts_),
+      clock_(state, storage, accounts_, settings.plan, settings.counts_launches) {
+  if (settings.follows_turns) state_.timelines.append(storage_, {});  // so that no site's is 0
 }
 
 void ledger::take(const event& what) {
@@ -24,8 +24,8 @@ void ledger::ensure_device(device_id device) {
   while (device >= state_.devices.size()) {
     const auto next = static_cast<device_id>(state_.devices.size());
     footprints_.reserve(next + 1);  // so that nothing can fail between the two tables
-    books_.add_device();
-    footprints_.emplace_back(state_, books_, sites_, next, settings_.sizes, settings_.policy);
+    accounts_.add_device();
+    footprints_.emplace_back(state_, accounts_, sites_, next, settings_.sizes, settings_.policy);
   }
 }
 
@@ -36,21 +36,21 @@ void ledger::count_block_at(account_id site, std::int64_t bytes) {
   holder.most_blocks = std::max(holder.most_blocks, ++holder.blocks);
   if (!settings_.follows_turns) return;
   if (holder.turns == 0) [[unlikely]]
-    holder.turns = state_.histories.append(storage_, {});
+    holder.turns = state_.timelines.append(storage_, {});
   moment_.time = state_.clock.calls();
-  state_.histories[holder.turns].add_block(moment_, holder.level, bytes);
+  state_.timelines[holder.turns].add_block(moment_, holder.level, bytes);
 }
 
 void ledger::uncount_block_at(account& site) {
   --site.blocks;
-  if (site.turns != 0) state_.histories[site.turns].remove_block(state_.clock.calls());
+  if (site.turns != 0) state_.timelines[site.turns].remove_block(state_.clock.calls());
 }
 
 void ledger::enter(block& taken) {
   account& site = state_.accounts[taken.site];
   count_block_at(taken.site, taken.bytes);
   ++site.blocks_made;
-  books_.add(taken.site, taken.bytes);
+  accounts_.add(taken.site, taken.bytes);
   footprints_[site.device].acquired(taken);
 }
 
@@ -61,7 +61,7 @@ void ledger::leave(const block& gone, bool reclaimed) {
   ++moment_.pauses;
   if (gone.concerns_pools) [[unlikely]]
     count_in_pools(gone, -1);
-  books_.add(gone.site, -gone.bytes, reclaimed);
+  accounts_.add(gone.site, -gone.bytes, reclaimed);
   footprints_[site.device].released(gone, reclaimed);
   if (settings_.counts_launches && !clock_.is_in_marked_steps())
     footprints_[site.device].lower_floor();
@@ -157,7 +157,7 @@ void ledger::move_to_site(block& moved, account_id site, bool with_its_peak) {
   if (with_its_peak && from.peak == from.level) from.peak -= moved.bytes;
   uncount_block_at(from);
   count_block_at(site, moved.bytes);
-  books_.transfer(std::exchange(moved.site, site), site, moved.bytes);
+  accounts_.transfer(std::exchange(moved.site, site), site, moved.bytes);
   if (gauge_is_at_peak) ++device.peaks_set[index_of(from.measure)];
 }
 
@@ -183,7 +183,7 @@ void ledger::book(const events::count& counted) {
 }
 
 void ledger::book(events::step edge) {
-  if (edge != events::step::ends) books_.take_setup();
+  if (edge != events::step::ends) accounts_.take_setup();
   if (edge == events::step::setup_ends) return;
   ++moment_.pauses;
   // Steps that overlap end twice with no beginning between.

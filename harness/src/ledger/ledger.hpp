@@ -98,7 +98,7 @@ class ledger final : public event_sink {
   ledger_state& state_;
   table_storage& storage_;
   ledger_settings settings_;
-  accounts books_;
+  accounts accounts_;
   sites sites_;
   step_clock clock_;
   run_moment moment_{.pauses = 1};

@@ -24,7 +24,7 @@ double evenness_of(const kernel_row& kernel) {
   const double variance =
       kernel.squared_gaps / static_cast<double>(kernel.launches - 1) - mean * mean;
   const double evenness = 1 / (1 + 4 * variance / (mean * mean));
-  return evenness > 0 ? std::min(evenness, 1.0) : 0;  // a damaged record may give no number
+  return evenness > 0 ? std::min(evenness, 1.0) : 0;  // a damaged ledger file may give no number
 }
 
 // The sum holds the trials of tuning too, and those differ from run to run.

@@ -48,21 +48,21 @@ void ledger::give_to_pool(block& memory, pool_id pool, bool from_the_start) {
   for (const auto& [measure, bytes] :
        {std::pair(site.measure, memory.bytes), {gauge::measured, in_measured}}) {
     if (from_the_start) {
-      books_.set_aside_since_acquired(site.device, measure, bytes);
+      accounts_.set_aside_since_acquired(site.device, measure, bytes);
     } else {
-      books_.set_aside(site.device, measure, bytes);
-      books_.follow(site.device, measure);
+      accounts_.set_aside(site.device, measure, bytes);
+      accounts_.follow(site.device, measure);
     }
   }
   move_to_site(memory, sites_.account_of(pools_site), from_the_start);
 }
 
 void ledger::give_to_inner_pool(block& memory, const site_key& pools_site) {
-  books_.uncount_since_acquired(memory.site, memory.bytes);
+  accounts_.uncount_since_acquired(memory.site, memory.bytes);
   uncount_block_at(state_.accounts[memory.site]);
   memory.site = sites_.account_of(pools_site);
   count_block_at(memory.site, memory.bytes);
-  books_.add(memory.site, memory.bytes);
+  accounts_.add(memory.site, memory.bytes);
 }
 
 void ledger::tie_to_pools(block& taken, const events::acquire& told, device_id device) {
@@ -81,7 +81,7 @@ void ledger::tie_to_pools(block& taken, const events::acquire& told, device_id d
   if (which.held_by != 0) pools_.add_held(which.held_by, sign * which.bytes);
   if (!which.is_set_aside) return;
   const account& site = state_.accounts[which.site];
-  books_.set_aside(site.device, site.measure, sign * which.bytes);
+  accounts_.set_aside(site.device, site.measure, sign * which.bytes);
 }
 
 [[gnu::noinline]] void ledger::follow_drivers_pool(device_id device) {

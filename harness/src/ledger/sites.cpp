@@ -26,8 +26,8 @@ std::size_t sites::key_hash::operator()(const site_key& key) const noexcept {
 }
 
 sites::sites(ledger_state& state, const range_table& ranges, table_storage& storage,
-             accounts& books)
-    : state_(state), ranges_(ranges), storage_(storage), books_(books) {}
+             accounts& account_list)
+    : state_(state), ranges_(ranges), storage_(storage), accounts_(account_list) {}
 
 site_key sites::key_of(account_id site) const {
   const account& opened = state_.accounts[site];
@@ -86,7 +86,7 @@ account_id sites::open_site(const site_key& key) {
   // So is where a cache is filled.
   const range_id counts_in =
       key.is_borrowed || key.role == block_role::cache ? root_range : key.range;
-  return books_.open(
+  return accounts_.open(
       {.parent = adds_up ? range_account(key.device, key.measure, counts_in) : no_account,
        .range = key.range,
        .stack = key.stack,
@@ -106,11 +106,11 @@ account_id sites::range_account(device_id device, gauge measure, range_id range)
   if (const auto known = range_accounts_.find(key); known != range_accounts_.end())
     return known->second;
   const account_id opened =
-      books_.open({.parent = range_account(device, measure, ranges_.nodes[range].parent),
-                   .range = range,
-                   .kind = account_kind::range,
-                   .measure = measure,
-                   .device = device});
+      accounts_.open({.parent = range_account(device, measure, ranges_.nodes[range].parent),
+                      .range = range,
+                      .kind = account_kind::range,
+                      .measure = measure,
+                      .device = device});
   return range_accounts_[key] = opened;
 }
 

@@ -26,7 +26,8 @@ struct site_key {
 // Finds a site's account, and opens it and those of its ranges at their first use.
 class sites {
  public:
-  sites(ledger_state& state, const range_table& ranges, table_storage& storage, accounts& books);
+  sites(ledger_state& state, const range_table& ranges, table_storage& storage,
+        accounts& account_list);
 
   account_id account_of(const site_key& key) {
     // A loop allocates from the same few stacks, and this spares it the hashing.
@@ -49,7 +50,7 @@ class sites {
   ledger_state& state_;
   const range_table& ranges_;
   table_storage& storage_;
-  accounts& books_;
+  accounts& accounts_;
   // The names in these keys lie in the state's pool.
   std::unordered_map<site_key, account_id, key_hash> by_key_;
   std::array<std::pair<site_key, account_id>, 64> recent_{};

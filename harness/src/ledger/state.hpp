@@ -5,7 +5,7 @@
 #include "common/data/event.hpp"
 #include "ledger/catalog/table.hpp"
 #include "ledger/clock_state.hpp"
-#include "ledger/turn_history.hpp"
+#include "ledger/turn_timeline.hpp"
 
 // A ledger's figures, as plain data with no pointers, so that they can live in a mapped file.
 // Zeroed memory is empty.
@@ -40,7 +40,7 @@ struct account {
   account_id parent;
   account_id rounding;  // of a site: where its blocks' rounding is booked; none if a pool's pages
                         // hold them
-  std::uint32_t turns;  // of a program's site: its row among the histories; otherwise 0
+  std::uint32_t turns;  // of a program's site: its row among the timelines; otherwise 0
   range_id range;
   stack_id stack;
   text_id name;
@@ -143,7 +143,7 @@ struct ledger_state {
   text_pool texts;
   clock_state clock;
   fixed_table<account, limits::accounts> accounts;
-  fixed_table<turn_history, limits::accounts> histories;
+  fixed_table<turn_timeline, limits::accounts> timelines;
 };
 
 }  // namespace vramledger

@@ -34,9 +34,9 @@ constexpr bool is_power_of_two(std::int64_t count) {
 
 }  // namespace
 
-step_clock::step_clock(ledger_state& state, table_storage& storage, accounts& books,
+step_clock::step_clock(ledger_state& state, table_storage& storage, accounts& account_list,
                        const step_plan& plan, bool counts_launches)
-    : clock_(state.clock), storage_(storage), books_(books) {
+    : clock_(state.clock), storage_(storage), accounts_(account_list) {
   storage_.reserve(&clock_, offsetof(clock_state, kernels));
   clock_.planned_steps = plan.steps.value_or(0);
   clock_.given_warmup = plan.warmup.value_or(-1);
@@ -113,7 +113,7 @@ bool step_clock::count_launch(const events::launch& launched) {
 }
 
 void step_clock::end_step() {
-  books_.end_step(!clock_.has_step_end(clock_.current));
+  accounts_.end_step(!clock_.has_step_end(clock_.current));
   count_call();
   is_in_marked_steps_ = true;
   if (!count_step_in(marked_steps)) return;
@@ -239,7 +239,7 @@ cut_schedule step_clock::schedule_of(followed_row followed, std::int64_t count) 
   const std::uint32_t bucket = clock_.current;
   const bool has_step_end = clock_.has_step_end(bucket);
   for (kernel_row& kernel : clock_.kernels.rows()) kernel.launches_by[bucket] = kernel.launches;
-  books_.close_bucket(has_step_end);
+  accounts_.close_bucket(has_step_end);
   if (clock_.current == most_buckets - 1) drop_some_cuts();
 }
 
@@ -279,7 +279,7 @@ void step_clock::drop_some_cuts() {
   for (std::int64_t coarseness = 2; kept.size() > most_kept_cuts; coarseness *= 2)
     kept = cuts_to_keep(others, coarseness);
 
-  books_.join_buckets_up_to(kept);
+  accounts_.join_buckets_up_to(kept);
   for (kernel_row& kernel : clock_.kernels.rows()) {
     for (std::size_t run = 0; run < kept.size(); ++run)
       kernel.launches_by[run] = kernel.launches_by[kept[run]];

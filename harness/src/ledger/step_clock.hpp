@@ -15,8 +15,8 @@ namespace vramledger {
 // steps, so that a leak of L a step reads as exactly L. Other loops get enough to be read too.
 class step_clock {
  public:
-  step_clock(ledger_state& state, table_storage& storage, accounts& books, const step_plan& plan,
-             bool counts_launches);
+  step_clock(ledger_state& state, table_storage& storage, accounts& account_list,
+             const step_plan& plan, bool counts_launches);
 
   // These two say whether it is time to `cut`.
   bool count_launch(const events::launch& launched);
@@ -77,7 +77,7 @@ class step_clock {
 
   clock_state& clock_;
   table_storage& storage_;
-  accounts& books_;
+  accounts& accounts_;
   std::unordered_map<std::uint64_t, symbol_rows> rows_;  // by identity
   launch_need need_;
   std::array<followed_row, 6> followed_;

@@ -14,12 +14,12 @@ namespace {
 class unwatched {
  public:
   unwatched() {
-    if (api_ != nullptr) api_->look_away(true);
+    if (api_ != nullptr) api_->ignore_own_calls(true);
   }
   unwatched(const unwatched&) = delete;
   unwatched& operator=(const unwatched&) = delete;
   ~unwatched() {
-    if (api_ != nullptr) api_->look_away(false);
+    if (api_ != nullptr) api_->ignore_own_calls(false);
   }
 
  private:

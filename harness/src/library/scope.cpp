@@ -151,9 +151,9 @@ VRAMLEDGER_API void vramledger_scope_pause_(vramledger_scope* scope, int begins)
   if (scope->open != nullptr) watcher()->pause_scope(scope->open, begins != 0);
 }
 
-VRAMLEDGER_API int64_t vramledger_scope_thin_(vramledger_scope* scope, const uint64_t* addresses,
-                                              size_t count) {
-  return scope->open != nullptr ? watcher()->thin_scope(scope->open, addresses, count) : 0;
+VRAMLEDGER_API int64_t vramledger_scope_forget_(vramledger_scope* scope, const uint64_t* addresses,
+                                                size_t count) {
+  return scope->open != nullptr ? watcher()->forget_in_scope(scope->open, addresses, count) : 0;
 }
 
 VRAMLEDGER_API vramledger_status vramledger_scope_kept_(vramledger_scope* scope, const char* name,

@@ -20,31 +20,31 @@ namespace vramledger {
 namespace {
 
 struct entry_source {
-  const process_record* record;
+  const process_tables* tables;
   device_id device;
   std::vector<std::string> qualifiers;
 };
 
-bool used_a_gpu(const process_record& record) {
-  const process_facts& facts = record.head.facts;
-  return facts.started_driver != 0 && record.ledger.devices.size() > 0 &&
+bool used_a_gpu(const process_tables& tables) {
+  const process_facts& facts = tables.head.facts;
+  return facts.started_driver != 0 && tables.ledger.devices.size() > 0 &&
          !facts.cards[0].name.view().empty();
 }
 
 // Names say only what tells entries apart, and never hold a pid, so that they repeat between runs.
-std::vector<entry_source> name_entries(std::vector<const process_record*> records) {
-  std::erase_if(records, [](const process_record* record) { return !used_a_gpu(*record); });
-  std::ranges::sort(records, {}, [](const process_record* record) {
-    const process_facts& facts = record->head.facts;
+std::vector<entry_source> name_entries(std::vector<const process_tables*> processes) {
+  std::erase_if(processes, [](const process_tables* tables) { return !used_a_gpu(*tables); });
+  std::ranges::sort(processes, {}, [](const process_tables* tables) {
+    const process_facts& facts = tables->head.facts;
     return std::tuple(facts.rank, facts.start_ticks, facts.pid);
   });
   std::map<std::int64_t, int> processes_in_rank;
-  for (const process_record* record : records) ++processes_in_rank[record->head.facts.rank];
+  for (const process_tables* tables : processes) ++processes_in_rank[tables->head.facts.rank];
 
   std::vector<entry_source> sources;
   std::map<std::pair<std::int64_t, std::string_view>, int> started;
-  for (const process_record* record : records) {
-    const process_facts& facts = record->head.facts;
+  for (const process_tables* tables : processes) {
+    const process_facts& facts = tables->head.facts;
     std::vector<std::string> qualifiers;
     if (facts.rank >= 0) qualifiers.push_back(fmt::format("rank={}", facts.rank));
     if (processes_in_rank[facts.rank] > 1) {
@@ -52,20 +52,20 @@ std::vector<entry_source> name_entries(std::vector<const process_record*> record
       qualifiers.push_back(fmt::format("process={}.{}", stored_form_of(executable),
                                        ++started[{facts.rank, executable}]));
     }
-    for (std::uint32_t device = 0; device < record->ledger.devices.size(); ++device) {
-      sources.push_back({record, static_cast<device_id>(device), qualifiers});
-      if (record->ledger.devices.size() > 1)
+    for (std::uint32_t device = 0; device < tables->ledger.devices.size(); ++device) {
+      sources.push_back({tables, static_cast<device_id>(device), qualifiers});
+      if (tables->ledger.devices.size() > 1)
         sources.back().qualifiers.push_back(fmt::format("gpu={}", device));
     }
   }
   return sources;
 }
 
-void take_counted(const process_record& record, device_id device, rules& asked) {
+void take_counted(const process_tables& tables, device_id device, rules& asked) {
   if (asked.counted) return;
-  for (const counted_term& term : record.ledger.terms.rows()) {
+  for (const counted_term& term : tables.ledger.terms.rows()) {
     if (term.device != device) continue;
-    asked.counted_terms[stored_form_of(record.ledger.texts[term.name])] =
+    asked.counted_terms[stored_form_of(tables.ledger.texts[term.name])] =
         static_cast<double>(term.bytes);
     asked.counted = asked.counted.value_or(0) + static_cast<double>(term.bytes);
   }
@@ -85,9 +85,9 @@ std::vector<padding_choice> paddings_in(const process_facts& facts) {
 void add_run_faults(measured_run& result, const watched_run& run) {
   for (const std::string& fault : run.faults) cut_short(result, fault);
   bool ran_out = false;
-  for (const process_record* record : run.records) {
-    const process_facts& facts = record->head.facts;
-    ran_out = ran_out || record->ledger.refused.happened != 0;
+  for (const process_tables* tables : run.processes) {
+    const process_facts& facts = tables->head.facts;
+    ran_out = ran_out || tables->ledger.refused.happened != 0;
     if (!facts.failure.view().empty()) cut_short(result, stored_form_of(facts.failure.view()));
   }
   if (run.end.interrupted && run.end.clean()) {
@@ -108,7 +108,7 @@ void add_run_faults(measured_run& result, const watched_run& run) {
 
 // Empty if it ended well. The program's own end is the run's, which we saw ourselves.
 std::string death_of(const process_facts& facts, const watched_run& run) {
-  if (facts.hears_exit == 0 || !run.end.clean() || facts.pid == run.end.pid ||
+  if (facts.has_exit_hook == 0 || !run.end.clean() || facts.pid == run.end.pid ||
       run.dismissed.contains(fmt::format("dismissed-{}", facts.pid)))
     return "";
   if (facts.exit_status != 0) return fmt::format("exited with status {}", facts.exit_status);
@@ -126,11 +126,11 @@ std::string suffix_of(const std::vector<std::string>& qualifiers) {
 void add_shorter_names(measured_run& result, const entry_source& source,
                        const std::vector<entry_source>& all, const program& watched) {
   const auto is_the_program = [&](const entry_source& each) {
-    return each.record->head.facts.executable.view() == base_name(watched.command.front());
+    return each.tables->head.facts.executable.view() == base_name(watched.command.front());
   };
   const entry_source* main = nullptr;
   for (const entry_source& each : all) {
-    const bool is_of_the_rank = each.record->head.facts.rank == source.record->head.facts.rank;
+    const bool is_of_the_rank = each.tables->head.facts.rank == source.tables->head.facts.rank;
     if (is_of_the_rank && (main == nullptr || (is_the_program(each) && !is_the_program(*main))))
       main = &each;
   }
@@ -139,10 +139,10 @@ void add_shorter_names(measured_run& result, const entry_source& source,
     if (std::erase_if(kept, [&](const std::string& each) { return each.starts_with(start); }) > 0)
       result.shorter_names.push_back(result.case_name + suffix_of(kept));
   };
-  if (std::vector<std::string> kept = qualifiers; main->record == source.record)
+  if (std::vector<std::string> kept = qualifiers; main->tables == source.tables)
     add_without(kept, "process=");
   add_without(qualifiers, "gpu=0");
-  if (main->record == source.record && qualifiers != source.qualifiers)
+  if (main->tables == source.tables && qualifiers != source.qualifiers)
     add_without(qualifiers, "process=");
 }
 
@@ -157,10 +157,10 @@ void note_families(measured_run& result, const range_table& ranges) {
                          short_list(names, 3));
 }
 
-void add_process_remarks(measured_run& result, const process_record& record,
+void add_process_remarks(measured_run& result, const process_tables& tables,
                          const frame_reader& frames) {
-  const process_facts& facts = record.head.facts;
-  add_shortage_faults(result, record.ledger.ran_out);
+  const process_facts& facts = tables.head.facts;
+  add_shortage_faults(result, tables.ledger.ran_out);
   // Python ends its workers so as a matter of course, and what it leaves is not gated.
   if (facts.ended == 0 && facts.runs_python == 0 && !result.cut_short) {
     result.faults.push_back(
@@ -168,12 +168,12 @@ void add_process_remarks(measured_run& result, const process_record& record,
                     "figures are not known. Let it return from main or call exit",
                     quote(facts.executable.view())));
   }
-  if (record.ranges.ran_out != 0 && record.ledger.ran_out.of_ranges == 0) {
+  if (tables.ranges.ran_out != 0 && tables.ledger.ran_out.of_ranges == 0) {
     result.notes.emplace_back(
         "the ranges passed their limit, so later ones are not shown; none of those held a gated "
         "block");
   }
-  note_families(result, record.ranges);
+  note_families(result, tables.ranges);
   if (std::string note = note_on_suppressed(result.figures); !note.empty())
     result.notes.push_back(std::move(note));
   if (!facts.pooling_runtime.view().empty() && !result.figures[gauge::pooled].known()) {
@@ -198,25 +198,25 @@ step_search search_for(const step_wish& wish, const std::optional<measurement>& 
 }
 
 void add_trace(measured_run& result, const entry_source& source, const summary_options& options) {
-  if (source.record->trace.ran_out != 0) {
+  if (source.tables->trace.ran_out != 0) {
     return cut_short(result, fmt::format("its trace passed the limit of {} events. Run fewer steps",
                                          limits::trace_events));
   }
-  result.trace = std::make_shared<block_trace>(read_trace(*source.record, source.device, options));
+  result.trace = std::make_shared<block_trace>(read_trace(*source.tables, source.device, options));
 }
 
 // So that no verdict hangs on which of its loops a run takes for the step.
 void add_figures_by_stored_step(measured_run& result, const entry_source& source,
                                 const step_kernel& stored, stack_namer stacks,
                                 summary_options options) {
-  const process_record& record = *source.record;
+  const process_tables& tables = *source.tables;
   const std::optional<step_kernel>& own = result.figures.kernel;
   if (own && own->name == stored.name) return;
   options.namer = &stacks;
   // A brief loop gives only levels, which is enough if another shows that the run is long enough.
-  options.steps = history_of_step(record.ledger.clock, stored, result.figures.window > 0);
+  options.steps = timeline_of_step(tables.ledger.clock, stored, result.figures.window > 0);
   if (!options.steps) return;
-  measurement figures = summarize(record.ledger, record.ranges, source.device, options);
+  measurement figures = summarize(tables.ledger, tables.ranges, source.device, options);
   figures.paddings = result.figures.paddings;
   figures.delayed = result.figures.delayed;
   result.by_stored_step = std::make_shared<measurement>(std::move(figures));
@@ -224,8 +224,8 @@ void add_figures_by_stored_step(measured_run& result, const entry_source& source
 
 measured_run entry_for(const case_spec& spec, const entry_source& source, frame_reader& frames,
                        const earlier_figures& earlier) {
-  const process_record& record = *source.record;
-  const process_facts& facts = record.head.facts;
+  const process_tables& tables = *source.tables;
+  const process_facts& facts = tables.head.facts;
   const card_facts& card = facts.cards[source.device];
   measured_run result = spec.blank_run();
   result.name += suffix_of(source.qualifiers);
@@ -238,27 +238,27 @@ measured_run entry_for(const case_spec& spec, const entry_source& source, frame_
                   toolkit_of(std::string(facts.runtime_file.view())), facts.loads_eagerly != 0));
   result.runs_python = facts.runs_python != 0;
   const program& watched = *spec.watched;
-  stack_namer stacks(record.stacks, &frames, watched.wrappers);
+  stack_namer stacks(tables.stacks, &frames, watched.wrappers);
   const std::optional<measurement> before = earlier(result);
   const summary_options options{.namer = &stacks,
                                 .search = search_for(watched.step, before),
                                 .runs_python = result.runs_python,
                                 .has_no_loop = watched.step.none};
-  result.figures = summarize(record.ledger, record.ranges, source.device, options);
+  result.figures = summarize(tables.ledger, tables.ranges, source.device, options);
   if (watched.is_traced) add_trace(result, source, options);
   if (result.figures.kernel && !result.figures.kernel->was_found)
     result.figures.kernel->name = stored_form_of(watched.step.kernel);
   result.figures.paddings = paddings_in(facts);
-  if (facts.delayed_chunks > 0 && facts.delaying_stack < record.stacks.stacks.size())
+  if (facts.delayed_chunks > 0 && facts.delaying_stack < tables.stacks.stacks.size())
     result.figures.delayed = {static_cast<double>(facts.delayed_chunks),
                               stacks.site_of(facts.delaying_stack, gauge::pooled)};
   if (before && before->kernel && !watched.is_traced) {
     add_figures_by_stored_step(result, source, *before->kernel,
-                               {record.stacks, &frames, watched.wrappers}, options);
+                               {tables.stacks, &frames, watched.wrappers}, options);
   }
   forget_bypassed_pools(result.figures, facts);
   result.blind_pools = blind_pools_in(result.figures, watched);
-  take_counted(record, source.device, result.asked);
+  take_counted(tables, source.device, result.asked);
   return result;
 }
 
@@ -296,8 +296,8 @@ measured_run unmeasured(const case_spec& spec, const watched_run& run) {
     return entry_without_gpu(spec, run, own->rank, own->size, own->least_size);
   measured_run result = spec.blank_run();
   const auto busiest = std::ranges::max_element(
-      run.records, {}, [](const process_record* record) { return record->ranges.nodes.size(); });
-  if (busiest != run.records.end())
+      run.processes, {}, [](const process_tables* tables) { return tables->ranges.nodes.size(); });
+  if (busiest != run.processes.end())
     result.figures = summarize((*busiest)->ledger, (*busiest)->ranges, std::nullopt);
   add_run_faults(result, run);
   if (!result.cut_short) {
@@ -317,7 +317,7 @@ measured_run unmeasured(const case_spec& spec, const watched_run& run) {
 
 std::vector<measured_run> collect_results(const case_spec& spec, const watched_run& run,
                                           const earlier_figures& earlier) {
-  const std::vector<entry_source> sources = name_entries(run.records);
+  const std::vector<entry_source> sources = name_entries(run.processes);
   if (sources.empty()) return {unmeasured(spec, run)};
 
   frame_reader frames;
@@ -329,16 +329,16 @@ std::vector<measured_run> collect_results(const case_spec& spec, const watched_r
   for (const entry_source& source : sources) {
     measured_run& result = results.emplace_back(entry_for(spec, source, frames, earlier));
     add_run_faults(result, run);
-    add_process_remarks(result, *source.record, frames);
+    add_process_remarks(result, *source.tables, frames);
     add_shorter_names(result, source, sources, *spec.watched);
-    result.death = death_of(source.record->head.facts, run);
-    processes.push_back(&source.record->head.facts);
+    result.death = death_of(source.tables->head.facts, run);
+    processes.push_back(&source.tables->head.facts);
     names[result.rank].push_back(result.name.substr(spec.name.size()));
     rank_steps[result.rank] |= result.figures.steps > 0;
   }
   for (std::size_t entry = 0; entry < results.size(); ++entry) {
     measured_run& result = results[entry];
-    remark_on_steps(result, *spec.watched, sources[entry].record->ledger.clock,
+    remark_on_steps(result, *spec.watched, sources[entry].tables->ledger.clock,
                     result.figures.steps > 0 || !rank_steps[result.rank]);
   }
   for (measured_run& result : results) {

@@ -5,7 +5,7 @@
 
 #include "common/data/case_spec.hpp"
 #include "common/support/process.hpp"
-#include "ledger/file/process_record.hpp"
+#include "ledger/file/process_tables.hpp"
 
 namespace vramledger {
 
@@ -14,7 +14,7 @@ namespace vramledger {
 using earlier_figures = std::function<std::optional<measurement>(const measured_run& entry)>;
 
 struct watched_run {
-  std::vector<const process_record*> records;
+  std::vector<const process_tables*> processes;
   ending end;
   std::vector<std::string> faults;  // of the launcher's own
   std::set<std::string> dismissed;  // "dismissed-PID", for each worker that its parent ended

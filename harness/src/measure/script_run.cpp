@@ -15,11 +15,11 @@ namespace {
 // A script that passes one of the ledger's limits is bad input, and is stopped there.
 class limited_sink final : public event_sink {
  public:
-  explicit limited_sink(ledger& books) : books_(books) {}
+  explicit limited_sink(ledger& target) : ledger_(target) {}
 
   void take(const event& what) override {
-    books_.take(what);
-    const shortages& ran_out = books_.state().ran_out;
+    ledger_.take(what);
+    const shortages& ran_out = ledger_.state().ran_out;
     if (ran_out.of_live_blocks != 0) refuse_more_live_blocks();
     if (ran_out.of_accounts != 0) {
       throw value_error(
@@ -30,7 +30,7 @@ class limited_sink final : public event_sink {
   }
 
  private:
-  ledger& books_;
+  ledger& ledger_;
 };
 
 }  // namespace
@@ -41,8 +41,8 @@ script_run run_script(const case_spec& spec, device& gpu, const run_options& opt
   private_ledger own({.plan = {played.steps, played.warmup},
                       .sizes = gpu.sizes(),
                       .counts_launches = played.steps == 0});
-  limited_sink sink(own.books);
-  const auto level_of = [&](gauge measure) { return own.books.level(0, measure); };
+  limited_sink sink(own.sink);
+  const auto level_of = [&](gauge measure) { return own.sink.level(0, measure); };
   script_run run = play_script(spec, gpu, {sink, own.ranges, level_of}, options);
   run.result.figures = summarize(*own.state, *own.range_rows, 0, {.search = {.finds_loop = false}});
   std::erase_if(run.result.figures.gauges, [](const auto& entry) {

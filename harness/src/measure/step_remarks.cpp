@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "common/support/text.hpp"
-#include "measure/summary/step_history.hpp"
+#include "measure/summary/step_timeline.hpp"
 
 namespace vramledger {
 namespace {

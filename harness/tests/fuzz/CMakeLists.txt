@@ -1,12 +1,12 @@
 # One unit, which ci/lint reads in a build with no fuzzers too.
-add_library(fuzz_readers STATIC EXCLUDE_FROM_ALL case.cpp expression.cpp record.cpp stored.cpp)
+add_library(fuzz_readers STATIC EXCLUDE_FROM_ALL case.cpp expression.cpp ledger_file.cpp stored.cpp)
 target_link_libraries(fuzz_readers PRIVATE vramledger_commands)
 if(NOT VRAMLEDGER_FUZZ_SECONDS)
   return()
 endif()
 
 file(CONFIGURE OUTPUT empty.c CONTENT "")
-foreach(reader IN ITEMS expression case stored record)
+foreach(reader IN ITEMS expression case stored ledger_file)
   add_executable(fuzz_${reader} empty.c)
   target_link_libraries(fuzz_${reader} PRIVATE fuzz_readers)
   target_link_options(fuzz_${reader} PRIVATE -fsanitize=fuzzer LINKER:--defsym=LLVMFuzzerTestOneInput=fuzz_${reader})

@@ -267,10 +267,10 @@ TEST_F(trends, a_cache_of_keys_grows_though_its_prefill_and_its_pool_make_its_si
 }
 
 TEST(stacks_of_a_line, are_not_taken_to_keep_the_temporaries_of_their_last_turn) {
-  std::vector<turn_history> layers(20);
+  std::vector<turn_timeline> layers(20);
   std::int64_t time = 0;
   for (int token = 0; token < 32; ++token) {
-    for (turn_history& layer : layers) {
+    for (turn_timeline& layer : layers) {
       const run_moment now{++time, time, true};
       // Each keeps one block from its first turn to the end, and frees three in every turn.
       for (int made = token == 0 ? -1 : 0; made < 3; ++made)
@@ -278,8 +278,8 @@ TEST(stacks_of_a_line, are_not_taken_to_keep_the_temporaries_of_their_last_turn)
       for (int freed = 0; freed < 3; ++freed) layer.remove_block(time);
     }
   }
-  std::vector<const turn_history*> line;
-  for (turn_history& layer : layers) {
+  std::vector<const turn_timeline*> line;
+  for (turn_timeline& layer : layers) {
     layer.remove_block(time);
     line.push_back(&layer);
   }

@@ -61,8 +61,8 @@ void compare_with_reference(unsigned seed) {
   private_ledger own({.plan = {is_planned ? std::optional(steps) : std::nullopt},
                       .sizes = {2 * mib, 32 * mib},
                       .policy = between_readings::follow_blocks});
-  ledger& books = own.books;
-  books.take(events::bare_context{});
+  ledger& sink = own.sink;
+  sink.take(events::bare_context{});
   naive_history history;
 
   const auto some_events = [&] {
@@ -71,7 +71,7 @@ void compare_with_reference(unsigned seed) {
       naive_state live = history.after_each_event.back();
       if (live.erase(address) > 0) history.after_each_event.push_back(live);
       if (random() % 3 == 0) {
-        books.take(events::release{{address}});
+        sink.take(events::release{{address}});
         continue;
       }
       const naive_block& made = live[address] = {
@@ -82,20 +82,20 @@ void compare_with_reference(unsigned seed) {
       const backing backed = made.measure == gauge::pinned ? backing::none
                              : random() % 2 == 0           ? backing::packed
                                                            : backing::pool;
-      books.take(events::acquire{.key = {address},
-                                 .bytes = made.bytes,
-                                 .measure = made.measure,
-                                 .backed = backed,
-                                 .origin = {.position = {range}}});
+      sink.take(events::acquire{.key = {address},
+                                .bytes = made.bytes,
+                                .measure = made.measure,
+                                .backed = backed,
+                                .origin = {.position = {range}}});
       history.after_each_event.push_back(live);
     }
   };
   some_events();
   history.at_setup = history.after_each_event.back();
   for (std::int64_t step = 0; step < steps; ++step) {
-    books.take(events::step::begins);
+    sink.take(events::step::begins);
     some_events();
-    books.take(events::step::ends);
+    sink.take(events::step::ends);
     history.after_each_step.push_back(history.after_each_event.back());
   }
   some_events();

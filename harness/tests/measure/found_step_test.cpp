@@ -20,8 +20,8 @@ class sequence_player : public sandbox {
   }
 
   measurement play(const std::string& sequence, const step_search& search = {}) {
-    const temporary_folder records;
-    watcher core({.folder = records.path()});
+    const temporary_folder ledger_folder;
+    watcher core({.folder = ledger_folder.path()});
     const auto thread = std::make_shared<watched_thread>();
     std::istringstream words(sequence);
     for (std::string verb, name; words >> verb >> name;) {
@@ -36,9 +36,9 @@ class sequence_player : public sandbox {
       in.emit(events::acquire{
           .key = {std::stoull(name)}, .bytes = bytes, .origin = {.frames = frames}});
     }
-    record_bytes_ = file_size(*std::filesystem::directory_iterator(records.path()));
-    stack_namer namer(core.record().stacks, nullptr);
-    return summarize(core.record().ledger, core.record().ranges, 0,
+    file_bytes_ = file_size(*std::filesystem::directory_iterator(ledger_folder.path()));
+    stack_namer namer(core.tables().stacks, nullptr);
+    return summarize(core.tables().ledger, core.tables().ranges, 0,
                      {.namer = &namer, .search = search});
   }
 
@@ -51,10 +51,10 @@ class sequence_player : public sandbox {
     return sequence;
   }
 
-  std::uintmax_t record_bytes_ = 0;
+  std::uintmax_t file_bytes_ = 0;
 };
 
-struct recording {
+struct real_sequence {
   std::string name;
   std::int64_t steps = 0;
   std::string leaking_stack;
@@ -62,14 +62,15 @@ struct recording {
   double most_growth = 0;
 };
 
-void PrintTo(const recording& recorded, std::ostream* out) {
+void PrintTo(const real_sequence& recorded, std::ostream* out) {
   *out << recorded.name;
 }
 
-class recorded_program : public sequence_player, public testing::WithParamInterface<recording> {};
+class recorded_program : public sequence_player,
+                         public testing::WithParamInterface<real_sequence> {};
 
 TEST_P(recorded_program, has_its_step_found_and_grows_only_where_it_leaks) {
-  const recording& expected = GetParam();
+  const real_sequence& expected = GetParam();
   const measurement found = play(
       expect_exit(0, "zcat $SOURCE/harness/tests/fixtures/sequences/" + expected.name + ".txt.gz"));
   ASSERT_GT(found.window, 0);
@@ -95,19 +96,21 @@ TEST_P(recorded_program, has_its_step_found_and_grows_only_where_it_leaks) {
 INSTANTIATE_TEST_SUITE_P(
     sequences, recorded_program,
     testing::Values(
-        recording{"clover-512", 40}, recording{"clover-leak", 40, "56", 2048, 2048},
-        recording{"clover-128", 40}, recording{"clover-200", 40}, recording{"clover-256", 40},
-        recording{"clover-384", 40}, recording{"clover-640", 40}, recording{"clover-3840", 40},
-        recording{"lulesh-20", 40}, recording{"lulesh-24", 40}, recording{"lulesh-31", 40},
-        recording{"lulesh-48", 40}, recording{"lulesh-56", 40}, recording{"lulesh-100", 40},
-        recording{"lulesh-40", 40}, recording{"lulesh-leak", 40, "54", 512'000, 512'000},
-        recording{"miniweather-a", 48}, recording{"miniweather-b", 48},
-        recording{"miniweather-c", 48}, recording{"miniweather-leak", 48, "3", 6300, 6500},
-        recording{"amrex", 40}, recording{"amrex-leak", 40, "6", 8 * mib, 8 * mib},
-        recording{"torch-cnn", 60}, recording{"torch-async", 60},
-        recording{"torch-async-leak", 60, "17", 4, 4}, recording{"torch-lm", 60},
-        recording{"jax", 60}, recording{"generate", 32}, recording{"numba", 60},
-        recording{"numba-leak", 60, "0", 0.7 * mib, 1.3 * mib}));
+        real_sequence{"clover-512", 40}, real_sequence{"clover-leak", 40, "56", 2048, 2048},
+        real_sequence{"clover-128", 40}, real_sequence{"clover-200", 40},
+        real_sequence{"clover-256", 40}, real_sequence{"clover-384", 40},
+        real_sequence{"clover-640", 40}, real_sequence{"clover-3840", 40},
+        real_sequence{"lulesh-20", 40}, real_sequence{"lulesh-24", 40},
+        real_sequence{"lulesh-31", 40}, real_sequence{"lulesh-48", 40},
+        real_sequence{"lulesh-56", 40}, real_sequence{"lulesh-100", 40},
+        real_sequence{"lulesh-40", 40}, real_sequence{"lulesh-leak", 40, "54", 512'000, 512'000},
+        real_sequence{"miniweather-a", 48}, real_sequence{"miniweather-b", 48},
+        real_sequence{"miniweather-c", 48}, real_sequence{"miniweather-leak", 48, "3", 6300, 6500},
+        real_sequence{"amrex", 40}, real_sequence{"amrex-leak", 40, "6", 8 * mib, 8 * mib},
+        real_sequence{"torch-cnn", 60}, real_sequence{"torch-async", 60},
+        real_sequence{"torch-async-leak", 60, "17", 4, 4}, real_sequence{"torch-lm", 60},
+        real_sequence{"jax", 60}, real_sequence{"generate", 32}, real_sequence{"numba", 60},
+        real_sequence{"numba-leak", 60, "0", 0.7 * mib, 1.3 * mib}));
 
 using recorded_runs = sequence_player;
 
@@ -134,7 +137,7 @@ TEST_F(made_up_program, leaks_exactly_at_any_length_in_the_same_space) {
     const measurement found = play(leaking_loop(steps));
     EXPECT_EQ(found.steps, steps);
     EXPECT_EQ(found[gauge::allocated][number::growth], 100) << steps;
-    sizes.insert(record_bytes_);
+    sizes.insert(file_bytes_);
   }
   EXPECT_EQ(sizes.size(), 1);
   EXPECT_EQ(play(leaking_loop(7)).steps, 0);

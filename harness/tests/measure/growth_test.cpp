@@ -13,9 +13,9 @@ using level_at_step = std::function<std::int64_t(std::int64_t)>;
 measurement follow(const level_at_step& level, std::int64_t steps, const step_plan& plan) {
   private_ledger own({plan});
   for (std::int64_t step = 0; step < steps; ++step) {
-    own.books.take(events::step::begins);
-    own.books.take(events::acquire{.key = {1}, .bytes = 1 + level(step)});
-    own.books.take(events::step::ends);
+    own.sink.take(events::step::begins);
+    own.sink.take(events::acquire{.key = {1}, .bytes = 1 + level(step)});
+    own.sink.take(events::step::ends);
   }
   return summarize(*own.state, *own.range_rows, 0);
 }

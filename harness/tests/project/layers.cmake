@@ -14,7 +14,7 @@ endfunction()
 
 add_include_test(vramledger_common_data refuses common/support/text.hpp)
 add_include_test(vramledger_ledger takes ledger/catalog/table.hpp)
-add_include_test(vramledger_ledger refuses ledger/file/process_record.hpp)
+add_include_test(vramledger_ledger refuses ledger/file/process_tables.hpp)
 add_include_test(vramledger_watch_core refuses common/symbols/symbolizer.hpp)
 add_include_test(vramledger_watch_core refuses script/language/runner.hpp)
 add_include_test(vramledger_watch_sources_library takes watch/core/intake.hpp)

@@ -76,12 +76,12 @@ class simulated_gpu {
     core_.launches().settle();
   }
 
-  const process_record& finish() {
+  const process_tables& finish() {
     process_facts& facts = core_.facts();
     facts.started_driver = facts.ended = 1;
     facts.rank = -1;
     facts.cards[0].name.set("Simulated");
-    return core_.record();
+    return core_.tables();
   }
   [[nodiscard]] std::uintmax_t record_bytes() const {
     return file_size(*std::filesystem::directory_iterator(records_.path()));
@@ -116,7 +116,7 @@ class simulated_project {
     const auto earlier = [this](const measured_run&) {
       return stored_.profile ? std::optional(stored_.profile->figures) : std::nullopt;
     };
-    return collect_results(spec, {.records = {&gpu.finish()}}, earlier).at(0);
+    return collect_results(spec, {.processes = {&gpu.finish()}}, earlier).at(0);
   }
 
   // The lines for which it is refused. If there are none, the baseline is stored.

@@ -48,11 +48,11 @@ class traced_gpu {
   [[nodiscard]] std::int64_t peak() const { return peak_; }
 
   measured_run measured() {
-    stack_namer namer(core_.record().stacks, nullptr);
+    stack_namer namer(core_.tables().stacks, nullptr);
     const summary_options options{&namer};
     measured_run result{.figures =
-                            summarize(core_.record().ledger, core_.record().ranges, 0, options)};
-    result.trace = std::make_shared<block_trace>(read_trace(core_.record(), 0, options));
+                            summarize(core_.tables().ledger, core_.tables().ranges, 0, options)};
+    result.trace = std::make_shared<block_trace>(read_trace(core_.tables(), 0, options));
     return result;
   }
 

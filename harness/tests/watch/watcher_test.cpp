@@ -1,4 +1,4 @@
-// The watcher's core, with no injection: events in, figures and records out.
+// The watcher's core, with no injection: events in, figures and ledger files out.
 #include "watch/core/watcher.hpp"
 
 #include <atomic>
@@ -8,7 +8,7 @@
 #include <set>
 #include <thread>
 
-#include "ledger/file/record_reader.hpp"
+#include "ledger/file/reader.hpp"
 #include "ledger/private_ledger.hpp"
 #include "measure/summary/summary.hpp"
 #include "support/model_run.hpp"
@@ -32,7 +32,7 @@ class watcher_core : public testing::Test {
   }
 
   [[nodiscard]] measurement figures() const {
-    return summarize(core_->record().ledger, core_->record().ranges, 0);
+    return summarize(core_->tables().ledger, core_->tables().ranges, 0);
   }
 
   // "RANGE:NAME" of each owner, with what it has left.
@@ -47,7 +47,7 @@ class watcher_core : public testing::Test {
 
   [[nodiscard]] std::vector<std::string> faults() const {
     measured_run whole;
-    add_shortage_faults(whole, core_->record().ledger.ran_out);
+    add_shortage_faults(whole, core_->tables().ledger.ran_out);
     return whole.faults;
   }
 
@@ -81,7 +81,7 @@ TEST_F(watcher_core, a_sink_gets_completed_events_while_it_is_attached) {
   EXPECT_THAT(sink.kinds, testing::ElementsAre(event(events::acquire{}).index(),
                                                event(events::launch{}).index()));
   EXPECT_EQ(sink.latest.device, 2);
-  EXPECT_EQ(core_->record().ranges.path_of(sink.latest.origin.position.range), "outer");
+  EXPECT_EQ(core_->tables().ranges.path_of(sink.latest.origin.position.range), "outer");
   EXPECT_NE(sink.latest.origin.stack, no_stack);
 }
 
@@ -137,7 +137,7 @@ TEST(ledger_tables, have_room_for_a_block_in_every_range) {
   private_ledger own;
   for (std::uint64_t row = 1; row < limits::ranges; ++row) {
     const range_id range = own.ranges.enter(root_range, lettered(static_cast<int>(row))).range;
-    own.books.take(events::acquire{
+    own.sink.take(events::acquire{
         .key = {row}, .backed = backing::granules, .origin = {.position = {range}}});
   }
   EXPECT_EQ(own.range_rows->nodes.size(), limits::ranges);
@@ -169,7 +169,7 @@ TEST_F(recorded_watcher, takes_space_only_for_what_it_uses) {
 
 TEST_F(recorded_watcher, is_read_as_a_copy_that_a_surviving_process_cannot_change) {
   take(1, 8);
-  const mapped<process_record> copy = read_record(file());
+  const mapped<process_tables> copy = read_ledger_file(file());
   ASSERT_NE(copy, nullptr);
   for (int block = 2; block < 1000; ++block) {
     emit(events::range_begin{lettered(block)});
@@ -177,7 +177,7 @@ TEST_F(recorded_watcher, is_read_as_a_copy_that_a_surviving_process_cannot_chang
     emit(events::range_end{});
   }
   EXPECT_EQ(summarize(copy->ledger, copy->ranges, 0)[gauge::allocated][number::left], 8);
-  const mapped<process_record> later = read_record(file());
+  const mapped<process_tables> later = read_ledger_file(file());
   EXPECT_EQ(summarize(later->ledger, later->ranges, 0)[gauge::allocated][number::left], 999 * 8);
 }
 
@@ -185,12 +185,12 @@ TEST_F(recorded_watcher, is_refused_if_an_index_is_out_of_bounds_or_the_file_is_
   take(1, 8);
   const temporary_folder other;
   const std::string whole = contents_of(file());
-  write_file(other.path() / "cut", whole.substr(0, whole.size() - record_chunk_bytes));
-  EXPECT_EQ(read_record(other.path() / "cut"), nullptr);
+  write_file(other.path() / "cut", whole.substr(0, whole.size() - file_chunk_bytes));
+  EXPECT_EQ(read_ledger_file(other.path() / "cut"), nullptr);
 
-  ASSERT_NE(read_record(file()), nullptr);
-  const_cast<process_record&>(core_->record()).ledger.accounts.rows().back().range = 1;
-  EXPECT_EQ(read_record(file()), nullptr);
+  ASSERT_NE(read_ledger_file(file()), nullptr);
+  const_cast<process_tables&>(core_->tables()).ledger.accounts.rows().back().range = 1;
+  EXPECT_EQ(read_ledger_file(file()), nullptr);
 }
 
 TEST(inline_mutex, lets_one_thread_in_at_a_time_and_all_in_the_end) {

@@ -33,7 +33,7 @@ struct watch_api {
   // Starts to watch CUDA if nothing does yet. Null, or why it cannot.
   const char* (*attach)();
   // Between true and false, the calling thread's CUDA calls are the library's own, and don't count.
-  void (*look_away)(bool begins);
+  void (*ignore_own_calls)(bool begins);
 
   void (*push_range)(const char* name);
   void (*pop_range)();
@@ -49,7 +49,8 @@ struct watch_api {
   void (*end_scope_step)(scope_sink* scope);
   void (*pause_scope)(scope_sink* scope, bool begins);
   // Takes the blocks at these addresses out of it. Returns the bytes that are then live in it.
-  std::int64_t (*thin_scope)(scope_sink* scope, const std::uint64_t* addresses, std::size_t count);
+  std::int64_t (*forget_in_scope)(scope_sink* scope, const std::uint64_t* addresses,
+                                  std::size_t count);
   void (*close_scope)(scope_sink* scope, void (*visit)(const scope_view&, void* user), void* user);
 };
 

@@ -21,7 +21,7 @@ struct watch_settings {
   // Only the launcher has a use for a run's loops, and to hear of launches costs time.
   [[nodiscard]] bool has_launcher() const { return !folder.empty(); }
 
-  std::string folder;  // for the records; empty where there is no launcher to read them
+  std::string folder;  // for the ledger files; empty where there is no launcher to read them
   step_wish step;
   std::optional<std::int64_t> warmup;
   std::vector<suppression> suppressions;

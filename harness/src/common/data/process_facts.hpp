@@ -65,7 +65,7 @@ struct process_facts {
 
   std::uint8_t started_driver;
   std::uint8_t ended;  // by its exit handlers
-  std::uint8_t hears_exit;
+  std::uint8_t has_exit_hook;
   std::int64_t exit_status;
   // In nanoseconds since the machine started. A process that was killed has no end.
   std::int64_t first_context_time;

@@ -8,8 +8,8 @@
 #include "common/contract/watch_settings.hpp"
 #include "common/support/files.hpp"
 #include "common/support/text.hpp"
-#include "ledger/file/lost_records.hpp"
-#include "ledger/file/record_reader.hpp"
+#include "ledger/file/lost_files.hpp"
+#include "ledger/file/reader.hpp"
 #include "measure/launch/kokkos_tool.hpp"
 #include "measure/launch/program_environment.hpp"
 #include "measure/launch/stragglers.hpp"
@@ -66,7 +66,7 @@ watch_outcome watch_program(const case_spec& spec, const watched_devices& device
     return {collect_results(spec, run, earlier)};
   }
   const temporary_folder folder;
-  const lost_record_listener lost_records(folder.path());
+  const lost_file_listener lost_files(folder.path());
   stragglers left(folder.path(), spec.timeout_seconds);
   launch request = launch_for(spec, folder.path(), devices);
   request.waits_on = std::bind_front(&stragglers::are_worth_waiting_for, &left);
@@ -85,21 +85,21 @@ watch_outcome watch_program(const case_spec& spec, const watched_devices& device
         "a process that uses CUDA is still running after the program's end. Have the program wait "
         "for its children");
   }
-  if (lost_records.has_heard()) {
+  if (lost_files.has_report()) {
     run.faults.emplace_back(
-        "a process could not make its record in TMPDIR, and was not measured. If it runs as "
+        "a process could not make its ledger file in TMPDIR, and was not measured. If it runs as "
         "another user or has a /tmp of its own, put vramledger exec inside that");
   }
 
-  std::vector<mapped<process_record>> records;
+  std::vector<mapped<process_tables>> processes;
   for (const fs::directory_entry& file : fs::directory_iterator(folder.path())) {
     if (file.is_directory()) {
       run.dismissed.insert(file.path().filename());
-    } else if (records.emplace_back(read_record(file.path()))) {
-      run.records.push_back(records.back().get());
+    } else if (processes.emplace_back(read_ledger_file(file.path()))) {
+      run.processes.push_back(processes.back().get());
     } else {
       run.faults.emplace_back(
-          "events were lost: a process's record could not be made, or is damaged. Check that "
+          "events were lost: a process's ledger file could not be made, or is damaged. Check that "
           "TMPDIR has a few MiB free for each process");
     }
   }

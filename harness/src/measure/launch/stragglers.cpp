@@ -5,7 +5,7 @@
 
 #include "common/support/process.hpp"
 #include "common/support/text.hpp"
-#include "ledger/file/record_reader.hpp"
+#include "ledger/file/reader.hpp"
 
 namespace vramledger {
 namespace {
@@ -13,9 +13,9 @@ namespace {
 constexpr double seconds_for_users_of_cuda = 30;
 constexpr double seconds_for_others = 10;
 
-bool is_still_using_cuda(const std::filesystem::directory_entry& record) {
-  if (record.is_directory()) return false;
-  const std::optional<process_facts> process = read_facts(record.path());
+bool is_still_using_cuda(const std::filesystem::directory_entry& file) {
+  if (file.is_directory()) return false;
+  const std::optional<process_facts> process = read_facts(file.path());
   if (!process || process->started_driver == 0 || process->ended != 0) return false;
   // Python's idle workers, such as those of a compiler, have often started the driver.
   const bool is_idle_worker = process->runs_python != 0 && process->cards[0].name.view().empty();
@@ -26,7 +26,7 @@ bool is_still_using_cuda(const std::filesystem::directory_entry& record) {
 
 bool stragglers::are_worth_waiting_for(double seconds, const std::set<pid_t>& orphans) {
   use_cuda_ =
-      std::ranges::any_of(std::filesystem::directory_iterator(records_), is_still_using_cuda);
+      std::ranges::any_of(std::filesystem::directory_iterator(ledger_folder_), is_still_using_cuda);
   other_names_.clear();
   if (!use_cuda_ && orphans.empty()) return false;
   const double patience = use_cuda_ ? seconds_for_users_of_cuda : seconds_for_others;

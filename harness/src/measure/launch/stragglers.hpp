@@ -14,8 +14,8 @@ namespace vramledger {
 // be a daemon that never ends.
 class stragglers {
  public:
-  stragglers(std::filesystem::path records, std::optional<double> timeout_seconds)
-      : records_(std::move(records)), timeout_seconds_(timeout_seconds) {}
+  stragglers(std::filesystem::path ledger_folder, std::optional<double> timeout_seconds)
+      : ledger_folder_(std::move(ledger_folder)), timeout_seconds_(timeout_seconds) {}
 
   // For `launch::waits_on`.
   bool are_worth_waiting_for(double seconds, const std::set<pid_t>& orphans);
@@ -25,7 +25,7 @@ class stragglers {
   [[nodiscard]] const std::vector<std::string>& other_names() const { return other_names_; }
 
  private:
-  std::filesystem::path records_;
+  std::filesystem::path ledger_folder_;
   std::optional<double> timeout_seconds_;
   bool use_cuda_ = false;
   std::vector<std::string> other_names_;

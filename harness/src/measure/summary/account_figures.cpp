@@ -57,13 +57,13 @@ void apply_growth_rule(const point_levels& lows, const growth_windows& windows, 
 point_levels account_reader::lows_of(const account& source) const {
   const clock_state& clock = state_.clock;
   point_levels lows;
-  std::uint32_t bucket = history_.first_bucket;
-  for (const step_history::point& point : history_.points) {
+  std::uint32_t bucket = timeline_.first_bucket;
+  for (const step_timeline::point& point : timeline_.points) {
     std::int64_t lowest = INT64_MAX;
     for (; bucket <= point.last_bucket; ++bucket) {
       if (clock.has_step_end(bucket)) {
         lowest = std::min(lowest, source.lows[bucket]);
-      } else if (history_.row != clock_state::marked_steps) {
+      } else if (timeline_.row != clock_state::marked_steps) {
         lowest = std::min(lowest, bucket == clock.current ? source.floor : source.lows[bucket]);
       }
     }
@@ -74,8 +74,8 @@ point_levels account_reader::lows_of(const account& source) const {
 
 point_levels account_reader::highs_of(const bucket_levels& highs) const {
   point_levels by_point;
-  std::uint32_t first = history_.first_bucket;
-  for (const step_history::point& point : history_.points) {
+  std::uint32_t first = timeline_.first_bucket;
+  for (const step_timeline::point& point : timeline_.points) {
     by_point.push_back(*std::max_element(&highs[first], &highs[point.last_bucket] + 1));
     first = point.last_bucket + 1;
   }
@@ -83,24 +83,24 @@ point_levels account_reader::highs_of(const bucket_levels& highs) const {
 }
 
 figures account_reader::figures_of(const account& source) const {
-  const point_levels lows = history_.steps > 0 ? lows_of(source) : point_levels{};
+  const point_levels lows = timeline_.steps > 0 ? lows_of(source) : point_levels{};
   figures result;
   if (state_.setup_taken != 0) result[number::setup] = static_cast<double>(source.setup);
   // Nothing tells where a kernel's step opens, so this is what stays through the first whole one.
-  if (history_.kernel && !lows.empty()) result[number::setup] = static_cast<double>(lows[0]);
+  if (timeline_.kernel && !lows.empty()) result[number::setup] = static_cast<double>(lows[0]);
   // A net figure's peak is taken only when it falls.
   result[number::peak] = static_cast<double>(
       source.kind == account_kind::sum ? std::max(source.peak, source.level) : source.peak);
   result[number::left] = static_cast<double>(source.level) + static_cast<double>(source.reclaimed);
-  if (history_.windows) apply_growth_rule(lows, *history_.windows, result);
+  if (timeline_.windows) apply_growth_rule(lows, *timeline_.windows, result);
   return result;
 }
 
 std::pair<double, double> account_reader::range_of_lows(const account& source) const {
-  if (!history_.windows) return {};
+  if (!timeline_.windows) return {};
   const point_levels lows = lows_of(source);
-  const auto [lowest, highest] = std::minmax_element(lows.begin() + history_.windows->edges[0],
-                                                     lows.begin() + history_.windows->edges[3]);
+  const auto [lowest, highest] = std::minmax_element(lows.begin() + timeline_.windows->edges[0],
+                                                     lows.begin() + timeline_.windows->edges[3]);
   return {static_cast<double>(*lowest), static_cast<double>(*highest)};
 }
 
@@ -122,12 +122,12 @@ block_group account_reader::group_of(const account& site, const std::string& ran
 }
 
 figure account_reader::step_peak_of(const bucket_levels& highs) const {
-  if (!history_.windows) return std::nullopt;
+  if (!timeline_.windows) return std::nullopt;
   const point_levels by_point = highs_of(highs);
   // The last bucket of marked steps stays open into the teardown.
-  const std::size_t end = history_.windows->edges[3] - (history_.kernel ? 0 : 1);
+  const std::size_t end = timeline_.windows->edges[3] - (timeline_.kernel ? 0 : 1);
   return static_cast<double>(
-      *std::max_element(by_point.begin() + history_.windows->edges[0], by_point.begin() + end));
+      *std::max_element(by_point.begin() + timeline_.windows->edges[0], by_point.begin() + end));
 }
 
 std::vector<timeline_point> account_reader::timeline_of(const device_state& device,
@@ -139,7 +139,7 @@ std::vector<timeline_point> account_reader::timeline_of(const device_state& devi
     const bool is_like_latest =
         !points.empty() && points.back().low == lows[index] && points.back().high == highs[index];
     if (is_like_latest) points.pop_back();
-    points.push_back({history_.points[index].steps, lows[index], highs[index]});
+    points.push_back({timeline_.points[index].steps, lows[index], highs[index]});
   }
   return points;
 }

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "measure/summary/step_history.hpp"
+#include "measure/summary/step_timeline.hpp"
 
 namespace vramledger {
 
 // Turns accounts into figures, by the run's steps.
 class account_reader {
  public:
-  account_reader(const ledger_state& state, step_history history)
-      : state_(state), history_(std::move(history)) {}
+  account_reader(const ledger_state& state, step_timeline timeline)
+      : state_(state), timeline_(std::move(timeline)) {}
 
   [[nodiscard]] figures figures_of(const account& source) const;
   [[nodiscard]] block_group group_of(const account& site, const std::string& range) const;
@@ -18,16 +18,16 @@ class account_reader {
   [[nodiscard]] figure step_peak_of(const bucket_levels& highs) const;
   [[nodiscard]] std::vector<timeline_point> timeline_of(const device_state& device,
                                                         gauge measure) const;
-  [[nodiscard]] const step_history& history() const { return history_; }
+  [[nodiscard]] const step_timeline& timeline() const { return timeline_; }
   [[nodiscard]] const clock_state& clock() const { return state_.clock; }
 
  private:
-  // One for each of the history's points.
+  // One for each of the timeline's points.
   [[nodiscard]] std::vector<std::int64_t> lows_of(const account& source) const;
   [[nodiscard]] std::vector<std::int64_t> highs_of(const bucket_levels& highs) const;
 
   const ledger_state& state_;
-  step_history history_;
+  step_timeline timeline_;
 };
 
 }  // namespace vramledger

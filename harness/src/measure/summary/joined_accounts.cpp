@@ -9,7 +9,7 @@
 namespace vramledger {
 namespace {
 
-// The figures in a damaged record may be anything, and must not overflow.
+// The figures in a damaged ledger file may be anything, and must not overflow.
 void add_wrapping(std::int64_t& sum, std::int64_t part) {
   __builtin_add_overflow(sum, part, &sum);
 }
@@ -23,7 +23,7 @@ std::int64_t level_at_gauge_peak(const account& each, const device_state& device
 }  // namespace
 
 void absorb(joined_account& whole, const joined_account& other, const clock_state& clock) {
-  whole.histories.insert(whole.histories.end(), other.histories.begin(), other.histories.end());
+  whole.timelines.insert(whole.timelines.end(), other.timelines.begin(), other.timelines.end());
   account& sum = whole.sum;
   const account& part = other.sum;
   for (const auto level : {&account::level, &account::setup, &account::reclaimed, &account::blocks,
@@ -73,7 +73,7 @@ std::vector<joined_account> join_accounts(const ledger_state& state, const joine
     each.at_gauge_peak = level_at_gauge_peak(each, state.devices[device]);
     const auto [place, is_new] = places.try_emplace(identity_of(each), joined.size());
     joined_account alone{each};
-    if (each.turns != 0) alone.histories = {&state.histories[each.turns]};
+    if (each.turns != 0) alone.timelines = {&state.timelines[each.turns]};
     if (is_new) {
       joined.push_back(std::move(alone));
     } else {

@@ -27,7 +27,7 @@ joined_ranges join_ranges(const range_table& rows);
 // An account, with the turns of all that were joined into it.
 struct joined_account {
   account sum;
-  std::vector<const turn_history*> histories;
+  std::vector<const turn_timeline*> timelines;
 };
 
 // One device's sites and ranges, without the root, in the order of their first use. `range` is a

@@ -34,17 +34,17 @@ bool fills_in_jumps(const block_group& group) {
 }
 
 block_trend trend_of_line(const site_figures& line, const pile_finder& piles) {
-  const std::vector<const turn_history*>& histories = line.accounts.histories;
-  block_trend trend = piles.trend_of(series_of(histories));
+  const std::vector<const turn_timeline*>& timelines = line.accounts.timelines;
+  block_trend trend = piles.trend_of(series_of(timelines));
   // Stacks that each come once are code without a loop, such as the callers of an unknown wrapper.
   const bool repeats = trend.rise.blocks_made > 1.5 * static_cast<double>(line.stacks);
   const bool is_spread_over_kernels = line.group.measure == gauge::modules && line.stacks > 1;
   if (trend.kind == trend_kind::leak && (!repeats || is_spread_over_kernels))
     trend.kind = trend_kind::held;
   // The turns of a busy stack may hide those of one that leaks.
-  for (const turn_history* const& history : histories) {
-    if (trend.kind == trend_kind::leak || histories.size() == 1) break;
-    const block_trend alone = piles.trend_of(series_of({&history, 1}));
+  for (const turn_timeline* const& timeline : timelines) {
+    if (trend.kind == trend_kind::leak || timelines.size() == 1) break;
+    const block_trend alone = piles.trend_of(series_of({&timeline, 1}));
     if (alone.kind != trend_kind::leak || alone.kept_blocks > trend.kept_blocks) continue;
     trend.kind = alone.kind;
     trend.rise = alone.rise;
@@ -151,7 +151,7 @@ void join_leaks_across_ranges(std::vector<site_figures>& lines, const pile_finde
 void add_trends(std::vector<site_figures>& lines, const pile_finder& piles,
                 const account_reader& reader) {
   for (site_figures& line : lines) {
-    if (!line.accounts.histories.empty()) line.group.trend = trend_of_line(line, piles);
+    if (!line.accounts.timelines.empty()) line.group.trend = trend_of_line(line, piles);
   }
   join_leaks_across_ranges(lines, piles, reader);
 }

@@ -167,14 +167,14 @@ bool has_blocks_of_several_sizes(moments pile) {
 
 }  // namespace
 
-pile_finder::pile_finder(const clock_state& clock, const step_history& steps,
+pile_finder::pile_finder(const clock_state& clock, const step_timeline& steps,
                          bool frees_all_at_exit, bool has_no_loop)
     : clock_(clock), frees_all_at_exit_(frees_all_at_exit), has_no_loop_(has_no_loop) {
   if (const auto loops = find_loops(clock, clock_state::fewest_steps); !loops.empty())
     likeliest_loop_ = loops.front().kernels;
   if (clock.given_warmup <= 0 || steps.steps == 0) return;
   const auto point =
-      std::ranges::lower_bound(steps.points, clock.given_warmup, {}, &step_history::point::steps);
+      std::ranges::lower_bound(steps.points, clock.given_warmup, {}, &step_timeline::point::steps);
   if (point != steps.points.end())
     warmup_ends_ = static_cast<double>(clock.count_by(clock_state::all_calls, point->last_bucket));
 }

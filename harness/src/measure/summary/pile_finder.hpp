@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "measure/summary/step_history.hpp"
+#include "measure/summary/step_timeline.hpp"
 #include "measure/summary/turn_series.hpp"
 
 namespace vramledger {
@@ -20,7 +20,7 @@ struct kept_moment {
 class pile_finder {
  public:
   // `steps` serves only to place a warm-up that the user gave.
-  pile_finder(const clock_state& clock, const step_history& steps, bool frees_all_at_exit,
+  pile_finder(const clock_state& clock, const step_timeline& steps, bool frees_all_at_exit,
               bool has_no_loop);
 
   [[nodiscard]] block_trend trend_of(const turn_series& line) const;

@@ -49,7 +49,7 @@ void add_trend_of_pool(const std::vector<site_figures*>& takers, double unrest, 
   joined_account all = takers.front()->accounts;
   for (const site_figures* each : std::span(takers).subspan(1))
     absorb(all, each->accounts, reader.clock());
-  block_trend trend = piles.trend_of(series_of(all.histories));
+  block_trend trend = piles.trend_of(series_of(all.timelines));
   // A few steps of other sizes may hide among a line's highs, but not among the gauge's.
   if (trend.sizes_vary) unrest += swing;
   block_group& busiest = std::ranges::max(takers, {}, [](const site_figures* each) {

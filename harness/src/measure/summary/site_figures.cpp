@@ -49,9 +49,9 @@ void site_figures::absorb(const site_figures& other, const account_reader& reade
 void name_sites(std::vector<site_figures>& sites, stack_namer& namer, const pile_finder& piles) {
   std::vector<stack_namer::stack_use> uses;
   for (site_figures& site : sites) {
-    const auto& [sum, histories] = site.accounts;
+    const auto& [sum, timelines] = site.accounts;
     // It is the stack's alone, and gives way to the line's.
-    if (!histories.empty()) site.group.trend = piles.trend_of(series_of(histories));
+    if (!timelines.empty()) site.group.trend = piles.trend_of(series_of(timelines));
     if (is_exact(sum.measure) && sum.role != block_role::pool)
       uses.push_back({sum.stack, sum.measure, habit_of(site)});
   }

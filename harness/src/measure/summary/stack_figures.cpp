@@ -24,7 +24,7 @@ using step_highs = std::vector<turn_series::level>;
 
 // Each covers at least a step, or a stack that makes one block for each layer would seem to vary.
 step_highs highs_after_warmup(const turn_series& series, const account_reader& reader) {
-  const step_history& steps = reader.history();
+  const step_timeline& steps = reader.timeline();
   const auto calls_by = [&](std::size_t points) {
     const std::uint32_t bucket = steps.points[std::max<std::size_t>(points, 1) - 1].last_bucket;
     return static_cast<double>(reader.clock().count_by(clock_state::all_calls, bucket));
@@ -53,7 +53,7 @@ step_highs highs_after_warmup(const turn_series& series, const account_reader& r
 // Of 64 bits, each of which some sizes share.
 int bits_of_sizes(const site_figures& site) {
   int most = 0;
-  for (const turn_history* each : site.accounts.histories)
+  for (const turn_timeline* each : site.accounts.timelines)
     most = std::max(most, std::popcount(each->sizes_seen));
   return most;
 }
@@ -62,7 +62,7 @@ int bits_of_sizes(const site_figures& site) {
 bool meets_ever_new_sizes(const site_figures& site) {
   constexpr int nearly_all_bits = 40;
   return bits_of_sizes(site) >= nearly_all_bits ||
-         std::ranges::any_of(site.accounts.histories, [](const turn_history* each) {
+         std::ranges::any_of(site.accounts.timelines, [](const turn_timeline* each) {
            return 4 * each->made_at_new_size > each->blocks_made;
          });
 }
@@ -114,7 +114,7 @@ double share_carried(const turn_series& series, double most_blocks) {
 }
 
 void add_variation(stack_figures& stack, const site_figures& site, const account_reader& reader) {
-  const turn_series series = series_of(site.accounts.histories);
+  const turn_series series = series_of(site.accounts.timelines);
   const step_highs highs = highs_after_warmup(series, reader);
   const bool is_resized = site.group.trend->kind == trend_kind::resized;
   if (highs.size() < several_blocks || (is_resized && rises_evenly(highs))) return;

@@ -62,8 +62,8 @@ void add_ranges_and_blocks(measurement& result, const ledger_state& state, devic
       sites.push_back({std::move(each), std::move(group)});
     }
   }
-  const bool follows_turns = state.histories.size() > 0;
-  const pile_finder piles(state.clock, reader.history(), options.runs_python, options.has_no_loop);
+  const bool follows_turns = state.timelines.size() > 0;
+  const pile_finder piles(state.clock, reader.timeline(), options.runs_python, options.has_no_loop);
   if (options.namer != nullptr) {
     name_sites(sites, *options.namer, piles);
     for (site_figures& site : sites) add_stack_figures(site, reader);
@@ -72,7 +72,7 @@ void add_ranges_and_blocks(measurement& result, const ledger_state& state, devic
   if (follows_turns) {
     add_trends(sites, piles, reader);
     if (result.sets_pools_aside) add_trends_of_pools(result, sites, piles, reader);
-    explain_growth_of_totals(result, sites, state, device, reader.history());
+    explain_growth_of_totals(result, sites, state, device, reader.timeline());
   } else {
     join_leaks_across_ranges(sites, piles, reader);
   }
@@ -82,17 +82,17 @@ void add_ranges_and_blocks(measurement& result, const ledger_state& state, devic
   }
 }
 
-std::int64_t window_error_of(const step_history& history) {
-  if (!history.windows) return 0;
-  std::int64_t reached = history.steps / 2;
+std::int64_t window_error_of(const step_timeline& timeline) {
+  if (!timeline.windows) return 0;
+  std::int64_t reached = timeline.steps / 2;
   std::int64_t widest = 1;
-  for (const step_history::point& point : history.points) {
+  for (const step_timeline::point& point : timeline.points) {
     widest = std::max(widest, point.steps - reached);
     reached = std::max(reached, point.steps);
   }
   // So far apart are the cuts of any long loop, and they lie alike in two runs of it.
-  const std::int64_t usual = std::max<std::int64_t>(history.steps / 56, 1);
-  return std::max({widest, history.steps - reached, usual}) - usual;
+  const std::int64_t usual = std::max<std::int64_t>(timeline.steps / 56, 1);
+  return std::max({widest, timeline.steps - reached, usual}) - usual;
 }
 
 // With the slash first in the order, each range is followed at once by those below it.
@@ -110,18 +110,18 @@ bool comes_before(const range_figures& left, const range_figures& right) {
 
 measurement summarize(const ledger_state& state, const range_table& ranges,
                       std::optional<device_id> device, const summary_options& options) {
-  const step_history history =
-      options.steps ? *options.steps : history_of(state.clock, options.search);
-  measurement result{.steps = history.steps,
-                     .kernel = history.kernel,
-                     .warmup = history.warmup,
-                     .window = history.windows ? history.windows->lengths[0] : 0,
-                     .window_error = window_error_of(history)};
+  const step_timeline timeline =
+      options.steps ? *options.steps : timeline_of(state.clock, options.search);
+  measurement result{.steps = timeline.steps,
+                     .kernel = timeline.kernel,
+                     .warmup = timeline.warmup,
+                     .window = timeline.windows ? timeline.windows->lengths[0] : 0,
+                     .window_error = window_error_of(timeline)};
   const joined_ranges joined = join_ranges(ranges);
   for (const joined_ranges::range& range : joined.ranges)
     result.ranges.push_back({range.path, range.calls, {}, range.is_of_a_library});
   if (device) {
-    const account_reader reader(state, history);
+    const account_reader reader(state, timeline);
     add_pools(result, state, *device);
     add_gauges(result, state, state.devices[*device], reader);
     add_ranges_and_blocks(result, state, *device, joined, reader, options);

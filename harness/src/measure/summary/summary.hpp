@@ -3,14 +3,14 @@
 #include "common/data/measured_run.hpp"
 #include "ledger/catalog/range_table.hpp"
 #include "measure/summary/stack_naming.hpp"
-#include "measure/summary/step_history.hpp"
+#include "measure/summary/step_timeline.hpp"
 
 namespace vramledger {
 
 struct summary_options {
   stack_namer* namer = nullptr;  // for the groups that the ledger knows only by their call stack
   step_search search;
-  std::optional<step_history> steps;  // in place of those that `search` gives
+  std::optional<step_timeline> steps;  // in place of those that `search` gives
   bool runs_python = false;
   bool has_no_loop = false;  // the user says so, and then no pile is a leak
 };

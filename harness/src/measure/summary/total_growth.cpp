@@ -54,10 +54,10 @@ class unowned_growth {
       : result_(result), lines_(lines), state_(state), device_(state.devices[device]) {}
 
   // The steps come first among equals, so that a report can speak of them.
-  void find(gauge measure, const step_history& steps, std::span<const step_history> loops) {
-    const step_history* worst = nullptr;
+  void find(gauge measure, const step_timeline& steps, std::span<const step_timeline> loops) {
+    const step_timeline* worst = nullptr;
     double largest = 0;
-    for (const step_history& loop : loops) {
+    for (const step_timeline& loop : loops) {
       const double rise = is_set_up(loop) ? 0 : rise_in(loop, measure);
       if (rise <= largest) continue;
       largest = rise;
@@ -70,7 +70,7 @@ class unowned_growth {
 
  private:
   // Tuning loads module after module, and is soon over.
-  [[nodiscard]] bool is_set_up(const step_history& loop) const {
+  [[nodiscard]] bool is_set_up(const step_timeline& loop) const {
     const kernel_row& kernel = state_.clock.kernels[loop.row];
     const double length = static_cast<double>(kernel.last) - static_cast<double>(kernel.first);
     return loop.row >= clock_state::first_kernel &&
@@ -85,7 +85,7 @@ class unowned_growth {
   }
 
   // Over two windows.
-  [[nodiscard]] double rise_in(const step_history& loop, gauge measure) const {
+  [[nodiscard]] double rise_in(const step_timeline& loop, gauge measure) const {
     const account_reader reader(state_, loop);
     const auto growth_of = [&](const account& each) {
       return reader.figures_of(each).or_zero(number::growth);
@@ -109,7 +109,7 @@ class unowned_growth {
     return growth * 2 * static_cast<double>(loop.windows->lengths[0]);
   }
 
-  void report(gauge measure, const step_history& loop, bool is_the_steps) {
+  void report(gauge measure, const step_timeline& loop, bool is_the_steps) {
     const account_reader reader(state_, loop);
     const auto take_growth = [&](figures& into, const account& source) {
       const figures in_loop = reader.figures_of(source);
@@ -150,10 +150,10 @@ bool is_a_bare_total(const pool_figures& pool) {
 
 void explain_growth_of_totals(measurement& result, std::vector<site_figures>& lines,
                               const ledger_state& state, device_id device,
-                              const step_history& steps) {
+                              const step_timeline& steps) {
   limit_to_growth_of_lines(result, lines);
   if (!steps.windows) return;
-  const std::vector<step_history> loops = histories_of_all_loops(state.clock);
+  const std::vector<step_timeline> loops = timelines_of_all_loops(state.clock);
   unowned_growth unowned(result, lines, state, device);
   if (result[gauge::measured].known()) unowned.find(gauge::measured, steps, loops);
   const auto leaks_pooled_blocks = [](const site_figures& line) {

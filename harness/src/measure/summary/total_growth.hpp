@@ -9,6 +9,6 @@ namespace vramledger {
 // memory, and a pool that reports only its total.
 void explain_growth_of_totals(measurement& result, std::vector<site_figures>& lines,
                               const ledger_state& state, device_id device,
-                              const step_history& steps);
+                              const step_timeline& steps);
 
 }  // namespace vramledger

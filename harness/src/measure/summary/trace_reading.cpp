@@ -52,22 +52,22 @@ std::string lines_in(const call_site& site) {
 
 class trace_reader {
  public:
-  trace_reader(const process_record& record, device_id device, const summary_options& options)
-      : record_(record), device_(device), namer_(*options.namer) {
-    const step_history history = history_of(record.ledger.clock, options.search);
-    trace_.steps = history.steps;
-    trace_.steps_are_launches = history.kernel.has_value();
-    step_kernel_ = history.row;
+  trace_reader(const process_tables& tables, device_id device, const summary_options& options)
+      : tables_(tables), device_(device), namer_(*options.namer) {
+    const step_timeline timeline = timeline_of(tables.ledger.clock, options.search);
+    trace_.steps = timeline.steps;
+    trace_.steps_are_launches = timeline.kernel.has_value();
+    step_kernel_ = timeline.row;
   }
 
   block_trace read() {
-    for (std::uint32_t index = 0; index < record_.trace.rows.size(); ++index) read_row(index);
+    for (std::uint32_t index = 0; index < tables_.trace.rows.size(); ++index) read_row(index);
     return std::move(trace_);
   }
 
  private:
   void read_row(std::uint32_t index) {
-    const trace_row& row = record_.trace.rows[index];
+    const trace_row& row = tables_.trace.rows[index];
     switch (row.what) {
       case trace_row::kind::acquired:
         if (row.device != device_) return;
@@ -97,13 +97,13 @@ class trace_reader {
 
   // Labels or ranges that differ only in a number give one site.
   std::uint32_t add_site(const trace_row& row) {
-    trace_site site{.label = stored_form_of(record_.trace.labels[row.label]),
-                    .range = own_path_of(record_.ranges, row.range),
+    trace_site site{.label = stored_form_of(tables_.trace.labels[row.label]),
+                    .range = own_path_of(tables_.ranges, row.range),
                     .kind = row.memory};
     const std::uint64_t of_names =
         stable_hash(fmt::format("{}\n{}\n{}", without_numbers(site.label),
                                 without_numbers(site.range), name_of(site.kind)));
-    site.identity = stable_hash(addresses_in(record_.stacks, row.stack), of_names);
+    site.identity = stable_hash(addresses_in(tables_.stacks, row.stack), of_names);
     const auto [known, is_new] = by_identity_.try_emplace(site.identity, trace_.sites.size());
     if (!is_new) {
       trace_site& twin = trace_.sites[known->second];
@@ -118,7 +118,7 @@ class trace_reader {
     return known->second;
   }
 
-  const process_record& record_;
+  const process_tables& tables_;
   device_id device_;
   stack_namer& namer_;
   kernel_id step_kernel_ = 0;
@@ -132,9 +132,9 @@ class trace_reader {
 
 }  // namespace
 
-block_trace read_trace(const process_record& record, device_id device,
+block_trace read_trace(const process_tables& tables, device_id device,
                        const summary_options& options) {
-  return trace_reader(record, device, options).read();
+  return trace_reader(tables, device, options).read();
 }
 
 }  // namespace vramledger

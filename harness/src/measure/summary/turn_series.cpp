@@ -20,14 +20,14 @@ level operator-(level some, level other) {
   return {some.blocks - other.blocks, some.bytes - other.bytes};
 }
 
-turn_series series_of_one(const turn_history& history) {
-  turn_series series{.latest = {real(history.latest_blocks), real(history.latest_bytes)},
-                     .first_time = real(history.first_time),
-                     .last_free = real(history.last_free),
-                     .blocks_left = real(history.blocks),
-                     .largest_turn = real(history.largest_turn),
-                     .has_shown_cap = history.times_at_top >= often};
-  for (const turn_stretch& each : std::span(history.stretches).first(history.used)) {
+turn_series series_of_one(const turn_timeline& timeline) {
+  turn_series series{.latest = {real(timeline.latest_blocks), real(timeline.latest_bytes)},
+                     .first_time = real(timeline.first_time),
+                     .last_free = real(timeline.last_free),
+                     .blocks_left = real(timeline.blocks),
+                     .largest_turn = real(timeline.largest_turn),
+                     .has_shown_cap = timeline.times_at_top >= often};
+  for (const turn_stretch& each : std::span(timeline.stretches).first(timeline.used)) {
     series.stretches.push_back({real(each.time),
                                 real(each.pauses),
                                 real(each.blocks_made),
@@ -65,8 +65,8 @@ level held_before(const turn_series& site, std::size_t index) {
 
 // Makes stretches of about equally many allocations.
 std::vector<stretch> thinned(const std::vector<stretch>& all) {
-  if (all.size() <= turn_history::most_stretches) return all;
-  const double share = all.back().blocks_made / turn_history::most_stretches;
+  if (all.size() <= turn_timeline::most_stretches) return all;
+  const double share = all.back().blocks_made / turn_timeline::most_stretches;
   std::vector<stretch> fewer;
   double full_at = 0;
   for (stretch next : all) {
@@ -87,9 +87,9 @@ std::vector<stretch> thinned(const std::vector<stretch>& all) {
 }  // namespace
 
 // In each stretch of one site, the others count with the least that they held.
-turn_series series_of(std::span<const turn_history* const> histories) {
+turn_series series_of(std::span<const turn_timeline* const> timelines) {
   std::vector<turn_series> sites;
-  for (const turn_history* each : histories) {
+  for (const turn_timeline* each : timelines) {
     if (each->used > 0) sites.push_back(series_of_one(*each));
   }
   if (sites.size() <= 1) return sites.empty() ? turn_series{} : std::move(sites[0]);

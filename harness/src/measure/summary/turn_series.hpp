@@ -3,12 +3,12 @@
 #include <span>
 #include <vector>
 
-#include "ledger/turn_history.hpp"
+#include "ledger/turn_timeline.hpp"
 
 namespace vramledger {
 
 // The turns of one site, or of several on one clock. Its figures are doubles, since those of a
-// damaged record may be anything.
+// damaged ledger file may be anything.
 struct turn_series {
   struct level {
     double blocks = 0;
@@ -25,7 +25,7 @@ struct turn_series {
     level most;
   };
 
-  std::vector<stretch> stretches;  // at most `turn_history::most_stretches`
+  std::vector<stretch> stretches;  // at most `turn_timeline::most_stretches`
   level latest;                    // just after its last allocation
   double first_time = 0;
   double last_free = 0;
@@ -34,6 +34,6 @@ struct turn_series {
   bool has_shown_cap = false;
 };
 
-turn_series series_of(std::span<const turn_history* const> histories);
+turn_series series_of(std::span<const turn_timeline* const> timelines);
 
 }  // namespace vramledger

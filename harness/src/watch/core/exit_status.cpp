@@ -45,7 +45,7 @@ bool hook_into_exits() {
 
 void note_exit_status_in(process_facts& facts) noexcept {
   static const bool is_hooked = hook_into_exits();
-  facts.hears_exit = is_hooked ? 1 : 0;
+  facts.has_exit_hook = is_hooked ? 1 : 0;
   facts_to_end = &facts;
 }
 

@@ -48,7 +48,7 @@ void intake::note_delayed_reuse() {
 }
 
 void intake::listen_for_launches() {
-  owner_.books_.clock().listen();
+  owner_.ledger_.clock().listen();
   owner_.launches_.want(true);
 }
 

@@ -64,7 +64,7 @@ std::optional<stored_stack> origin_finder::interpreted_stack() {
 
 void origin_finder::forget_dead_seeds() {
   std::erase_if(seeds_,
-                [this](const seed& each) { return !books_.is_live(each.key, each.acquired_at); });
+                [this](const seed& each) { return !ledger_.is_live(each.key, each.acquired_at); });
 }
 
 void origin_finder::note_seed(const events::acquire& taken, stored_stack script) {

@@ -22,7 +22,8 @@ inline stack_traits give_stack(block_origin& origin, stored_stack found) {
 // pass that it is made for. From those it tells whether the block is the program's own.
 class origin_finder {
  public:
-  origin_finder(stack_store& stacks, ledger& books) : stacks_(stacks), books_(books) {}
+  origin_finder(stack_store& stacks, ledger& whole_ledger)
+      : stacks_(stacks), ledger_(whole_ledger) {}
 
   void adopt(std::unique_ptr<interpreter> frames);
   [[nodiscard]] bool has_interpreter() const { return interpreter_ != nullptr; }
@@ -72,7 +73,7 @@ class origin_finder {
                                         stack_traits traits) const;
 
   stack_store& stacks_;
-  ledger& books_;
+  ledger& ledger_;
   bool meets_frameworks_ = false;
   std::unique_ptr<interpreter> interpreter_;
   std::vector<std::uint64_t> fingerprint_;

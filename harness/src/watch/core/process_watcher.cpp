@@ -96,7 +96,7 @@ void start_watcher_once(watch_settings settings) {
   try {
     if (is_hooked && !start_failed) start_watcher_once(watch_settings::from_environment());
   } catch (const std::exception&) {
-    start_failed = true;  // the launcher finds a broken record, or none
+    start_failed = true;  // the launcher finds a broken ledger file, or none
   }
   return running;
 }

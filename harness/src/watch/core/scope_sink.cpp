@@ -13,11 +13,11 @@ bool is_one_of(const event& what) {
 void scope_sink::take(const event& what) {
   if (const auto* taken = std::get_if<events::acquire>(&what)) return take_block(*taken);
   if (const auto* retired = std::get_if<events::retire>(&what))
-    return own_.books.book(events::release{retired->key});
+    return own_.sink.book(events::release{retired->key});
   const bool is_the_process_affair =
       is_one_of<events::step, events::bare_context, events::reading, events::count,
                 events::pool_named, events::pool_lost, events::refusal>(what);
-  if (!is_the_process_affair) own_.books.take(what);
+  if (!is_the_process_affair) own_.sink.take(what);
 }
 
 void scope_sink::take_block(events::acquire taken) {
@@ -36,19 +36,19 @@ void scope_sink::take_block(events::acquire taken) {
   taken.device = 0;
   taken.backed = backing::none;
   taken.origin.position.range = own_range(taken.origin.position.range);
-  own_.books.book(taken);
+  own_.sink.book(taken);
 }
 
 void scope_sink::forget(std::uint64_t address) {
-  own_.books.book(events::release{{address}});
+  own_.sink.book(events::release{{address}});
   for (const pool_id pool : pools_)
-    own_.books.book(events::release{{address, id_space::pooled, pool}});
+    own_.sink.book(events::release{{address, id_space::pooled, pool}});
 }
 
 std::int64_t scope_sink::live_bytes() const {
   std::int64_t bytes = 0;
   for (const gauge measure : all_gauges) {
-    if (counts_bytes(measure)) bytes += own_.books.level(0, measure).value_or(0);
+    if (counts_bytes(measure)) bytes += own_.sink.level(0, measure).value_or(0);
   }
   return bytes;
 }

@@ -19,7 +19,7 @@ class scope_sink final : public event_sink {
       : process_ranges_(process_ranges), process_(process), skips_first_uses_(skips_first_uses) {}
 
   void take(const event& what) override;
-  void end_step() { own_.books.book(events::step::ends); }
+  void end_step() { own_.sink.book(events::step::ends); }
   // Meanwhile new blocks are somebody else's.
   void pause(bool begins) { is_paused_ = begins; }
   // The block at this address, if it is the scope's, is somebody else's from now on.

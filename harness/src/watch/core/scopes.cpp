@@ -10,7 +10,7 @@ scope_sink* open_scope_sink(bool skips_first_uses) {
   with_intake([&](intake& in) {
     watcher& state = in.owner();
     auto scope =
-        std::make_unique<scope_sink>(state.record().ranges, state.books(), skips_first_uses);
+        std::make_unique<scope_sink>(state.tables().ranges, state.whole_ledger(), skips_first_uses);
     state.attach(*scope);
     opened = scope.release();
   });
@@ -29,7 +29,8 @@ void pause_scope_sink(scope_sink* scope, bool begins) {
   with_intake([&](intake&) { scope->pause(begins); });
 }
 
-std::int64_t thin_scope_sink(scope_sink* scope, const std::uint64_t* addresses, std::size_t count) {
+std::int64_t forget_in_scope_sink(scope_sink* scope, const std::uint64_t* addresses,
+                                  std::size_t count) {
   std::int64_t live_bytes = 0;
   with_intake([&](intake&) {
     for (const std::uint64_t address : std::span(addresses, count)) scope->forget(address);
@@ -47,7 +48,7 @@ void close_scope_sink(scope_sink* scope, void (*visit)(const scope_view&, void*)
     watcher& state = in.owner();
     state.catch_up(in);
     if (state.detach(*scope)) closed.reset(scope);  // else it was opened before a fork
-    stacks = &state.record().stacks;
+    stacks = &state.tables().stacks;
     facts = state.facts();
   });
   if (closed)

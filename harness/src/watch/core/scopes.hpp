@@ -9,7 +9,8 @@ namespace vramledger {
 scope_sink* open_scope_sink(bool skips_first_uses);
 void end_scope_sink_step(scope_sink* scope);
 void pause_scope_sink(scope_sink* scope, bool begins);
-std::int64_t thin_scope_sink(scope_sink* scope, const std::uint64_t* addresses, std::size_t count);
+std::int64_t forget_in_scope_sink(scope_sink* scope, const std::uint64_t* addresses,
+                                  std::size_t count);
 void close_scope_sink(scope_sink* scope, void (*visit)(const scope_view&, void* user), void* user);
 
 }  // namespace vramledger

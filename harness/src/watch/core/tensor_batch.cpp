@@ -18,8 +18,8 @@ events::acquire acquisition_of(const tensor_change& change, std::optional<device
 // Only in marked steps that need no launches, since any other event ends a batch. A scope wants
 // machine frames, and past the process's end nothing else may come to book the batch.
 [[gnu::noinline]] bool watcher::start_batch(watched_thread& thread, device_id device) {
-  if (books_.clock().needs_launches() || !sinks_.empty() || facts().ended != 0) return false;
-  batch_.room_below_peak = books_.room_below_peak(device, gauge::pooled);
+  if (ledger_.clock().needs_launches() || !sinks_.empty() || facts().ended != 0) return false;
+  batch_.room_below_peak = ledger_.room_below_peak(device, gauge::pooled);
   batch_.thread = thread.shared_from_this();
   batch_.device = device;
   batch_.changes.clear();
@@ -35,7 +35,7 @@ bool watcher::add_to_batch(watched_thread& thread, const tensor_change& change, 
   if (change.bytes > batch_.room_below_peak) return false;
   const auto script = change.is_new() ? origins_.script_to_keep(thread) : stored_stack{};
   // A new stack may begin another loop, whose first launch must be heard.
-  if (!script || script->stack > books_.clock().newest_stack()) return false;
+  if (!script || script->stack > ledger_.clock().newest_stack()) return false;
   batch_.changes.push_back({change, *script});
   batch_.room_below_peak -= change.bytes;
   return true;

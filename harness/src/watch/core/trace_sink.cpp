@@ -26,7 +26,7 @@ void trace_sink::add(const trace_row& row) {
 
 // Launches far outnumber blocks, so each kernel's count is noted only when a block comes or goes.
 void trace_sink::count_launches() {
-  const clock_state& clock = books_.state().clock;
+  const clock_state& clock = ledger_.state().clock;
   if (!std::exchange(has_new_launches_, false) || clock.has_marks()) return;
   launches_noted_.resize(clock.kernels.size());
   for (kernel_id kernel = clock_state::named_kernels; kernel < clock.kernels.size(); ++kernel) {
@@ -55,10 +55,10 @@ trace_row* trace_sink::row_of(const block* known) {
 void trace_sink::note(const events::acquire& taken) {
   note(events::release{taken.key});
   if (!counts_bytes(taken.measure) || is_set_aside(taken.role) || taken.bytes <= 0 ||
-      !books_.is_live(taken.key, taken.at))
+      !ledger_.is_live(taken.key, taken.at))
     return;
-  if (taken.measure == gauge::pooled && !books_.is_a_frameworks(taken.key.pool)) {
-    for (const block* memory : books_.memory_under(taken.key, taken.bytes)) {
+  if (taken.measure == gauge::pooled && !ledger_.is_a_frameworks(taken.key.pool)) {
+    for (const block* memory : ledger_.memory_under(taken.key, taken.bytes)) {
       if (trace_row* row = row_of(memory)) row->what = trace_row::kind::set_aside;
     }
   }
@@ -67,7 +67,7 @@ void trace_sink::note(const events::acquire& taken) {
   live_[ordered(taken.key)] = {trace_.rows.size(), taken.at, taken.context};
   add({.what = trace_row::kind::acquired,
        .memory = kind_of(taken.measure, taken.backed),
-       .device = books_.device_of(taken.key),
+       .device = ledger_.device_of(taken.key),
        .range = position.is_borrowed ? root_range : position.range,
        .stack = taken.origin.stack,
        .label = keep_label(taken.origin.name),
@@ -93,7 +93,7 @@ void trace_sink::note(const events::context_end& ended) {
 }
 
 void trace_sink::note(const events::label& labelled) {
-  if (trace_row* row = row_of(books_.holder_of(labelled.address, labelled.pool)))
+  if (trace_row* row = row_of(ledger_.holder_of(labelled.address, labelled.pool)))
     row->label = keep_label(labelled.name);
 }
 

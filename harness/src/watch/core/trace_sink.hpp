@@ -14,9 +14,9 @@ namespace vramledger {
 // afterwards. When the trace is full it marks that, and stops.
 class trace_sink final : public event_sink {
  public:
-  // `books` is the ledger that gets each event before this does.
-  trace_sink(trace_table& trace, table_storage& storage, ledger& books)
-      : trace_(trace), storage_(storage), books_(books) {}
+  // `whole_ledger` gets each event before this does.
+  trace_sink(trace_table& trace, table_storage& storage, ledger& whole_ledger)
+      : trace_(trace), storage_(storage), ledger_(whole_ledger) {}
 
   void take(const event& what) override;
 
@@ -47,7 +47,7 @@ class trace_sink final : public event_sink {
 
   trace_table& trace_;
   table_storage& storage_;
-  ledger& books_;
+  ledger& ledger_;
   live_map live_;
   std::map<std::string, text_id, std::less<>> labels_;
   std::vector<std::int64_t> launches_noted_;  // by kernel

@@ -9,14 +9,14 @@ namespace vramledger {
 
 watcher::watcher(watch_settings settings, const names_api* names)
     : settings_(std::move(settings)),
-      stacks_(record_.stacks, file_, settings_, names),
-      books_(record_.ledger, record_.ranges, file_,
-             {.plan = {.warmup = settings_.warmup},
-              .sizes = settings_.sizes,
-              .policy = between_readings::follow_blocks,
-              .counts_launches = settings_.has_launcher(),
-              .follows_pools = true,
-              .follows_turns = settings_.has_launcher()}) {
+      stacks_(tables_.stacks, file_, settings_, names),
+      ledger_(tables_.ledger, tables_.ranges, file_,
+              {.plan = {.warmup = settings_.warmup},
+               .sizes = settings_.sizes,
+               .policy = between_readings::follow_blocks,
+               .counts_launches = settings_.has_launcher(),
+               .follows_pools = true,
+               .follows_turns = settings_.has_launcher()}) {
   if (settings_.keeps_trace) sinks_.push_back(&trace_);
   file_.sign();
 }
@@ -39,7 +39,7 @@ call_time watcher::next_call_time() {
 
 device_id watcher::add_device(int ordinal) {
   const auto added = static_cast<device_id>(ordinals_.size());
-  books_.ensure_device(added);
+  ledger_.ensure_device(added);
   if (added == 0) facts().first_context_time = nanoseconds_since_boot();
   ordinals_.push_back(ordinal);
   return added;
@@ -73,8 +73,8 @@ bool watcher::wants_launches() const {
 }
 
 bool watcher::is_crowded() const {
-  return record_.ranges.nodes.is_half_full() || record_.ranges.names.is_half_full() ||
-         record_.ledger.accounts.is_half_full() || record_.ledger.texts.is_half_full();
+  return tables_.ranges.nodes.is_half_full() || tables_.ranges.names.is_half_full() ||
+         tables_.ledger.accounts.is_half_full() || tables_.ledger.texts.is_half_full();
 }
 
 // A name with a counter becomes its family's, which `family` then holds.
@@ -151,7 +151,7 @@ void watcher::route(intake&, events::label& labelled) {
 
 [[gnu::noinline]] bool watcher::is_compilation(range_stacks::edge edge) const {
   return !edge.lacks_room &&
-         record_.ranges.shown_name(edge.range).starts_with(compilation_range_prefix);
+         tables_.ranges.shown_name(edge.range).starts_with(compilation_range_prefix);
 }
 
 void watcher::route(intake& in, events::range_begin& begun) {
@@ -194,12 +194,12 @@ bool watcher::is_step_kernel(const events::launch& launched) {
   if (!settings_.has_launcher() ||
       (!stepped.is_replayed && std::ranges::any_of(polled_, captures_it)))
     return;
-  const clock_state& clock = record_.ledger.clock;
+  const clock_state& clock = tables_.ledger.clock;
   const std::int64_t steps = clock.kernels[clock_state::frameworks_steps].launches;
-  if (!clock.has_marks() && schedule_.at_step_end(steps, books_.pool_live())) read_driver(in);
+  if (!clock.has_marks() && schedule_.at_step_end(steps, ledger_.pool_live())) read_driver(in);
   publish(stepped);
   // A kernel that the user has named must be heard.
-  if (!settings_.step.kernel.empty()) books_.clock().listen();
+  if (!settings_.step.kernel.empty()) ledger_.clock().listen();
   follow_need_for_launches();
 }
 
@@ -208,13 +208,13 @@ void watcher::route(intake& in, events::launch& launched) {
   if (launched.is_frameworks_step) return count_frameworks_step(in, launched);
   launched.is_step_kernel = !settings_.step.kernel.empty() && is_step_kernel(launched);
   if (compilations_ == 0) {
-    const step_clock& clock = books_.clock();
+    const step_clock& clock = ledger_.clock();
     if (settings_.has_launcher() && !clock.is_in_marked_steps() &&
         schedule_.at_launch(clock.later_loops()))
       read_driver(in);
     publish(launched);
   }
-  if (has_samplers_ && (compilations_ > 0 || samples_.allows_at_launch(record_.ledger)))
+  if (has_samplers_ && (compilations_ > 0 || samples_.allows_at_launch(tables_.ledger)))
     sample_soon(in);
 }
 
@@ -231,14 +231,14 @@ void watcher::route(intake& in, events::step edge) {
 
 void watcher::begin_step(intake& in, range_id outside) {
   ranges_.lead(in.thread_, true);
-  if (record_.ledger.setup_taken == 0) read_in(in, outside);
+  if (tables_.ledger.setup_taken == 0) read_in(in, outside);
   publish(events::step::begins);
 }
 
 void watcher::end_step(intake& in, range_id inside, bool was_just_read) {
   catch_up(in);
-  const std::int64_t steps = record_.ledger.clock.kernels[clock_state::marked_steps].launches;
-  if (schedule_.at_step_end(steps, books_.pool_live()) && !was_just_read)
+  const std::int64_t steps = tables_.ledger.clock.kernels[clock_state::marked_steps].launches;
+  if (schedule_.at_step_end(steps, ledger_.pool_live()) && !was_just_read)
     read_at_end_of(in, inside);
   publish(events::step::ends);
   if (settings_.has_launcher()) follow_need_for_launches();
@@ -251,7 +251,7 @@ void watcher::catch_up(intake& in) {
 
 bool watcher::is_reading_due_at(range_stacks::edge edge) {
   return !edge.lacks_room &&
-         schedule_.at_range_edge(edge.range, record_.ranges.nodes[edge.range].calls);
+         schedule_.at_range_edge(edge.range, tables_.ranges.nodes[edge.range].calls);
 }
 
 [[gnu::cold, gnu::noinline]] void watcher::read_in(intake& in, range_id range) {
@@ -262,9 +262,9 @@ bool watcher::is_reading_due_at(range_stacks::edge edge) {
 }
 
 void watcher::read_at_end_of(intake& in, range_id range) {
-  const std::int64_t before = books_.drivers_part();
+  const std::int64_t before = ledger_.drivers_part();
   read_in(in, range);
-  schedule_.note_reading_at_end_of(range, books_.drivers_part() > before);
+  schedule_.note_reading_at_end_of(range, ledger_.drivers_part() > before);
 }
 
 }  // namespace vramledger

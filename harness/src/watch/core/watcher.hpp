@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "ledger/file/record_writer.hpp"
+#include "ledger/file/writer.hpp"
 #include "ledger/ledger.hpp"
 #include "watch/core/intake.hpp"
 #include "watch/core/origin_finder.hpp"
@@ -27,9 +27,9 @@ class watcher {
   void attach(event_sink& sink);
   bool detach(const event_sink& sink);
 
-  [[nodiscard]] const process_record& record() const { return record_; }
-  [[nodiscard]] const ledger& books() const { return books_; }
-  process_facts& facts() { return record_.head.facts; }
+  [[nodiscard]] const process_tables& tables() const { return tables_; }
+  [[nodiscard]] const ledger& whole_ledger() const { return ledger_; }
+  process_facts& facts() { return tables_.head.facts; }
   void meet_main_thread(watched_thread& thread) { ranges_.lead(thread, false); }
   [[nodiscard]] bool has_launcher() const { return settings_.has_launcher(); }
   void catch_up(intake& in);
@@ -71,7 +71,7 @@ class watcher {
 
   template <class Event>
   void publish(const Event& what) {
-    books_.book(what);
+    ledger_.book(what);
     for (event_sink* sink : sinks_) sink->take(what);
   }
 
@@ -85,7 +85,7 @@ class watcher {
   void tell_whose(intake& in, events::acquire& taken, stack_traits traits);
   void count_frameworks_step(intake& in, const events::launch& stepped);
   void follow_need_for_launches() {
-    launches_.want(has_samplers_ || books_.clock().needs_launches());
+    launches_.want(has_samplers_ || ledger_.clock().needs_launches());
   }
   void sample_soon(intake& in);
   bool is_step_kernel(const events::launch& launched);
@@ -104,11 +104,11 @@ class watcher {
   bool is_reading_due_at(range_stacks::edge edge);
 
   watch_settings settings_;
-  record_writer file_{settings_.folder};
-  process_record& record_ = file_.record();
+  ledger_file_writer file_{settings_.folder};
+  process_tables& tables_ = file_.tables();
   counter_names range_counters_{[this] { return is_crowded(); }};
   counter_names label_counters_{[this] { return is_crowded(); }};
-  range_tree tree_{record_.ranges, file_, &range_counters_};
+  range_tree tree_{tables_.ranges, file_, &range_counters_};
   range_stacks ranges_{tree_, settings_};
   stack_store stacks_;
   std::unordered_map<std::uint64_t, bool> step_kernels_;  // by identity
@@ -118,8 +118,8 @@ class watcher {
   bool has_samplers_ = false;
   bool reports_its_blocks_ = false;  // the program does, so no pool counts as blind
   int compilations_ = 0;             // that are under way
-  ledger books_;
-  origin_finder origins_{stacks_, books_};
+  ledger ledger_;
+  origin_finder origins_{stacks_, ledger_};
   tensor_batch batch_;
   stack_id capturing_stack_ = no_stack;  // of the capture that is under way
   stack_id delaying_stack_ = no_stack;   // since a pool last grew
@@ -129,7 +129,7 @@ class watcher {
   std::vector<int> ordinals_;                           // by device
   std::vector<std::pair<std::string, int>> pools_{{}};  // by id: the name and the variant
   std::atomic<call_time> call_time_{0};
-  trace_sink trace_{record_.trace, file_, books_};
+  trace_sink trace_{tables_.trace, file_, ledger_};
 };
 
 }  // namespace vramledger

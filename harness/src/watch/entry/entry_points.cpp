@@ -52,7 +52,7 @@ int InitializeInjectionNvtxExtension(const void* module_info) {
 
 const watch_api* vramledger_watch_api() {
   static constexpr watch_api api{.attach = watch_process,
-                                 .look_away = look_away,
+                                 .ignore_own_calls = ignore_own_calls,
                                  .push_range = library_source::push_range,
                                  .pop_range = library_source::pop_range,
                                  .mark_step = library_source::mark_step,
@@ -63,7 +63,7 @@ const watch_api* vramledger_watch_api() {
                                  .open_scope = open_scope_sink,
                                  .end_scope_step = end_scope_sink_step,
                                  .pause_scope = pause_scope_sink,
-                                 .thin_scope = thin_scope_sink,
+                                 .forget_in_scope = forget_in_scope_sink,
                                  .close_scope = close_scope_sink};
   return &api;
 }

@@ -55,7 +55,7 @@ TEST_F(whole_run, a_child_that_cannot_make_its_record_is_missed) {
   write("locked_out.sh", "solver; chmod 500 $VRAMLEDGER_WATCH_FOLDER; " + without_roots_rights() +
                              "solver leak; chmod 700 $VRAMLEDGER_WATCH_FOLDER\n");
   EXPECT_THAT(expect_exit(3, exec_ + "-- sh locked_out.sh"),
-              AllOf(HasSubstr("could not make its record"), HasSubstr("solved\nsolved")));
+              AllOf(HasSubstr("could not make its ledger file"), HasSubstr("solved\nsolved")));
 }
 
 class launched : public whole_run {

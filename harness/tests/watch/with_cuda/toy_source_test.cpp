@@ -16,8 +16,8 @@ namespace {
 measurement figures_of_this_process() {
   measurement figures;
   with_intake([&](intake& in) {
-    const process_record& record = in.owner().record();
-    figures = summarize(record.ledger, record.ranges, 0);
+    const process_tables& tables = in.owner().tables();
+    figures = summarize(tables.ledger, tables.ranges, 0);
   });
   return figures;
 }

@@ -87,7 +87,7 @@ const char* try_to_start_following() noexcept {
 }  // namespace
 
 // To the readings it is as one call that moves memory.
-void look_away(bool begins) noexcept {
+void ignore_own_calls(bool begins) noexcept {
   cuda_state* cuda = followed_cuda_state;
   if (cuda == nullptr || begins == (cuda->unwatched_thread != nullptr)) return;
   cuda->unwatched_thread = begins ? __builtin_thread_pointer() : nullptr;

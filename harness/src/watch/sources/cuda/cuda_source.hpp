@@ -6,6 +6,6 @@ namespace vramledger {
 const char* watch_cuda() noexcept;
 
 // Between true and false, the calling thread's calls are not the program's. One thread at a time.
-void look_away(bool begins) noexcept;
+void ignore_own_calls(bool begins) noexcept;
 
 }  // namespace vramledger

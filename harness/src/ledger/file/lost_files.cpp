@@ -1,4 +1,4 @@
-#include "ledger/file/lost_records.hpp"
+#include "ledger/file/lost_files.hpp"
 
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -19,21 +19,21 @@ descriptor open_socket() noexcept {
 
 }  // namespace
 
-void report_lost_record(const std::string& folder) noexcept {
+void report_lost_file(const std::string& folder) noexcept {
   const sockaddr_un address = address_for(folder);
   // If this fails too, there is nobody left to tell.
   sendto(open_socket().get(), "!", 1, MSG_NOSIGNAL, reinterpret_cast<const sockaddr*>(&address),
          sizeof address);
 }
 
-lost_record_listener::lost_record_listener(const std::string& folder) : socket_(open_socket()) {
+lost_file_listener::lost_file_listener(const std::string& folder) : socket_(open_socket()) {
   const sockaddr_un address = address_for(folder);
   if (!socket_ ||
       bind(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0)
     throw std::system_error(errno, std::generic_category(), "a socket for the watcher's faults");
 }
 
-bool lost_record_listener::has_heard() const {
+bool lost_file_listener::has_report() const {
   char message = 0;
   return recv(socket_.get(), &message, 1, MSG_PEEK) > 0;
 }

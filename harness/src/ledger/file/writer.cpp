@@ -1,4 +1,4 @@
-#include "ledger/file/record_writer.hpp"
+#include "ledger/file/writer.hpp"
 
 #include <fcntl.h>
 #include <sys/resource.h>
@@ -8,7 +8,7 @@
 
 #include "common/base/cancellation.hpp"
 #include "common/base/job_position.hpp"
-#include "ledger/file/lost_records.hpp"
+#include "ledger/file/lost_files.hpp"
 #include "shared_layout.hpp"
 
 namespace vramledger {
@@ -44,35 +44,35 @@ bool may_grow_a_file_to(std::size_t bytes) {
 
 }  // namespace
 
-record_writer::record_writer(const std::string& folder) {
-  describe_process(record_->head.facts);
+ledger_file_writer::ledger_file_writer(const std::string& folder) {
+  describe_process(tables_->head.facts);
   if (folder.empty()) return;
-  path_ = folder + "/record-XXXXXX";  // not named by the pid: exec keeps that
+  path_ = folder + "/ledger-XXXXXX";  // not named by the pid: exec keeps that
   if (!descriptor(mkostemp(path_.data(), O_CLOEXEC))) {
-    report_lost_record(folder);
-    throw std::runtime_error("no record");
+    report_lost_file(folder);
+    throw std::runtime_error("no ledger file");
   }
   move_to_file(0);
 }
 
-void record_writer::sign() {
-  record_->head.signature = shared_layout_signature;
+void ledger_file_writer::sign() {
+  tables_->head.signature = shared_layout_signature;
 }
 
-void record_writer::reserve(const void* start, std::size_t bytes) {
+void ledger_file_writer::reserve(const void* start, std::size_t bytes) {
   if (path_.empty()) return;
   const std::size_t offset =
-      reinterpret_cast<std::uintptr_t>(start) - reinterpret_cast<std::uintptr_t>(record_.get());
-  const std::size_t last = (offset + bytes - 1) / record_chunk_bytes;
-  for (std::size_t chunk = offset / record_chunk_bytes; chunk <= last; ++chunk) {
+      reinterpret_cast<std::uintptr_t>(start) - reinterpret_cast<std::uintptr_t>(tables_.get());
+  const std::size_t last = (offset + bytes - 1) / file_chunk_bytes;
+  for (std::size_t chunk = offset / file_chunk_bytes; chunk <= last; ++chunk) {
     if (!in_file_[chunk]) move_to_file(chunk);
   }
 }
 
-void record_writer::move_to_file(std::size_t chunk) {
+void ledger_file_writer::move_to_file(std::size_t chunk) {
   const cancellation_delay delay;
-  const std::span<std::byte> bytes = chunk_of(*record_, chunk);
-  const std::size_t offset = record_->head.chunks.size() * record_chunk_bytes;
+  const std::span<std::byte> bytes = chunk_of(*tables_, chunk);
+  const std::size_t offset = tables_->head.chunks.size() * file_chunk_bytes;
   // Opened each time, because a program may close descriptors that are not its own. Written before
   // it is mapped, because a full disk would otherwise send the program SIGBUS.
   const descriptor file(open(path_.c_str(), O_RDWR | O_CLOEXEC));
@@ -82,9 +82,9 @@ void record_writer::move_to_file(std::size_t chunk) {
           std::ssize(bytes) &&
       mmap(bytes.data(), bytes.size(), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file.get(),
            static_cast<off_t>(offset)) != MAP_FAILED;
-  if (!is_mapped) throw std::runtime_error("its record in TMPDIR cannot grow");
+  if (!is_mapped) throw std::runtime_error("its ledger file in TMPDIR cannot grow");
   in_file_[chunk] = true;
-  record_->head.chunks.append(*this, static_cast<std::uint16_t>(chunk));
+  tables_->head.chunks.append(*this, static_cast<std::uint16_t>(chunk));
 }
 
 }  // namespace vramledger

@@ -1,4 +1,4 @@
-#include "measure/summary/step_history.hpp"
+#include "measure/summary/step_timeline.hpp"
 
 #include <algorithm>
 
@@ -47,66 +47,68 @@ class kernel_namer {
 };
 
 // The point after the first that ends at or past so many steps.
-std::size_t edge_at(const step_history& history, std::int64_t steps) {
+std::size_t edge_at(const step_timeline& timeline, std::int64_t steps) {
   if (steps <= 0) return 0;
   const auto found =
-      std::ranges::lower_bound(history.points, steps, {}, &step_history::point::steps);
-  return std::min<std::size_t>(found - history.points.begin() + 1, history.points.size());
+      std::ranges::lower_bound(timeline.points, steps, {}, &step_timeline::point::steps);
+  return std::min<std::size_t>(found - timeline.points.begin() + 1, timeline.points.size());
 }
 
 // The edges are chosen by the count of steps alone, and so are the same in every run of that count.
-std::optional<growth_windows> windows_in(const step_history& history, const cut_schedule& cuts) {
-  if (history.points.empty() || history.steps != cuts.turns) return std::nullopt;
-  const bool is_marked = history.row == clock_state::marked_steps;
+std::optional<growth_windows> windows_in(const step_timeline& timeline, const cut_schedule& cuts) {
+  if (timeline.points.empty() || timeline.steps != cuts.turns) return std::nullopt;
+  const bool is_marked = timeline.row == clock_state::marked_steps;
   const std::int64_t stride = cuts.stride();
-  const std::int64_t reached = history.points.back().steps;
+  const std::int64_t reached = timeline.points.back().steps;
   // Cuts at another kernel of the loop may stop one launch short.
-  const std::int64_t after_warmup = std::min(history.steps, reached + 1) - history.warmup;
+  const std::int64_t after_warmup = std::min(timeline.steps, reached + 1) - timeline.warmup;
   const std::int64_t length = after_warmup / 3 / stride * stride;
   const std::int64_t start = reached - (reached - cuts.warmup) % stride - 3 * length;
   if (length < shortest_window) return std::nullopt;
 
   // What precedes a kernel's first launch is the set-up, and in no point.
   const std::int64_t before_points = is_marked ? 0 : 1;
-  growth_windows windows{.edges = {start > before_points ? edge_at(history, start) : 0}};
+  growth_windows windows{.edges = {start > before_points ? edge_at(timeline, start) : 0}};
   for (std::size_t window = 0; window < windows.lengths.size(); ++window) {
     const std::size_t first = windows.edges[window];
     const std::size_t end =
-        edge_at(history, start + static_cast<std::int64_t>(window + 1) * length);
+        edge_at(timeline, start + static_cast<std::int64_t>(window + 1) * length);
     if (end <= first) return std::nullopt;
     windows.edges[window + 1] = end;
-    windows.lengths[window] = history.points[end - 1].steps -
-                              (first == 0 ? before_points : history.points[first - 1].steps);
+    windows.lengths[window] = timeline.points[end - 1].steps -
+                              (first == 0 ? before_points : timeline.points[first - 1].steps);
   }
   if (is_marked) {
-    windows.edges[3] = history.points.size();  // the steps after the last cut join the last window
+    windows.edges[3] = timeline.points.size();  // the steps after the last cut join the last window
   } else {
-    windows.blurred = {edge_at(history, start + length - stride),
-                       edge_at(history, start + length + stride)};
+    windows.blurred = {edge_at(timeline, start + length - stride),
+                       edge_at(timeline, start + length + stride)};
   }
   return windows;
 }
 
 // For a loop with too few turns or cuts to show growth. Its later half gives the levels.
-std::optional<growth_windows> one_window_in(const step_history& history) {
-  const std::int64_t length = std::max<std::int64_t>(history.steps / 6, 1);
-  const std::size_t first = edge_at(history, std::max(history.steps - 3 * length, history.warmup));
-  if (history.steps < 4 || first >= history.points.size()) return std::nullopt;
-  return growth_windows{{first, first, first, history.points.size()}, {length, length, length}};
+std::optional<growth_windows> one_window_in(const step_timeline& timeline) {
+  const std::int64_t length = std::max<std::int64_t>(timeline.steps / 6, 1);
+  const std::size_t first =
+      edge_at(timeline, std::max(timeline.steps - 3 * length, timeline.warmup));
+  if (timeline.steps < 4 || first >= timeline.points.size()) return std::nullopt;
+  return growth_windows{{first, first, first, timeline.points.size()}, {length, length, length}};
 }
 
 // Each launch ends a step. What follows the last holds the teardown, whose low level would hide a
 // leak, and what precedes the first is the set-up.
-step_history history_of_row(const clock_state& clock, kernel_id row,
-                            std::optional<step_kernel> named) {
+step_timeline timeline_of_row(const clock_state& clock, kernel_id row,
+                              std::optional<step_kernel> named) {
   const kernel_row& kernel = clock.kernels[row];
   const bool is_marked = row == clock_state::marked_steps;
-  step_history history{.row = row,
-                       .steps = kernel.launches,
-                       .warmup = clock.given_warmup < 0 ? kernel.launches / 4 : clock.given_warmup,
-                       .kernel = std::move(named)};
+  step_timeline timeline{
+      .row = row,
+      .steps = kernel.launches,
+      .warmup = clock.given_warmup < 0 ? kernel.launches / 4 : clock.given_warmup,
+      .kernel = std::move(named)};
   const cut_schedule cuts = cut_schedule::of_steps(clock, row, kernel.launches);
-  std::optional<step_history::point> unfinished;
+  std::optional<step_timeline::point> unfinished;
   std::int64_t last_cut = 0;
   for (std::uint32_t bucket = 0; bucket <= clock.current; ++bucket) {
     const std::int64_t count = clock.count_by(row, bucket);
@@ -116,42 +118,43 @@ step_history history_of_row(const clock_state& clock, kernel_id row,
     if (count <= clock.count_before(row, bucket) || count <= last_cut) continue;
     unfinished = {bucket, count};
     if (!is_marked && last_cut == 0) {
-      history.first_bucket = bucket + 1;
+      timeline.first_bucket = bucket + 1;
     } else if (count >= cuts.next_after(last_cut)) {
-      history.points.push_back(*unfinished);
+      timeline.points.push_back(*unfinished);
     } else {
       continue;
     }
     unfinished.reset();
     last_cut = count;
   }
-  if (unfinished) history.points.push_back(*unfinished);
-  history.windows = windows_in(history, cuts);
-  return history;
+  if (unfinished) timeline.points.push_back(*unfinished);
+  timeline.windows = windows_in(timeline, cuts);
+  return timeline;
 }
 
-step_history history_of_calls(const clock_state& clock) {
-  step_history history;
-  if (clock.counts_launches == 0) return history;
+step_timeline timeline_of_calls(const clock_state& clock) {
+  step_timeline timeline;
+  if (clock.counts_launches == 0) return timeline;
   for (std::uint32_t bucket = 0; bucket <= clock.current; ++bucket)
-    history.points.push_back({bucket, clock.count_by(clock_state::all_calls, bucket)});
-  ++history.points.back().steps;  // the last frees come after
-  return history;
+    timeline.points.push_back({bucket, clock.count_by(clock_state::all_calls, bucket)});
+  ++timeline.points.back().steps;  // the last frees come after
+  return timeline;
 }
 
-step_history history_of_optimizer(const clock_state& clock) {
-  return history_of_row(clock, clock_state::frameworks_steps,
-                        step_kernel{.name = "optimizer.step",
-                                    .was_found = true,
-                                    .is_the_optimizer = true,
-                                    .is_replayed = clock.has_replayed_steps != 0});
+step_timeline timeline_of_optimizer(const clock_state& clock) {
+  return timeline_of_row(clock, clock_state::frameworks_steps,
+                         step_kernel{.name = "optimizer.step",
+                                     .was_found = true,
+                                     .is_the_optimizer = true,
+                                     .is_replayed = clock.has_replayed_steps != 0});
 }
 
-step_history history_of_loop(const clock_state& clock, const kernel_loop& loop, std::string name) {
+step_timeline timeline_of_loop(const clock_state& clock, const kernel_loop& loop,
+                               std::string name) {
   // The kernel that cut the buckets gives the most exact figures.
   const bool has_cut = std::ranges::count(loop.kernels, clock.likeliest) > 0;
-  return history_of_row(clock, has_cut ? clock.likeliest : loop.kernels[0],
-                        step_kernel{std::move(name), true});
+  return timeline_of_row(clock, has_cut ? clock.likeliest : loop.kernels[0],
+                         step_kernel{std::move(name), true});
 }
 
 // While marked steps repeat, only a graph's kernels are heard.
@@ -167,7 +170,7 @@ bool dwarfs_the_optimizer(const clock_state& clock, const kernel_loop& loop) {
   return loop.turns > often * optimizer.launches && kernel.last / often > optimizer.last;
 }
 
-std::optional<step_history> history_of_found_loop(
+std::optional<step_timeline> timeline_of_found_loop(
     const clock_state& clock, const std::optional<repeated_kernel>& remembered) {
   std::vector<kernel_loop> loops = find_loops(clock, fewest_steps);
   if (clock.has_frameworks_steps())
@@ -182,54 +185,54 @@ std::optional<step_history> history_of_found_loop(
     return is_remembered(loop) && remembered->launches.value_or(loop.turns) == loop.turns;
   });
   for (const kernel_loop& loop : loops) {
-    step_history history =
-        history_of_loop(clock, loop, is_remembered(loop) ? remembered->name : names.best_of(loop));
+    step_timeline timeline =
+        timeline_of_loop(clock, loop, is_remembered(loop) ? remembered->name : names.best_of(loop));
     // A loop that is too brief to show a level is none, unless the user's warm-up made it so.
-    if (history.windows || clock.given_warmup >= 0) return history;
+    if (timeline.windows || clock.given_warmup >= 0) return timeline;
   }
   return std::nullopt;
 }
 
 }  // namespace
 
-step_history history_of(const clock_state& clock, const step_search& search) {
-  if (clock.has_marks()) return history_of_row(clock, clock_state::marked_steps, std::nullopt);
+step_timeline timeline_of(const clock_state& clock, const step_search& search) {
+  if (clock.has_marks()) return timeline_of_row(clock, clock_state::marked_steps, std::nullopt);
   if (clock.kernels[clock_state::named_kernels].launches > 0)
-    return history_of_row(clock, clock_state::named_kernels, step_kernel{});
+    return timeline_of_row(clock, clock_state::named_kernels, step_kernel{});
   if (search.finds_loop) {
-    if (auto found = history_of_found_loop(clock, search.remembered)) return *std::move(found);
-    if (clock.has_frameworks_steps()) return history_of_optimizer(clock);
+    if (auto found = timeline_of_found_loop(clock, search.remembered)) return *std::move(found);
+    if (clock.has_frameworks_steps()) return timeline_of_optimizer(clock);
   }
-  return history_of_calls(clock);
+  return timeline_of_calls(clock);
 }
 
-std::optional<step_history> history_of_step(const clock_state& clock, const step_kernel& step,
-                                            bool may_be_brief) {
-  const auto with_a_window = [&](step_history history) {
-    if (!history.windows && may_be_brief) history.windows = one_window_in(history);
-    return history;
+std::optional<step_timeline> timeline_of_step(const clock_state& clock, const step_kernel& step,
+                                              bool may_be_brief) {
+  const auto with_a_window = [&](step_timeline timeline) {
+    if (!timeline.windows && may_be_brief) timeline.windows = one_window_in(timeline);
+    return timeline;
   };
-  if (step.is_the_optimizer) return with_a_window(history_of_optimizer(clock));
+  if (step.is_the_optimizer) return with_a_window(timeline_of_optimizer(clock));
   const kernel_namer names(clock);
   for (const kernel_loop& loop : find_loops(clock, 1)) {
     if (!names.is_in(loop, step.name)) continue;
-    step_history history = with_a_window(history_of_loop(clock, loop, step.name));
-    if (!was_heard_throughout(clock, loop)) history.windows.reset();
-    return history;
+    step_timeline timeline = with_a_window(timeline_of_loop(clock, loop, step.name));
+    if (!was_heard_throughout(clock, loop)) timeline.windows.reset();
+    return timeline;
   }
   return std::nullopt;
 }
 
-std::vector<step_history> histories_of_all_loops(const clock_state& clock) {
-  std::vector<step_history> histories{history_of_row(clock, clock_state::marked_steps, {}),
-                                      history_of_optimizer(clock)};
+std::vector<step_timeline> timelines_of_all_loops(const clock_state& clock) {
+  std::vector<step_timeline> timelines{timeline_of_row(clock, clock_state::marked_steps, {}),
+                                       timeline_of_optimizer(clock)};
   const kernel_namer names(clock);
   for (const kernel_loop& loop : find_loops(clock, fewest_steps)) {
     if (was_heard_throughout(clock, loop))
-      histories.push_back(history_of_loop(clock, loop, names.best_of(loop)));
+      timelines.push_back(timeline_of_loop(clock, loop, names.best_of(loop)));
   }
-  std::erase_if(histories, [](const step_history& each) { return !each.windows; });
-  return histories;
+  std::erase_if(timelines, [](const step_timeline& each) { return !each.windows; });
+  return timelines;
 }
 
 std::vector<repeated_kernel> kernels_like_steps(const clock_state& clock) {

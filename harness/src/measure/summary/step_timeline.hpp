@@ -9,7 +9,7 @@
 
 namespace vramledger {
 
-// Three runs of a history's points, window i being [edges[i], edges[i + 1]).
+// Three runs of a timeline's points, window i being [edges[i], edges[i + 1]).
 struct growth_windows {
   std::array<std::size_t, 4> edges{};
   std::array<std::int64_t, 3> lengths{};  // in steps
@@ -18,7 +18,7 @@ struct growth_windows {
 };
 
 // How a ledger's buckets lie among the turns of one loop, which are called its steps.
-struct step_history {
+struct step_timeline {
   // The buckets from the point before, up to and including `last_bucket`.
   struct point {
     std::uint32_t last_bucket = 0;
@@ -47,16 +47,16 @@ struct step_search {
   std::optional<repeated_kernel> remembered;
 };
 
-step_history history_of(const clock_state& clock, const step_search& search);
+step_timeline timeline_of(const clock_state& clock, const step_search& search);
 
 // The loop that another run took for its step, however often it ran here. None if its kernel
 // did not run. It has no windows if it was not heard, or was too brief. With `may_be_brief`, four
 // turns will do.
-std::optional<step_history> history_of_step(const clock_state& clock, const step_kernel& step,
-                                            bool may_be_brief);
+std::optional<step_timeline> timeline_of_step(const clock_state& clock, const step_kernel& step,
+                                              bool may_be_brief);
 
 // Each loop that is long enough to show growth, whichever of them is the step.
-std::vector<step_history> histories_of_all_loops(const clock_state& clock);
+std::vector<step_timeline> timelines_of_all_loops(const clock_state& clock);
 
 // One kernel of each loop that could be the step, the likeliest first.
 std::vector<repeated_kernel> kernels_like_steps(const clock_state& clock);

@@ -1,4 +1,4 @@
-#include "ledger/file/record_reader.hpp"
+#include "ledger/file/reader.hpp"
 
 #include <fcntl.h>
 
@@ -14,8 +14,8 @@ bool read_at(const descriptor& file, std::span<std::byte> into, std::size_t offs
          std::ssize(into);
 }
 
-std::optional<record_head> read_head(const descriptor& file) {
-  record_head head{};
+std::optional<ledger_file_head> read_head(const descriptor& file) {
+  ledger_file_head head{};
   const bool is_whole = file && read_at(file, std::as_writable_bytes(std::span(&head, 1)), 0) &&
                         head.signature == shared_layout_signature && head.chunks.has_sound_size();
   return is_whole ? std::optional(head) : std::nullopt;
@@ -38,8 +38,8 @@ bool has_sound_clock(const clock_state& clock) {
          std::ranges::all_of(clock.kernels.rows(), is_sound_kernel);
 }
 
-bool has_sound_ledger(const process_record& record) {
-  const ledger_state& state = record.ledger;
+bool has_sound_ledger(const process_tables& tables) {
+  const ledger_state& state = tables.ledger;
   const auto exists = [&](account_id id) { return id < state.accounts.size(); };
   const auto is_sound_device = [&](const device_state& device) {
     return std::ranges::all_of(device.totals, exists) && exists(device.taken_exact) &&
@@ -47,54 +47,54 @@ bool has_sound_ledger(const process_record& record) {
            exists(device.net_taken_measured);
   };
   const auto is_sound_account = [&](const account& each) {
-    return each.range < record.ranges.nodes.size() && each.stack < record.stacks.stacks.size() &&
-           (each.turns == 0 || each.turns < state.histories.size()) &&
+    return each.range < tables.ranges.nodes.size() && each.stack < tables.stacks.stacks.size() &&
+           (each.turns == 0 || each.turns < state.timelines.size()) &&
            index_of(each.measure) < gauge_count &&
            static_cast<std::size_t>(each.role) < names_of(block_role{}).size();
   };
-  const auto is_sound_history = [](const turn_history& each) {
-    return each.used <= turn_history::most_stretches;
+  const auto is_sound_timeline = [](const turn_timeline& each) {
+    return each.used <= turn_timeline::most_stretches;
   };
-  return has_sound_clock(state.clock) && state.histories.has_sound_size() &&
-         std::ranges::all_of(state.histories.rows(), is_sound_history) &&
+  return has_sound_clock(state.clock) && state.timelines.has_sound_size() &&
+         std::ranges::all_of(state.timelines.rows(), is_sound_timeline) &&
          state.terms.has_sound_size() && state.pools.has_sound_size() &&
-         (state.refused.happened == 0 || state.refused.stack < record.stacks.stacks.size()) &&
+         (state.refused.happened == 0 || state.refused.stack < tables.stacks.stacks.size()) &&
          state.devices.has_sound_size() && state.accounts.has_sound_size() &&
          std::ranges::all_of(state.devices.rows(), is_sound_device) &&
          std::ranges::all_of(state.accounts.rows(), is_sound_account);
 }
 
-bool has_sound_trace(const process_record& record) {
+bool has_sound_trace(const process_tables& tables) {
   const auto is_sound_row = [&](const trace_row& row) {
-    return row.range < record.ranges.nodes.size() && row.stack < record.stacks.stacks.size() &&
+    return row.range < tables.ranges.nodes.size() && row.stack < tables.stacks.stacks.size() &&
            row.memory <= memory_kind::pooled && row.amount >= 0 && row.amount <= limits::bytes;
   };
-  return record.trace.rows.has_sound_size() &&
-         std::ranges::all_of(record.trace.rows.rows(), is_sound_row);
+  return tables.trace.rows.has_sound_size() &&
+         std::ranges::all_of(tables.trace.rows.rows(), is_sound_row);
 }
 
 }  // namespace
 
-bool is_sound(const process_record& record) {
-  return record.ranges.is_sound() && record.stacks.is_sound() && has_sound_ledger(record) &&
-         has_sound_trace(record);
+bool is_sound(const process_tables& tables) {
+  return tables.ranges.is_sound() && tables.stacks.is_sound() && has_sound_ledger(tables) &&
+         has_sound_trace(tables);
 }
 
-mapped<process_record> read_record(const std::filesystem::path& file) {
+mapped<process_tables> read_ledger_file(const std::filesystem::path& file) {
   const descriptor input = open_to_read(file);
-  const std::optional<record_head> head = read_head(input);
+  const std::optional<ledger_file_head> head = read_head(input);
   if (!head) return nullptr;
-  mapped<process_record> copy = map_object<process_record>();
+  mapped<process_tables> copy = map_object<process_tables>();
   std::size_t offset = 0;
   for (const std::uint16_t chunk : head->chunks.rows()) {
     if (!read_at(input, chunk_of(*copy, chunk), offset)) return nullptr;
-    offset += record_chunk_bytes;
+    offset += file_chunk_bytes;
   }
   return is_sound(*copy) ? std::move(copy) : nullptr;
 }
 
 std::optional<process_facts> read_facts(const std::filesystem::path& file) {
-  const std::optional<record_head> head = read_head(open_to_read(file));
+  const std::optional<ledger_file_head> head = read_head(open_to_read(file));
   return head ? std::optional(head->facts) : std::nullopt;
 }
 

@@ -32,7 +32,7 @@ struct run_moment {
   bool has_launched = false;
 };
 
-struct turn_history {
+struct turn_timeline {
   static constexpr std::uint32_t most_stretches = 32;
 
   // `level` is what the site holds without the block.
