@@ -5,20 +5,19 @@
 #include <algorithm>
 #include <map>
 
-#include "common/known/libraries.hpp"
+#include "common/known/pools.hpp"
 #include "common/support/text.hpp"
 
 namespace vramledger {
 
 void forget_bypassed_pools(measurement& figures, const process_facts& facts) {
-  // Its pool has the name of JAX's, and not its settings.
-  const auto is_tensorflows = [](const stack_line& frame) {
-    return frame.module.starts_with("libtensorflow");
-  };
   for (block_group& group : figures.blocks) {
     if (group.measure != gauge::allocated && group.measure != gauge::managed) continue;
-    if (facts.is_bypassed(group.site.pool) &&
-        std::ranges::none_of(group.site.stack, is_tensorflows))
+    const std::string_view never_off_in = look_up_pool(group.site.pool).never_off_in;
+    const auto keeps_pool_on = [&](const stack_line& frame) {
+      return !never_off_in.empty() && frame.module.starts_with(never_off_in);
+    };
+    if (facts.is_bypassed(group.site.pool) && std::ranges::none_of(group.site.stack, keeps_pool_on))
       group.site.pool.clear();
   }
 }
@@ -87,7 +86,7 @@ std::vector<std::string> notes_on_frameworks(const process_facts& facts,
                     stored_form_of(version)));
   }
   const auto needs_hooks = [](const blind_pool& pool) {
-    return pool.name == "CuPy" || pool.name == "XLA";
+    return look_up_pool(pool.name).needs_hooks;
   };
   if (facts.runs_python != 0 && std::ranges::any_of(blind_pools_in(figures, {}), needs_hooks)) {
     notes.emplace_back(

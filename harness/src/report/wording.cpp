@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "common/data/job_ranks.hpp"
-#include "common/known/libraries.hpp"
+#include "common/known/pools.hpp"
 #include "common/support/text.hpp"
 #include "gate/baselines/approval.hpp"
 #include "gate/checks/workload.hpp"
@@ -22,10 +22,9 @@ std::string blind_pool_text(const blind_pool& pool) {
   const std::string text =
       fmt::format("blind inside {}'s pool, {:.0f}% of the memory", pool.name, 100 * pool.share);
   if (pool.is_accepted) return text + ", as accepted";
-  const auto* known = std::ranges::find(known_pools, pool.name, &known_pool::name);
-  const bool has_setting = known != known_pools.end() && !known->setting.empty();
+  const std::string_view setting = look_up_pool(pool.name).setting;
   return text + ": report its blocks with vramledger_pool_alloc" +
-         (has_setting ? fmt::format(", or see more with {}", known->setting) : "");
+         (setting.empty() ? "" : fmt::format(", or see more with {}", setting));
 }
 
 // Empty for anything but a pass.

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "common/base/limits.hpp"
-#include "common/known/libraries.hpp"
+#include "common/known/pools.hpp"
 
 // What sources tell of a watched process besides its events. Plain data, empty when zeroed.
 

@@ -6,7 +6,6 @@
 #include <string_view>
 
 #include "common/base/glob.hpp"
-#include "common/base/limits.hpp"
 #include "common/base/names.hpp"
 
 // All that we know of other people's libraries.
@@ -187,33 +186,6 @@ inline bool is_system_header(const std::string& path) {
          matches_any(system_header_names, path.substr(path.rfind('/') + 1));
 }
 
-// An allocator that takes large blocks and hands out parts of them. It is known by a file or a
-// function on a block's stack.
-struct known_pool {
-  std::string_view name;
-  std::array<std::string_view, 3> modules;  // globs of paths
-  std::string_view functions;               // a glob
-  std::string_view setting;                 // that lets more be seen, if there is one
-  // A glob of the file that asks the driver for the pool's memory, and for nothing else.
-  std::string_view own_module;
-};
-
-inline constexpr auto known_pools = std::to_array<known_pool>({
-    {"AMReX", {}, "amrex::*Arena::*", "amrex.the_arena_init_size=0"},
-    {"Umpire", {"*/libumpire.*", "*/libumpire-*"}, "umpire::strategy::*"},
-    {"RMM", {"*/librmm.*", "*/librmm-*"}, "rmm::*pool_memory_resource*"},
-    {.name = "XLA",
-     .modules = {"*/xla_cuda_plugin*", "*/xla_extension*", "*/libtensorflow*"},
-     .functions = "*::BFCAllocator::*",
-     .own_module = "*/xla_cuda_plugin*"},
-    {"CuPy", {"*/cupy/cuda/memory.*"}},
-    {"PyTorch",
-     {"*/libc10_cuda*"},
-     "c10::cuda::CUDACachingAllocator::*",
-     "PYTORCH_CUDA_ALLOC_CONF=backend:cudaMallocAsync",
-     "*/libc10_cuda*"},
-});
-
 // Frameworks keep pinned blocks until the GPU is done with them, so their number varies with
 // timing.
 inline constexpr auto modules_with_pinned_caches =
@@ -225,18 +197,18 @@ inline constexpr auto modules_with_event_caches =
               "libomp.*", "libomptarget*", "libaccdev*", "libacchost*", "libacccuda*", "libnvomp*",
               "libuc?.*", "libuc?_*");
 
-// PyTorch takes a workspace from its own pool for each thread and stream that first uses cuBLAS.
-inline constexpr std::string_view workspace_module = "*/libtorch_cuda*";
-inline constexpr std::string_view workspace_symbols = "_ZN2at4cuda*CUDABlas*";
-inline constexpr std::int64_t smallest_workspace = 128 * kib;
-
-// PyTorch hands out a free block of more than this size whole, if it is at most this much too
-// large.
-inline constexpr double pool_rounding = mib;
-
 // Globs of the symbols of kernels that a code runs only on some of its steps.
 inline constexpr auto chore_kernels = spellings("*neighb*", "*Neighb*", "*rebuild*", "*Rebuild*",
                                                 "*regrid*", "*remesh*", "*checkpoint*");
+
+// XLA ends a range's name with "#key=value#", which makes for thousands of names that differ
+// between runs.
+inline std::string_view without_range_details(std::string_view name) {
+  if (!name.ends_with('#')) return name;
+  const std::size_t details = std::min(name.find(":#"), name.find('#'));
+  const bool has_details = details > 0 && name.find('=', details) != std::string_view::npos;
+  return has_details ? name.substr(0, details) : name;
+}
 
 // While such a range is open, the kernels that run are the trials of XLA's tuning.
 inline constexpr std::string_view compilation_range_prefix = "XlaCompile";

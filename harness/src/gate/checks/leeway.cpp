@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "common/known/libraries.hpp"
+#include "common/known/pools.hpp"
 #include "gate/checks/row_writers.hpp"
 
 namespace vramledger {
@@ -8,6 +9,11 @@ namespace {
 
 constexpr double page_of_a_pool = 32 * mib;
 constexpr double widest_blur = 1.0 / 4;
+
+bool has_pool_that(bool known_pool::*column, const measurement& figures) {
+  return std::ranges::any_of(
+      figures.pools, [&](const pool_figures& pool) { return look_up_pool(pool.name).*column; });
+}
 
 bool has_tuned(const measurement& figures) {
   return std::ranges::any_of(figures.blocks, [](const block_group& group) {
@@ -56,7 +62,6 @@ class leeway_finder {
       : table_(beside),
         now_(beside.now),
         then_(*beside.then),
-        is_xla_(std::ranges::count(now_.pools, "XLA", &pool_figures::name) > 0),
         has_tuned_(has_tuned(now_) || has_tuned(then_)),
         widest_(widest_variation_in(then_.lacks(missing_fact::stacks) ? now_ : then_)) {
     const auto error_in = [](const measurement& run) {
@@ -77,7 +82,7 @@ class leeway_finder {
     if (table_.rules.has_allowances) for_length(each);
     if (varies) for_leftovers(each);
     if (varies && has_other_windows(table_)) for_rare_event(each);
-    if (varies && is_xla_ && has_tuned_ && measure == gauge::pooled) for_scratch(each);
+    if (varies && tunes_scratch_ && has_tuned_ && measure == gauge::pooled) for_scratch(each);
     double between_runs = 0;
     for (const stack_figures& stack : each.before.stacks) between_runs += stack.between_runs;
     if (between_runs > 0) {
@@ -95,7 +100,7 @@ class leeway_finder {
     const bool is_remade = each.before.trend && each.before.trend->is_remade();
     const bool by_chance = has_tuned_ || widest_ > variation::rounding ||
                            (widest_ == variation::rounding && is_remade);
-    const bool is_rounded = table_.rules.shares_its_pool || (varies && by_chance && !is_xla_);
+    const bool is_rounded = table_.rules.shares_its_pool || (varies && by_chance && !is_sampled_);
     const double of_fixed = is_rounded ? fixed.rounding() : 0;
     const double of_varying =
         std::max(is_rounded ? varying.rounding() : 0, varies ? varying.spread : 0);
@@ -201,7 +206,7 @@ class leeway_finder {
     copied_ += copies;
   }
 
-  // XLA's tuning picks the kernels, and with them a compiled function's scratch.
+  // A framework's tuning may pick the kernels, and with them a compiled function's scratch.
   static void for_scratch(owner& each) {
     const double scratch = each.level_before(number::peak) - each.level_before(number::steady);
     if (scratch > 0)
@@ -295,7 +300,8 @@ class leeway_finder {
   double blur_ = 0;  // the share of its rise by which a growing owner may be off
   double padded_ = padding_change_between(now_, then_).bytes;
   double copied_ = 0;  // the part of that which some lines have claimed
-  bool is_xla_;
+  bool tunes_scratch_ = has_pool_that(&known_pool::tunes_scratch, now_);
+  bool is_sampled_ = has_pool_that(&known_pool::is_sampled, now_);
   bool has_tuned_;
   variation widest_;
   std::optional<double> longer_;  // than the baseline's run, for the longest of what grows

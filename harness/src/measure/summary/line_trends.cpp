@@ -5,6 +5,7 @@
 
 #include "common/base/glob.hpp"
 #include "common/known/libraries.hpp"
+#include "common/known/pools.hpp"
 
 namespace vramledger {
 namespace {
@@ -16,8 +17,7 @@ constexpr double most_cached_objects = 4096;
 bool is_an_object_cache(const block_group& group) {
   const call_site& site = group.site;
   if (counts_bytes(group.measure)) return false;
-  // XLA keeps a graph for each set of addresses that it meets, and borrows streams.
-  if (site.pool == "XLA") return true;
+  if (look_up_pool(site.pool).caches_objects) return true;
   if (group.measure != gauge::events && group.measure != gauge::modules) return false;
   const auto keeps_events = [](const stack_line& frame) {
     return matches_any(modules_with_event_caches, frame.module);

@@ -8,7 +8,7 @@
 #include <set>
 
 #include "common/base/hash.hpp"
-#include "common/known/libraries.hpp"
+#include "common/known/pools.hpp"
 #include "measure/summary/turn_series.hpp"
 
 namespace vramledger {

@@ -9,6 +9,7 @@
 #include "common/base/posix.hpp"
 #include "common/known/function_names.hpp"
 #include "common/known/libraries.hpp"
+#include "common/known/pools.hpp"
 #include "common/support/text.hpp"
 
 namespace vramledger {

@@ -4,6 +4,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "common/known/pools.hpp"
 #include "common/support/text.hpp"
 #include "script/devices/free_list.hpp"
 
@@ -17,9 +18,6 @@ constexpr double share_unit = 0.05;
 constexpr int most_units = 40;
 // For what a replay cannot know, such as other kernels' workspaces at other sizes.
 constexpr int spare_units = 2;
-// It takes three quarters of the card at once, and at some sizes XLA picks kernels with half as
-// much scratch again.
-constexpr double xla_share = 1;
 // A pool has settled long before.
 constexpr std::size_t most_events_played = 100'000;
 
@@ -142,9 +140,9 @@ bool runs_with(const std::vector<trace_event>& events, int units) {
 
 double pool_allowance_for(const run_set& all) {
   if (!all.has_pooled_blocks()) return 0;
-  // Its trace has samples, and not the order of its blocks.
-  if (std::ranges::count(all.runs.back().measured->figures.pools, "XLA", &pool_figures::name) > 0)
-    return xla_share;
+  for (const pool_figures& pool : all.runs.back().measured->figures.pools) {
+    if (const double share = look_up_pool(pool.name).fixed_allowance; share > 0) return share;
+  }
   // Where blocks land is chaotic, so several cards are tried, and the most room that fails counts.
   const std::set<sized_site> constant = constant_blocks_of(all);
   int needed = 0;

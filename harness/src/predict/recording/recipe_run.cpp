@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "common/known/pools.hpp"
 #include "common/support/files.hpp"
 #include "common/support/text.hpp"
 #include "predict/recording/private_decks.hpp"
@@ -27,15 +28,15 @@ std::vector<std::string> last_lines_of(const std::filesystem::path& file) {
           lines.end()};
 }
 
-// By default PyTorch hands out a free block whole if it is at most 1 MiB too large. At small sizes
-// that drowns what was asked for. With this setting it splits each block.
-void have_pytorch_split_its_blocks(program& watched) {
-  constexpr std::array variables{"PYTORCH_CUDA_ALLOC_CONF", "PYTORCH_ALLOC_CONF"};
+void ask_pools_for_exact_sizes(program& watched) {
   const auto is_set = [&](const char* name) {
     return watched.environment.contains(name) || !environment(name).empty();
   };
-  if (std::ranges::none_of(variables, is_set))
-    watched.environment[variables[0]] = "expandable_segments:True";
+  for (const known_pool& pool : known_pools) {
+    const pool_variable& variable = pool.exact_sizes;
+    if (variable.value != nullptr && std::ranges::none_of(variable.names, is_set))
+      watched.environment[variable.names.front()] = variable.value;
+  }
 }
 
 // By the trace, since a pool's memory may be the same on every rank.
@@ -63,7 +64,7 @@ recipe_outcome run_recipe(const recipe& made_by, const param_values& size,
   for (auto& [name, value] : watched.environment) value = with_values(value, size);
   watched.folder = with_values(watched.folder, size);
   watched.is_traced = true;
-  have_pytorch_split_its_blocks(watched);
+  ask_pools_for_exact_sizes(watched);
   if (!shows_output) watched.output_file = scratch.path() / "output";
   std::optional<private_decks> decks;
   if (!made_by.templates.empty())

@@ -7,7 +7,7 @@
 #include <charconv>
 
 #include "common/base/limits.hpp"
-#include "common/known/libraries.hpp"
+#include "common/known/pools.hpp"
 
 namespace vramledger {
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "common/known/libraries.hpp"
+#include "common/known/pools.hpp"
 #include "ledger/ledger.hpp"
 #include "watch/core/intake.hpp"
 #include "watch/core/watched_thread.hpp"

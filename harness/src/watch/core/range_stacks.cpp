@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/known/libraries.hpp"
+
 namespace vramledger {
 namespace {
 
@@ -9,14 +11,6 @@ namespace {
 // outermost, which have rows in the table, and the innermost, among which the steps come and go.
 constexpr std::size_t most_open = 1024;
 constexpr std::size_t kept_at_each_end = limits::nesting;
-
-// XLA ends a name with "#key=value#", which makes for thousands of names that differ between runs.
-std::string_view without_details(std::string_view name) {
-  if (!name.ends_with('#')) return name;
-  const std::size_t details = std::min(name.find(":#"), name.find('#'));
-  const bool has_details = details > 0 && name.find('=', details) != std::string_view::npos;
-  return has_details ? name.substr(0, details) : name;
-}
 
 range_stacks::edge edge_of(const open_range& range) {
   return {range.position.range, range.position.lacks_room, range.is_step, true};
@@ -79,7 +73,7 @@ open_range& range_stacks::push(watched_thread& thread, std::string_view name, bo
   }
 
   const range_id parent = outer.position.range;
-  const std::string_view shown = without_details(name);
+  const std::string_view shown = without_range_details(name);
   const range_tree::child child = outer.position.lacks_room
                                       ? range_tree::child{parent, range_tree::fit::no_room}
                                       : tree_.enter(parent, shown, calls);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "common/base/posix.hpp"
-#include "common/known/pool_settings.hpp"
+#include "common/known/pools.hpp"
 
 namespace vramledger {
 
@@ -88,8 +88,8 @@ bool watcher::is_crowded() const {
 [[gnu::noinline]] void watcher::tell_whose(intake& in, events::acquire& taken,
                                            stack_traits traits) {
   if (traits.pool != 0 && !std::exchange(has_met_pool_.at(traits.pool - 1), true)) {
-    const std::string_view pool = known_pools.at(traits.pool - 1).name;
-    facts().set_bypassed(pool, is_switched_off(pool));
+    const known_pool& pool = known_pools.at(traits.pool - 1);
+    facts().set_bypassed(pool.name, pool.is_switched_off());
     for (const auto& source : polled_) source->meet_new_pool(in);
   }
   origins_.tell_whose(taken, in.thread_, traits);

@@ -2,6 +2,7 @@
 
 #include "common/base/posix.hpp"
 #include "common/known/libraries.hpp"
+#include "common/known/pools.hpp"
 #include "common/known/python.hpp"
 #include "watch/stacks/dynamic_section.hpp"
 
@@ -25,12 +26,12 @@ std::uint8_t pool_with_module(const std::string& module) {
 
 }  // namespace
 
-bool trait_reader::makes_workspace(const located_frame& frame) {
-  if (!glob_matches(workspace_module, frame.module)) return false;
+bool trait_reader::makes_workspace(const located_frame& frame, const workspace_function& function) {
+  if (function.module.empty() || !glob_matches(function.module, frame.module)) return false;
   const auto [known, is_new] = makes_workspace_.try_emplace(frame.address);
   if (!is_new) return known->second;
   const auto library = dynamic_section::of_library(frame.module);
-  return known->second = library && glob_matches(workspace_symbols,
+  return known->second = library && glob_matches(function.symbol,
                                                  std::string(library->function_at(frame.address)));
 }
 
@@ -44,7 +45,8 @@ stack_traits trait_reader::of(std::span<const located_frame> frames) {
     if (kind_of(frames[depth]) == library_kind::python) break;
     found.has_pinned_cache |= matches_any(modules_with_pinned_caches, frames[depth].module);
     found.makes_workspace |=
-        found.pool != 0 && depth < deepest_workspace_frame && makes_workspace(frames[depth]);
+        found.pool != 0 && depth < deepest_workspace_frame &&
+        makes_workspace(frames[depth], known_pools.at(found.pool - 1).workspace);
   }
   return found;
 }

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "common/data/event.hpp"
+#include "common/known/pools.hpp"
 
 namespace vramledger {
 
@@ -39,7 +40,7 @@ class trait_reader {
   static stack_traits of(std::span<const named_frame> frames);
 
  private:
-  bool makes_workspace(const located_frame& frame);
+  bool makes_workspace(const located_frame& frame, const workspace_function& function);
 
   std::unordered_map<std::uint64_t, bool> makes_workspace_;  // by address
 };

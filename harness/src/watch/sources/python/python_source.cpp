@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <atomic>
 
-#include "common/known/pool_settings.hpp"
+#include "common/known/pools.hpp"
 #include "common/known/python.hpp"
 #include "watch/sources/python/late_hooks.hpp"
 #include "watch/sources/python/python_frames.hpp"
