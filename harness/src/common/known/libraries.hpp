@@ -213,8 +213,6 @@ inline std::string_view without_range_details(std::string_view name) {
 // While such a range is open, the kernels that run are the trials of XLA's tuning.
 inline constexpr std::string_view compilation_range_prefix = "XlaCompile";
 
-inline constexpr std::string_view backward_thread_prefix = "pt_autograd";
-
 // The NVTX domains in which libraries mark their own work, and how their ranges' names begin.
 inline constexpr auto library_domains =
     spellings("CCCL", "CUB", "Thrust", "NCCL", "TSL", "XLA", "NVSHMEM", "cuBLAS", "cuDNN",

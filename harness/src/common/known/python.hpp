@@ -43,8 +43,8 @@ inline bool is_tuning_code(const std::string& file, const std::string& function)
 
 inline constexpr python_code import_code{"<frozen importlib._bootstrap>"};
 
-// It makes the first gradient, which lives just as long as its backward pass.
-inline constexpr python_code backward_seed_code{"*/torch/autograd/__init__.py", "_make_grads"};
+// Code that allocates just before it hands work to a framework's own thread: see `worker_threads`.
+inline constexpr python_code worker_start_code{"*/torch/autograd/__init__.py", "_make_grads"};
 
 inline constexpr python_code own_hooks_code{"*/_vramledger_hooks/*"};
 

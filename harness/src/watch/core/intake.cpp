@@ -88,6 +88,10 @@ void intake::adopt(std::unique_ptr<interpreter> frames) {
   owner_.origins_.adopt(std::move(frames));
 }
 
+void intake::adopt(std::unique_ptr<worker_threads> workers) {
+  owner_.origins_.adopt(std::move(workers));
+}
+
 void intake::ask_for_samples() {
   owner_.has_samplers_ = true;
 }

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <exception>
+#include <functional>
 #include <memory>
 #include <vector>
 
 #include "common/data/event.hpp"
 #include "common/data/process_facts.hpp"
 #include "watch/core/launch_switch.hpp"
+#include "watch/stacks/stored_stack.hpp"
 
 // All that a source needs. It shows no sink.
 
@@ -52,8 +54,31 @@ class interpreter {
   virtual std::span<const named_frame> frames() = 0;
 };
 
-// A tensor that a framework's pool hands out or takes back.
-struct tensor_change {
+// A framework may hand work to threads of its own, whose stacks lack the user's line. The
+// framework's source then finds the thread that waits for the work.
+class worker_threads {
+ public:
+  // Whether the block with this key, acquired at this time, is still live.
+  using liveness_test = std::function<bool(const block_key&, call_time)>;
+
+  worker_threads() = default;
+  worker_threads(const worker_threads&) = delete;
+  worker_threads& operator=(const worker_threads&) = delete;
+  virtual ~worker_threads() = default;
+
+  // Asked once on each thread.
+  virtual bool includes_calling_thread() = 0;
+  // The frame that stands between a worker's frames and its caller's.
+  [[nodiscard]] virtual named_frame separator() const = 0;
+  // Gets each block whose stack has `stack_traits::starts_worker`.
+  virtual void note_start(const events::acquire& taken, stored_stack stack,
+                          const liveness_test& is_live) = 0;
+  // The stack that started the work now under way. Empty if there is any doubt.
+  virtual stored_stack caller(const liveness_test& is_live) = 0;
+};
+
+// A block that a framework's pool hands out or takes back.
+struct pooled_change {
   [[nodiscard]] bool is_new() const { return bytes > 0; }
 
   block_key key;
@@ -106,6 +131,7 @@ class intake {
   // The watcher keeps the source, and polls it from now on.
   void adopt(std::unique_ptr<polled_source> source);
   void adopt(std::unique_ptr<interpreter> frames);
+  void adopt(std::unique_ptr<worker_threads> workers);
   // From now on `sample_soon` is called.
   void ask_for_samples();
   void read_driver();
@@ -133,7 +159,7 @@ class watcher_visit {
   // False if the watcher could not start, or if this thread is inside it already.
   [[nodiscard]] bool is_admitted() const { return visited_ != nullptr; }
   intake enter();
-  void take_tensor(const tensor_change& change);
+  void take_pooled_change(const pooled_change& change);
   void fail(const char* what) noexcept;
 
  private:
@@ -167,7 +193,7 @@ void with_intake(Action action) noexcept {
 }
 
 // The same as to emit it through `with_intake`, at less cost in a training loop.
-void report_tensor(const tensor_change& change) noexcept;
+void report_pooled_change(const pooled_change& change) noexcept;
 
 // For `events::release::began`, at the start of a call. It takes no lock.
 call_time latest_call_time() noexcept;

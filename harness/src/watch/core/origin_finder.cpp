@@ -1,27 +1,15 @@
 #include "watch/core/origin_finder.hpp"
 
-#include <sys/prctl.h>
-
 #include "common/base/hash.hpp"
 
 namespace vramledger {
 namespace {
 
-// Past this we start afresh. The stacks themselves stay in their table.
+// Past this many, the fingerprints are forgotten. The stacks themselves stay in their table.
 constexpr std::size_t most_fingerprints = 16'384;
-// A program that keeps its first gradients must not make us keep them too.
-constexpr std::size_t most_seeds = 16;
 
-bool runs_backward_passes(watched_thread& thread) {
-  if (!thread.runs_backward_passes) {
-    std::array<char, 16> name{};
-    prctl(PR_GET_NAME, name.data());
-    thread.runs_backward_passes = std::string_view(name.data()).starts_with(backward_thread_prefix);
-  }
-  return *thread.runs_backward_passes;
-}
-
-// A workspace outlives the tuning that first needs it, and is made later if there is none.
+// What tuning allocates is a cache. A workspace is not: it outlives the tuning that first needs it,
+// and without tuning it would be made later anyway.
 bool is_a_cache(const events::acquire& taken, stack_traits traits) {
   // A tuner times each trial with events of its own.
   if (!counts_bytes(taken.measure) && taken.measure != gauge::events) return false;
@@ -38,23 +26,20 @@ std::size_t origin_finder::words_hash::operator()(
   return hash;
 }
 
+origin_finder::origin_finder(stack_store& stacks, ledger& whole_ledger)
+    : stacks_(stacks), is_live_([&whole_ledger](const block_key& key, call_time acquired_at) {
+        return whole_ledger.is_live(key, acquired_at);
+      }) {}
+
 void origin_finder::adopt(std::unique_ptr<interpreter> frames) {
   interpreter_ = std::move(frames);
-  meets_frameworks_ = true;
+  has_framework_ = true;
 }
 
-void origin_finder::see_into(std::string_view name, pool_id pool) {
-  meets_frameworks_ = true;
+void origin_finder::add_seen_pool(std::string_view name, pool_id pool) {
+  has_framework_ = true;
   const auto* known = std::ranges::find(known_pools, name, &known_pool::name);
   if (known != known_pools.end()) seen_pools_.at(known - known_pools.begin() + 1) = pool;
-}
-
-std::optional<stored_stack> origin_finder::interpreted_stack() {
-  fingerprint_.clear();
-  if (interpreter_) interpreter_->take_fingerprint(fingerprint_);
-  if (fingerprint_.empty()) return std::nullopt;
-  const auto known = by_fingerprint_.find(fingerprint_);
-  return known != by_fingerprint_.end() ? known->second : remember_fingerprint();
 }
 
 [[gnu::cold, gnu::noinline]] stored_stack origin_finder::remember_fingerprint() {
@@ -62,71 +47,65 @@ std::optional<stored_stack> origin_finder::interpreted_stack() {
   return by_fingerprint_[fingerprint_] = stacks_.store(interpreter_->frames());
 }
 
-void origin_finder::forget_dead_seeds() {
-  std::erase_if(seeds_,
-                [this](const seed& each) { return !ledger_.is_live(each.key, each.acquired_at); });
+bool origin_finder::is_worker(watched_thread& thread) {
+  if (!workers_) return false;
+  if (!thread.is_worker) thread.is_worker = workers_->includes_calling_thread();
+  return *thread.is_worker;
 }
 
-void origin_finder::note_seed(const events::acquire& taken, stored_stack script) {
-  forget_dead_seeds();
-  if (seeds_.size() < most_seeds) seeds_.push_back({taken.key, taken.at, script});
+void origin_finder::note_if_starting_worker(const events::acquire& taken, stored_stack stack) {
+  if (stack.traits.starts_worker && workers_) workers_->note_start(taken, stack, is_live_);
 }
 
-// The frames of the thread that waits for the pass. None if there is any doubt which that is.
-stored_stack origin_finder::caller_of_backward_pass() {
-  forget_dead_seeds();
-  const auto is_like_first = [this](const seed& each) {
-    return each.stack.stack == seeds_.front().stack.stack;
-  };
-  const bool is_sure = !seeds_.empty() && std::ranges::all_of(seeds_, is_like_first);
-  return is_sure ? seeds_.front().stack : stored_stack{};
+stored_stack origin_finder::with_workers_caller(stored_stack inner, watched_thread& thread) {
+  if (!is_worker(thread)) return inner;
+  if (!separator_) separator_ = stacks_.store(std::array{workers_->separator()});
+  return stacks_.joined(inner, stacks_.joined(*separator_, workers_->caller(is_live_)));
 }
 
-// Unchanged on a thread that runs no backward passes.
-stored_stack origin_finder::under_backward_pass(stored_stack inner, watched_thread& thread) {
-  if (!runs_backward_passes(thread)) return inner;
-  if (!backward_mark_) backward_mark_ = stacks_.store(std::array{named_frame{backward_pass_frame}});
-  return stacks_.joined(inner, stacks_.joined(*backward_mark_, caller_of_backward_pass()));
-}
-
-// None if the thread does no work for a script. The backward pass's does, even with no frames.
-std::optional<stored_stack> origin_finder::script_of(watched_thread& thread) {
-  // Asked first, so that a batch that another thread books finds the answer.
-  const bool is_in_backward_pass = runs_backward_passes(thread);
-  if (const auto script = interpreted_stack()) return script;
-  return interpreter_ && is_in_backward_pass ? std::optional(stored_stack{}) : std::nullopt;
+// None if the thread does no work for the interpreter. A worker thread does, even with no frames.
+std::optional<stored_stack> origin_finder::interpreted_stack(watched_thread& thread) {
+  // Asked now, on the thread itself, since another thread may be the one that books its batch.
+  const bool works_for_a_caller = is_worker(thread);
+  if (!interpreter_) return std::nullopt;
+  fingerprint_.clear();
+  interpreter_->take_fingerprint(fingerprint_);
+  if (fingerprint_.empty())
+    return works_for_a_caller ? std::optional(stored_stack{}) : std::nullopt;
+  const auto known = by_fingerprint_.find(fingerprint_);
+  return known != by_fingerprint_.end() ? known->second : remember_fingerprint();
 }
 
 stored_stack origin_finder::stack_of(const events::acquire& taken, watched_thread& thread,
                                      bool wants_first_uses) {
   if (!taken.origin.frames.empty()) return stacks_.store(taken.origin.frames);
-  const std::optional<stored_stack> script = script_of(thread);
-  stored_stack found = script.value_or(stored_stack{});
-  const bool is_a_tensor = taken.measure == gauge::pooled || taken.backed == backing::pool;
-  if (is_a_tensor && found.traits.seeds_backward_pass) note_seed(taken, found);
+  const std::optional<stored_stack> interpreted = interpreted_stack(thread);
+  stored_stack found = interpreted.value_or(stored_stack{});
+  const bool is_pooled = taken.measure == gauge::pooled;
+  if (is_pooled || taken.backed == backing::pool) note_if_starting_worker(taken, found);
 
-  // Machine frames tell little of a Python program's tensors, and cost more than all the rest.
-  const bool is_a_scripts_tensor = taken.measure == gauge::pooled && script;
-  if (!is_a_scripts_tensor) {
+  // Machine frames tell little of a Python program's pooled blocks, and cost more than all the
+  // rest.
+  if (!is_pooled || !interpreted) {
     found = stacks_.joined(stacks_.of_this_thread(), found);
   } else if (taken.bytes >= smallest_workspace && (wants_first_uses || found.traits.is_tuning)) {
     found.traits.makes_workspace = stacks_.of_this_thread().traits.makes_workspace;
   }
-  return under_backward_pass(found, thread);
+  return with_workers_caller(found, thread);
 }
 
-std::optional<stored_stack> origin_finder::script_to_keep(watched_thread& thread) {
-  const std::optional<stored_stack> script = script_of(thread);
-  return script && script->traits.is_tuning ? std::nullopt : script;
+std::optional<stored_stack> origin_finder::stack_for_batch(watched_thread& thread) {
+  const std::optional<stored_stack> interpreted = interpreted_stack(thread);
+  return interpreted && interpreted->traits.is_tuning ? std::nullopt : interpreted;
 }
 
-stack_traits origin_finder::give_kept_stack(events::acquire& taken, watched_thread& thread,
-                                            stored_stack script) {
-  if (script.traits.seeds_backward_pass) note_seed(taken, script);
-  return give_stack(taken.origin, under_backward_pass(script, thread));
+stack_traits origin_finder::set_batched_stack(events::acquire& taken, watched_thread& thread,
+                                              stored_stack stack) {
+  note_if_starting_worker(taken, stack);
+  return set_stack(taken.origin, with_workers_caller(stack, thread));
 }
 
-// 0 for none.
+// The pool that takes this block from the driver as a chunk, or 0.
 pool_id origin_finder::pool_that_takes(const events::acquire& taken, const watched_thread& thread,
                                        stack_traits traits) const {
   const bool is_on_device = taken.measure == gauge::allocated || taken.measure == gauge::managed;
@@ -134,10 +113,10 @@ pool_id origin_finder::pool_that_takes(const events::acquire& taken, const watch
   return thread.growing_pool != 0 ? thread.growing_pool : seen_pools_[traits.pool];
 }
 
-void origin_finder::tell_whose(events::acquire& taken, const watched_thread& thread,
-                               stack_traits traits) const {
+void origin_finder::classify(events::acquire& taken, const watched_thread& thread,
+                             stack_traits traits) const {
   taken.taken_by = static_cast<std::uint16_t>(pool_that_takes(taken, thread, traits));
-  // What comes from the driver's own pool is a single tensor.
+  // A framework that uses the stream-ordered pool takes each block by itself, so that is no chunk.
   if (taken.taken_by != 0 && taken.backed != backing::pool) {
     taken.role = block_role::pool;
   } else if (is_a_cache(taken, traits)) {
@@ -150,11 +129,12 @@ void origin_finder::tell_whose(events::acquire& taken, const watched_thread& thr
 [[gnu::noinline]] stack_traits origin_finder::find_stack(events::acquire& taken,
                                                          watched_thread& thread,
                                                          bool wants_first_uses) {
-  return give_stack(taken.origin, stack_of(taken, thread, wants_first_uses));
+  return set_stack(taken.origin, stack_of(taken, thread, wants_first_uses));
 }
 
 void origin_finder::find_stack(events::refusal& refused, watched_thread& thread) {
-  give_stack(refused.origin, stack_of({.origin = refused.origin}, thread, false));
+  set_stack(refused.origin,
+            stack_of({.origin = refused.origin}, thread, /*wants_first_uses=*/false));
 }
 
 }  // namespace vramledger

@@ -147,8 +147,8 @@ intake watcher_visit::enter() {
   return {*visited_, this_thread()};
 }
 
-void watcher_visit::take_tensor(const tensor_change& change) {
-  visited_->take_tensor(this_thread(), change);
+void watcher_visit::take_pooled_change(const pooled_change& change) {
+  visited_->take_pooled_change(this_thread(), change);
 }
 
 [[gnu::cold, gnu::noinline]] void watcher_visit::fail(const char* what) noexcept {
@@ -160,8 +160,8 @@ void watcher_visit::take_tensor(const tensor_change& change) {
   visited_->facts().fail(text.data());
 }
 
-[[gnu::flatten]] void report_tensor(const tensor_change& change) noexcept {
-  with_visit([&](watcher_visit& visit) { visit.take_tensor(change); });
+[[gnu::flatten]] void report_pooled_change(const pooled_change& change) noexcept {
+  with_visit([&](watcher_visit& visit) { visit.take_pooled_change(change); });
 }
 
 call_time latest_call_time() noexcept {

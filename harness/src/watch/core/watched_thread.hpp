@@ -25,8 +25,8 @@ struct watched_thread : std::enable_shared_from_this<watched_thread> {
   std::vector<open_range> ranges;  // outermost first
   std::int64_t forgotten_pushes = 0;
   device_id device = 0;
-  pool_id growing_pool = 0;  // for which it now asks the driver
-  std::optional<bool> runs_backward_passes;
+  pool_id growing_pool = 0;       // for which it now asks the driver
+  std::optional<bool> is_worker;  // of `worker_threads`; none until that is asked
 };
 
 }  // namespace vramledger

@@ -59,7 +59,7 @@ pool_id watcher::pool_named(std::string_view name, pool_memory found, int varian
   publish(events::pool_named{pool, name, found});
   pools_.emplace_back(name, variant);
   if (found == pool_memory::announced) {
-    origins_.see_into(name, pool);
+    origins_.add_seen_pool(name, pool);
   } else {
     reports_its_blocks_ = true;
     facts().blind_pool.set("");
@@ -85,14 +85,13 @@ bool watcher::is_crowded() const {
   if (family) name = *family;
 }
 
-[[gnu::noinline]] void watcher::tell_whose(intake& in, events::acquire& taken,
-                                           stack_traits traits) {
+[[gnu::noinline]] void watcher::classify(intake& in, events::acquire& taken, stack_traits traits) {
   if (traits.pool != 0 && !std::exchange(has_met_pool_.at(traits.pool - 1), true)) {
     const known_pool& pool = known_pools.at(traits.pool - 1);
     facts().set_bypassed(pool.name, pool.is_switched_off());
     for (const auto& source : polled_) source->meet_new_pool(in);
   }
-  origins_.tell_whose(taken, in.thread_, traits);
+  origins_.classify(taken, in.thread_, traits);
   if (origins_.has_read_frames()) facts().runs_python = 1;
   if (taken.role == block_role::pool) {
     // What a pool takes during a capture only that graph can use.
@@ -110,7 +109,7 @@ bool watcher::is_crowded() const {
 }
 
 void watcher::note_capture(watched_thread& thread, bool begins) {
-  capturing_stack_ = begins && origins_.meets_frameworks() ? origins_.stack_here(thread) : no_stack;
+  capturing_stack_ = begins && origins_.has_framework() ? origins_.stack_here(thread) : no_stack;
 }
 
 void watcher::note_delayed_reuse(watched_thread& thread) {
@@ -118,11 +117,12 @@ void watcher::note_delayed_reuse(watched_thread& thread) {
 }
 
 void watcher::find_origin(intake& in, events::acquire& taken) {
-  if (origins_.meets_frameworks() || !taken.origin.frames.empty()) [[unlikely]]
-    return tell_whose(in, taken, origins_.find_stack(taken, in.thread_, !sinks_.empty()));
-  const stack_traits traits = give_stack(taken.origin, stacks_.of_this_thread());
+  if (origins_.has_framework() || !taken.origin.frames.empty()) [[unlikely]]
+    return classify(in, taken,
+                    origins_.find_stack(taken, in.thread_, /*wants_first_uses=*/!sinks_.empty()));
+  const stack_traits traits = set_stack(taken.origin, stacks_.of_this_thread());
   if (traits.pool != 0) [[unlikely]]
-    tell_whose(in, taken, traits);
+    classify(in, taken, traits);
 }
 
 void watcher::route(intake& in, events::acquire& taken) {

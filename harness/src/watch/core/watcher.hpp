@@ -6,12 +6,12 @@
 
 #include "ledger/file/writer.hpp"
 #include "ledger/ledger.hpp"
+#include "watch/core/block_batch.hpp"
 #include "watch/core/intake.hpp"
 #include "watch/core/origin_finder.hpp"
 #include "watch/core/range_stacks.hpp"
 #include "watch/core/reading_schedule.hpp"
 #include "watch/core/sampling_schedule.hpp"
-#include "watch/core/tensor_batch.hpp"
 #include "watch/core/trace_sink.hpp"
 
 namespace vramledger {
@@ -34,7 +34,7 @@ class watcher {
   [[nodiscard]] bool has_launcher() const { return settings_.has_launcher(); }
   void catch_up(intake& in);
   // It may wait in a batch, which must be booked before an intake is made.
-  void take_tensor(watched_thread& thread, const tensor_change& change);
+  void take_pooled_change(watched_thread& thread, const pooled_change& change);
   [[nodiscard]] bool has_batch() const { return batch_.thread != nullptr; }
   void book_batch();
   // These two may be used from any thread.
@@ -76,13 +76,13 @@ class watcher {
   }
 
   bool start_batch(watched_thread& thread, device_id device);
-  bool add_to_batch(watched_thread& thread, const tensor_change& change, device_id device);
-  void book_kept(watched_thread& thread, const tensor_batch::kept_change& kept);
-  void book_at_once(watched_thread& thread, const tensor_change& change,
+  bool add_to_batch(watched_thread& thread, const pooled_change& change, device_id device);
+  void book_batched(watched_thread& thread, const block_batch::batched_change& kept);
+  void book_at_once(watched_thread& thread, const pooled_change& change,
                     std::optional<device_id> device);
 
   void find_origin(intake& in, events::acquire& taken);
-  void tell_whose(intake& in, events::acquire& taken, stack_traits traits);
+  void classify(intake& in, events::acquire& taken, stack_traits traits);
   void count_frameworks_step(intake& in, const events::launch& stepped);
   void follow_need_for_launches() {
     launches_.want(has_samplers_ || ledger_.clock().needs_launches());
@@ -120,7 +120,7 @@ class watcher {
   int compilations_ = 0;             // that are under way
   ledger ledger_;
   origin_finder origins_{stacks_, ledger_};
-  tensor_batch batch_;
+  block_batch batch_;
   stack_id capturing_stack_ = no_stack;  // of the capture that is under way
   stack_id delaying_stack_ = no_stack;   // since a pool last grew
   std::vector<event_sink*> sinks_;

@@ -4,17 +4,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "common/data/event.hpp"
-#include "watch/stacks/stack_traits.hpp"
+#include "watch/stacks/stored_stack.hpp"
 
 namespace vramledger {
-
-// What the stack table knows of a call stack.
-struct stored_stack {
-  stack_id stack = no_stack;  // stays so when the table is full
-  bool suppressed = false;
-  stack_traits traits;
-};
 
 // Where a frame keeps its return address, and what that is.
 struct return_slot {

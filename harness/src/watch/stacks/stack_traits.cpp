@@ -59,7 +59,7 @@ stack_traits trait_reader::of(std::span<const named_frame> frames) {
     found.is_tuning |= std::ranges::any_of(
         tuning_code, [&](const python_code& code) { return code.matches(file, function); });
     found.is_importing |= import_code.matches(file, function);
-    found.seeds_backward_pass |= backward_seed_code.matches(file, function);
+    found.starts_worker |= worker_start_code.matches(file, function);
   }
   return found;
 }

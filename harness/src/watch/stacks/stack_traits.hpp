@@ -24,7 +24,7 @@ struct stack_traits {
   bool makes_workspace : 1 = false;
   bool is_tuning : 1 = false;
   bool is_importing : 1 = false;
-  bool seeds_backward_pass : 1 = false;
+  bool starts_worker : 1 = false;
 };
 
 // A machine frame, by its library's path.

@@ -1,5 +1,5 @@
 // PyTorch's allocator tells its profiler of every block, whether or not that is on. The call goes
-// from one library into another, so we can step in between with no header of PyTorch's.
+// from one library into another, so we can intercept it with no header of PyTorch's.
 
 #include "watch/sources/pytorch/pytorch_source.hpp"
 
@@ -9,6 +9,7 @@
 
 #include "common/base/posix.hpp"
 #include "watch/core/intake.hpp"
+#include "watch/sources/pytorch/backward_passes.hpp"
 #include "watch/stacks/dynamic_section.hpp"
 
 namespace vramledger {
@@ -53,7 +54,7 @@ void on_block(void* address, std::int64_t change, std::size_t live, std::size_t 
               torch_device device) {
   if (const pool_id pool = torch_pool; pool != 0 && device.type == torch_device::cuda) {
     const block_key key{reinterpret_cast<std::uint64_t>(address), id_space::pooled, pool};
-    report_tensor({key, change, device.index});
+    report_pooled_change({.key = key, .bytes = change, .ordinal = device.index});
   }
   next_block_report(address, change, live, held, device);
 }
@@ -106,6 +107,7 @@ void watch_pytorch() noexcept {
     auto source = std::make_unique<pytorch_source>();
     source->meet_new_pool(in);
     in.adopt(std::move(source));
+    in.adopt(follow_backward_passes());
   });
 }
 

@@ -9,13 +9,16 @@
 
 namespace vramledger {
 
-// One thread's tensors on one device that have come or gone, and are not yet booked.
-struct tensor_batch {
+// The pooled blocks that one thread has allocated or freed on one device, and that are not yet
+// booked.
+struct block_batch {
+  // Eight times as many would save under 0.2% of a training step, and a killed process would lose
+  // more.
   static constexpr std::size_t most_changes = 128;
 
-  struct kept_change {
-    tensor_change change;
-    stored_stack script;  // of a new tensor
+  struct batched_change {
+    pooled_change change;
+    stored_stack stack;  // the interpreter's frames, for an allocation
   };
 
   [[nodiscard]] bool can_take(const watched_thread& from, device_id on) const {
@@ -24,7 +27,7 @@ struct tensor_batch {
 
   std::shared_ptr<watched_thread> thread;  // null between batches
   device_id device = 0;
-  std::vector<kept_change> changes;
+  std::vector<batched_change> changes;
   std::int64_t room_below_peak = 0;  // once they are booked
 };
 
