@@ -1,18 +1,13 @@
 // The watcher's core, with no injection: events in, figures and ledger files out.
 #include "watch/core/watcher.hpp"
 
-#include <atomic>
-#include <chrono>
-#include <mutex>
 #include <random>
 #include <set>
-#include <thread>
 
 #include "ledger/file/reader.hpp"
 #include "ledger/private_ledger.hpp"
 #include "measure/summary/summary.hpp"
 #include "support/model_run.hpp"
-#include "watch/core/inline_mutex.hpp"
 #include "watch/stacks/unwinder.hpp"
 
 namespace vramledger::test {
@@ -191,39 +186,6 @@ TEST_F(recorded_watcher, is_refused_if_an_index_is_out_of_bounds_or_the_file_is_
   ASSERT_NE(read_ledger_file(file()), nullptr);
   const_cast<process_tables&>(core_->tables()).ledger.accounts.rows().back().range = 1;
   EXPECT_EQ(read_ledger_file(file()), nullptr);
-}
-
-TEST(inline_mutex, lets_one_thread_in_at_a_time_and_all_in_the_end) {
-  inline_mutex mutex;
-  volatile int turns = 0;
-  std::vector<std::jthread> threads(8);
-  for (std::jthread& thread : threads) {
-    thread = std::jthread([&] {
-      for (int turn = 0; turn < 20'000; ++turn) {
-        const std::lock_guard lock(mutex);
-        const int before = turns;
-        if (turn % 1000 == 0) std::this_thread::yield();
-        turns = before + 1;
-      }
-    });
-  }
-  threads.clear();
-  EXPECT_EQ(turns, 160'000);
-}
-
-TEST(inline_mutex, a_waiter_stays_out_when_its_sleep_runs_out) {
-  inline_mutex mutex;
-  std::atomic<bool> has_come_in = false;
-  mutex.lock();
-  std::jthread waiter([&] {
-    const std::lock_guard lock(mutex);
-    has_come_in = true;
-  });
-  std::this_thread::sleep_for(std::chrono::milliseconds(100));
-  EXPECT_FALSE(has_come_in);
-  mutex.unlock();
-  waiter.join();
-  EXPECT_TRUE(has_come_in);
 }
 
 // The three lines are alike in size, range and depth, and take turns in no order.

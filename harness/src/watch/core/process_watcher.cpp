@@ -9,7 +9,6 @@
 #include "common/base/cancellation.hpp"
 #include "common/base/modules.hpp"
 #include "watch/core/exit_status.hpp"
-#include "watch/core/inline_mutex.hpp"
 #include "watch/core/watcher.hpp"
 #include "watch/stacks/loaded_segment.hpp"
 
@@ -19,7 +18,7 @@ namespace {
 struct locked_watcher {
   // Those of the processes that forked us stay reachable, or a leak checker would fail the program.
   std::atomic<const locked_watcher*> parents;
-  inline_mutex mutex;
+  std::mutex mutex;
   watcher state;
 };
 
@@ -36,7 +35,7 @@ pthread_key_t thread_end_key;
 struct thread_slot {
   const watcher* met_by;
   watched_thread* thread;
-  inline_mutex* held;  // while the thread is inside
+  std::mutex* held;  // while the thread is inside
   int* error_number;
   bool is_inside;
 };
