@@ -1,5 +1,5 @@
-// Compares what the memo says of each stack with what unwinding says. Its frames hold old copies of
-// return addresses, as those of real programs do where nothing has overwritten them.
+// Compares what the cache says of each stack with what unwinding says. Its frames hold old copies
+// of return addresses, as those of real programs do where nothing has overwritten them.
 
 #include <array>
 #include <cstdio>
@@ -10,7 +10,7 @@
 namespace vramledger {
 namespace {
 
-stack_memo memo;
+stack_cache cache;
 std::map<std::vector<std::uint64_t>, stack_id> ids;
 int calls = 0;
 int wrong = 0;
@@ -21,12 +21,12 @@ int unwound = 0;
   unwound_stack truth = unwind_from(frame);
   const stack_id id = ids.try_emplace(truth.addresses, ids.size()).first->second;
   ++calls;
-  if (const stored_stack* known = memo.recognise(frame)) {
+  if (const stored_stack* known = cache.recognise(frame)) {
     wrong += known->stack != id ? 1 : 0;
     return;
   }
   ++unwound;
-  if (truth.slots) memo.remember(frame, *std::move(truth.slots), {id});
+  if (truth.slots) cache.remember(frame, *std::move(truth.slots), {id});
 }
 
 // Its frame has the return address of its first call, whoever calls it later.

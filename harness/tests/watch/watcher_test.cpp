@@ -205,13 +205,13 @@ TEST_F(watcher_core, every_block_gets_its_true_stack_however_rare_its_line_is) {
   EXPECT_THAT(stacks_by_line, testing::UnorderedElementsAre(stacks{1}, stacks{2}, stacks{3}));
 }
 
-TEST(stack_memo, knows_a_stack_again_without_unwinding_and_no_other) {
-  stack_memo memo;
+TEST(stack_cache, knows_a_stack_again_without_unwinding_and_no_other) {
+  stack_cache cache;
   int unwound = 0;
   const auto stack_here = [&] {
     const void* frame = __builtin_frame_address(0);
-    if (const stored_stack* known = memo.recognise(frame)) return known->stack;
-    memo.remember(frame, unwind_from(frame).slots.value(), {static_cast<stack_id>(++unwound)});
+    if (const stored_stack* known = cache.recognise(frame)) return known->stack;
+    cache.remember(frame, unwind_from(frame).slots.value(), {static_cast<stack_id>(++unwound)});
     return static_cast<stack_id>(unwound);
   };
   for (int round = 0; round < 100; ++round) {

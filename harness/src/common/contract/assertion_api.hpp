@@ -23,7 +23,7 @@ struct python_terms {
   const char* in_fixtures;    // JSON that is stored with the baseline; null without a name
   std::int64_t allowed_leak;  // negative for any
   std::int64_t limit;         // of the peak; negative for none
-  std::int64_t given_away;    // bytes that it made for fixtures, which another test might have made
+  std::int64_t given_away;    // bytes that the test allocated for fixtures, as any first user would
   int update;
   int has_pytorch;
 };

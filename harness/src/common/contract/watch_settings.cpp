@@ -34,9 +34,9 @@ std::int64_t unit_in(const char* variable) {
 
 watch_settings watch_settings::from_environment() {
   watch_settings settings{.folder = std::string(environment(folder_variable)),
-                          .step = {std::string(environment(step_variable)),
-                                   std::string(environment(step_kernel_variable)),
-                                   !environment(no_step_variable).empty()},
+                          .step = {.range = std::string(environment(step_variable)),
+                                   .kernel = std::string(environment(step_kernel_variable)),
+                                   .none = !environment(no_step_variable).empty()},
                           .warmup = number_in(warmup_variable),
                           .sizes = {unit_in(granule_variable), unit_in(pool_page_variable)},
                           .keeps_trace = !environment(trace_variable).empty()};

@@ -18,7 +18,7 @@ inline constexpr const char* kokkos_tools_variable = "KOKKOS_TOOLS_LIBS";
 struct watch_settings {
   static watch_settings from_environment();
   [[nodiscard]] std::map<std::string, std::string> as_environment() const;
-  // Only the launcher has a use for a run's loops, and to hear of launches costs time.
+  // Only the launcher has a use for a run's loops, and callbacks for launches cost time.
   [[nodiscard]] bool has_launcher() const { return !folder.empty(); }
 
   std::string folder;  // for the ledger files; empty where there is no launcher to read them

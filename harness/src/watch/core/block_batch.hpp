@@ -5,7 +5,7 @@
 
 #include "watch/core/intake.hpp"
 #include "watch/core/watched_thread.hpp"
-#include "watch/stacks/stack_memo.hpp"
+#include "watch/stacks/stack_cache.hpp"
 
 namespace vramledger {
 

@@ -47,7 +47,7 @@ void intake::note_delayed_reuse() {
   owner_.note_delayed_reuse(thread_);
 }
 
-void intake::listen_for_launches() {
+void intake::unmute_launches() {
   owner_.ledger_.clock().listen();
   owner_.launches_.want(true);
 }

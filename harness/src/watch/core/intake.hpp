@@ -10,7 +10,7 @@
 #include "watch/core/launch_switch.hpp"
 #include "watch/stacks/stored_stack.hpp"
 
-// All that a source needs. It shows no sink.
+// All that a source needs of the watcher. A source sees no sink.
 
 namespace vramledger {
 
@@ -27,14 +27,14 @@ class polled_source {
   polled_source& operator=(const polled_source&) = delete;
   virtual ~polled_source() = default;
 
-  // Emits what has happened unannounced. Comes before each step's end, a scope's and the process's.
+  // Emits what has happened with no callback. Called before a step, a scope or the process ends.
   virtual void catch_up(intake& /*in*/) {}
-  // Emits a reading of each of its devices, for `range`. Comes when the schedule says so.
+  // Emits a reading of each of its devices, for `range`. Called when `reading_schedule` says so.
   virtual void read_driver(intake& /*in*/, range_id /*range*/) {}
-  // Comes when a known pool's library first asks the driver for memory, before that is booked.
-  virtual void meet_new_pool(intake& /*in*/) {}
-  // For a source that can look only from outside the watcher: now would be a good time. True if
-  // that makes for one more sample.
+  // Called when a known pool's library first asks the driver for memory, before that is booked.
+  virtual void on_new_pool(intake& /*in*/) {}
+  // Asks for a sample, from a source that can take one only outside the watcher. True if that adds
+  // a sample to those already asked for.
   virtual bool sample_soon(intake& /*in*/) { return false; }
   // True if a graph is being captured, and the source will emit this step at each of its launches.
   virtual bool captures_frameworks_step(intake& /*in*/) { return false; }
@@ -93,23 +93,25 @@ class intake {
   intake(watcher& owner, watched_thread& thread);
 
   void emit(event what);
-  // The same. The commonest events are spared the way through a variant.
+  // The same, but faster for the commonest events, which skip the variant.
   void emit(events::acquire&& taken);
   void emit(events::release&& released);
   void emit(events::range_begin&& begun);
   void emit(events::range_end&& ended);
   void emit(events::launch&& launched);
 
-  // That of the acquisitions which are emitted through this intake.
+  // The time of the acquisitions that are emitted through this intake.
   [[nodiscard]] call_time now() const { return now_; }
   [[nodiscard]] int open_ranges() const;
-  // A source need not listen for launches unless this says so.
+  // A source need not report launches unless this is true.
   [[nodiscard]] bool wants_launches() const;
-  // While marked steps repeat, they are not needed. `set` is then called, outside the watcher.
+  // While marked steps repeat, launches are not needed. `set` mutes and unmutes them, and is called
+  // outside the watcher.
   void switch_launches_with(launch_switch::setter set);
-  // They are needed from now on, whatever the steps do.
-  void listen_for_launches();
-  // These two tell which line is behind the memory that a pool takes next.
+  // Unmutes launches, since the program may be starting another loop.
+  void unmute_launches();
+  // The calling line begins or ends a graph capture, or keeps a freed block from being reused.
+  // Either explains the chunks that a pool takes next.
   void note_capture(bool begins);
   void note_delayed_reuse();
 
@@ -148,16 +150,16 @@ class intake {
   call_time now_;
 };
 
-// Holds this process's watcher for the calling thread, and starts it if need be. Use `with_intake`.
-class watcher_visit {
+// Locks this process's watcher, and starts it if need be. Use `with_intake`.
+class watcher_lock {
  public:
-  watcher_visit() noexcept;
-  watcher_visit(const watcher_visit&) = delete;
-  watcher_visit& operator=(const watcher_visit&) = delete;
-  ~watcher_visit();
+  watcher_lock() noexcept;
+  watcher_lock(const watcher_lock&) = delete;
+  watcher_lock& operator=(const watcher_lock&) = delete;
+  ~watcher_lock();
 
   // False if the watcher could not start, or if this thread is inside it already.
-  [[nodiscard]] bool is_admitted() const { return visited_ != nullptr; }
+  [[nodiscard]] bool is_held() const { return watcher_ != nullptr; }
   intake enter();
   void take_pooled_change(const pooled_change& change);
   void fail(const char* what) noexcept;
@@ -167,32 +169,32 @@ class watcher_visit {
 
   thread_slot& slot_;  // looked up once: that is a call in a library that is loaded late
   int programs_errno_;
-  watcher* visited_ = nullptr;
+  watcher* watcher_ = nullptr;
 };
 
-// Runs `action(watcher_visit&)`. What it throws marks the run as incomplete, and never reaches the
+// Runs `action(watcher_lock&)`. What it throws marks the run as incomplete, and never reaches the
 // program. A signal handler that interrupts it is ignored.
 template <class Action>
-void with_visit(Action action) noexcept {
-  watcher_visit visit;
-  if (!visit.is_admitted()) return;
+void with_watcher_lock(Action action) noexcept {
+  watcher_lock lock;
+  if (!lock.is_held()) return;
   try {
-    action(visit);
+    action(lock);
   } catch (const std::exception& error) {
-    visit.fail(error.what());
+    lock.fail(error.what());
   }
 }
 
-// Runs `action(intake&)` in such a visit.
+// Runs `action(intake&)` in the same way. This is how a source enters the watcher.
 template <class Action>
 void with_intake(Action action) noexcept {
-  with_visit([&](watcher_visit& visit) {
-    intake in = visit.enter();
+  with_watcher_lock([&](watcher_lock& lock) {
+    intake in = lock.enter();
     action(in);
   });
 }
 
-// The same as to emit it through `with_intake`, at less cost in a training loop.
+// The same as emitting the change through `with_intake`, at less cost in a training loop.
 void report_pooled_change(const pooled_change& change) noexcept;
 
 // For `events::release::began`, at the start of a call. It takes no lock.

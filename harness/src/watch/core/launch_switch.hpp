@@ -6,11 +6,12 @@
 
 namespace vramledger {
 
-// Turns a source's reports of launches off and on. The watcher decides, but the source must be told
-// from outside it: CUPTI may be waiting for a thread that wants to come in.
+// Turns a source's reports of launches off and on. The watcher decides, but the source is called
+// only after the watcher's lock is released: CUPTI may be waiting for a thread that waits for that
+// lock.
 class launch_switch {
  public:
-  // False if this is no moment to change that, so that it is asked again.
+  // Returns false if it cannot switch just now. It is then called again later.
   using setter = bool (*)(bool reports) noexcept;
 
   void connect(setter set) { set_ = set; }
@@ -19,11 +20,11 @@ class launch_switch {
   // Any thread may call this, once it has left the watcher.
   void settle() noexcept {
     if (is_wanted_.load(std::memory_order_relaxed) != is_on_.load(std::memory_order_relaxed))
-      tell_source();
+      call_source();
   }
 
  private:
-  [[gnu::cold, gnu::noinline]] void tell_source() noexcept {
+  [[gnu::cold, gnu::noinline]] void call_source() noexcept {
     const cancellation_delay delay;
     const setter set = set_;
     if (set == nullptr || is_busy_.exchange(true)) return;

@@ -13,12 +13,12 @@
 namespace vramledger {
 
 // A range matches by the end of its path.
-inline bool names_range(const std::string& pattern, const std::string& path) {
+inline bool matches_range(const std::string& pattern, const std::string& path) {
   return !pattern.empty() && (glob_matches(pattern, path) || glob_matches("*/" + pattern, path));
 }
 
 // A kernel matches by its symbol or by any readable name, with or without its namespaces.
-inline bool names_kernel(const std::string& pattern, std::string_view symbol) {
+inline bool matches_kernel(const std::string& pattern, std::string_view symbol) {
   const std::array names{std::string(symbol), demangled(symbol), readable_function_name(symbol),
                          readable_kernel_name(symbol)};
   return std::ranges::any_of(names, [&](const std::string& name) {
@@ -41,7 +41,7 @@ class suppression_list {
   // A library matches with or without its ".so".
   [[nodiscard]] bool matches(const std::string& text) const {
     return std::ranges::any_of(patterns_, [&](const std::string& pattern) {
-      if (kind_ == suppression::target::range) return names_range(pattern, text);
+      if (kind_ == suppression::target::range) return matches_range(pattern, text);
       return glob_matches(pattern, text) ||
              (kind_ == suppression::target::library && glob_matches(pattern + ".so*", text));
     });

@@ -33,7 +33,7 @@ pthread_key_t thread_end_key;
 // Plain data, because a thread_local object with a destructor would be gone before the program's
 // static destructors run.
 struct thread_slot {
-  const watcher* met_by;
+  const watcher* registered_with;
   watched_thread* thread;
   std::mutex* held;  // while the thread is inside
   int* error_number;
@@ -52,7 +52,7 @@ thread_slot& slot_of_this_thread() {
 }
 
 void forget_thread(void* thread) {
-  this_thread_slot.met_by = nullptr;
+  this_thread_slot.registered_with = nullptr;
   delete static_cast<std::shared_ptr<watched_thread>*>(thread);
 }
 
@@ -100,19 +100,19 @@ void start_watcher_once(watch_settings settings) {
   return running;
 }
 
-[[gnu::cold, gnu::noinline]] void meet_thread(watcher& state, thread_slot& slot) {
+[[gnu::cold, gnu::noinline]] void register_thread(watcher& state, thread_slot& slot) {
   void* from_before_fork = pthread_getspecific(thread_end_key);
   auto* kept = new std::shared_ptr(std::make_shared<watched_thread>());
   pthread_setspecific(thread_end_key, kept);
   forget_thread(from_before_fork);
   slot.thread = kept->get();
-  slot.met_by = &state;
-  if (gettid() == getpid()) state.meet_main_thread(*slot.thread);
+  slot.registered_with = &state;
+  if (gettid() == getpid()) state.set_main_thread(*slot.thread);
 }
 
 }  // namespace
 
-watcher_visit::watcher_visit() noexcept : slot_(slot_of_this_thread()) {
+watcher_lock::watcher_lock() noexcept : slot_(slot_of_this_thread()) {
   if (slot_.error_number == nullptr) slot_.error_number = &errno;
   programs_errno_ = *slot_.error_number;
   if (std::exchange(slot_.is_inside, true)) return;
@@ -124,43 +124,43 @@ watcher_visit::watcher_visit() noexcept : slot_(slot_of_this_thread()) {
   }
   found->mutex.lock();
   slot_.held = &found->mutex;
-  visited_ = &found->state;
+  watcher_ = &found->state;
 }
 
-watcher_visit::~watcher_visit() {
-  if (visited_ != nullptr) {
+watcher_lock::~watcher_lock() {
+  if (watcher_ != nullptr) {
     slot_.held->unlock();
     slot_.is_inside = false;
-    visited_->launches().settle();
+    watcher_->launches().settle();
   }
   *slot_.error_number = programs_errno_;
 }
 
-watched_thread& watcher_visit::this_thread() {
-  if (slot_.met_by != visited_) meet_thread(*visited_, slot_);
+watched_thread& watcher_lock::this_thread() {
+  if (slot_.registered_with != watcher_) register_thread(*watcher_, slot_);
   return *slot_.thread;
 }
 
-intake watcher_visit::enter() {
-  if (visited_->has_batch()) visited_->book_batch();
-  return {*visited_, this_thread()};
+intake watcher_lock::enter() {
+  if (watcher_->has_batch()) watcher_->book_batch();
+  return {*watcher_, this_thread()};
 }
 
-void watcher_visit::take_pooled_change(const pooled_change& change) {
-  visited_->take_pooled_change(this_thread(), change);
+void watcher_lock::take_pooled_change(const pooled_change& change) {
+  watcher_->take_pooled_change(this_thread(), change);
 }
 
-[[gnu::cold, gnu::noinline]] void watcher_visit::fail(const char* what) noexcept {
+[[gnu::cold, gnu::noinline]] void watcher_lock::fail(const char* what) noexcept {
   std::array<char, sizeof(process_facts::failure)> text{};
   std::snprintf(text.data(), text.size(),
                 "events were lost: the watcher failed (%s). Check the free memory, the space in "
                 "TMPDIR and the limits in the manual",
                 what);
-  visited_->facts().fail(text.data());
+  watcher_->facts().fail(text.data());
 }
 
 [[gnu::flatten]] void report_pooled_change(const pooled_change& change) noexcept {
-  with_visit([&](watcher_visit& visit) { visit.take_pooled_change(change); });
+  with_watcher_lock([&](watcher_lock& lock) { lock.take_pooled_change(change); });
 }
 
 call_time latest_call_time() noexcept {

@@ -13,7 +13,10 @@ constexpr std::size_t most_open = 1024;
 constexpr std::size_t kept_at_each_end = limits::nesting;
 
 range_stacks::edge edge_of(const open_range& range) {
-  return {range.position.range, range.position.lacks_room, range.is_step, true};
+  return {.range = range.position.range,
+          .lacks_room = range.position.lacks_room,
+          .is_step = range.is_step,
+          .exists = true};
 }
 
 }  // namespace
@@ -29,10 +32,11 @@ std::string_view range_stacks::name_of(const open_range& range) const {
   return range.given_name ? *range.given_name : table.names[table.nodes[range.position.range].name];
 }
 
-// By the names that the program gave, so that neither a full table nor a counter hides a match.
-[[gnu::cold, gnu::noinline]] range_stacks::meaning range_stacks::match_patterns(
+// Matches the names as the program gave them, so that neither a full table nor a counter hides a
+// match.
+[[gnu::cold, gnu::noinline]] range_stacks::pattern_match range_stacks::match_patterns(
     const watched_thread& thread) const {
-  meaning found;
+  pattern_match found;
   if (step_.empty() && suppressions_.empty()) return found;
   std::string path;
   for (const open_range& range : thread.ranges) {
@@ -42,22 +46,22 @@ std::string_view range_stacks::name_of(const open_range& range) const {
       if (&range == &thread.ranges.back() && suppressions_.matches(path)) found.suppressed = true;
     }
   }
-  found.is_step = names_range(step_, path);
+  found.is_step = matches_range(step_, path);
   return found;
 }
 
-range_stacks::meaning range_stacks::meaning_of_innermost(const watched_thread& thread) {
+range_stacks::pattern_match range_stacks::match_innermost(const watched_thread& thread) {
   const open_range& innermost = thread.ranges.back();
   if (!innermost.has_exact_path) return match_patterns(thread);
   const range_id range = innermost.position.range;
-  if (range >= meanings_.size()) meanings_.resize(range + 1);
-  if (!meanings_[range]) {
+  if (range >= matches_.size()) matches_.resize(range + 1);
+  if (!matches_[range]) {
     // A row can also be reached by one name with slashes, so what it inherits is kept with it.
     const bool is_inherited = innermost.position.suppressed;
-    meanings_[range] = match_patterns(thread);
-    meanings_[range]->suppressed |= is_inherited;
+    matches_[range] = match_patterns(thread);
+    matches_[range]->suppressed |= is_inherited;
   }
-  return *meanings_[range];
+  return *matches_[range];
 }
 
 open_range& range_stacks::push(watched_thread& thread, std::string_view name, bool is_started,
@@ -91,10 +95,10 @@ open_range& range_stacks::push(watched_thread& thread, std::string_view name, bo
   if (!is_exact || tree_.ranges().nodes[child.range].parent != parent)
     pushed.given_name = kept_part_of(name);
 
-  const meaning means = meaning_of_innermost(thread);
-  pushed.position.suppressed |= means.suppressed;
-  pushed.is_step = means.is_step && !pushed.is_in_step;
-  pushed.is_in_step |= means.is_step;
+  const pattern_match match = match_innermost(thread);
+  pushed.position.suppressed |= match.suppressed;
+  pushed.is_step = match.is_step && !pushed.is_in_step;
+  pushed.is_in_step |= match.is_step;
   return pushed;
 }
 
@@ -116,7 +120,8 @@ range_stacks::edge range_stacks::begin(watched_thread& thread, const events::ran
   // With --step 'step *', "step 1", "step 2" and so on are one range from the start.
   const bool is_one_of_the_steps =
       step_has_wildcard_ && glob_matches(step_, std::string(begun.name));
-  open_range& pushed = push(thread, is_one_of_the_steps ? step_ : begun.name, begun.id != 0, 1);
+  open_range& pushed =
+      push(thread, is_one_of_the_steps ? step_ : begun.name, begun.id != 0, /*calls=*/1);
   pushed.domain = begun.domain;
   pushed.id = begun.id;
   if (begun.is_of_a_library && !pushed.position.lacks_room)
@@ -132,7 +137,7 @@ range_stacks::edge range_stacks::begin(watched_thread& thread, const events::ran
   const std::vector<open_range> inside(gone + 1, thread.ranges.end());
   thread.ranges.erase(gone, thread.ranges.end());
   for (const open_range& before : inside) {
-    open_range& after = push(thread, name_of(before), before.id != 0, 0);
+    open_range& after = push(thread, name_of(before), before.id != 0, /*calls=*/0);
     after.domain = before.domain;
     after.id = before.id;
     after.is_step = before.is_step;  // a step that has begun must end, and no other

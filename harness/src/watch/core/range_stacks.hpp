@@ -45,7 +45,7 @@ class range_stacks {
 
  private:
   // What the user's patterns say of a path.
-  struct meaning {
+  struct pattern_match {
     bool is_step = false;
     bool suppressed = false;
   };
@@ -53,8 +53,8 @@ class range_stacks {
   open_range& push(watched_thread& thread, std::string_view name, bool is_started,
                    std::int64_t calls);
   [[nodiscard]] std::string_view name_of(const open_range& range) const;
-  meaning meaning_of_innermost(const watched_thread& thread);
-  [[nodiscard]] meaning match_patterns(const watched_thread& thread) const;
+  pattern_match match_innermost(const watched_thread& thread);
+  [[nodiscard]] pattern_match match_patterns(const watched_thread& thread) const;
   void forget_middle(watched_thread& thread);
   edge remove(watched_thread& thread, std::size_t place);
   void reopen_one_level_up(watched_thread& thread, std::size_t place);
@@ -63,7 +63,7 @@ class range_stacks {
   std::string step_;
   bool step_has_wildcard_;
   suppression_list suppressions_;
-  std::vector<std::optional<meaning>> meanings_;  // by range, of exact paths
+  std::vector<std::optional<pattern_match>> matches_;  // by range, of exact paths
   std::shared_ptr<watched_thread> leader_;
   bool leader_steps_ = false;
   std::unordered_map<std::uint64_t, std::shared_ptr<watched_thread>> starters_;  // by id

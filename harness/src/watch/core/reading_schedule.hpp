@@ -20,15 +20,17 @@ class reading_schedule {
 
   bool at_call() { return ++calls_ <= first_calls || time_allows(); }
 
-  // The gaps grow with the run, so that each growth window holds readings. A pool's pages cannot be
-  // worked out from its blocks, so a change of those gets a reading too.
-  bool at_step_end(std::int64_t step, std::int64_t pool_live) {
-    const bool pool_moved = pool_live != last_pool_live_ && ++pool_readings_ <= most_pool_readings;
-    last_pool_live_ = pool_live;
-    return is_next_in_series(step, next_step_) || pool_moved;
+  // The gaps grow with the run, so that each growth window holds readings. The stream-ordered
+  // pool's pages cannot be worked out from its blocks, so a change of its live bytes gets a reading
+  // too.
+  bool at_step_end(std::int64_t step, std::int64_t mem_pool_bytes) {
+    const bool has_changed =
+        mem_pool_bytes != last_mem_pool_bytes_ && ++mem_pool_readings_ <= most_mem_pool_readings;
+    last_mem_pool_bytes_ = mem_pool_bytes;
+    return is_next_in_series(step, next_step_) || has_changed;
   }
 
-  // The same for loops that nobody marks. Each later one starts the series anew.
+  // The same for unmarked loops. Each later loop starts the series anew.
   bool at_launch(int later_loops) {
     if (later_loops != later_loops_ && later_loops <= most_later_loops)
       launches_ = next_launch_ = 0;
@@ -54,12 +56,13 @@ class reading_schedule {
  private:
   static constexpr std::int64_t first_visits = 2;
   static constexpr std::int64_t first_calls = 64;
-  static constexpr std::int64_t most_pool_readings = 1024;
+  static constexpr std::int64_t most_mem_pool_readings = 1024;
   static constexpr std::int64_t most_visits_followed = 1024;
   static constexpr int most_later_loops = 16;
   static constexpr std::int64_t shortest_pause = 100'000'000;
   static constexpr std::int64_t longest_pause = 10'000'000'000;
 
+  // True at 0, 1, 2 and so on to 8, and then at gaps of an eighth: 10, 12, 14, 16, 19.
   static bool is_next_in_series(std::int64_t count, std::int64_t& next) {
     if (count < next) return false;
     next = count + 1 + count / 8;
@@ -72,7 +75,7 @@ class reading_schedule {
     return now.tv_sec * 1'000'000'000 + now.tv_nsec;
   }
 
-  // Even the coarse clock is too dear to read each time.
+  // Even the coarse clock is too slow to read at each call.
   bool time_allows() {
     return ++chances_ % 7 == 0 && nanoseconds(CLOCK_MONOTONIC_COARSE) >= next_time_;
   }
@@ -83,8 +86,8 @@ class reading_schedule {
   std::int64_t launches_ = 0;
   std::int64_t next_launch_ = 0;
   int later_loops_ = 0;
-  std::int64_t last_pool_live_ = 0;
-  std::int64_t pool_readings_ = 0;
+  std::int64_t last_mem_pool_bytes_ = 0;
+  std::int64_t mem_pool_readings_ = 0;
   std::int64_t next_time_ = 0;
   std::vector<std::uint8_t> is_followed_;  // by range
   std::int64_t visits_followed_ = 0;

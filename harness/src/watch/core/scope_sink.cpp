@@ -14,10 +14,10 @@ void scope_sink::take(const event& what) {
   if (const auto* taken = std::get_if<events::acquire>(&what)) return take_block(*taken);
   if (const auto* retired = std::get_if<events::retire>(&what))
     return own_.sink.book(events::release{retired->key});
-  const bool is_the_process_affair =
+  const bool concerns_only_the_process =
       is_one_of<events::step, events::bare_context, events::reading, events::count,
                 events::pool_named, events::pool_lost, events::refusal>(what);
-  if (!is_the_process_affair) own_.sink.take(what);
+  if (!concerns_only_the_process) own_.sink.take(what);
 }
 
 void scope_sink::take_block(events::acquire taken) {

@@ -10,8 +10,8 @@ namespace vramledger {
 // A second ledger, of what the process allocates from now on, on all cards together. It has steps
 // of its own and no readings. For tests and benchmarks.
 //
-// To a scope, a block from a framework's pool is plain device memory, and the memory of that pool
-// is nobody's: whether the pool must grow depends on what ran before.
+// To a scope, a block from a framework's pool is plain device memory, and the pool's own chunks
+// do not count: whether the pool must grow depends on what ran before.
 class scope_sink final : public event_sink {
  public:
   // `process` is the ledger that gets each event before this does.
@@ -20,9 +20,9 @@ class scope_sink final : public event_sink {
 
   void take(const event& what) override;
   void end_step() { own_.sink.book(events::step::ends); }
-  // Meanwhile new blocks are somebody else's.
+  // While it is paused, new blocks are not the scope's.
   void pause(bool begins) { is_paused_ = begins; }
-  // The block at this address, if it is the scope's, is somebody else's from now on.
+  // Takes the block at this address out of the scope, if it is in it.
   void forget(std::uint64_t address);
 
   [[nodiscard]] const ledger_state& figures() const { return *own_.state; }

@@ -52,7 +52,12 @@ void close_scope_sink(scope_sink* scope, void (*visit)(const scope_view&, void*)
     facts = state.facts();
   });
   if (closed)
-    visit({&closed->figures(), &closed->ranges(), stacks, &facts, closed->allocations()}, user);
+    visit({.figures = &closed->figures(),
+           .ranges = &closed->ranges(),
+           .stacks = stacks,
+           .process = &facts,
+           .allocations = closed->allocations()},
+          user);
 }
 
 }  // namespace vramledger

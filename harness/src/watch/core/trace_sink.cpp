@@ -64,7 +64,8 @@ void trace_sink::note(const events::acquire& taken) {
   }
   count_launches();
   const range_position& position = taken.origin.position;
-  live_[ordered(taken.key)] = {trace_.rows.size(), taken.at, taken.context};
+  live_[ordered(taken.key)] = {
+      .row = trace_.rows.size(), .acquired_at = taken.at, .context = taken.context};
   add({.what = trace_row::kind::acquired,
        .memory = kind_of(taken.measure, taken.backed),
        .device = ledger_.device_of(taken.key),

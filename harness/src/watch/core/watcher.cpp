@@ -53,11 +53,11 @@ std::optional<device_id> watcher::device_numbered(int ordinal) const {
 
 pool_id watcher::pool_named(std::string_view name, pool_memory found, int variant) {
   const auto known = std::ranges::find_if(
-      pools_, [&](const auto& each) { return each.second == variant && each.first == name; });
+      pools_, [&](const auto& each) { return each.variant == variant && each.name == name; });
   const auto pool = static_cast<pool_id>(known - pools_.begin());
   if (known != pools_.end()) return pool;
-  publish(events::pool_named{pool, name, found});
-  pools_.emplace_back(name, variant);
+  publish(events::pool_named{.pool = pool, .name = name, .found = found});
+  pools_.push_back({std::string(name), variant});
   if (found == pool_memory::announced) {
     origins_.add_seen_pool(name, pool);
   } else {
@@ -67,7 +67,8 @@ pool_id watcher::pool_named(std::string_view name, pool_memory found, int varian
   return pool;
 }
 
-// Launches also say when to sample. Under a test runner, a later test may bring the need for that.
+// Launches also say when to sample a pool. Under a test runner, any later test may start such a
+// pool.
 bool watcher::wants_launches() const {
   return settings_.has_launcher() || has_samplers_ || origins_.has_interpreter();
 }
@@ -77,7 +78,7 @@ bool watcher::is_crowded() const {
          tables_.ledger.accounts.is_half_full() || tables_.ledger.texts.is_half_full();
 }
 
-// A name with a counter becomes its family's, which `family` then holds.
+// Makes "buffer 1", "buffer 2" and so on one name. `family` then owns the text that `name` views.
 [[gnu::cold, gnu::noinline]] void watcher::fold_counter(std::string_view& name,
                                                         std::optional<std::string>& family) {
   family = label_counters_.family_of(name);
@@ -86,21 +87,22 @@ bool watcher::is_crowded() const {
 }
 
 [[gnu::noinline]] void watcher::classify(intake& in, events::acquire& taken, stack_traits traits) {
-  if (traits.pool != 0 && !std::exchange(has_met_pool_.at(traits.pool - 1), true)) {
+  if (traits.pool != 0 && !std::exchange(has_seen_pool_.at(traits.pool - 1), true)) {
     const known_pool& pool = known_pools.at(traits.pool - 1);
     facts().set_bypassed(pool.name, pool.is_switched_off());
-    for (const auto& source : polled_) source->meet_new_pool(in);
+    for (const auto& source : polled_) source->on_new_pool(in);
   }
   origins_.classify(taken, in.thread_, traits);
   if (origins_.has_read_frames()) facts().runs_python = 1;
   if (taken.role == block_role::pool) {
-    // What a pool takes during a capture only that graph can use.
+    // Only the graph can use what a pool takes during a capture, so it belongs to the capturing
+    // line.
     if (capturing_stack_ != no_stack) taken.origin.stack = capturing_stack_;
     if (delaying_stack_ != no_stack) {
       facts().delaying_stack = std::exchange(delaying_stack_, no_stack);
       ++facts().delayed_chunks;
     }
-    taken.origin.name = pools_[taken.taken_by].first;
+    taken.origin.name = pools_[taken.taken_by].name;
   } else if (traits.pool != 0 && taken.measure == gauge::allocated &&
              taken.backed != backing::pool && !reports_its_blocks_) {
     const std::string_view pool = known_pools.at(traits.pool - 1).name;
@@ -178,7 +180,7 @@ void watcher::route(intake& in, events::range_end& ended) {
 bool watcher::is_step_kernel(const events::launch& launched) {
   if (step_kernels_.size() == 16 * limits::kernels) step_kernels_.clear();
   const auto [known, is_new] = step_kernels_.try_emplace(launched.identity);
-  if (is_new) known->second = names_kernel(settings_.step.kernel, launched.kernel);
+  if (is_new) known->second = matches_kernel(settings_.step.kernel, launched.kernel);
   return known->second;
 }
 
@@ -188,7 +190,7 @@ bool watcher::is_step_kernel(const events::launch& launched) {
   }
 }
 
-// It is counted whatever the user has said of the steps, since a baseline may rest on it.
+// An optimizer's step is counted even under --step or --no-step, since a baseline may rest on it.
 [[gnu::noinline]] void watcher::count_frameworks_step(intake& in, const events::launch& stepped) {
   const auto captures_it = [&](const auto& source) { return source->captures_frameworks_step(in); };
   if (!settings_.has_launcher() ||
@@ -198,7 +200,7 @@ bool watcher::is_step_kernel(const events::launch& launched) {
   const std::int64_t steps = clock.kernels[clock_state::frameworks_steps].launches;
   if (!clock.has_marks() && schedule_.at_step_end(steps, ledger_.pool_live())) read_driver(in);
   publish(stepped);
-  // A kernel that the user has named must be heard.
+  // If the user has named the step's kernel, launches must stay on.
   if (!settings_.step.kernel.empty()) ledger_.clock().listen();
   follow_need_for_launches();
 }
@@ -218,19 +220,19 @@ void watcher::route(intake& in, events::launch& launched) {
     sample_soon(in);
 }
 
-// A source's own marks give way to what the user has said of the steps.
+// The program's own step marks are ignored under --step, --step-kernel and --no-step.
 void watcher::route(intake& in, events::step edge) {
   if (settings_.step.choices() > 0) return;
   const range_id here = ranges_.position_of(in.thread_).range;
   switch (edge) {
     case events::step::setup_ends: return publish(edge);
     case events::step::begins: return begin_step(in, here);
-    case events::step::ends: return end_step(in, here, false);
+    case events::step::ends: return end_step(in, here, /*was_just_read=*/false);
   }
 }
 
 void watcher::begin_step(intake& in, range_id outside) {
-  ranges_.lead(in.thread_, true);
+  ranges_.lead(in.thread_, /*by_stepping=*/true);
   if (tables_.ledger.setup_taken == 0) read_in(in, outside);
   publish(events::step::begins);
 }

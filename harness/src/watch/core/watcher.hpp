@@ -16,7 +16,7 @@
 
 namespace vramledger {
 
-// Stands between one process's sources and its sinks. It completes each event with what a source
+// Stands between one process's sources and its sinks. It adds to each event what a source
 // cannot know (its range, its call stack, whether it is a step) and gives it to the ledger, and
 // then to the other sinks. Not thread-safe.
 class watcher {
@@ -30,10 +30,10 @@ class watcher {
   [[nodiscard]] const process_tables& tables() const { return tables_; }
   [[nodiscard]] const ledger& whole_ledger() const { return ledger_; }
   process_facts& facts() { return tables_.head.facts; }
-  void meet_main_thread(watched_thread& thread) { ranges_.lead(thread, false); }
+  void set_main_thread(watched_thread& thread) { ranges_.lead(thread, /*by_stepping=*/false); }
   [[nodiscard]] bool has_launcher() const { return settings_.has_launcher(); }
   void catch_up(intake& in);
-  // It may wait in a batch, which must be booked before an intake is made.
+  // The change may wait in a batch, which must be booked before an intake is made.
   void take_pooled_change(watched_thread& thread, const pooled_change& change);
   [[nodiscard]] bool has_batch() const { return batch_.thread != nullptr; }
   void book_batch();
@@ -45,6 +45,11 @@ class watcher {
 
  private:
   friend class intake;
+
+  struct named_pool {
+    std::string name;
+    int variant = 0;
+  };
 
   call_time next_call_time();
   device_id add_device(int ordinal);
@@ -116,18 +121,19 @@ class watcher {
   sampling_schedule samples_;
   launch_switch launches_;
   bool has_samplers_ = false;
-  bool reports_its_blocks_ = false;  // the program does, so no pool counts as blind
-  int compilations_ = 0;             // that are under way
+  bool reports_its_blocks_ = false;  // the program reports its pool's blocks, so no pool is blind
+  int compilations_ = 0;             // how many are under way
   ledger ledger_;
   origin_finder origins_{stacks_, ledger_};
   block_batch batch_;
-  stack_id capturing_stack_ = no_stack;  // of the capture that is under way
-  stack_id delaying_stack_ = no_stack;   // since a pool last grew
+  stack_id capturing_stack_ = no_stack;  // of the line that began the graph capture now under way
+  stack_id delaying_stack_ =
+      no_stack;  // of the latest call that delays reuse, since a pool last grew
   std::vector<event_sink*> sinks_;
   std::vector<std::unique_ptr<polled_source>> polled_;
-  std::array<bool, known_pools.size()> has_met_pool_{};
-  std::vector<int> ordinals_;                           // by device
-  std::vector<std::pair<std::string, int>> pools_{{}};  // by id: the name and the variant
+  std::array<bool, known_pools.size()> has_seen_pool_{};
+  std::vector<int> ordinals_;          // by device
+  std::vector<named_pool> pools_{{}};  // by id
   std::atomic<call_time> call_time_{0};
   trace_sink trace_{tables_.trace, file_, ledger_};
 };

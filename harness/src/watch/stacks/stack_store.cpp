@@ -36,7 +36,7 @@ stack_store::stack_store(stack_table& stacks, table_storage& storage,
   const cancellation_delay delay;
   unwound_stack unwound = unwind_from(frame);
   const stored_stack found = store(unwound.addresses);
-  if (unwound.slots) memo_.remember(frame, *std::move(unwound.slots), found);
+  if (unwound.slots) cache_.remember(frame, *std::move(unwound.slots), found);
   return found;
 }
 
@@ -58,7 +58,7 @@ stored_stack stack_store::store(const std::vector<std::uint64_t>& addresses) {
     const bool is_suppressed = std::ranges::any_of(frames, [this](const named_frame& frame) {
       return functions_.matches(std::string(frame.function));
     });
-    return stored_stack{no_stack, is_suppressed, trait_reader::of(frames)};
+    return stored_stack{.suppressed = is_suppressed, .traits = trait_reader::of(frames)};
   };
   if (table_.texts.is_half_full()) return describe();
   std::vector<stack_frame> rows;

@@ -8,7 +8,7 @@
 #include "common/contract/watch_settings.hpp"
 #include "ledger/catalog/stack_table.hpp"
 #include "watch/core/patterns.hpp"
-#include "watch/stacks/stack_memo.hpp"
+#include "watch/stacks/stack_cache.hpp"
 
 namespace vramledger {
 
@@ -21,7 +21,7 @@ class stack_store {
 
   stored_stack of_this_thread() {
     const void* frame = __builtin_frame_address(0);
-    const stored_stack* known = memo_.recognise(frame);
+    const stored_stack* known = cache_.recognise(frame);
     return known != nullptr ? *known : unwind_and_remember(frame);
   }
   stored_stack store(std::span<const named_frame> frames);
@@ -47,7 +47,7 @@ class stack_store {
   suppression_list libraries_;
   suppression_list functions_;
   const names_api* names_;
-  stack_memo memo_;
+  stack_cache cache_;
   trait_reader traits_;
   std::map<std::vector<std::uint64_t>, stored_stack> by_addresses_;
   std::unordered_multimap<std::size_t, stored_stack> by_named_frames_;  // by their rows' hash

@@ -23,7 +23,10 @@ _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* found) {
   if (address == 0) return _URC_END_OF_STACK;
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   const auto* stack_pointer = reinterpret_cast<const std::uint64_t*>(_Unwind_GetCFA(context));
-  frames.push_back({address, stack_pointer, was_interrupted != 0});  // within its capacity
+  // The vector has room, so nothing is thrown through the unwinder.
+  frames.push_back({.return_address = address,
+                    .stack_pointer = stack_pointer,
+                    .was_interrupted = was_interrupted != 0});
   return frames.size() == most_unwound ? _URC_END_OF_STACK : _URC_NO_REASON;
 }
 

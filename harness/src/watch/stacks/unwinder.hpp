@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "watch/stacks/stack_memo.hpp"
+#include "watch/stacks/stack_cache.hpp"
 
 namespace vramledger {
 

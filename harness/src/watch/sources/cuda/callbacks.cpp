@@ -17,9 +17,8 @@ void on_module(intake& in, cuda_state& cuda, bool is_loaded, const CUpti_Resourc
   const std::uint64_t context = id_of(data.context);
   // The driver's own modules come before their context is announced.
   if (!cuda.gpus.knows(context)) return;
-  // Modules are numbered within their context, as a pool's blocks are within the pool.
   const auto& module = *static_cast<const CUpti_ModuleResourceData*>(data.resourceDescriptor);
-  const block_key key{context, id_space::module, module.moduleId};
+  const block_key key = cuda.key_within(context, id_space::module, module.moduleId);
   if (!is_loaded) {
     cuda.kernels.forget_handles();
     return in.emit(events::release{key});
@@ -42,7 +41,7 @@ void on_module(intake& in, cuda_state& cuda, bool is_loaded, const CUpti_Resourc
 }
 
 bool needs_watcher_on_entry(const call_rule& rule) {
-  return rule.on_entry != nullptr || rule.effect == memory_effect::gives_back ||
+  return rule.on_entry != nullptr || rule.effect == memory_effect::frees ||
          rule.effect == memory_effect::ends_context;
 }
 
@@ -54,9 +53,12 @@ void begin_call(cuda_state& cuda, const call_rule& rule) {
                                               const CUpti_CallbackData& data) {
   with_intake([&](intake& in) {
     if (rule.on_entry != nullptr)
-      rule.on_entry({in, cuda, data, rule.has_per_thread_default_stream});
+      rule.on_entry({.in = in,
+                     .cuda = cuda,
+                     .data = data,
+                     .has_per_thread_default_stream = rule.has_per_thread_default_stream});
     // What a launch has added since the last reading must be seen before the level falls.
-    if (rule.effect == memory_effect::gives_back) in.read_driver_if_due();
+    if (rule.effect == memory_effect::frees) in.read_driver_if_due();
     if (rule.effect == memory_effect::ends_context) in.read_driver();
   });
   begin_call(cuda, rule);
@@ -69,10 +71,10 @@ void on_call_entry(cuda_state& cuda, const call_rule& rule, const CUpti_Callback
   begin_call(cuda, rule);
 }
 
-// A context that is older than our subscription is first met here, when it takes something.
+// A context that is older than our subscription is first seen here, when it allocates.
 void follow_current_context(intake& in, cards& gpus, memory_effect effect, std::uint64_t context) {
   if (context == 0 || effect == memory_effect::ends_context) return;
-  if (effect == memory_effect::takes || gpus.knows(context))
+  if (effect == memory_effect::allocates || gpus.knows(context))
     in.use_device(gpus.of_context(in, context));
 }
 
@@ -80,17 +82,23 @@ void follow_current_context(intake& in, cards& gpus, memory_effect effect, std::
                                                   const CUpti_CallbackData& data) {
   const CUresult result = *static_cast<const CUresult*>(data.functionReturnValue);
   const bool succeeded = result == CUDA_SUCCESS;
-  const bool took_memory = succeeded && rule.effect == memory_effect::takes;
-  const std::int64_t answer = succeeded && rule.ask_driver != nullptr ? rule.ask_driver(data) : 0;
+  const bool allocated = succeeded && rule.effect == memory_effect::allocates;
+  const driver_answer answer =
+      succeeded && rule.ask_driver != nullptr ? rule.ask_driver(data) : driver_answer{};
   with_intake([&](intake& in) {
     if (rule.effect != memory_effect::none) cuda.gpus.call_ended();
     if (succeeded) follow_current_context(in, cuda.gpus, rule.effect, id_of(data.context));
     cuda.gpus.settle(in);
-    if (took_memory) cuda.catch_up(in);  // or the peak would hold what is gone
+    if (allocated) cuda.catch_up(in);  // or the peak would hold what is gone
     if (const auto handler = succeeded ? rule.on_success : rule.on_failure)
-      handler({in, cuda, data, rule.has_per_thread_default_stream, result, answer});
+      handler({.in = in,
+               .cuda = cuda,
+               .data = data,
+               .has_per_thread_default_stream = rule.has_per_thread_default_stream,
+               .result = result,
+               .answer = answer});
     cuda.gpus.settle(in);  // the call may have named another card
-    if (took_memory) in.read_driver_if_due();
+    if (allocated) in.read_driver_if_due();
   });
 }
 

@@ -13,7 +13,7 @@ namespace vramledger {
 [[gnu::cold, gnu::noinline]] device_id cards::of_ordinal(intake& in, int ordinal) {
   if (const auto known = std::ranges::find(cards_, ordinal, &card::ordinal); known != cards_.end())
     return known->device;
-  has_news_ = true;
+  has_new_cards_or_contexts_ = true;
   return cards_.emplace_back(card{ordinal, in.add_device(ordinal)}).device;
 }
 
@@ -26,7 +26,7 @@ cards::card& cards::card_of(device_id device) {
     return (latest_context_ = *known).second;
   const device_id device = of_ordinal(in, ordinal_of_context(context));
   ++card_of(device).contexts;
-  has_news_ = true;
+  has_new_cards_or_contexts_ = true;
   return contexts_[context] = device;
 }
 
@@ -52,9 +52,9 @@ void cards::identify(intake& in, card& which) {
   which.is_identified = true;
 }
 
-void cards::look_for_strangers() {
-  with_strangers_ = nvml_card::all();
-  std::erase_if(with_strangers_, [](const nvml_card& each) {
+void cards::note_pid_clashes() {
+  with_pid_clash_ = nvml_card::all();
+  std::erase_if(with_pid_clash_, [](const nvml_card& each) {
     return std::ranges::count(each.processes(), static_cast<unsigned>(getpid()),
                               &nvml_card::process::pid) == 0;
   });
@@ -62,14 +62,14 @@ void cards::look_for_strangers() {
 
 // Where NVML shows the host's ids, we are not in its list and `measured` stays unknown.
 void cards::read_bare_context(intake& in, card& which) {
-  if (!which.meter || has_stopped_reading_ || std::ranges::count(with_strangers_, *which.meter) > 0)
+  if (!which.meter || has_stopped_reading_ || std::ranges::count(with_pid_clash_, *which.meter) > 0)
     return;
   which.bare_context = which.meter->bytes_of(static_cast<unsigned>(getpid()));
   if (which.bare_context) in.emit(events::bare_context{which.device, *which.bare_context});
 }
 
 [[gnu::cold, gnu::noinline]] void cards::settle_new_cards(intake& in) {
-  has_news_ = false;
+  has_new_cards_or_contexts_ = false;
   for (card& which : cards_) {
     if (!which.is_identified) identify(in, which);
     if (which.contexts > 0 && !std::exchange(which.has_had_a_context, true))
@@ -89,7 +89,7 @@ void cards::read(intake& in, range_id range) {
     } else {
       which.bare_context.reset();
     }
-    in.emit(events::reading{which.device, range, bytes});
+    in.emit(events::reading{.device = which.device, .range = range, .bytes = bytes});
   }
 }
 

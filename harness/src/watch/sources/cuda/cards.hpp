@@ -21,29 +21,30 @@ class cards {
   [[nodiscard]] bool knows(std::uint64_t context) const {
     return context != 0 && (context == latest_context_.first || contexts_.contains(context));
   }
-  // None for a context that we have not met.
+  // None for a context that we have not seen.
   std::optional<int> ordinal_of(std::uint64_t context);
   void forget_context(std::uint64_t context);
   [[nodiscard]] bool are_several() const { return cards_.size() > 1; }
 
-  // In a container NVML may list the host's process ids, and so a stranger under ours. We are on no
-  // card's list until we make a context there: an entry that is older is not ours.
-  void look_for_strangers();
+  // In a container NVML may list the host's process ids, so another process can have our id there.
+  // We are on no card's list until we make a context on it, so an entry that comes earlier is not
+  // ours.
+  void note_pid_clashes();
   // The same once more, at the last moment, since a program may wait long before it does.
   void before_making_context() {
-    if (cards_.empty() && !std::exchange(is_making_first_context_, true)) look_for_strangers();
+    if (cards_.empty() && !std::exchange(is_making_first_context_, true)) note_pid_clashes();
   }
 
   // Identifies new cards and reads their bare contexts. Not while a context is being made.
   void settle(intake& in) {
-    if (has_news_) settle_new_cards(in);
+    if (has_new_cards_or_contexts_) settle_new_cards(in);
   }
   void read(intake& in, range_id range);
   void stop_reading() { has_stopped_reading_ = true; }
 
   // A reading is dropped while a call that moves memory is under way: the driver's figure may
-  // already hold a block that we have not heard of, which would then count twice. Only the first of
-  // these may be called outside the watcher.
+  // already hold a block whose callback has not run, which would then count twice. Only
+  // `call_began` may be called outside the watcher.
   void call_began() { calls_begun_.fetch_add(1); }
   void call_ended() { ++calls_ended_; }
 
@@ -69,9 +70,9 @@ class cards {
   std::pair<std::uint64_t, device_id> latest_context_;
   std::atomic<std::int64_t> calls_begun_{0};
   std::int64_t calls_ended_ = 0;
-  std::vector<nvml_card> with_strangers_;
+  std::vector<nvml_card> with_pid_clash_;
   bool is_making_first_context_ = false;
-  bool has_news_ = false;
+  bool has_new_cards_or_contexts_ = false;
   bool has_stopped_reading_ = false;
 };
 

@@ -17,11 +17,11 @@ void before_making_context(const driver_call& call) {
 // the call's result tells which is which.
 void before_making_green_context(const driver_call& call) {
   before_making_context(call);
-  call.cuda.unsorted_contexts[__builtin_thread_pointer()].clear();
+  call.cuda.unclassified_contexts[__builtin_thread_pointer()].clear();
 }
 
 void count_contexts_other_than(const driver_call& call, std::uint64_t green) {
-  const auto announced = call.cuda.unsorted_contexts.extract(__builtin_thread_pointer());
+  const auto announced = call.cuda.unclassified_contexts.extract(__builtin_thread_pointer());
   if (announced.empty()) return;
   for (const std::uint64_t context : announced.mapped()) {
     if (context != green && call.cuda.gpus.knows(context))
@@ -47,8 +47,8 @@ void switch_context(const driver_call& call) {
 
 void on_context_created(intake& in, cuda_state& cuda, std::uint64_t context) {
   in.use_device(cuda.gpus.of_context(in, context));
-  const auto unsorted = cuda.unsorted_contexts.find(__builtin_thread_pointer());
-  if (unsorted != cuda.unsorted_contexts.end()) return unsorted->second.push_back(context);
+  const auto unsorted = cuda.unclassified_contexts.find(__builtin_thread_pointer());
+  if (unsorted != cuda.unclassified_contexts.end()) return unsorted->second.push_back(context);
   count_context(in, context, gauge::contexts);
 }
 
@@ -56,6 +56,7 @@ void on_context_ending(intake& in, cuda_state& cuda, std::uint64_t context) {
   in.emit(events::release{{context, id_space::context}});
   in.emit(events::context_end{context});
   cuda.gpus.forget_context(context);
+  cuda.context_serials.erase(context);
   std::erase_if(cuda.opened_blocks,
                 [&](const auto& entry) { return entry.second.context == context; });
 }
@@ -65,8 +66,9 @@ void add_context_rules(call_rules& rules) {
            CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxRetain, CUPTI_DRIVER_TRACE_CBID_cuCtxCreate_v2,
            CUPTI_DRIVER_TRACE_CBID_cuCtxCreate_v3, later_call::create_context_v4})
     rules.push_back({.id = id, .on_entry = before_making_context});
-  VRAMLEDGER_RULE(cuGreenCtxCreate, none, create_green_context, fail_to_create_green_context,
-                  before_making_green_context);
+  VRAMLEDGER_RULE(cuGreenCtxCreate, none, create_green_context,
+                  .on_failure = fail_to_create_green_context,
+                  .on_entry = before_making_green_context);
   VRAMLEDGER_RULE(cuCtxSetCurrent, none, switch_context);
 
   VRAMLEDGER_RULE(cuGreenCtxDestroy, ends_context, destroy<id_space::context>);

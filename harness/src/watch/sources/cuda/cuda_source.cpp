@@ -62,7 +62,7 @@ const char* start_following() {
     in.facts().runtime_file.set(runtime);
     in.facts().driver.set(driver);
     auto state = std::make_unique<cuda_state>();
-    state->gpus.look_for_strangers();
+    state->gpus.note_pid_clashes();
     cuda_state* adopted = state.get();
     in.adopt(std::move(state));
     followed_cuda_state = adopted;
@@ -86,7 +86,8 @@ const char* try_to_start_following() noexcept {
 
 }  // namespace
 
-// To the readings it is as one call that moves memory.
+// All that happens between the two counts as one call that moves memory, so no reading falls
+// inside.
 void ignore_own_calls(bool begins) noexcept {
   cuda_state* cuda = followed_cuda_state;
   if (cuda == nullptr || begins == (cuda->unwatched_thread != nullptr)) return;

@@ -16,8 +16,8 @@ namespace {
 struct subscriber_params {
   std::size_t own_bytes = sizeof(subscriber_params);
   const char* name = "vramledger";
-  char* rivals_name = nullptr;
-  std::size_t rivals_name_bytes = 0;
+  char* old_subscriber_name = nullptr;
+  std::size_t old_subscriber_bytes = 0;
   std::uint8_t allows_others = 1;
   std::array<std::uint8_t, 7> padding{};
 };

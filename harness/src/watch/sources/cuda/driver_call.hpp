@@ -18,7 +18,7 @@ std::uint64_t id_of(Handle handle) {
 }
 
 // Most calls that make something begin with where to put it, and some go on with its size.
-struct making_params {
+struct creation_params {
   const std::uint64_t* made;
   std::size_t bytes;
 };
@@ -28,6 +28,12 @@ struct handle_params {
   std::uint64_t handle;
 };
 
+// What a rule has asked the driver, because the call's parameters do not tell it.
+struct driver_answer {
+  std::int64_t bytes = 0;        // of an imported block; 0 if not known
+  const char* symbol = nullptr;  // of a node's kernel
+};
+
 // A driver call, which has returned unless the handler is an `on_entry`.
 struct driver_call {
   intake& in;
@@ -35,13 +41,13 @@ struct driver_call {
   const CUpti_CallbackData& data;
   bool has_per_thread_default_stream;  // it came through a _ptsz entry point
   CUresult result = CUDA_SUCCESS;
-  std::int64_t answer = 0;  // of the rule's `ask_driver`
+  driver_answer answer;
 
   template <class Params>
   [[nodiscard]] const Params& params() const {
     return *static_cast<const Params*>(data.functionParams);
   }
-  [[nodiscard]] std::uint64_t made() const { return *params<making_params>().made; }
+  [[nodiscard]] std::uint64_t made() const { return *params<creation_params>().made; }
   [[nodiscard]] std::uint64_t handle() const { return params<handle_params>().handle; }
   [[nodiscard]] call_time began() const { return *data.correlationData; }
 
@@ -74,7 +80,7 @@ struct driver_call {
 };
 
 // What a call can do to the driver's figure for this process.
-enum class memory_effect : std::uint8_t { none, takes, gives_back, ends_context };
+enum class memory_effect : std::uint8_t { none, allocates, frees, ends_context };
 
 // What one of the driver's entry points means to us.
 struct call_rule {
@@ -84,20 +90,23 @@ struct call_rule {
   void (*on_failure)(const driver_call&) = nullptr;
   void (*on_entry)(const driver_call&) = nullptr;
   // Runs before `on_success`, outside the watcher: the driver may be waiting for a thread that
-  // wants to come in.
-  std::int64_t (*ask_driver)(const CUpti_CallbackData&) noexcept = nullptr;
+  // is waiting for the watcher's lock.
+  driver_answer (*ask_driver)(const CUpti_CallbackData&) noexcept = nullptr;
   bool has_per_thread_default_stream = false;
 };
 
 using call_rules = std::vector<call_rule>;
 
-// Adds the rule of a call, or with `_STREAM_` also that of its _ptsz twin. Pasting keeps cuda.h
-// from renaming the call by macro.
-#define VRAMLEDGER_RULE(name, effect, ...) \
-  rules.push_back({CUPTI_DRIVER_TRACE_CBID_##name, memory_effect::effect, __VA_ARGS__})
-#define VRAMLEDGER_STREAM_RULE(name, effect, ...)                                               \
-  rules.push_back({CUPTI_DRIVER_TRACE_CBID_##name, memory_effect::effect, __VA_ARGS__});        \
-  rules.push_back({CUPTI_DRIVER_TRACE_CBID_##name##_ptsz, memory_effect::effect, __VA_ARGS__}); \
+// Adds the rule of a call: its name, its `memory_effect`, its `on_success`, and any further members
+// by name. `_STREAM_` also adds that of its _ptsz twin. Pasting keeps cuda.h from renaming the
+// call.
+#define VRAMLEDGER_RULE_FOR_ID(call_id, how, ...) \
+  rules.push_back({.id = (call_id), .effect = memory_effect::how, .on_success = __VA_ARGS__})
+#define VRAMLEDGER_RULE(name, ...) \
+  VRAMLEDGER_RULE_FOR_ID(CUPTI_DRIVER_TRACE_CBID_##name, __VA_ARGS__)
+#define VRAMLEDGER_STREAM_RULE(name, ...)                                     \
+  VRAMLEDGER_RULE_FOR_ID(CUPTI_DRIVER_TRACE_CBID_##name, __VA_ARGS__);        \
+  VRAMLEDGER_RULE_FOR_ID(CUPTI_DRIVER_TRACE_CBID_##name##_ptsz, __VA_ARGS__); \
   rules.back().has_per_thread_default_stream = true
 
 // Each is a file of its own.
@@ -118,7 +127,7 @@ void on_context_ending(intake& in, cuda_state& cuda, std::uint64_t context);
 
 // Of any call that adds a node.
 inline std::uint64_t new_node(const driver_call& call) {
-  return call.params<making_params>().made != nullptr ? call.made() : 0;
+  return call.params<creation_params>().made != nullptr ? call.made() : 0;
 }
 
 inline void add_node(const driver_call& call, CUgraph graph, graph_node node) {
@@ -137,10 +146,10 @@ void destroy(const driver_call& call) {
   call.release({call.handle(), Space});
 }
 
-inline void note_refused_size(const driver_call& call) {
+inline void note_out_of_memory(const driver_call& call) {
   if (call.result != CUDA_ERROR_OUT_OF_MEMORY) return;
   call.in.emit(events::refusal{static_cast<std::int64_t>(
-      std::min<std::size_t>(call.params<making_params>().bytes, limits::bytes))});
+      std::min<std::size_t>(call.params<creation_params>().bytes, limits::bytes))});
 }
 
 // Stream-ordered memory outlives its context.

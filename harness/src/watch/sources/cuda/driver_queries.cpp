@@ -69,8 +69,10 @@ card_description ask_about_card(int ordinal) {
       queries.loading_mode(&mode) != CUDA_SUCCESS) {
     throw std::runtime_error("the driver did not identify the card");
   }
-  return {name.data(), format_uuid(uuid.bytes, name.data()), static_cast<std::int64_t>(memory),
-          mode == CU_MODULE_EAGER_LOADING};
+  return {.name = name.data(),
+          .uuid = format_uuid(uuid.bytes, name.data()),
+          .capacity = static_cast<std::int64_t>(memory),
+          .loads_eagerly = mode == CU_MODULE_EAGER_LOADING};
 }
 
 }  // namespace

@@ -8,7 +8,8 @@ namespace vramledger {
 
 void graph_contents::begin_capture(std::uint64_t stream, std::uint64_t target, call_time now) {
   const bool is_inner = target != 0 && !capturing_.empty();
-  capturing_[stream] = std::make_shared<capture_state>(capture_state{target, now, is_inner});
+  capturing_[stream] = std::make_shared<capture_state>(
+      capture_state{.target = target, .began = now, .is_inner = is_inner});
 }
 
 [[gnu::cold, gnu::noinline]] void graph_contents::capture(std::uint64_t stream,
@@ -18,7 +19,7 @@ void graph_contents::begin_capture(std::uint64_t stream, std::uint64_t target, c
 
 bool graph_contents::capture_frameworks_step(call_time now) {
   if (capturing_.empty()) return false;
-  capture(capturing_.begin()->first, {.memory = {.made = now}, .is_frameworks_step = true});
+  capture(capturing_.begin()->first, {.made = now, .is_frameworks_step = true});
   return true;
 }
 
@@ -116,8 +117,8 @@ void graph_contents::destroy_node(std::uint64_t node, call_time began) {
   for (const std::uint64_t body : bodies) destroy(body, began);
 }
 
-// The GPU chooses the branch and the number of turns, and tells nobody. So a body counts once, and
-// a kernel that is in several branches counts as often as the branch with most of it has it.
+// Nothing reports which branch the GPU takes, or how often a loop runs. So a body counts once. A
+// kernel that is twice in one branch and three times in another counts three times.
 graph_nodes graph_contents::flattened(std::uint64_t graph, int depth) {
   const graph_nodes* nodes = graphs_.find(graph);
   graph_nodes flat;
@@ -142,7 +143,7 @@ graph_nodes graph_contents::flattened(std::uint64_t graph, int depth) {
 
 void graph_contents::instantiate(std::uint64_t executable, std::uint64_t graph, call_time now) {
   std::ranges::stable_sort(executables_.set(executable, flattened(graph), now), {},
-                           [](const graph_node& node) { return node.memory.made; });
+                           [](const graph_node& node) { return node.made; });
 }
 
 }  // namespace vramledger

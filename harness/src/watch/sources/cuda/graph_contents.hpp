@@ -14,12 +14,13 @@ struct memory_node {
   std::uint64_t address = 0;
   std::int64_t bytes = 0;  // 0 for a free
   placement where;
-  call_time made = 0;  // a free is always made after its allocation, in whichever graph
 };
 
 // What a graph does when it is launched: a kernel's launch, a framework's step, one of several
 // other graphs, or else an allocation or a free.
 struct graph_node {
+  // Nodes run in this order. A free is always made after its allocation, in whichever graph.
+  call_time made = 0;
   memory_node memory;
   std::shared_ptr<const named_kernel> kernel;
   bool is_frameworks_step = false;

@@ -18,9 +18,9 @@ void note_capture(const driver_call& call, std::uint64_t stream, bool begins) {
 }
 
 void begin_capture_on(const driver_call& call, CUstream stream, std::uint64_t target) {
-  call.in.listen_for_launches();
+  call.in.unmute_launches();
   call.cuda.graphs.begin_capture(call.stream_id(stream), target, call.in.now());
-  note_capture(call, call.stream_id(stream), true);
+  note_capture(call, call.stream_id(stream), /*begins=*/true);
 }
 
 void begin_capture(const driver_call& call) {
@@ -35,7 +35,7 @@ void begin_capture_to_graph(const driver_call& call) {
 void end_capture(const driver_call& call) {
   const auto& params = call.params<cuStreamEndCapture_params>();
   const std::uint64_t stream = call.stream_id(params.hStream);
-  note_capture(call, stream, false);
+  note_capture(call, stream, /*begins=*/false);
   const std::uint64_t returned = params.phGraph != nullptr ? id_of(*params.phGraph) : 0;
   if (call.cuda.graphs.end_capture(stream, returned, call.in.now()))
     count_plain_graph(call, returned);
@@ -46,13 +46,14 @@ void fail_to_end_capture(const driver_call& call) {
                        call.result == CUDA_ERROR_STREAM_CAPTURE_UNMATCHED;
   if (goes_on) return;
   const std::uint64_t stream = call.stream_id(call.params<cuStreamEndCapture_params>().hStream);
-  note_capture(call, stream, false);
+  note_capture(call, stream, /*begins=*/false);
   call.cuda.graphs.abandon_capture(stream);
 }
 
 void record_event(const driver_call& call) {
   const auto& params = call.params<cuEventRecord_params>();
-  call.cuda.graphs.record_event(id_of(params.hEvent), call.stream_id(params.hStream), false);
+  call.cuda.graphs.record_event(id_of(params.hEvent), call.stream_id(params.hStream),
+                                /*is_external=*/false);
 }
 
 void record_event_with_flags(const driver_call& call) {
@@ -85,14 +86,14 @@ void destroy_graph(const driver_call& call) {
 
 // Both versions of an allocation node's parameters have these members.
 void add_allocation(const driver_call& call, CUgraph graph, const auto& node) {
-  const memory_node added{node.dptr, static_cast<std::int64_t>(node.bytesize),
-                          placement_of(node.poolProps.allocType, node.poolProps.location),
-                          call.in.now()};
-  add_node(call, graph, {added});
+  const memory_node added{.address = node.dptr,
+                          .bytes = static_cast<std::int64_t>(node.bytesize),
+                          .where = placement_of(node.poolProps.allocType, node.poolProps.location)};
+  add_node(call, graph, {.made = call.in.now(), .memory = added});
 }
 
 void add_free(const driver_call& call, CUgraph graph, CUdeviceptr address) {
-  add_node(call, graph, {{.address = address, .made = call.in.now()}});
+  add_node(call, graph, {.made = call.in.now(), .memory = {.address = address}});
 }
 
 void add_allocation_node(const driver_call& call) {
@@ -195,7 +196,7 @@ void add_graph_rules(call_rules& rules) {
   VRAMLEDGER_STREAM_RULE(cuStreamBeginCapture, none, begin_capture);
   VRAMLEDGER_STREAM_RULE(cuStreamBeginCapture_v2, none, begin_capture);
   VRAMLEDGER_STREAM_RULE(cuStreamBeginCaptureToGraph, none, begin_capture_to_graph);
-  VRAMLEDGER_STREAM_RULE(cuStreamEndCapture, none, end_capture, fail_to_end_capture);
+  VRAMLEDGER_STREAM_RULE(cuStreamEndCapture, none, end_capture, .on_failure = fail_to_end_capture);
   VRAMLEDGER_STREAM_RULE(cuEventRecord, none, record_event);
   VRAMLEDGER_STREAM_RULE(cuEventRecordWithFlags, none, record_event_with_flags);
   VRAMLEDGER_STREAM_RULE(cuStreamWaitEvent, none, wait_for_event);
@@ -211,15 +212,15 @@ void add_graph_rules(call_rules& rules) {
   VRAMLEDGER_RULE(cuGraphAddNode, none, add_any_node<cuGraphAddNode_params>);
   VRAMLEDGER_RULE(cuGraphAddNode_v2, none, add_any_node<cuGraphAddNode_v2_params>);
 
-  VRAMLEDGER_RULE(cuGraphInstantiate, takes, instantiate);
-  VRAMLEDGER_RULE(cuGraphInstantiate_v2, takes, instantiate);
-  VRAMLEDGER_RULE(cuGraphInstantiateWithFlags, takes, instantiate);
-  VRAMLEDGER_STREAM_RULE(cuGraphInstantiateWithParams, takes, instantiate);
+  VRAMLEDGER_RULE(cuGraphInstantiate, allocates, instantiate);
+  VRAMLEDGER_RULE(cuGraphInstantiate_v2, allocates, instantiate);
+  VRAMLEDGER_RULE(cuGraphInstantiateWithFlags, allocates, instantiate);
+  VRAMLEDGER_STREAM_RULE(cuGraphInstantiateWithParams, allocates, instantiate);
   VRAMLEDGER_RULE(cuGraphExecUpdate, none, update_executable);
   VRAMLEDGER_RULE(cuGraphExecUpdate_v2, none, update_executable);
   VRAMLEDGER_RULE(cuGraphExecDestroy, none, destroy_executable);
-  VRAMLEDGER_STREAM_RULE(cuGraphLaunch, takes, launch_graph);
-  VRAMLEDGER_RULE(cuDeviceGraphMemTrim, gives_back, nullptr);
+  VRAMLEDGER_STREAM_RULE(cuGraphLaunch, allocates, launch_graph);
+  VRAMLEDGER_RULE(cuDeviceGraphMemTrim, frees, nullptr);
 }
 
 }  // namespace vramledger

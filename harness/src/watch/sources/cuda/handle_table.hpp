@@ -8,7 +8,7 @@
 namespace vramledger {
 
 // What we know of each of the driver's handles. As with blocks, another thread can be given a
-// handle again before we hear that the call which destroyed it has returned.
+// handle again before we get the exit callback of the call that destroyed it.
 template <class Value>
 class handle_table {
  public:

@@ -14,7 +14,9 @@ struct named_kernel {
       : symbol(given != nullptr ? given : "(unnamed)"),
         identity(stable_hash(symbol)),
         handle(given_handle) {}
-  [[nodiscard]] events::launch launch() const { return {symbol, identity, handle}; }
+  [[nodiscard]] events::launch launch() const {
+    return {.kernel = symbol, .identity = identity, .variant = handle};
+  }
 
   std::string symbol;
   std::uint64_t identity;

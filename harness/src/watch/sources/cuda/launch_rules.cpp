@@ -1,4 +1,4 @@
-// Kernels: their launches, and their nodes in graphs. They keep the run's time.
+// Kernels: their launches, and their nodes in graphs. A run's steps are found from them.
 
 #include "watch/sources/cuda/driver_call.hpp"
 #include "watch/sources/cuda/driver_queries.hpp"
@@ -10,7 +10,7 @@ void launch_on_stream(const driver_call& call, CUfunction function, CUstream str
   const auto& kernel = call.cuda.kernels.of(id_of(function), call.data.symbolName);
   const std::uint64_t id = call.stream_id(stream);
   if (call.cuda.graphs.is_capturing(id))
-    return call.cuda.graphs.capture(id, {{.made = call.in.now()}, kernel});
+    return call.cuda.graphs.capture(id, {.made = call.in.now(), .kernel = kernel});
   call.in.emit(kernel->launch());
 }
 
@@ -46,18 +46,18 @@ std::uint64_t kernel_in(const CUpti_CallbackData& data) {
 
 // CUPTI names the kernel of a launch, but not of a node.
 template <class Params>
-std::int64_t ask_for_symbol(const CUpti_CallbackData& data) noexcept {
+driver_answer ask_for_symbol(const CUpti_CallbackData& data) noexcept {
   const std::uint64_t kernel = kernel_in<Params>(data);
-  return kernel != 0 ? reinterpret_cast<std::int64_t>(symbol_of_kernel(kernel)) : 0;
+  return {.symbol = kernel != 0 ? symbol_of_kernel(kernel) : nullptr};
 }
 
 template <class Params>
 void add_kernel_node(const driver_call& call) {
   const std::uint64_t handle = kernel_in<Params>(call.data);
   if (handle == 0) return;
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  auto kernel = std::make_shared<named_kernel>(handle, reinterpret_cast<const char*>(call.answer));
-  add_node(call, call.params<Params>().hGraph, {{.made = call.in.now()}, std::move(kernel)});
+  auto kernel = std::make_shared<named_kernel>(handle, call.answer.symbol);
+  add_node(call, call.params<Params>().hGraph,
+           {.made = call.in.now(), .kernel = std::move(kernel)});
 }
 
 template <class Params>
@@ -75,15 +75,15 @@ void add_launch_rules(call_rules& rules) {
 }
 
 void add_kernel_node_rules(call_rules& rules) {
-  VRAMLEDGER_RULE(cuGraphAddKernelNode, none, add_kernel_node<cuGraphAddKernelNode_params>, nullptr,
-                  nullptr, ask_for_symbol<cuGraphAddKernelNode_params>);
+  VRAMLEDGER_RULE(cuGraphAddKernelNode, none, add_kernel_node<cuGraphAddKernelNode_params>,
+                  .ask_driver = ask_for_symbol<cuGraphAddKernelNode_params>);
   VRAMLEDGER_RULE(cuGraphAddKernelNode_v2, none, add_kernel_node<cuGraphAddKernelNode_v2_params>,
-                  nullptr, nullptr, ask_for_symbol<cuGraphAddKernelNode_v2_params>);
+                  .ask_driver = ask_for_symbol<cuGraphAddKernelNode_v2_params>);
   // These two replace the rules that know nothing of kernels.
-  VRAMLEDGER_RULE(cuGraphAddNode, none, add_node_of_any_kind<cuGraphAddNode_params>, nullptr,
-                  nullptr, ask_for_symbol<cuGraphAddNode_params>);
-  VRAMLEDGER_RULE(cuGraphAddNode_v2, none, add_node_of_any_kind<cuGraphAddNode_v2_params>, nullptr,
-                  nullptr, ask_for_symbol<cuGraphAddNode_v2_params>);
+  VRAMLEDGER_RULE(cuGraphAddNode, none, add_node_of_any_kind<cuGraphAddNode_params>,
+                  .ask_driver = ask_for_symbol<cuGraphAddNode_params>);
+  VRAMLEDGER_RULE(cuGraphAddNode_v2, none, add_node_of_any_kind<cuGraphAddNode_v2_params>,
+                  .ask_driver = ask_for_symbol<cuGraphAddNode_v2_params>);
 }
 
 }  // namespace vramledger

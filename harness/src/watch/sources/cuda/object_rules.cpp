@@ -28,10 +28,10 @@ void destroy_stream(const driver_call& call) {
   destroy<id_space::stream>(call);
 }
 
-// Textures and surfaces are numbered within their context, as a pool's blocks are within the pool.
+// A view is a texture or a surface.
 template <id_space Space>
 block_key view_key(const driver_call& call, std::uint64_t handle) {
-  return {id_of(call.data.context), Space, static_cast<pool_id>(handle)};
+  return call.cuda.key_within(id_of(call.data.context), Space, static_cast<std::uint32_t>(handle));
 }
 
 template <gauge Measure, id_space Space>
@@ -47,16 +47,16 @@ void destroy_view(const driver_call& call) {
 }  // namespace
 
 void add_object_rules(call_rules& rules) {
-  VRAMLEDGER_RULE(cuStreamCreate, takes, create_stream);
-  VRAMLEDGER_RULE(cuStreamCreateWithPriority, takes, create_stream);
-  rules.push_back({later_call::create_green_stream, memory_effect::takes, create_green_stream});
+  VRAMLEDGER_RULE(cuStreamCreate, allocates, create_stream);
+  VRAMLEDGER_RULE(cuStreamCreateWithPriority, allocates, create_stream);
+  VRAMLEDGER_RULE_FOR_ID(later_call::create_green_stream, allocates, create_green_stream);
   VRAMLEDGER_RULE(cuStreamDestroy, none, destroy_stream);
   VRAMLEDGER_RULE(cuStreamDestroy_v2, none, destroy_stream);
   VRAMLEDGER_RULE(cuEventCreate, none, create_in_context<gauge::events, id_space::event>);
   VRAMLEDGER_RULE(cuEventDestroy, none, destroy<id_space::event>);
   VRAMLEDGER_RULE(cuEventDestroy_v2, none, destroy<id_space::event>);
 
-  VRAMLEDGER_RULE(cuIpcOpenEventHandle, takes,
+  VRAMLEDGER_RULE(cuIpcOpenEventHandle, allocates,
                   create_in_context<gauge::ipc_events, id_space::event>);
 
   VRAMLEDGER_RULE(cuTexObjectCreate, none, create_view<gauge::textures, id_space::texture>);
@@ -65,10 +65,10 @@ void add_object_rules(call_rules& rules) {
   VRAMLEDGER_RULE(cuSurfObjectDestroy, none, destroy_view<id_space::surface>);
 
   const auto import_external = create_in_context<gauge::external_objects, id_space::external>;
-  VRAMLEDGER_RULE(cuImportExternalMemory, takes, import_external);
-  VRAMLEDGER_RULE(cuImportExternalSemaphore, takes, import_external);
-  VRAMLEDGER_RULE(cuDestroyExternalMemory, gives_back, destroy<id_space::external>);
-  VRAMLEDGER_RULE(cuDestroyExternalSemaphore, gives_back, destroy<id_space::external>);
+  VRAMLEDGER_RULE(cuImportExternalMemory, allocates, import_external);
+  VRAMLEDGER_RULE(cuImportExternalSemaphore, allocates, import_external);
+  VRAMLEDGER_RULE(cuDestroyExternalMemory, frees, destroy<id_space::external>);
+  VRAMLEDGER_RULE(cuDestroyExternalSemaphore, frees, destroy<id_space::external>);
 }
 
 }  // namespace vramledger

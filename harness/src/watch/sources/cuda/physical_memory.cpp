@@ -7,7 +7,7 @@
 namespace vramledger {
 namespace {
 
-// All of the driver's descriptors are of one file, and numbers are used again, so an export is told
+// All of the driver's descriptors are of one file, and numbers are used again, so we know an export
 // by a mark: the signal that its open file would send for asynchronous input. It never sends one.
 constexpr int export_mark = SIGURG;
 
@@ -17,19 +17,20 @@ block_key physical_key(std::uint64_t id) {
 
 }  // namespace
 
-void physical_memory::hold_by(intake& in, std::uint64_t handle, id held) {
+void physical_memory::add_reference(intake& in, std::uint64_t handle, id held) {
   ++live_[held].holders;
   handle_state* known = handles_.find(handle);
   if (known != nullptr && known->held == held) {
     ++known->references;
     return;
   }
-  // The value is in use again, so its release on another thread is done, if not yet heard of.
-  if (known != nullptr) let_go(in, known->held, known->references);
+  // The value is in use again, so its release on another thread is done, though its callback may
+  // not have run.
+  if (known != nullptr) drop_references(in, known->held, known->references);
   handles_.set(handle, {held, 1}, in.now());
 }
 
-void physical_memory::let_go(intake& in, id held, std::int64_t holders) {
+void physical_memory::drop_references(intake& in, id held, std::int64_t holders) {
   memory& kept = live_.at(held);
   held_by_descriptors_alone_.erase(held);
   kept.holders -= holders;
@@ -45,14 +46,14 @@ void physical_memory::let_go(intake& in, id held, std::int64_t holders) {
 }
 
 block_key physical_memory::create(intake& in, std::uint64_t handle) {
-  hold_by(in, handle, ++latest_);
+  add_reference(in, handle, ++latest_);
   return physical_key(latest_);
 }
 
 void physical_memory::retain(intake& in, std::uint64_t handle, std::uint64_t address) {
   const auto after = windows_.upper_bound(address);
   if (after != windows_.begin() && address < std::prev(after)->second.end)
-    hold_by(in, handle, std::prev(after)->second.shown);
+    add_reference(in, handle, std::prev(after)->second.shown);
 }
 
 void physical_memory::release(intake& in, std::uint64_t handle, call_time began) {
@@ -60,7 +61,7 @@ void physical_memory::release(intake& in, std::uint64_t handle, call_time began)
   if (known == nullptr) return;
   const id held = known->held;
   if (--known->references == 0) handles_.erase(handle);
-  let_go(in, held, 1);
+  drop_references(in, held, 1);
 }
 
 void physical_memory::map(intake& in, std::uint64_t address, std::uint64_t bytes,
@@ -69,8 +70,10 @@ void physical_memory::map(intake& in, std::uint64_t address, std::uint64_t bytes
   const handle_state* known = handles_.find(handle);
   if (known == nullptr) return;
   ++live_.at(known->held).holders;
-  windows_[address] = {address + bytes, known->held, in.now()};
-  in.emit(events::mapping{address, static_cast<std::int64_t>(bytes), physical_key(known->held)});
+  windows_[address] = {.end = address + bytes, .shown = known->held, .made = in.now()};
+  in.emit(events::mapping{.address = address,
+                          .bytes = static_cast<std::int64_t>(bytes),
+                          .shown = physical_key(known->held)});
 }
 
 void physical_memory::unmap(intake& in, std::uint64_t address, std::uint64_t bytes,
@@ -81,7 +84,7 @@ void physical_memory::unmap(intake& in, std::uint64_t address, std::uint64_t byt
     if (found.made > began) continue;
     windows_.erase(start);
     in.emit(events::mapping{start});
-    let_go(in, found.shown, 1);
+    drop_references(in, found.shown, 1);
   }
 }
 
@@ -103,12 +106,12 @@ bool physical_memory::import_own(intake& in, std::uint64_t handle, int descripto
   if (exported == exports_.end() || !live_.contains(exported->second) ||
       !is_still_export_of(descriptor, exported->second))
     return false;
-  hold_by(in, handle, exported->second);
+  add_reference(in, handle, exported->second);
   return true;
 }
 
-[[gnu::cold, gnu::noinline]] void physical_memory::look_at_descriptors(intake& in) {
-  for (const id held : std::set<id>(held_by_descriptors_alone_)) let_go(in, held, 0);
+[[gnu::cold, gnu::noinline]] void physical_memory::poll_descriptors(intake& in) {
+  for (const id held : std::set<id>(held_by_descriptors_alone_)) drop_references(in, held, 0);
 }
 
 }  // namespace vramledger

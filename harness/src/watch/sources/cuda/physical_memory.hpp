@@ -29,7 +29,7 @@ class physical_memory {
   bool import_own(intake& in, std::uint64_t handle, int descriptor);
   // No call tells us when a descriptor is closed, so we look.
   void notice_closed_descriptors(intake& in) {
-    if (!held_by_descriptors_alone_.empty()) look_at_descriptors(in);
+    if (!held_by_descriptors_alone_.empty()) poll_descriptors(in);
   }
 
  private:
@@ -49,10 +49,10 @@ class physical_memory {
     call_time made = 0;
   };
 
-  void hold_by(intake& in, std::uint64_t handle, id held);
-  void let_go(intake& in, id held, std::int64_t holders);
+  void add_reference(intake& in, std::uint64_t handle, id held);
+  void drop_references(intake& in, id held, std::int64_t holders);
   [[nodiscard]] bool is_still_export_of(int descriptor, id held) const;
-  void look_at_descriptors(intake& in);
+  void poll_descriptors(intake& in);
 
   id latest_ = 0;
   std::unordered_map<id, memory> live_;

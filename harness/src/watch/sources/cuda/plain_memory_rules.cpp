@@ -9,7 +9,7 @@ namespace {
 
 template <gauge Measure>
 void allocate(const driver_call& call) {
-  call.acquire_in_context({call.made()}, Measure, call.params<making_params>().bytes);
+  call.acquire_in_context({call.made()}, Measure, call.params<creation_params>().bytes);
 }
 
 void allocate_pitched(const driver_call& call) {
@@ -68,24 +68,25 @@ void create_mipmapped_array(const driver_call& call) {
 }  // namespace
 
 void add_plain_memory_rules(call_rules& rules) {
-  VRAMLEDGER_RULE(cuMemAlloc_v2, takes, allocate<gauge::allocated>, note_refused_size);
-  VRAMLEDGER_RULE(cuMemAllocPitch_v2, takes, allocate_pitched);
-  VRAMLEDGER_RULE(cuMemAllocManaged, takes, allocate<gauge::managed>);
-  VRAMLEDGER_RULE(cuMemFree_v2, gives_back, destroy<id_space::memory>);
+  VRAMLEDGER_RULE(cuMemAlloc_v2, allocates, allocate<gauge::allocated>,
+                  .on_failure = note_out_of_memory);
+  VRAMLEDGER_RULE(cuMemAllocPitch_v2, allocates, allocate_pitched);
+  VRAMLEDGER_RULE(cuMemAllocManaged, allocates, allocate<gauge::managed>);
+  VRAMLEDGER_RULE(cuMemFree_v2, frees, destroy<id_space::memory>);
 
-  VRAMLEDGER_RULE(cuMemAllocHost_v2, takes, allocate<gauge::pinned>);
-  VRAMLEDGER_RULE(cuMemHostAlloc, takes, allocate<gauge::pinned>);
-  VRAMLEDGER_RULE(cuMemHostAlloc_v2, takes, allocate<gauge::pinned>);
+  VRAMLEDGER_RULE(cuMemAllocHost_v2, allocates, allocate<gauge::pinned>);
+  VRAMLEDGER_RULE(cuMemHostAlloc, allocates, allocate<gauge::pinned>);
+  VRAMLEDGER_RULE(cuMemHostAlloc_v2, allocates, allocate<gauge::pinned>);
   VRAMLEDGER_RULE(cuMemFreeHost, none, destroy<id_space::memory>);
-  VRAMLEDGER_RULE(cuMemHostRegister, takes, register_host);
-  VRAMLEDGER_RULE(cuMemHostRegister_v2, takes, register_host);
+  VRAMLEDGER_RULE(cuMemHostRegister, allocates, register_host);
+  VRAMLEDGER_RULE(cuMemHostRegister_v2, allocates, register_host);
   VRAMLEDGER_RULE(cuMemHostUnregister, none, destroy<id_space::registered>);
 
-  VRAMLEDGER_RULE(cuArrayCreate_v2, takes, create_flat_array);
-  VRAMLEDGER_RULE(cuArray3DCreate_v2, takes, create_3d_array);
-  VRAMLEDGER_RULE(cuMipmappedArrayCreate, takes, create_mipmapped_array);
-  VRAMLEDGER_RULE(cuArrayDestroy, gives_back, destroy<id_space::array>);
-  VRAMLEDGER_RULE(cuMipmappedArrayDestroy, gives_back, destroy<id_space::array>);
+  VRAMLEDGER_RULE(cuArrayCreate_v2, allocates, create_flat_array);
+  VRAMLEDGER_RULE(cuArray3DCreate_v2, allocates, create_3d_array);
+  VRAMLEDGER_RULE(cuMipmappedArrayCreate, allocates, create_mipmapped_array);
+  VRAMLEDGER_RULE(cuArrayDestroy, frees, destroy<id_space::array>);
+  VRAMLEDGER_RULE(cuMipmappedArrayDestroy, frees, destroy<id_space::array>);
 }
 
 }  // namespace vramledger

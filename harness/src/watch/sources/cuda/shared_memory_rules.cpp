@@ -60,19 +60,19 @@ void import_physical(const driver_call& call) {
 }
 
 // The calls that give an address for another process's block don't tell its size.
-std::int64_t ask_size_of_import(const CUpti_CallbackData& data) noexcept {
-  return size_of_block_at(*static_cast<const making_params*>(data.functionParams)->made)
-      .value_or(0);
+driver_answer ask_size_of_import(const CUpti_CallbackData& data) noexcept {
+  const std::uint64_t address = *static_cast<const creation_params*>(data.functionParams)->made;
+  return {.bytes = size_of_block_at(address).value_or(0)};
 }
 
 void acquire_import_at_address(const driver_call& call, std::uint64_t context) {
   const block_key key{call.made()};
   acquire_import(call, key, context);
-  call.in.emit(events::mapping{key.address, call.answer, key});
+  call.in.emit(events::mapping{.address = key.address, .bytes = call.answer.bytes, .shown = key});
 }
 
-// It is freed as any block of a pool is.
-void import_from_pool(const driver_call& call) {
+// It is freed as any stream-ordered block is.
+void import_from_mem_pool(const driver_call& call) {
   acquire_import_at_address(call, 0);
 }
 
@@ -92,22 +92,20 @@ void close_block(const driver_call& call) {
 }  // namespace
 
 void add_shared_memory_rules(call_rules& rules) {
-  VRAMLEDGER_RULE(cuMemCreate, takes, create_physical, note_refused_size);
+  VRAMLEDGER_RULE(cuMemCreate, allocates, create_physical, .on_failure = note_out_of_memory);
   VRAMLEDGER_RULE(cuMemRetainAllocationHandle, none, retain_physical);
   VRAMLEDGER_RULE(cuMemMap, none, map_physical);
-  VRAMLEDGER_RULE(cuMemUnmap, gives_back, unmap_physical);
-  VRAMLEDGER_RULE(cuMemRelease, gives_back, release_physical);
+  VRAMLEDGER_RULE(cuMemUnmap, frees, unmap_physical);
+  VRAMLEDGER_RULE(cuMemRelease, frees, release_physical);
   VRAMLEDGER_RULE(cuMemExportToShareableHandle, none, export_physical);
   VRAMLEDGER_RULE(cuMemImportFromShareableHandle, none, import_physical);
   VRAMLEDGER_RULE(cuMulticastCreate, none, create_multicast);
 
-  VRAMLEDGER_RULE(cuMemPoolImportPointer, takes, import_from_pool);
-  rules.back().ask_driver = ask_size_of_import;
-  VRAMLEDGER_RULE(cuIpcOpenMemHandle, takes, open_block);
-  rules.back().ask_driver = ask_size_of_import;
-  VRAMLEDGER_RULE(cuIpcOpenMemHandle_v2, takes, open_block);
-  rules.back().ask_driver = ask_size_of_import;
-  VRAMLEDGER_RULE(cuIpcCloseMemHandle, gives_back, close_block);
+  VRAMLEDGER_RULE(cuMemPoolImportPointer, allocates, import_from_mem_pool,
+                  .ask_driver = ask_size_of_import);
+  VRAMLEDGER_RULE(cuIpcOpenMemHandle, allocates, open_block, .ask_driver = ask_size_of_import);
+  VRAMLEDGER_RULE(cuIpcOpenMemHandle_v2, allocates, open_block, .ask_driver = ask_size_of_import);
+  VRAMLEDGER_RULE(cuIpcCloseMemHandle, frees, close_block);
 }
 
 }  // namespace vramledger

@@ -31,8 +31,9 @@ struct listed_tool {
   int place = 0;  // from 0; a tool that calls the next one finds that by its own place
 };
 
-// The tool after us in the list. A script may have put others before us, which then call us. If we
-// are listed twice the last place counts, since from the first we could come to call ourselves.
+// The tool after us in the list. A shell script may have put others before us, which then call us.
+// If we are listed twice the last place counts, since from the first we could come to call
+// ourselves.
 listed_tool next_tool() {
   listed_tool next;
   bool follows_us = false;
@@ -109,7 +110,8 @@ void kokkosp_allocate_data(space_handle space, const char* label, const void* po
 void kokkosp_push_profile_region(const char* name) {
   with_intake([&](intake& in) {
     const std::string_view text = name != nullptr ? name : "";
-    in.emit(events::range_begin{text, kokkos_domain, 0, text.starts_with("Kokkos")});
+    in.emit(events::range_begin{
+        .name = text, .domain = kokkos_domain, .is_of_a_library = text.starts_with("Kokkos")});
   });
   static auto* const next = next_tools<decltype(kokkosp_push_profile_region)>(__func__);
   if (next != nullptr) next(name);

@@ -23,7 +23,8 @@ class annotations {
       const heap& other = entry.second;
       return other.name == name && range.address - other.range.address < other.range.bytes;
     });
-    heaps_[++latest_] = {std::string(name), static_cast<int>(depth), range};
+    heaps_[++latest_] = {
+        .name = std::string(name), .depth = static_cast<int>(depth), .range = range};
     return latest_;
   }
 

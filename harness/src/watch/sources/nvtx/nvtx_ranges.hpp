@@ -24,8 +24,10 @@ void begin(intake& in, const void* domain, std::uint64_t id, ReadName read_name)
   std::string storage;
   const bool is_of_a_library =
       domain != nullptr && std::ranges::count(domains_of_libraries(), domain) > 0;
-  in.emit(events::range_begin{without_padding(read_name(storage)),
-                              reinterpret_cast<std::uint64_t>(domain), id, is_of_a_library});
+  in.emit(events::range_begin{.name = without_padding(read_name(storage)),
+                              .domain = reinterpret_cast<std::uint64_t>(domain),
+                              .id = id,
+                              .is_of_a_library = is_of_a_library});
 }
 
 // Returns the range's depth.

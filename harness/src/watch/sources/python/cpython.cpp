@@ -15,7 +15,7 @@ std::optional<cpython> cpython::find() {
       bind_symbol(RTLD_DEFAULT, "PyCode_Addr2Line", found.line_at) &&
       bind_symbol(RTLD_DEFAULT, "Py_AddPendingCall", found.add_pending_call) &&
       bind_symbol(RTLD_DEFAULT, "PyObject_CallObject", found.call) &&
-      bind_symbol(RTLD_DEFAULT, "Py_DecRef", found.let_go);
+      bind_symbol(RTLD_DEFAULT, "Py_DecRef", found.decref);
   if (!is_bound) return std::nullopt;
   const std::string_view text = long_version();
   found.version = text.substr(0, text.find('.', text.find('.') + 1));

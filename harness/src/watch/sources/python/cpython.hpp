@@ -21,7 +21,7 @@ struct cpython {
   int (*line_at)(const void* code, int offset) = nullptr;
   int (*add_pending_call)(int (*call)(void*), void* argument) = nullptr;
   void* (*call)(void* callable, void* arguments) = nullptr;
-  void (*let_go)(void* object) = nullptr;
+  void (*decref)(void* object) = nullptr;
 };
 
 }  // namespace vramledger

@@ -9,7 +9,7 @@ namespace vramledger {
 namespace {
 
 // It leaves no name in the program's modules, and finds our files as the launcher does.
-constexpr const char* loader_script = R"(
+constexpr const char* loader_code = R"(
 try:
     import os, sys
     watcher = os.environ["CUDA_INJECTION64_PATH"]
@@ -56,7 +56,7 @@ class hook_loader {
     }
     const int lock = take_lock_();
     const python_error programs = take_error();
-    if (!run_script()) {
+    if (!run_loader()) {
       interrupt_ = take_error();
       python_.add_pending_call(raise_interrupt, this);
     }
@@ -74,13 +74,12 @@ class hook_loader {
   }
 
   // False if an interrupt has fallen into it, which must go on to the program.
-  [[nodiscard]] bool run_script() const {
+  [[nodiscard]] bool run_loader() const {
     constexpr int statements = 257;  // Py_file_input
     void* names = build_("{sssO}", "when", when_, "__builtins__", builtins_());
-    void* result =
-        names != nullptr ? run_(loader_script, statements, names, names, nullptr) : names;
-    python_.let_go(names);
-    python_.let_go(result);
+    void* result = names != nullptr ? run_(loader_code, statements, names, names, nullptr) : names;
+    python_.decref(names);
+    python_.decref(result);
     return result != nullptr;
   }
 
@@ -93,7 +92,7 @@ class hook_loader {
   void raise(python_error error) const { raise_error_(error.type, error.value, error.traceback); }
 
   static int load_as_pending_call(void* self) {
-    return static_cast<hook_loader*>(self)->run_script() ? 0 : -1;
+    return static_cast<hook_loader*>(self)->run_loader() ? 0 : -1;
   }
 
   static int raise_interrupt(void* loader) {

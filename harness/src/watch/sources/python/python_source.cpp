@@ -55,7 +55,7 @@ class sampling_source final : public polled_source {
     self.is_pending_ = false;
     void* result = self.python_.call(sampler, nullptr);
     if (result == nullptr) return -1;
-    self.python_.let_go(result);
+    self.python_.decref(result);
     return 0;
   }
 
@@ -160,19 +160,21 @@ void vramledger_python_lose(const char* pool) {
 void vramledger_python_refusal(int device, std::int64_t bytes, const char* frames) {
   if_watching([&](intake& in) {
     const frame_list given = parse_frames(frames);
-    in.emit(events::refusal{bytes, in.device_numbered(device), {.frames = given.frames()}});
+    in.emit(events::refusal{.bytes = bytes,
+                            .device = in.device_numbered(device),
+                            .origin = {.frames = given.frames()}});
   });
 }
 
 void vramledger_python_padding(const char* name, std::int64_t bytes, int is_padded) {
   if_watching([&](intake& in) {
-    padding_facts told{.bytes = bytes, .is_padded = is_padded != 0};
-    told.name.set(name);
+    padding_facts choice{.bytes = bytes, .is_padded = is_padded != 0};
+    choice.name.set(name);
     auto& known = in.facts().paddings;
     auto* place = std::ranges::find_if(known, [&](const padding_facts& each) {
-      return each.name.view().empty() || each.name.view() == told.name.view();
+      return each.name.view().empty() || each.name.view() == choice.name.view();
     });
-    if (place != known.end()) *place = told;
+    if (place != known.end()) *place = choice;
   });
 }
 

@@ -83,7 +83,7 @@ bool has_no_cache() {
 // library in time.
 class pytorch_source final : public polled_source {
  public:
-  void meet_new_pool(intake& in) override {
+  void on_new_pool(intake& in) override {
     if (has_tried_) return;
     const auto library = dynamic_section::of_library(allocator_library);
     has_tried_ = library.has_value();
@@ -105,7 +105,7 @@ class pytorch_source final : public polled_source {
 void watch_pytorch() noexcept {
   with_intake([](intake& in) {
     auto source = std::make_unique<pytorch_source>();
-    source->meet_new_pool(in);
+    source->on_new_pool(in);
     in.adopt(std::move(source));
     in.adopt(follow_backward_passes());
   });

@@ -1,4 +1,4 @@
-#include "watch/stacks/stack_memo.hpp"
+#include "watch/stacks/stack_cache.hpp"
 
 namespace vramledger {
 namespace {
@@ -10,7 +10,7 @@ constexpr std::size_t most_of_one_depth = 256;
 
 }  // namespace
 
-[[gnu::noinline]] void stack_memo::turn_to(const void* frame) {
+[[gnu::noinline]] void stack_cache::select_depth(const void* frame) {
   if (entries_ >= most_entries) {
     latest_frame_ = nullptr;
     by_frame_.clear();
@@ -22,8 +22,8 @@ constexpr std::size_t most_of_one_depth = 256;
   latest_frame_ = frame;
 }
 
-void stack_memo::remember(const void* frame, std::vector<return_slot> slots, stored_stack found) {
-  turn_to(frame);
+void stack_cache::remember(const void* frame, std::vector<return_slot> slots, stored_stack found) {
+  select_depth(frame);
   if (latest_->known.size() == most_of_one_depth) latest_->known.clear();
   latest_->match = latest_->known.size();
   latest_->known.push_back({std::move(slots), found});

@@ -17,11 +17,11 @@ struct return_slot {
 // Unwinding costs more than a stream-ordered allocation does, so each stack is unwound once. That
 // shows where its return addresses lie. A thread that is as deep as it was then, with the same
 // addresses in the same places, has the same stack: to know it again takes one load for each frame.
-class stack_memo {
+class stack_cache {
  public:
   // `frame` is the caller's own frame address. Null if this stack is not remembered.
   const stored_stack* recognise(const void* frame) {
-    if (frame != latest_frame_) turn_to(frame);
+    if (frame != latest_frame_) select_depth(frame);
     std::vector<known_stack>& known = latest_->known;
     // A loop goes through its stacks in one order, so the search starts at the last match.
     for (std::size_t tries = known.size(); tries > 0; --tries) {
@@ -53,7 +53,7 @@ class stack_memo {
     return true;
   }
 
-  void turn_to(const void* frame);
+  void select_depth(const void* frame);
 
   std::unordered_map<const void*, stacks_of_one_depth> by_frame_;
   const void* latest_frame_ = nullptr;
