@@ -119,7 +119,7 @@ void watcher_memory(benchmark::UserCounters& counters) {
   counters["device_MiB"] = figure_in(watched, "device_mib") - figure_in(plain, "device_mib");
 }
 
-// With no --step, so that the watcher hears of every launch.
+// With no --step, so that the watcher gets a callback at every launch.
 void step_finding_overhead(benchmark::UserCounters& counters, const std::string& loop,
                            int iterations) {
   const workshop place;
@@ -151,6 +151,7 @@ void step_finding_memory(benchmark::UserCounters& counters) {
   }
 }
 
+// The processes take turns on the same cores, since the host limits such a step.
 void transformer_step(benchmark::UserCounters& counters) {
   const workshop place;
   require_gpu(place);
@@ -171,6 +172,11 @@ bool compare_loop(const std::string& loop, int iterations) {
   });
 }
 
+// Goals, as the most that each may be:
+//   watch: 1.01 for solver, 1.08 for launch, 1.75 for async, 1.04 for malloc, and 32 MiB of memory
+//   find_step: 1.01 for solver, and 1.15 for launch
+//   pytorch: 1.05; trivial_case: 1.3; suite: 60 s
+// The triad should reach 0.95 of a copy's bandwidth.
 [[maybe_unused]] const bool gpu_benchmarks =
     comparison("gpu/trivial_case", trivial_case) && comparison("gpu/suite", suite_on_gpu) &&
     compare_loop("solver", 600) && compare_loop("launch", 150'000) &&

@@ -39,6 +39,7 @@ void thousand_commits(benchmark::UserCounters& counters) {
   counters["over_git_log"] = median_of(ratios);
 }
 
+// Goal: under 2 s.
 [[maybe_unused]] const bool history_benchmarks =
     comparison("history/1000_commits", thousand_commits);
 

@@ -62,6 +62,7 @@ void update_ranks(benchmark::UserCounters& counters) {
   compare_job_sizes(place, "vramledger update --from ranks{0} --baselines new{0}-{1}", counters);
 }
 
+// Goals: about 10 times the time for 10 times the ranks, and 1,000 reported in under 2 s.
 [[maybe_unused]] const bool job_benchmarks =
     comparison("update/ranks", update_ranks) && comparison("report/ranks", report_ranks);
 

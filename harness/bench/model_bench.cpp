@@ -87,6 +87,8 @@ void deep_leaks(benchmark::UserCounters& counters) {
   counters["json_MB"] = static_cast<double>(place.read("result.json").size()) / 1e6;
 }
 
+// Goals: 2 million operations a second, and at most 12 times the time and the same memory for 10
+// times the steps; the suite in under 2 s; about 10 times the time for 10 times the leaks.
 [[maybe_unused]] const bool model_benchmarks = comparison("model/speed", model_speed) &&
                                                comparison("model/suite", suite_on_model) &&
                                                comparison("report/deep_leaks", deep_leaks);

@@ -59,6 +59,7 @@ void range_cost(benchmark::UserCounters& counters) {
   counters["by_id_extra_ns"] = median_of(by_id) - median_of(bare);
 }
 
+// Goal, in each language: at most 5 ns more than bare NVTX.
 [[maybe_unused]] const bool range_benchmark =
     comparison("library/range/c", range_cost<bare_ranges, ranges_by_name, ranges_by_id>);
 

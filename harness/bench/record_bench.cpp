@@ -54,6 +54,7 @@ void ten_times_the_steps(benchmark::UserCounters& counters) {
   counters["seconds"] = median_of(times);
 }
 
+// Goal: at most 12 times the time.
 [[maybe_unused]] const bool record_benchmarks = comparison("record/steps", ten_times_the_steps);
 
 }  // namespace

@@ -12,7 +12,7 @@
 #include "common/support/files.hpp"
 #include "common/support/process.hpp"
 
-// Every goal here is a ratio of two things measured in one run, in turns.
+// A ratio here is always of two things that are measured in one run, in turns.
 
 namespace vramledger::bench {
 
