@@ -42,7 +42,13 @@ if(VRAMLEDGER_HAS_CUDA)
     VRAMLEDGER_GPU_REQUIRED=$<BOOL:${VRAMLEDGER_STRICT}> VRAMLEDGER_NVCC_FOLDER="${nvcc_folder}"
     VRAMLEDGER_CUDA_LIBRARY_FOLDER="${CUDAToolkit_LIBRARY_DIR}" VRAMLEDGER_CARDS_FILE="${CMAKE_BINARY_DIR}/vramledger-gpus.json"
     VRAMLEDGER_ASSERTIONS_FILE="$<TARGET_FILE:vramledger_assert>")
-  add_library(toy_source STATIC watch/with_cuda/toy_source.cpp)
+  # The manual's example of a source is compiled as it stands there.
+  set(page "${PROJECT_SOURCE_DIR}/docs/architecture.md")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${page}")
+  file(READ "${page}" text)
+  string(REGEX MATCH "```cpp\n([^`]+)```" block "${text}")
+  file(CONFIGURE OUTPUT manuals_source.cpp CONTENT "@CMAKE_MATCH_1@" @ONLY)
+  add_library(toy_source STATIC watch/with_cuda/toy_source.cpp manuals_source.cpp)
   target_link_libraries(toy_source PRIVATE vramledger_watch_core)
   target_link_libraries(vramledger_tests PRIVATE toy_source vramledger_toolkit)
   gtest_discover_tests(vramledger_tests TEST_FILTER "*gpu_*.*:*/gpu-*.whole_card*" DISCOVERY_TIMEOUT 60 DISCOVERY_MODE PRE_TEST

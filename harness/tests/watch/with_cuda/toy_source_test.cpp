@@ -10,6 +10,10 @@ extern "C" void toy_tensor_made(unsigned arena, std::uint64_t address, std::int6
                                 const char* name, int line);
 extern "C" void toy_tensor_dropped(unsigned arena, std::uint64_t address);
 
+// From docs/architecture.md.
+void on_tensor_made(std::uint64_t address, std::int64_t bytes, const char* name);
+void on_tensor_dropped(std::uint64_t address);
+
 namespace vramledger::test {
 namespace {
 
@@ -59,6 +63,18 @@ TEST(toy_source, is_seen_in_the_ledger_and_in_an_assertions_scope) {
   std::map<std::string, figure> left;
   for (const block_group& group : whole.blocks) left[group.name] = group.bytes[number::left];
   EXPECT_EQ(left, (std::map<std::string, figure>{{"weights", 1000}, {"scratch", 0}, {"loss", 30}}));
+}
+
+TEST(toy_source, of_the_manual_has_its_leak_found) {
+  const scope_answer leaking = check_for_leaks([] {
+    on_tensor_made(0x300, 20, "dropped");
+    on_tensor_dropped(0x300);
+    on_tensor_made(0x400, 50, "kept");
+  });
+  on_tensor_dropped(0x400);
+  EXPECT_EQ(leaking.status, VRAMLEDGER_EXCEEDED);
+  EXPECT_THAT(leaking.message, testing::AllOf(HasSubstr("pooled ends at 50 B"), HasSubstr("kept"),
+                                              Not(HasSubstr("dropped"))));
 }
 
 }  // namespace
