@@ -10,6 +10,7 @@
 #include "gate/baselines/ranks_without_gpu.hpp"
 #include "gate/blame/findings.hpp"
 #include "gate/checks/notes.hpp"
+#include "gate/checks/stated_allowances.hpp"
 #include "gate/checks/workload.hpp"
 #include "predict/formulas/size_changes.hpp"
 
@@ -19,33 +20,6 @@ namespace {
 std::string with_its_place(const finding& each) {
   const bool has_place = !each.suspects.empty() && !each.suspects[0].place.empty();
   return has_place ? each.message + ", at " + each.suspects[0].place : each.message;
-}
-
-// Of a process that ran out of memory, died or is new, where the baseline's did not.
-std::vector<finding> findings_on_process(const measured_run& run, const stored_baselines& stored) {
-  std::vector<finding> findings;
-  const auto add = [&](check raised, std::string message, const call_site& site) {
-    findings.push_back(
-        {.raised = raised, .message = std::move(message), .cause = {.owner = "process"}});
-    if (!site.stack.empty()) findings.back().suspects = {{.name = site.own.function, .site = site}};
-  };
-  const std::optional<refusal>& refused = run.figures.refused;
-  if (const auto& then = stored.profile; then && !then->figures.lacks(missing_fact::endings)) {
-    const std::string size =
-        refused && refused->bytes > 0 ? " for " + format_bytes(refused->bytes) : "";
-    if (refused && !then->figures.refused)
-      add(check::refused, "the GPU ran out of memory" + size, refused->site);
-    if (!run.death.empty() && then->death.empty())
-      add(check::process, "the process " + run.death, {});
-  }
-  if (stored.is_a_new_process) {
-    const auto context =
-        std::ranges::find(run.figures.blocks, gauge::contexts, &block_group::measure);
-    add(check::process,
-        "this context is new, and takes " + format_bytes(card_bytes_needed(run.figures)),
-        context != run.figures.blocks.end() ? context->site : call_site{});
-  }
-  return findings;
 }
 
 // Builds the judgement of one run.

@@ -7,7 +7,7 @@
 #include <map>
 #include <utility>
 
-#include "gate/blame/culprits.hpp"
+#include "gate/blame/suspects.hpp"
 #include "gate/checks/table.hpp"
 
 namespace vramledger {

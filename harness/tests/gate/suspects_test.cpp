@@ -1,6 +1,6 @@
 // What a finding blames, and how it says so.
 
-#include "gate/blame/culprits.hpp"
+#include "gate/blame/blame_finder.hpp"
 #include "support/model_run.hpp"
 
 namespace vramledger::test {

@@ -3,7 +3,7 @@
 #include <random>
 #include <set>
 
-#include "predict/fit/estimates.hpp"
+#include "predict/fit/verdict_doubt.hpp"
 #include "support/traced_program.hpp"
 
 namespace vramledger::test {

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <random>
 
-#include "predict/fit/estimates.hpp"
+#include "predict/fit/verdict_doubt.hpp"
 #include "support/simulated_program.hpp"
 #include "support/traced_program.hpp"
 

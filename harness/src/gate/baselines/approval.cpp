@@ -7,7 +7,7 @@
 #include "common/support/text.hpp"
 #include "gate/baselines/ranks_without_gpu.hpp"
 #include "gate/blame/findings.hpp"
-#include "gate/checks/row_writers.hpp"
+#include "gate/checks/owners.hpp"
 #include "gate/checks/workload.hpp"
 #include "gate/judge.hpp"
 
@@ -18,6 +18,33 @@ namespace {
 bool is_another_programs(const baseline& stored, const measured_run& run) {
   return stored.given && run.given && stored.from_exec != run.file.empty() &&
          stored.given->program != run.given->program;
+}
+
+bool has_ceased_to_free(const block_trend& now, const block_trend& then) {
+  return !now.is_given_back && now.rise.blocks >= often &&
+         now.blocks_made >= then.blocks_made / 2 && now.rise.blocks >= now.blocks_made / 2 &&
+         then.most_blocks <= now.most_blocks / 4;
+}
+
+// A pile may look like a set-up's in one run, and yet the baseline shows that it is a leak: it is
+// debt there, or its line freed each block there.
+measured_run with_leaks_known_from(const baseline& stored, measured_run run) {
+  if (run.figures.steps == 0) return run;  // the user may have said that there is no loop
+  for (const owner& each : pair_owners(run.figures, &stored.figures)) {
+    if (!each.before.trend) continue;
+    for (const block_group* line : each.lines) {
+      std::optional<block_trend>& trend =
+          run.figures.blocks[line - run.figures.blocks.data()].trend;
+      if (!trend || trend->kind != trend_kind::held || trend->is_a_cache) continue;
+      const block_trend& then = *each.before.trend;
+      const bool is_debt = then.kind == trend_kind::leak &&
+                           trend->rise.blocks >= trend->blocks_made * then.rise.blocks /
+                                                     std::max(then.blocks_made, 1.0) / 2;
+      if (is_debt || (then.blocks_made >= often && has_ceased_to_free(*trend, then)))
+        trend->kind = trend_kind::leak;
+    }
+  }
+  return run;
 }
 
 std::vector<std::string> refusals_of(const measured_run& run,

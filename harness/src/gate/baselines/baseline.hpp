@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "common/data/measured_run.hpp"
-#include "gate/blame/finding.hpp"
+#include "gate/finding.hpp"
 
 namespace vramledger {
 

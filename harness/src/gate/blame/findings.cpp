@@ -6,7 +6,7 @@
 
 #include "common/data/memory_kind.hpp"
 #include "common/support/text.hpp"
-#include "gate/blame/culprits.hpp"
+#include "gate/blame/blame_finder.hpp"
 #include "gate/blame/growth_findings.hpp"
 
 namespace vramledger {
@@ -200,6 +200,32 @@ std::vector<finding> findings_in(const table& compared) {
   trace_knock_on_effects(findings, compared.against != nullptr
                                        ? std::span(compared.against->joined.debt)
                                        : std::span<const debt_entry>());
+  return findings;
+}
+
+std::vector<finding> findings_on_process(const measured_run& run, const stored_baselines& stored) {
+  std::vector<finding> findings;
+  const auto add = [&](check raised, std::string message, const call_site& site) {
+    findings.push_back(
+        {.raised = raised, .message = std::move(message), .cause = {.owner = "process"}});
+    if (!site.stack.empty()) findings.back().suspects = {{.name = site.own.function, .site = site}};
+  };
+  const std::optional<refusal>& refused = run.figures.refused;
+  if (const auto& then = stored.profile; then && !then->figures.lacks(missing_fact::endings)) {
+    const std::string size =
+        refused && refused->bytes > 0 ? " for " + format_bytes(refused->bytes) : "";
+    if (refused && !then->figures.refused)
+      add(check::refused, "the GPU ran out of memory" + size, refused->site);
+    if (!run.death.empty() && then->death.empty())
+      add(check::process, "the process " + run.death, {});
+  }
+  if (stored.is_a_new_process) {
+    const auto context =
+        std::ranges::find(run.figures.blocks, gauge::contexts, &block_group::measure);
+    add(check::process,
+        "this context is new, and takes " + format_bytes(card_bytes_needed(run.figures)),
+        context != run.figures.blocks.end() ? context->site : call_site{});
+  }
   return findings;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gate/blame/culprits.hpp"
+#include "gate/blame/blame_finder.hpp"
 #include "gate/checks/table.hpp"
 
 // Puts growth into words.

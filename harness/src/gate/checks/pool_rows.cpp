@@ -1,4 +1,4 @@
-#include "gate/blame/culprits.hpp"
+#include "gate/blame/blame_finder.hpp"
 #include "gate/checks/row_writers.hpp"
 
 namespace vramledger {

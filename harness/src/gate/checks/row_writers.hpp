@@ -26,17 +26,6 @@ double bytes_in_a_turn(const lasting_rise& rise);
 // Gives each owner the room that its baseline is evidence for. A new or steady one gets none.
 void give_leeway(std::vector<owner>& owners, const table& beside);
 
-// The matrix products that torch.compile padded in one of two runs, and not in the other.
-struct padding_change {
-  std::vector<std::string> names;
-  double bytes = 0;
-};
-
-padding_change padding_change_between(const measurement& now, const measurement& stored);
-
-// Whether the windows of the run's steps lie elsewhere than the baseline's.
-bool has_other_windows(const table& beside);
-
 // A total may rise by what its varying owners rose within their leeway, and by no more.
 void allow_for_owners(row& total, const table& beside);
 
@@ -49,9 +38,5 @@ void add_pool_rows(table& into);
 
 // With no baseline, only leaks get rows.
 void add_trend_rows(table& into, gauge measure);
-
-// A pile may look like a set-up's in one run, and yet the baseline shows that it is a leak: it is
-// debt there, or its line freed each block there.
-measured_run with_leaks_known_from(const baseline& stored, measured_run run);
 
 }  // namespace vramledger

@@ -119,6 +119,11 @@ bool table::has_allowances(gauge measure) const {
   return rules.has_allowances && !run.asked.tolerances.contains(measure);
 }
 
+bool table::has_other_windows() const {
+  return rules.has_allowances && has_same_steps && then->window > 0 &&
+         (now.steps != then->steps || &now != &run.figures);
+}
+
 bool table::is_gated(gauge measure, number which) const {
   if (!run.asked.gates(measure)) return false;
   if (which == number::steady) return counts_bytes(measure);

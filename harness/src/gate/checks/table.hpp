@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gate/blame/owners.hpp"
+#include "gate/checks/owners.hpp"
 #include "gate/checks/policy.hpp"
 
 // A run beside its baseline, figure by figure. Findings, notes, debt and changes are read from it.
@@ -54,6 +54,8 @@ class table {
   [[nodiscard]] bool is_gated(gauge measure, number which) const;
   // A tolerance that the user gives replaces a gauge's allowances.
   [[nodiscard]] bool has_allowances(gauge measure) const;
+  // Whether the windows of the run's steps lie elsewhere than the baseline's.
+  [[nodiscard]] bool has_other_windows() const;
   [[nodiscard]] double tolerance(gauge measure) const;
   [[nodiscard]] double tolerated(check raised, gauge measure) const;
   [[nodiscard]] double spread(gauge measure, number which) const;

@@ -180,12 +180,6 @@ class trend_row_writer {
   double moved_bytes_ = 0;
 };
 
-bool has_ceased_to_free(const block_trend& now, const block_trend& then) {
-  return !now.is_given_back && now.rise.blocks >= often &&
-         now.blocks_made >= then.blocks_made / 2 && now.rise.blocks >= now.blocks_made / 2 &&
-         then.most_blocks <= now.most_blocks / 4;
-}
-
 }  // namespace
 
 void add_trend_rows(table& into, gauge measure) {
@@ -195,25 +189,6 @@ void add_trend_rows(table& into, gauge measure) {
       if (each.shown().measure == measure && each.now.trend) writer.add_rows_of(each);
     }
   }
-}
-
-measured_run with_leaks_known_from(const baseline& stored, measured_run run) {
-  if (run.figures.steps == 0) return run;  // the user may have said that there is no loop
-  for (const owner& each : pair_owners(run.figures, &stored.figures)) {
-    if (!each.before.trend) continue;
-    for (const block_group* line : each.lines) {
-      std::optional<block_trend>& trend =
-          run.figures.blocks[line - run.figures.blocks.data()].trend;
-      if (!trend || trend->kind != trend_kind::held || trend->is_a_cache) continue;
-      const block_trend& then = *each.before.trend;
-      const bool is_debt = then.kind == trend_kind::leak &&
-                           trend->rise.blocks >= trend->blocks_made * then.rise.blocks /
-                                                     std::max(then.blocks_made, 1.0) / 2;
-      if (is_debt || (then.blocks_made >= often && has_ceased_to_free(*trend, then)))
-        trend->kind = trend_kind::leak;
-    }
-  }
-  return run;
 }
 
 }  // namespace vramledger

@@ -137,4 +137,15 @@ std::string argument_changes(const baseline& before, const measured_run& run) {
   return changed.empty() ? "" : "the variable " + quote(changed[0].substr(0, changed[0].find('=')));
 }
 
+padding_change padding_change_between(const measurement& now, const measurement& stored) {
+  padding_change change;
+  for (const padding_choice& choice : now.paddings) {
+    const auto before = std::ranges::find(stored.paddings, choice.name, &padding_choice::name);
+    if (before == stored.paddings.end() || before->is_padded == choice.is_padded) continue;
+    change.names.push_back(choice.name);
+    change.bytes += choice.bytes;
+  }
+  return change;
+}
+
 }  // namespace vramledger

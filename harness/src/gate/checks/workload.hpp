@@ -15,6 +15,14 @@ std::string argument_changes(const baseline& before, const measured_run& run);
 // These may explain a rise of `measured`.
 std::string software_changes(const software& before, const software& now);
 
+// The matrix products that torch.compile padded in one of two runs, and not in the other.
+struct padding_change {
+  std::vector<std::string> names;
+  double bytes = 0;
+};
+
+padding_change padding_change_between(const measurement& now, const measurement& stored);
+
 // Whether the run has the loop that its baseline took for the step, so that their levels in it can
 // be compared.
 bool can_compare_steps(const baseline& before, const measured_run& run);

@@ -9,7 +9,7 @@
 #include "common/support/text.hpp"
 #include "gate/baselines/approval.hpp"
 #include "gate/baselines/baseline_store.hpp"
-#include "gate/blame/culprits.hpp"
+#include "gate/blame/blame_finder.hpp"
 #include "gate/judge.hpp"
 #include "report/terminal.hpp"
 

@@ -4,7 +4,7 @@
 
 #include "common/support/text.hpp"
 #include "measure/script_run.hpp"
-#include "predict/fit/estimates.hpp"
+#include "predict/fit/verdict_doubt.hpp"
 
 namespace vramledger {
 namespace {

@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "measure/script_run.hpp"
-#include "predict/fit/estimates.hpp"
 #include "predict/fit/fit.hpp"
+#include "predict/fit/verdict_doubt.hpp"
 
 namespace vramledger {
 namespace {

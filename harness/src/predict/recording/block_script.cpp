@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "predict/recording/free_order.hpp"
-#include "predict/recording/passage_rules.hpp"
+#include "predict/recording/part_formulas.hpp"
 
 namespace vramledger {
 namespace {

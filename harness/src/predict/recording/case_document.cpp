@@ -7,7 +7,7 @@
 #include "common/base/hash.hpp"
 #include "common/support/files.hpp"
 #include "predict/recording/draft_text.hpp"
-#include "predict/recording/drivers_part.hpp"
+#include "predict/recording/driver_overhead.hpp"
 #include "script/language/script.hpp"
 
 namespace vramledger {

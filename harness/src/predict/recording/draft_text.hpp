@@ -1,6 +1,6 @@
 #pragma once
 
-#include "predict/recording/draft.hpp"
+#include "predict/recording/script_draft.hpp"
 
 // A draft as the JSON of a case file, with one line for each operation so that diffs read well.
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "predict/recording/summits.hpp"
+#include "predict/recording/local_peaks.hpp"
 
 namespace vramledger {
 namespace {

@@ -8,7 +8,7 @@
 #include <set>
 
 #include "predict/recording/array_names.hpp"
-#include "predict/recording/high_moments.hpp"
+#include "predict/recording/peak_moments.hpp"
 
 namespace vramledger {
 namespace {

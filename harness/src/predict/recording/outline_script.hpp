@@ -1,6 +1,6 @@
 #pragma once
 
-#include "predict/recording/draft.hpp"
+#include "predict/recording/script_draft.hpp"
 
 namespace vramledger {
 

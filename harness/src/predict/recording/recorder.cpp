@@ -9,7 +9,7 @@
 #include "predict/recording/arrangement.hpp"
 #include "predict/recording/block_script.hpp"
 #include "predict/recording/case_document.hpp"
-#include "predict/recording/drivers_part.hpp"
+#include "predict/recording/driver_overhead.hpp"
 #include "predict/recording/figure_limits.hpp"
 #include "predict/recording/formula_checks.hpp"
 #include "predict/recording/outline_script.hpp"

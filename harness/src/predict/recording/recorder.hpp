@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "predict/recording/draft.hpp"
+#include "predict/recording/script_draft.hpp"
 
 namespace vramledger {
 

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "predict/recording/drivers_part.hpp"
+#include "predict/recording/driver_overhead.hpp"
 #include "predict/recording/figure_limits.hpp"
+#include "predict/recording/local_peaks.hpp"
 #include "predict/recording/outline_check.hpp"
-#include "predict/recording/summits.hpp"
 
 namespace vramledger {
 namespace {

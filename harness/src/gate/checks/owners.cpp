@@ -1,4 +1,4 @@
-#include "gate/blame/owners.hpp"
+#include "gate/checks/owners.hpp"
 
 #include <algorithm>
 #include <map>

@@ -1,4 +1,4 @@
-#include "predict/fit/estimates.hpp"
+#include "predict/fit/verdict_doubt.hpp"
 
 #include <fmt/core.h>
 

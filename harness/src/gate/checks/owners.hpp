@@ -9,6 +9,11 @@ namespace vramledger {
 
 // What an owner holds in one run.
 struct holdings {
+  // Its part in one of the gauge's figures. For the peak, that is not its own peak.
+  [[nodiscard]] double share_of(number which) const {
+    return which == number::peak ? at_peak : bytes.or_zero(which);
+  }
+
   figures bytes;
   double at_peak = 0;  // when the gauge peaked
   std::optional<block_trend> trend;

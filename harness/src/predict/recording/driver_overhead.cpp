@@ -1,4 +1,4 @@
-#include "predict/recording/drivers_part.hpp"
+#include "predict/recording/driver_overhead.hpp"
 
 #include <fmt/core.h>
 

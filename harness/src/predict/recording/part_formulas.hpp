@@ -2,8 +2,8 @@
 
 #include <functional>
 
+#include "predict/recording/code_parts.hpp"
 #include "predict/recording/formula_chooser.hpp"
-#include "predict/recording/passages.hpp"
 #include "predict/recording/run_set.hpp"
 
 namespace vramledger {

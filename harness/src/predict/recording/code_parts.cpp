@@ -1,4 +1,4 @@
-#include "predict/recording/passages.hpp"
+#include "predict/recording/code_parts.hpp"
 
 #include <algorithm>
 #include <map>

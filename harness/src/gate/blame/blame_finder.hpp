@@ -4,22 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "gate/blame/finding.hpp"
-#include "gate/blame/owners.hpp"
+#include "gate/blame/suspects.hpp"
 
 namespace vramledger {
-
-inline constexpr std::size_t most_suspects = 5;
-
-// A range whose own blocks account for a rise.
-struct culprit {
-  std::string range;
-  double value = 0;
-  double before = 0;
-  cause_id cause;
-  std::vector<suspect> suspects;
-  double block_bytes = 0;  // of the first suspect
-};
 
 // Finds the ranges and owners behind a finding by comparing what each holds with the baseline.
 class culprit_finder {
@@ -49,17 +36,6 @@ class culprit_finder {
   const std::vector<owner>& owners_;
   bool has_baseline_;
 };
-
-// "40 blocks live, 1.25 MiB": what a line holds that bears on a figure.
-std::string holdings_of(const block_group& group, number which);
-
-// Names an owner whose figure has changed. It gives no line that it is not sure of.
-suspect suspect_for(const owner& changed, number which);
-
-// "PyTorch's pool".
-std::string pool_title(const owner& memory);
-// The lines at which a pool or a cache took more than it did. `then` may be null.
-culprit culprit_of_pool(const owner& memory, const measurement& now, const measurement* then);
 
 // The debt of an exact gauge that a rise of `measured` follows from. Null if there is none.
 const debt_entry* debt_behind(const culprit& effect, std::span<const debt_entry> debts);

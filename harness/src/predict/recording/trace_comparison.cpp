@@ -1,4 +1,4 @@
-#include "predict/recording/side_by_side.hpp"
+#include "predict/recording/trace_comparison.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "predict/recording/draft.hpp"
+#include "predict/recording/script_draft.hpp"
 
 #include "predict/recording/array_names.hpp"
 

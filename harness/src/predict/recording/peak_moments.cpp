@@ -1,4 +1,4 @@
-#include "predict/recording/high_moments.hpp"
+#include "predict/recording/peak_moments.hpp"
 
 #include <algorithm>
 #include <map>

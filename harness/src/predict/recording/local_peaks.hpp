@@ -1,6 +1,6 @@
 #pragma once
 
-#include "predict/recording/side_by_side.hpp"
+#include "predict/recording/trace_comparison.hpp"
 
 namespace vramledger {
 

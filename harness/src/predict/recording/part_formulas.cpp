@@ -1,4 +1,4 @@
-#include "predict/recording/passage_rules.hpp"
+#include "predict/recording/part_formulas.hpp"
 
 #include <algorithm>
 #include <set>

@@ -1,4 +1,4 @@
-#include "gate/blame/finding.hpp"
+#include "gate/finding.hpp"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
 #include <span>
 
-#include "gate/blame/culprits.hpp"
+#include "gate/blame/blame_finder.hpp"
 #include "gate/checks/row_writers.hpp"
 
 namespace vramledger {
@@ -49,10 +49,10 @@ void allow_by_levels(row& total, owner_list owners, const table& beside) {
   // Owners are not all at their lowest at one moment, so a total can move though none does.
   const double peak = beside.stored(total.measure, number::peak).value_or(0);
   const double most_apart =
-      has_other_windows(beside) ? peak - total.stored : std::min(at_other_lows, swing);
+      beside.has_other_windows() ? peak - total.stored : std::min(at_other_lows, swing);
   if (total.which == number::steady) unused += std::max(most_apart, 0.0);
   const double apart = std::min(total.now - total.stored - sum_of_rises, unused);
-  total.allow(has_other_windows(beside) ? reason::step_count : reason::input, apart,
+  total.allow(beside.has_other_windows() ? reason::step_count : reason::input, apart,
               "lows at other moments");
   total.chance_fall += std::clamp(-apart, 0.0, unused);
   if (is_exact(total.measure)) withhold_chance_fall(total, added);
@@ -168,12 +168,12 @@ void allow_for_owners(row& total, const table& beside) {
     if (!is_exact(total.measure) && total.stored > 0 && total.now > 0)
       lower_by_mended_leaks(total, owners, beside);
   } else if (total.which == number::steady || total.which == number::left) {
-    if (total.has_baseline && (has_leeway || has_other_windows(beside)))
+    if (total.has_baseline && (has_leeway || beside.has_other_windows()))
       allow_by_levels(total, owners, beside);
   } else {
     if (has_leeway)
       knows_shares ? allow_by_shares(total, owners) : allow_by_own_peaks(total, owners, beside);
-    if (total.which == number::step_peak && has_other_windows(beside))
+    if (total.which == number::step_peak && beside.has_other_windows())
       allow_for_earlier_steps(total, beside.now, *beside.then);
   }
   allow_for_debt(total, beside);

@@ -3,6 +3,7 @@
 #include "common/known/libraries.hpp"
 #include "common/known/pools.hpp"
 #include "gate/checks/row_writers.hpp"
+#include "gate/checks/workload.hpp"
 
 namespace vramledger {
 namespace {
@@ -72,7 +73,7 @@ class leeway_finder {
     const bool is_by_another_loop = &now_ != &beside.run.figures;
     blur_ = std::max(
         least, std::min(is_by_another_loop ? 1 : error_in(now_) + error_in(then_), widest_blur));
-    if (has_other_windows(beside) && then_[gauge::measured][number::growth] > 0)
+    if (beside.has_other_windows() && then_[gauge::measured][number::growth] > 0)
       longer_ = std::max(1.0, static_cast<double>(now_.steps) / static_cast<double>(then_.steps));
   }
 
@@ -81,7 +82,7 @@ class leeway_finder {
     const bool varies = table_.has_allowances(measure) && counts_bytes(measure);
     if (table_.rules.has_allowances) for_length(each);
     if (varies) for_leftovers(each);
-    if (varies && has_other_windows(table_)) for_rare_event(each);
+    if (varies && table_.has_other_windows()) for_rare_event(each);
     if (varies && tunes_scratch_ && has_tuned_ && measure == gauge::pooled) for_scratch(each);
     double between_runs = 0;
     for (const stack_figures& stack : each.before.stacks) between_runs += stack.between_runs;
@@ -229,7 +230,7 @@ class leeway_finder {
       if (then->kept_blocks > then->largest_turn)
         room.own[number::left] = peak * then->kept_blocks / then->most_blocks;
       // Another count of steps ends at another time between its flushes.
-      if (then->lag >= several_blocks && has_other_windows(table_))
+      if (then->lag >= several_blocks && table_.has_other_windows())
         room.own[number::left] = peak - each.level_before(number::left);
       // A runtime frees when the GPU gets to it, which may have been at once in the baseline.
       if (look_up_library(group.site.via).kind == library_kind::runtime && each.now.trend &&
@@ -260,7 +261,7 @@ class leeway_finder {
                each.now.trend && each.now.trend->sizes_vary) {
       // Its batches were sorted then, and are not now.
       each.leeways.push_back({.why = reason::input, .fall = each.before.trend->rise.bytes});
-    } else if (has_other_windows(table_) && is_steady_by_count(each)) {
+    } else if (table_.has_other_windows() && is_steady_by_count(each)) {
       each.leeways.push_back({reason::step_count});
       each.leeways.back().own[number::steady] = each.change_in(number::steady);
       longer_ = longer_.value_or(1);
@@ -318,22 +319,6 @@ void give_leeway(std::vector<owner>& owners, const table& beside) {
     if (is_overhead(each.shown().role) && beside.rules.has_allowances)
       finder.give_to_overhead(each);
   }
-}
-
-padding_change padding_change_between(const measurement& now, const measurement& stored) {
-  padding_change change;
-  for (const padding_choice& choice : now.paddings) {
-    const auto before = std::ranges::find(stored.paddings, choice.name, &padding_choice::name);
-    if (before == stored.paddings.end() || before->is_padded == choice.is_padded) continue;
-    change.names.push_back(choice.name);
-    change.bytes += choice.bytes;
-  }
-  return change;
-}
-
-bool has_other_windows(const table& beside) {
-  return beside.rules.has_allowances && beside.has_same_steps && beside.then->window > 0 &&
-         (beside.now.steps != beside.then->steps || &beside.now != &beside.run.figures);
 }
 
 }  // namespace vramledger

@@ -1,0 +1,88 @@
+#include <algorithm>
+#include <functional>
+
+#include "common/support/text.hpp"
+#include "gate/blame/blame_finder.hpp"
+
+namespace vramledger {
+namespace {
+
+// Why a group of blocks may be what the count leaves out.
+struct drift_evidence {
+  int weight = 0;
+  std::vector<std::string> reasons;
+};
+
+// How much each clue tells. A gap can have many small explanations, so the weights add up.
+namespace weight {
+constexpr int often_forgotten = 1;  // true of every pointer table, gap or no gap
+constexpr int changed = 2;          // but the count may have changed with it
+constexpr int declared_uncounted = 3;
+constexpr int same_size = 4;  // a match to the byte is seldom chance
+// An array explains a gap in `measured` only if no overhead does, so this outweighs a new array
+// of just the right size.
+constexpr int large_overhead = 8;
+}  // namespace weight
+
+// It holds `live` bytes where the gap was measured, and held `before` in the baseline.
+drift_evidence weigh_evidence(const block_group& group, double live, double before, double gap,
+                              double past_limit, bool has_baseline) {
+  drift_evidence found;
+  const auto add_clue = [&](int clue_weight, std::string reason) {
+    found.weight += clue_weight;
+    found.reasons.push_back(std::move(reason));
+  };
+  const bool is_array = is_exact(group.measure);
+  const double change = live - before;
+  if (has_baseline && is_array && before == 0) add_clue(weight::changed, "not in the baseline");
+  if (before > 0 && change > 0) add_clue(weight::changed, "was " + format_bytes(before));
+  if (group.role == block_role::uncounted)
+    add_clue(weight::declared_uncounted, "marked as not counted");
+  if (group.role == block_role::pointer_table)
+    add_clue(weight::often_forgotten, "a deep copy's pointers");
+  if (live == gap || (before > 0 && change == past_limit))
+    add_clue(weight::same_size, "equals the gap");
+  if (!is_array && change >= past_limit / 2) add_clue(weight::large_overhead, "most of the gap");
+  return found;
+}
+
+}  // namespace
+
+culprit culprit_finder::of_drift(gauge measure, number which, double gap, double rise) const {
+  struct candidate {
+    const owner* held_by = nullptr;
+    double live = 0;
+    double change = 0;
+    drift_evidence evidence;
+  };
+  std::vector<candidate> candidates;
+  for (const owner& each : owners_) {
+    const block_group& group = each.shown();
+    const double live = each.now.share_of(which);
+    if (live <= 0 || (!explains(group.measure, measure) && group.measure != gauge::managed))
+      continue;
+    const double before = each.before.share_of(which);
+    candidates.push_back({&each, live, live - before,
+                          weigh_evidence(group, live, before, gap, rise, has_baseline_)});
+  }
+  if (candidates.empty()) return likeliest(measure, which);
+
+  // Those with evidence against them if there are any, and otherwise simply the largest.
+  const auto has_evidence = [](const candidate& each) { return each.evidence.weight > 0; };
+  if (std::ranges::any_of(candidates, has_evidence))
+    std::erase_if(candidates, std::not_fn(has_evidence));
+  std::ranges::stable_sort(candidates, std::greater{}, [&](const candidate& each) {
+    return std::pair(each.evidence.weight, has_evidence(each) ? each.change : each.live);
+  });
+
+  const block_group& first = line_behind(*candidates.front().held_by, which);
+  culprit found{.range = first.range, .cause = cause_of(first)};
+  for (const candidate& each : first_of(candidates, most_suspects)) {
+    suspect& named = found.suspects.emplace_back(suspect_for(*each.held_by, which));
+    named.detail = format_bytes(each.live) + ", " +
+                   (has_evidence(each) ? join(each.evidence.reasons, ", ") : "among the largest");
+  }
+  return found;
+}
+
+}  // namespace vramledger
