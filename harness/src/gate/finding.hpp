@@ -20,23 +20,24 @@ struct cause_id {
 };
 
 inline cause_id cause_of(const block_group& group) {
-  if (is_overhead(group.role)) return {group.measure, group.role, group.range};
+  if (is_overhead(group.role))
+    return {.measure = group.measure, .overhead = group.role, .owner = group.range};
   const std::string line = group.statement.empty() ? "" : ":" + group.statement;
-  return {group.measure, std::nullopt, group.range + ":" + group.name + line};
+  return {.measure = group.measure, .owner = group.range + ":" + group.name + line};
 }
 
 // The context lies outside every range.
 inline cause_id context_cause() {
-  return {gauge::measured, std::nullopt, "context"};
+  return {.measure = gauge::measured, .owner = "context"};
 }
 
 inline cause_id job_cause() {
-  return {gauge::measured, std::nullopt, "job"};
+  return {.measure = gauge::measured, .owner = "job"};
 }
 
 // For a fault in a range where no block explains it.
 inline cause_id cause_in_range(gauge measure, const std::string& range) {
-  return {measure, std::nullopt, range + ":"};
+  return {.measure = measure, .owner = range + ":"};
 }
 
 struct suspect {

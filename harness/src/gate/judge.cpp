@@ -17,7 +17,7 @@
 namespace vramledger {
 namespace {
 
-std::string with_its_place(const finding& each) {
+std::string message_with_place(const finding& each) {
   const bool has_place = !each.suspects.empty() && !each.suspects[0].place.empty();
   return has_place ? each.message + ", at " + each.suspects[0].place : each.message;
 }
@@ -29,7 +29,7 @@ class judgement_builder {
       : run_(run),
         stored_(stored),
         rules_(rules),
-        against_(reference_from(stored, run.is_program)),
+        against_(join_baselines(stored, run.is_program)),
         judged_(before_checks(run)) {}
 
   judgement decide() {
@@ -38,9 +38,9 @@ class judgement_builder {
       return std::move(judged_);
     }
     judged_.hashes = stored_.hashes;
-    if (against_) judged_.judged_by = against_->joined;
+    if (against_) judged_.judged_by = against_->whole;
     judged_.problems =
-        gaps_in(run_, against_ ? figures_to_judge(against_->joined, run_) : run_.figures);
+        unmeasured_in(run_, against_ ? figures_to_judge(against_->whole, run_) : run_.figures);
     if (is_whole_program(run_)) add(findings_on_process(run_, stored_));
     if (!run_.cut_short) check_whole_run();
     if (run_.asked.expected) {
@@ -55,7 +55,7 @@ class judgement_builder {
   void add(std::vector<finding> more) {
     std::ranges::move(more, std::back_inserter(judged_.findings));
   }
-  [[nodiscard]] bool is_in_doubt() const {
+  [[nodiscard]] bool has_faults_or_problems() const {
     return !run_.faults.empty() || !judged_.problems.empty();
   }
 
@@ -73,13 +73,13 @@ class judgement_builder {
     require_baseline();
     check_largest_size();
     compare_figures();
-    if (const auto overrun = overrun_of_budget(run_, judged_.findings)) add({*overrun});
+    if (const auto overrun = budget_finding(run_, judged_.findings)) add({*overrun});
     if (!run_.asked.counted && rules_.could_count)
       judged_.notes.emplace_back("drift is not checked: nothing is counted");
-    if (!is_measured_gated() && run_.asked.gates(gauge::measured)) remark_on_ungated_measured();
+    if (!is_measured_gated() && run_.asked.gates(gauge::measured)) report_ungated_measured();
     for (const blind_pool& pool : run_.blind_pools) {
       if (pool.is_accepted) continue;
-      ++beyond_any_update_;
+      ++problems_no_update_fixes_;
       judged_.problems.push_back(
           fmt::format("{0}'s pool reports no blocks, so a leak inside it would pass. Report its "
                       "blocks, or accept that with --opaque-pool {0}",
@@ -118,12 +118,12 @@ class judgement_builder {
 
   void check_largest_size() {
     if (!against_) return;
-    const std::optional<sizing>& before = against_->joined.sizes;
-    const size_changes changes = size_changes_between(before, run_.sizes);
+    const std::optional<sizing>& stored_sizes = against_->whole.sizes;
+    const size_changes changes = size_changes_between(stored_sizes, run_.sizes);
     if (!changes.has_fallen) return;
     judged_.findings.push_back({.raised = check::fits,
                                 .value = static_cast<double>(run_.sizes->fits->value.value_or(0)),
-                                .limit = static_cast<double>(*before->fits->value),
+                                .limit = static_cast<double>(*stored_sizes->fits->value),
                                 .message = changes.headline,
                                 .cause = {.owner = "fits"}});
   }
@@ -131,7 +131,7 @@ class judgement_builder {
   void compare_figures() {
     const table compared(run_, against_ ? &*against_ : nullptr, rules_);
     const std::vector<finding> findings = findings_in(compared);
-    if (const std::string changed = against_ ? workload_changes(against_->joined, run_) : "";
+    if (const std::string changed = against_ ? workload_changes(against_->whole, run_) : "";
         !changed.empty()) {
       judged_.problems.push_back(
           "the workload changed (" + changed +
@@ -140,7 +140,7 @@ class judgement_builder {
       constexpr std::size_t rises_shown = 4;
       const auto groups = grouped_by_cause(findings);
       for (const auto& group : first_of(groups, rises_shown))
-        judged_.notes.push_back("not judged: " + with_its_place(*group[0]));
+        judged_.notes.push_back("not judged: " + message_with_place(*group[0]));
       return;
     }
     add(findings);
@@ -149,15 +149,14 @@ class judgement_builder {
     judged_.allowances = allowances_in(compared);
     judged_.to_fail = margin_in(compared);
     require_stored_gauges();
-    remark_on_other_step(compared);
+    check_same_steps(compared);
     explain_measured();
-    if (const std::string arguments = argument_changes(against_->joined, run_);
-        !arguments.empty()) {
+    if (const std::string arguments = argument_changes(against_->whole, run_); !arguments.empty()) {
       judged_.problems.push_back("the arguments differ from the baseline's (" + arguments +
                                  "), so this may be another workload. Restore them, update the "
                                  "baseline, or name one that sizes nothing with --ignore-argument");
     }
-    if (compared.then->lacks(missing_fact::endings) &&
+    if (compared.stored->lacks(missing_fact::endings) &&
         (run_.figures.refused || !run_.death.empty())) {
       judged_.problems.push_back("the process " +
                                  (run_.death.empty() ? "ran out of memory" : run_.death) +
@@ -167,19 +166,19 @@ class judgement_builder {
   }
 
   // Growth, the peak and what is left need no step, and are judged whatever this says.
-  void remark_on_other_step(const table& compared) {
-    const measurement& then = *compared.then;
-    if (!is_whole_program(run_) || then.window == 0) return;
+  void check_same_steps(const table& compared) {
+    const measurement& in_baseline = *compared.stored;
+    if (!is_whole_program(run_) || in_baseline.window == 0) return;
     if (compared.has_same_steps) {
       if (!run_.by_stored_step) return;
       judged_.notes.push_back(fmt::format(
           "judged by the step of the baseline, {}, which came {}; an update stores this run's",
-          then.kernel->name, count_of(run_.by_stored_step->steps, "time")));
+          in_baseline.kernel->name, count_of(run_.by_stored_step->steps, "time")));
     } else if (run_.figures.steps == 0) {
       judged_.problems.push_back(fmt::format(
           "the baseline has {}, and this run has no loop to compare steady in. Run at least {} "
           "steps, or update the baseline",
-          count_of(then.steps, "step"), 4 * shortest_window));
+          count_of(in_baseline.steps, "step"), 4 * shortest_window));
     } else if (run_.figures.window > 0) {
       judged_.problems.emplace_back(
           "the steps are not the baseline's, so steady and the peak of the steps are not compared. "
@@ -188,7 +187,7 @@ class judgement_builder {
   }
 
   void require_stored_gauges() {
-    for (const auto& [measure, values] : against_->joined.figures.gauges) {
+    for (const auto& [measure, values] : against_->whole.figures.gauges) {
       if (!is_exact(measure) || run_.figures[measure].known() || !run_.asked.gates(measure))
         continue;
       judged_.problems.push_back(
@@ -205,9 +204,9 @@ class judgement_builder {
           "the exact figures have moved since {} was measured; its limits moved by as much",
           run_.device.profile));
     }
-    const std::optional<software>& software_then = against_->joined.environment;
-    if (!software_then) return;
-    const std::string changed = software_changes(*software_then, run_.device.environment);
+    const std::optional<software>& stored_software = against_->whole.environment;
+    if (!stored_software) return;
+    const std::string changed = software_changes(*stored_software, run_.device.environment);
     if (changed.empty()) return;
     for (finding& each : judged_.findings) {
       if (each.measure != gauge::measured) continue;
@@ -218,15 +217,15 @@ class judgement_builder {
   }
 
   [[nodiscard]] bool had_reading() const {
-    return against_ && against_->joined.figures[gauge::measured].known();
+    return against_ && against_->whole.figures[gauge::measured].known();
   }
   [[nodiscard]] bool is_measured_gated() const {
     return run_.figures[gauge::measured].known() && (!against_ || had_reading());
   }
 
-  void remark_on_ungated_measured() {
+  void report_ungated_measured() {
     judged_.profile_needs_update = run_.figures[gauge::measured].known();
-    beyond_any_update_ += had_reading() ? 1 : 0;
+    problems_no_update_fixes_ += had_reading() ? 1 : 0;
     (rules_.strict || had_reading() ? judged_.problems : judged_.notes)
         .push_back(judged_.profile_needs_update
                        ? "measured has no baseline for " + run_.device.profile +
@@ -236,11 +235,11 @@ class judgement_builder {
   }
 
   void decide_plain_case() {
-    judged_.outcome = is_in_doubt() ? verdict::unknown : verdict::pass;
+    judged_.outcome = has_faults_or_problems() ? verdict::unknown : verdict::pass;
     if (!judged_.findings.empty()) judged_.outcome = verdict::fail;
-    const bool is_only_blind =
-        judged_.findings.empty() && judged_.problems.size() == beyond_any_update_;
-    if ((judged_.outcome != verdict::pass && !is_only_blind) || judged_.profile_needs_update)
+    const bool is_beyond_update =
+        judged_.findings.empty() && judged_.problems.size() == problems_no_update_fixes_;
+    if ((judged_.outcome != verdict::pass && !is_beyond_update) || judged_.profile_needs_update)
       judged_.update_flags = flags_to_approve(run_, stored_, judged_.findings);
   }
 
@@ -251,7 +250,7 @@ class judgement_builder {
              (!expected.range || each.range == *expected.range);
     });
     judged_.profile_needs_update = false;
-    if (is_in_doubt()) {
+    if (has_faults_or_problems()) {
       judged_.outcome = verdict::unknown;
     } else if (was_raised) {
       judged_.outcome = verdict::pass;
@@ -259,11 +258,11 @@ class judgement_builder {
       skip(skip_reason::measured_ungated);
     } else {
       judged_.outcome = verdict::fail;
-      judged_.findings.insert(judged_.findings.begin(), missed(expected));
+      judged_.findings.insert(judged_.findings.begin(), missed_defect_finding(expected));
     }
   }
 
-  static finding missed(const expectation& expected) {
+  static finding missed_defect_finding(const expectation& expected) {
     return {
         .raised = check::expect,
         .range = expected.range.value_or(""),
@@ -275,14 +274,14 @@ class judgement_builder {
   const measured_run& run_;
   const stored_baselines& stored_;
   policy rules_;
-  std::optional<reference> against_;
+  std::optional<joined_baseline> against_;
   judgement judged_;
-  std::size_t beyond_any_update_ = 0;  // of the problems
+  std::size_t problems_no_update_fixes_ = 0;  // of the problems
 };
 
 }  // namespace
 
-std::vector<std::string> gaps_in(const measured_run& run, const measurement& now) {
+std::vector<std::string> unmeasured_in(const measured_run& run, const measurement& now) {
   std::vector<std::string> gaps;
   if (run.cut_short) return gaps;
   if (now.steps > 0 && now.window == 0) {
@@ -311,9 +310,9 @@ std::vector<std::string> gaps_in(const measured_run& run, const measurement& now
 judgement judge(const measured_run& run, const stored_baselines& stored, const policy& rules) {
   if (is_without_gpu(run)) return judge_rank_without_gpu(run, stored);
   if (!rules.only) return judgement_builder(run, stored, rules).decide();
-  const std::optional<reference> against = reference_from(stored, run.is_program);
+  const std::optional<joined_baseline> against = join_baselines(stored, run.is_program);
   judgement judged{.findings = findings_in(table(run, against ? &*against : nullptr, rules))};
-  if (const auto overrun = overrun_of_budget(run, {})) judged.findings.push_back(*overrun);
+  if (const auto overrun = budget_finding(run, {})) judged.findings.push_back(*overrun);
   std::erase_if(judged.findings, [&](const finding& each) { return each.raised != rules.only; });
   judged.outcome = judged.findings.empty() ? verdict::pass : verdict::fail;
   return judged;

@@ -9,6 +9,6 @@ namespace vramledger {
 judgement judge(const measured_run& run, const stored_baselines& stored, const policy& rules);
 
 // What the run itself left unmeasured, whatever baseline there is.
-std::vector<std::string> gaps_in(const measured_run& run, const measurement& now);
+std::vector<std::string> unmeasured_in(const measured_run& run, const measurement& now);
 
 }  // namespace vramledger

@@ -17,7 +17,8 @@ finding finding_of(const staleness& stale, const std::string& file) {
                  .hint = fmt::format("if the program is as it should be: {} record {}",
                                      shell_word(own_command()), shell_word(file))};
   for (const stale_array& each : stale.arrays)
-    raised.suspects.push_back({"", each.name, each.place, each.detail, each.site});
+    raised.suspects.push_back(
+        {.name = each.name, .place = each.place, .detail = each.detail, .site = each.site});
   return raised;
 }
 
@@ -26,11 +27,12 @@ finding finding_of(const staleness& stale, const std::string& file) {
 judgement before_checks(const measured_run& run) {
   judgement judged{.skipped = run.skipped, .notes = run.notes};
   for (const broken_assertion& broken : run.broken_assertions) {
-    judged.findings.push_back({.raised = check::assertion,
-                               .range = broken.range,
-                               .message = broken.message,
-                               .cause = {.owner = "assert:" + broken.statement},
-                               .suspects = {{broken.range, broken.array, broken.moment, ""}}});
+    judged.findings.push_back(
+        {.raised = check::assertion,
+         .range = broken.range,
+         .message = broken.message,
+         .cause = {.owner = "assert:" + broken.statement},
+         .suspects = {{.range = broken.range, .name = broken.array, .place = broken.moment}}});
   }
   if (run.stale) judged.findings.push_back(finding_of(*run.stale, run.file));
   return judged;

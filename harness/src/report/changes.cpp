@@ -45,8 +45,9 @@ void compare_ranges(std::vector<change>& changes, const measurement& before,
 
 // One side has several lines for the other's one, and their peaks need not have come together.
 bool is_regrouped(const owner& each) {
-  return !each.lines.empty() && !each.stored.empty() && each.lines.size() != each.stored.size() &&
-         each.lines[0]->name != each.stored[0]->name;
+  return !each.lines.empty() && !each.stored_lines.empty() &&
+         each.lines.size() != each.stored_lines.size() &&
+         each.lines[0]->name != each.stored_lines[0]->name;
 }
 
 }  // namespace
@@ -81,21 +82,22 @@ std::vector<change> changes_between(const baseline& before, const baseline& afte
 }
 
 std::vector<owner_change> changes_by_owner(const measured_run& run, const baseline& stored) {
-  const reference against = reference_of(stored);
+  const joined_baseline against = as_joined_baseline(stored);
   const table compared(run, &against, policy_for(run));
   std::vector<owner_change> changes;
   const owner* latest = nullptr;
   for (const row& each : compared.rows) {
     const bool is_a_level =
-        each.at != nullptr && each.what == row::kind::plain && each.which != number::growth;
+        each.of_owner != nullptr && each.what == row::kind::plain && each.which != number::growth;
     if (!is_a_level || !counts_bytes(each.measure) || !each.has_baseline ||
         (each.now <= each.limit() && !each.has_fallen()) ||
-        (each.which == number::peak && is_regrouped(*each.at)))
+        (each.which == number::peak && is_regrouped(*each.of_owner)))
       continue;
-    owner_change change{each.measure, each.now - each.stored, suspect_for(*each.at, each.which)};
-    if (each.at->lines.empty()) change.who.site.text = each.at->shown().statement;
+    owner_change change{each.measure, each.now - each.stored,
+                        suspect_for(*each.of_owner, each.which)};
+    if (each.of_owner->lines.empty()) change.who.site.text = each.of_owner->shown().statement;
     // An owner is listed once, by the level that changed most.
-    if (std::exchange(latest, each.at) != each.at) changes.emplace_back();
+    if (std::exchange(latest, each.of_owner) != each.of_owner) changes.emplace_back();
     if (std::abs(change.bytes) > std::abs(changes.back().bytes)) changes.back() = std::move(change);
   }
   std::ranges::stable_sort(changes, std::greater{},

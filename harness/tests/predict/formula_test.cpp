@@ -18,7 +18,7 @@ series planned_series(const std::vector<std::string>& params,
   choices.reserve(params.size());
   for (const std::string& name : params) choices.push_back(parse_param_choice(name, "64..512"));
   series seen{params};
-  for (const param_values& size : plan_sizes(choices).first) {
+  for (const param_values& size : plan_sizes(choices).initial) {
     point at;
     for (const std::string& name : params) at.push_back(size.at(name));
     seen.samples.push_back({at, value_at(at)});
@@ -98,23 +98,23 @@ TEST(conditions, of_rare_steps_come_back_as_written) {
     std::map<std::int64_t, bool> happened;
     for (std::int64_t step = 0; step < 40; ++step)
       happened[step] = evaluate(condition, {"step"}, {step}) != 0;
-    EXPECT_EQ(pattern_of(happened, "step").value_or(turn_pattern{}).condition, condition);
+    EXPECT_EQ(pattern_of(happened, "step").value_or(iteration_pattern{}).condition, condition);
   }
 }
 
 TEST(size_plan, stays_within_what_was_allowed_and_begins_with_the_largest) {
   const size_plan plan =
       plan_sizes({parse_param_choice("m", "1,2,4"), parse_param_choice("n", "64..515:8")});
-  EXPECT_EQ(plan.first.front(), (param_values{{"m", 4}, {"n", 512}}));
-  for (const auto* sizes : {&plan.first, &plan.spare}) {
+  EXPECT_EQ(plan.initial.front(), (param_values{{"m", 4}, {"n", 512}}));
+  for (const auto* sizes : {&plan.initial, &plan.spare}) {
     for (const param_values& size : *sizes) {
       EXPECT_THAT(size.at("m"), testing::AnyOf(1, 2, 4));
       EXPECT_TRUE(size.at("n") >= 64 && size.at("n") <= 512 && size.at("n") % 8 == 0)
           << size.at("n");
     }
   }
-  EXPECT_EQ(plan_sizes({parse_param_choice("n", "1,2,3,4,5,6,7,8,9")}).first.size(), 9);
-  EXPECT_EQ(plan_sizes({}).first.size(), 1);
+  EXPECT_EQ(plan_sizes({parse_param_choice("n", "1,2,3,4,5,6,7,8,9")}).initial.size(), 9);
+  EXPECT_EQ(plan_sizes({}).initial.size(), 1);
 }
 
 }  // namespace

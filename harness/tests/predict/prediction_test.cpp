@@ -58,7 +58,7 @@ TEST(prediction, makes_no_exact_formula_of_one_odd_run) {
 
 TEST(prediction, checks_even_a_polynomial_at_fresh_sizes) {
   std::set<std::int64_t> first_sizes;
-  for (const param_values& size : plan_sizes({parse_param_choice("n", "64..512")}).first)
+  for (const param_values& size : plan_sizes({parse_param_choice("n", "64..512")}).initial)
     first_sizes.insert(size.at("n"));
   const test_program code = [&](traced_gpu& gpu, const param_values& size) {
     gpu.alloc("field", (first_sizes.contains(size.at("n")) ? 8 : 16) * size.at("n"));

@@ -20,10 +20,10 @@ bool is_another_programs(const baseline& stored, const measured_run& run) {
          stored.given->program != run.given->program;
 }
 
-bool has_ceased_to_free(const block_trend& now, const block_trend& then) {
+bool has_stopped_freeing(const block_trend& now, const block_trend& stored) {
   return !now.is_given_back && now.rise.blocks >= often &&
-         now.blocks_made >= then.blocks_made / 2 && now.rise.blocks >= now.blocks_made / 2 &&
-         then.most_blocks <= now.most_blocks / 4;
+         now.blocks_made >= stored.blocks_made / 2 && now.rise.blocks >= now.blocks_made / 2 &&
+         stored.most_blocks <= now.most_blocks / 4;
 }
 
 // A pile may look like a set-up's in one run, and yet the baseline shows that it is a leak: it is
@@ -31,16 +31,17 @@ bool has_ceased_to_free(const block_trend& now, const block_trend& then) {
 measured_run with_leaks_known_from(const baseline& stored, measured_run run) {
   if (run.figures.steps == 0) return run;  // the user may have said that there is no loop
   for (const owner& each : pair_owners(run.figures, &stored.figures)) {
-    if (!each.before.trend) continue;
+    if (!each.stored.trend) continue;
     for (const block_group* line : each.lines) {
       std::optional<block_trend>& trend =
           run.figures.blocks[line - run.figures.blocks.data()].trend;
       if (!trend || trend->kind != trend_kind::held || trend->is_a_cache) continue;
-      const block_trend& then = *each.before.trend;
-      const bool is_debt = then.kind == trend_kind::leak &&
-                           trend->rise.blocks >= trend->blocks_made * then.rise.blocks /
-                                                     std::max(then.blocks_made, 1.0) / 2;
-      if (is_debt || (then.blocks_made >= often && has_ceased_to_free(*trend, then)))
+      const block_trend& stored_trend = *each.stored.trend;
+      const bool is_debt = stored_trend.kind == trend_kind::leak &&
+                           trend->rise.blocks >= trend->blocks_made * stored_trend.rise.blocks /
+                                                     std::max(stored_trend.blocks_made, 1.0) / 2;
+      if (is_debt ||
+          (stored_trend.blocks_made >= often && has_stopped_freeing(*trend, stored_trend)))
         trend->kind = trend_kind::leak;
     }
   }
@@ -48,26 +49,27 @@ measured_run with_leaks_known_from(const baseline& stored, measured_run run) {
 }
 
 std::vector<std::string> refusals_of(const measured_run& run,
-                                     const std::optional<reference>& against, bool only_measured) {
+                                     const std::optional<joined_baseline>& against,
+                                     bool only_measured) {
   std::vector<std::string> refusals = run.faults;
-  for (std::string& gap : gaps_in(run, run.figures)) refusals.push_back(std::move(gap));
-  const auto refuse_for_good = [&](const std::string& message) {
+  for (std::string& gap : unmeasured_in(run, run.figures)) refusals.push_back(std::move(gap));
+  const auto refuse_always = [&](const std::string& message) {
     refusals.push_back(message +
                        ". Budgets and assertions are never debt: mend the code or the case");
   };
-  for (const broken_assertion& broken : run.broken_assertions) refuse_for_good(broken.message);
+  for (const broken_assertion& broken : run.broken_assertions) refuse_always(broken.message);
   if (run.stale) refusals.push_back(run.stale->message + ". Record it again first");
-  if (against && is_another_programs(against->joined, run)) {
+  if (against && is_another_programs(against->whole, run)) {
     refusals.push_back("exec and a case file both have this name, and the baseline is that of " +
-                       quote(against->joined.given->program) +
+                       quote(against->whole.given->program) +
                        ". Give one of them another name, or delete the baseline");
   }
-  if (const auto overrun = overrun_of_budget(run, {}); overrun && !run.cut_short)
-    refuse_for_good(overrun->message);
+  if (const auto overrun = budget_finding(run, {}); overrun && !run.cut_short)
+    refuse_always(overrun->message);
   if (!only_measured || !refusals.empty()) return refusals;
   if (!run.figures[gauge::measured].known()) {
     refusals.emplace_back("--only measured needs measured, which this run could not read");
-  } else if (!against || !workload_changes(against->joined, run).empty()) {
+  } else if (!against || !workload_changes(against->whole, run).empty()) {
     refusals.emplace_back(
         "--only measured needs a baseline of the same workload. Run a whole update");
   }
@@ -75,7 +77,7 @@ std::vector<std::string> refusals_of(const measured_run& run,
 }
 
 // With those of `measured` from the one, and all others from the other.
-tolerated_rises mixed(const tolerated_rises& of_measured, tolerated_rises of_exact) {
+tolerated_rises merge_tolerated(const tolerated_rises& of_measured, tolerated_rises of_exact) {
   for (auto& [raised, rises] : of_exact) rises.erase(gauge::measured);
   for (const auto& [raised, rises] : of_measured) {
     if (rises.contains(gauge::measured))
@@ -86,7 +88,7 @@ tolerated_rises mixed(const tolerated_rises& of_measured, tolerated_rises of_exa
 }
 
 baseline portable_part(baseline whole) {
-  whole.tolerated = mixed({}, whole.tolerated);
+  whole.tolerated = merge_tolerated({}, whole.tolerated);
   whole.figures = with_measured_of(std::move(whole.figures), {});
   whole.environment.reset();
   std::erase_if(whole.debt, [](const debt_entry& debt) { return !is_exact(debt.measure); });
@@ -100,7 +102,7 @@ baseline profile_part(baseline whole) {
   kept.taken_exact = whole.figures.taken_exact;
   whole.figures = with_measured_of(std::move(kept), whole.figures);
   whole.sizes.reset();
-  whole.tolerated = mixed(whole.tolerated, {});
+  whole.tolerated = merge_tolerated(whole.tolerated, {});
   std::set<cause_id> portable_causes;
   for (const debt_entry& debt : whole.debt) {
     if (is_exact(debt.measure)) portable_causes.insert(debt.cause);
@@ -111,7 +113,7 @@ baseline profile_part(baseline whole) {
 }
 
 // `measured` as it would have been if the exact figures had stayed at `kept`.
-void take_back_exact_change(figures& measured, const figures& exact, const figures& kept) {
+void subtract_exact_change(figures& measured, const figures& exact, const figures& kept) {
   for (const number which : all_numbers) {
     if (measured[which] && exact[which] && kept[which])
       measured[which] = std::max(0.0, *measured[which] - (*exact[which] - *kept[which]));
@@ -122,10 +124,10 @@ void take_back_exact_change(figures& measured, const figures& exact, const figur
 baseline with_new_measured(baseline old, const baseline& fresh) {
   measurement& all = old.figures;
   all = with_measured_of(std::move(all), fresh.figures);
-  take_back_exact_change(all.gauges[gauge::measured], fresh.figures[gauge::allocated],
-                         all[gauge::allocated]);
-  take_back_exact_change(all.taken_measured, fresh.figures.taken_exact, all.taken_exact);
-  old.tolerated = mixed(fresh.tolerated, old.tolerated);
+  subtract_exact_change(all.gauges[gauge::measured], fresh.figures[gauge::allocated],
+                        all[gauge::allocated]);
+  subtract_exact_change(all.taken_measured, fresh.figures.taken_exact, all.taken_exact);
+  old.tolerated = merge_tolerated(fresh.tolerated, old.tolerated);
   old.spread.erase(gauge::measured);
   if (fresh.spread.contains(gauge::measured))
     old.spread[gauge::measured] = fresh.spread.at(gauge::measured);
@@ -137,21 +139,21 @@ baseline with_new_measured(baseline old, const baseline& fresh) {
 }
 
 // An update of one run keeps the spread that several runs have shown.
-void keep_spread(baseline& next, const baseline& before) {
-  next.spread = before.spread;
-  next.range_spread = before.range_spread;
+void keep_spread(baseline& next, const baseline& stored) {
+  next.spread = stored.spread;
+  next.range_spread = stored.range_spread;
   std::erase_if(next.range_spread, [&](const auto& each) {
     return std::ranges::count(next.figures.ranges, each.first, &range_figures::path) == 0;
   });
-  if (next.figures.kernel && before.figures.kernel)
-    next.figures.kernel->count_varies = before.figures.kernel->count_varies;
-  for (const owner& each : pair_owners(next.figures, &before.figures)) {
+  if (next.figures.kernel && stored.figures.kernel)
+    next.figures.kernel->count_varies = stored.figures.kernel->count_varies;
+  for (const owner& each : pair_owners(next.figures, &stored.figures)) {
     if (each.lines.empty()) continue;
     block_group& line = next.figures.blocks[each.lines[0] - next.figures.blocks.data()];
-    if (line.trend && each.before.trend) line.trend->spread = each.before.trend->spread;
-    for (const stack_figures& stack : each.before.stacks) {
-      const auto twin = std::ranges::find(line.stacks, stack.id, &stack_figures::id);
-      if (twin != line.stacks.end()) twin->between_runs = stack.between_runs;
+    if (line.trend && each.stored.trend) line.trend->spread = each.stored.trend->spread;
+    for (const stack_figures& stack : each.stored.stacks) {
+      const auto same_stack = std::ranges::find(line.stacks, stack.id, &stack_figures::id);
+      if (same_stack != line.stacks.end()) same_stack->between_runs = stack.between_runs;
     }
   }
 }
@@ -200,35 +202,35 @@ baseline baseline_of(const measured_run& run) {
 approval approve(const measured_run& measured, const stored_baselines& stored,
                  const approval_options& options) {
   if (is_without_gpu(measured)) return approve_rank_without_gpu(measured, stored, options);
-  const std::optional<reference> against = reference_from(stored, measured.is_program);
+  const std::optional<joined_baseline> against = join_baselines(stored, measured.is_program);
   const measured_run run = against && is_whole_program(measured)
-                               ? with_leaks_known_from(against->joined, measured)
+                               ? with_leaks_known_from(against->whole, measured)
                                : measured;
   approval outcome;
   outcome.refusals = refusals_of(run, against, options.only_measured);
   if (outcome.refused()) return outcome;
 
   baseline whole = baseline_of(run);
-  settlement settled = settle_debt(run, against ? &*against : nullptr, options);
-  whole.debt = std::move(settled.debt);
-  outcome.unaccepted = std::move(settled.unaccepted);
+  debt_review reviewed = review_debt(run, against ? &*against : nullptr, options);
+  whole.debt = std::move(reviewed.debt);
+  outcome.unaccepted = std::move(reviewed.unaccepted);
   outcome.flags_needed = flags_for(outcome.unaccepted, outcome.unaccepted);
   if (outcome.refused()) return outcome;
   // Whoever accepts a leak accepts what the driver holds for it.
-  const bool had_reading = against && against->joined.figures[gauge::measured].known();
-  const bool accepts_measured = settled.has_new_debt || (!had_reading && !whole.debt.empty());
-  whole.tolerated = accepts_measured ? mixed({}, settled.tolerated) : settled.tolerated;
+  const bool had_reading = against && against->whole.figures[gauge::measured].known();
+  const bool accepts_measured = reviewed.has_new_debt || (!had_reading && !whole.debt.empty());
+  whole.tolerated = accepts_measured ? merge_tolerated({}, reviewed.tolerated) : reviewed.tolerated;
   const bool has_lost_reading = had_reading && !run.figures[gauge::measured].known();
   if (has_lost_reading)
     outcome.kept.emplace_back("the limits of measured, which this run could not read");
   if (run.is_program) {
     if (against && !run.is_of_several_runs) {
-      keep_spread(whole, against->joined);
+      keep_spread(whole, against->whole);
       if (!whole.spread.empty())
         outcome.kept.emplace_back(
             "the spread of an earlier --runs. To measure it anew, give that again");
     }
-    if (has_lost_reading) whole = with_new_measured(std::move(whole), against->joined);
+    if (has_lost_reading) whole = with_new_measured(std::move(whole), against->whole);
     outcome.profile = options.only_measured ? with_new_measured(*stored.profile, whole) : whole;
     return outcome;
   }

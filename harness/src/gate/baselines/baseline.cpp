@@ -11,8 +11,8 @@ figure gap_of(const baseline& stored, const figures& taken) {
 }
 
 // The exact figures may have been approved without this GPU. Its limits then move with them.
-void add_profile(reference& into, const baseline& profile) {
-  measurement& stored = into.joined.figures;
+void add_profile(joined_baseline& into, const baseline& profile) {
+  measurement& stored = into.whole.figures;
   stored = with_measured_of(std::move(stored), profile.figures);
   figures& measured = stored.gauges[gauge::measured];
   for (const number which : all_numbers) {
@@ -23,30 +23,31 @@ void add_profile(reference& into, const baseline& profile) {
     into.profile_is_stale = true;
     measured[which] = std::max(0.0, measured.or_zero(which) + moved);
   }
-  const figure exact_gap_then = gap_of(profile, profile.figures.taken_exact);
-  const figure measured_gap_then = gap_of(profile, profile.figures.taken_measured);
-  if (into.exact_gap && exact_gap_then && measured_gap_then) {
-    into.measured_gap = *measured_gap_then + *into.exact_gap - *exact_gap_then;
+  const figure exact_gap_of_profile = gap_of(profile, profile.figures.taken_exact);
+  const figure measured_gap_of_profile = gap_of(profile, profile.figures.taken_measured);
+  if (into.exact_gap && exact_gap_of_profile && measured_gap_of_profile) {
+    into.measured_gap = *measured_gap_of_profile + *into.exact_gap - *exact_gap_of_profile;
   }
-  into.joined.environment = profile.environment;
+  into.whole.environment = profile.environment;
   for (const auto& [raised, rises] : profile.tolerated)
-    into.joined.tolerated[raised].insert(rises.begin(), rises.end());
-  into.joined.debt.insert(into.joined.debt.end(), profile.debt.begin(), profile.debt.end());
+    into.whole.tolerated[raised].insert(rises.begin(), rises.end());
+  into.whole.debt.insert(into.whole.debt.end(), profile.debt.begin(), profile.debt.end());
 }
 
 }  // namespace
 
-reference reference_of(const baseline& whole) {
-  return {whole, gap_of(whole, whole.figures.taken_exact),
-          gap_of(whole, whole.figures.taken_measured)};
+joined_baseline as_joined_baseline(const baseline& whole) {
+  return {.whole = whole,
+          .exact_gap = gap_of(whole, whole.figures.taken_exact),
+          .measured_gap = gap_of(whole, whole.figures.taken_measured)};
 }
 
-std::optional<reference> reference_from(const stored_baselines& stored, bool is_program) {
+std::optional<joined_baseline> join_baselines(const stored_baselines& stored, bool is_program) {
   const std::optional<baseline>& exact = is_program ? stored.profile : stored.portable;
   if (!exact) return std::nullopt;
-  reference whole = reference_of(*exact);
-  if (!is_program && stored.profile) add_profile(whole, *stored.profile);
-  return whole;
+  joined_baseline joined = as_joined_baseline(*exact);
+  if (!is_program && stored.profile) add_profile(joined, *stored.profile);
+  return joined;
 }
 
 measurement with_measured_of(measurement into, const measurement& other) {

@@ -50,19 +50,19 @@ struct stored_baselines {
 };
 
 // The stored files joined into the one set of figures that judges a run.
-struct reference {
+struct joined_baseline {
   [[nodiscard]] const figure& gap(gauge measure) const {
     return is_exact(measure) ? exact_gap : measured_gap;
   }
 
-  baseline joined;
+  baseline whole;
   figure exact_gap;  // taken minus counted
   figure measured_gap;
   bool profile_is_stale = false;
 };
 
-reference reference_of(const baseline& whole);
-std::optional<reference> reference_from(const stored_baselines& stored, bool is_program);
+joined_baseline as_joined_baseline(const baseline& whole);
+std::optional<joined_baseline> join_baselines(const stored_baselines& stored, bool is_program);
 
 // `into` with the other's `measured` figures in place of its own.
 measurement with_measured_of(measurement into, const measurement& other);

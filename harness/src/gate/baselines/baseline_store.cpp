@@ -34,7 +34,7 @@ std::vector<gauge> gauges_always_stored() {
 // And without these, a script's profile is. It holds no others.
 constexpr std::array profile_gauges{gauge::allocated, gauge::measured};
 
-bool is_there(const fs::path& file) {
+bool file_exists(const fs::path& file) {
   std::error_code error;
   return fs::symlink_status(file, error).type() != fs::file_type::not_found;
 }
@@ -48,37 +48,39 @@ std::string in_lower_case(std::string name) {
 }
 
 // For a name whose file would differ from another's only in case, as some file systems forbid.
-std::string second_stem_for(std::string_view name) {
+std::string hashed_stem_for(std::string_view name) {
   return fmt::format("{}~{:016x}", file_stem_for(name), stable_hash(name));
 }
 
-enum class part { portable, scripts_profile, program, scope, rank_without_gpu };
+enum class baseline_kind { portable, script_profile, program, scope, rank_without_gpu };
 
-std::string_view owner_of(part kind) {
-  if (kind == part::scope) return "benchmark or test";
-  return kind == part::program ? "program" : "script";
+std::string_view noun_for(baseline_kind kind) {
+  if (kind == baseline_kind::scope) return "benchmark or test";
+  return kind == baseline_kind::program ? "program" : "script";
 }
 
 // Of a file in a device's folder.
-part kind_of(const baseline& stored, part wanted) {
+baseline_kind kind_of(const baseline& stored, baseline_kind wanted) {
   if (!holds_all_gauges(stored) && !stored.given && !stored.from_scope)
-    return part::scripts_profile;
-  if (stored.figures.lacks(missing_fact::kind) && wanted == part::scope) return wanted;
-  return stored.from_scope ? part::scope : part::program;
+    return baseline_kind::script_profile;
+  if (stored.figures.lacks(missing_fact::kind) && wanted == baseline_kind::scope) return wanted;
+  return stored.from_scope ? baseline_kind::scope : baseline_kind::program;
 }
 
-void require_part(const baseline& stored, part wanted, const fs::path& file) {
-  if (wanted == part::rank_without_gpu) return;  // which has no figures
-  if (const part found = kind_of(stored, wanted); wanted != part::portable && found != wanted) {
+void require_kind(const baseline& stored, baseline_kind wanted, const fs::path& file) {
+  if (wanted == baseline_kind::rank_without_gpu) return;  // which has no figures
+  if (const baseline_kind found = kind_of(stored, wanted);
+      wanted != baseline_kind::portable && found != wanted) {
     throw input_error(
         file,
         fmt::format("this baseline is of a {}, and a {} of the same name would share it",
-                    owner_of(found), owner_of(wanted)),
+                    noun_for(found), noun_for(wanted)),
         "Give one of them another name, or delete the file if its owner is gone");
   }
   const std::vector<gauge> required =
-      wanted == part::scripts_profile ? std::vector(profile_gauges.begin(), profile_gauges.end())
-                                      : gauges_always_stored();
+      wanted == baseline_kind::script_profile
+          ? std::vector(profile_gauges.begin(), profile_gauges.end())
+          : gauges_always_stored();
   for (const gauge measure : required) {
     const figures& values = stored.figures[measure];
     if (values.known() && values[number::left] && stored.figures.taken_exact.known()) continue;
@@ -92,9 +94,9 @@ baseline read_baseline(json_node root) {
   return from_json<baseline>(root);
 }
 
-std::optional<baseline> load_file(const fs::path& file, const std::string& name, part wanted,
-                                  std::string& hash) {
-  if (!is_there(file)) return std::nullopt;
+std::optional<baseline> load_file(const fs::path& file, const std::string& name,
+                                  baseline_kind wanted, std::string& hash) {
+  if (!file_exists(file)) return std::nullopt;
   const json_node root = json_node::parse(read_file(file, limits::stored_file_bytes), file);
   baseline stored = read_baseline(root);
   if (stored.name != name) {
@@ -105,7 +107,7 @@ std::optional<baseline> load_file(const fs::path& file, const std::string& name,
         "If that case was renamed, change \"name\" in this file too. Otherwise delete it and run "
         "vramledger update");
   }
-  require_part(stored, wanted, file);
+  require_kind(stored, wanted, file);
   hash = hash_of_baseline(root.value());
   return stored;
 }
@@ -121,9 +123,9 @@ std::vector<fs::path> entries_of(const fs::path& folder) {
 
 fs::path baseline_store::file_of(std::string_view profile, std::string_view name) const {
   const fs::path folder = root_ / file_stem_for(profile);
-  const fs::path second = folder / (second_stem_for(name) + ".json");
+  const fs::path hashed = folder / (hashed_stem_for(name) + ".json");
   std::error_code unknown;
-  return fs::exists(second, unknown) ? second : folder / (file_stem_for(name) + ".json");
+  return fs::exists(hashed, unknown) ? hashed : folder / (file_stem_for(name) + ".json");
 }
 
 fs::path baseline_store::claim(std::string_view profile, std::string_view name) {
@@ -139,7 +141,7 @@ fs::path baseline_store::claim(std::string_view profile, std::string_view name) 
   const bool is_ours_or_free = first == last || std::any_of(first, last, [&](const auto& taken) {
                                  return taken.second == wanted;
                                });
-  if (!is_ours_or_free) return file.parent_path() / (second_stem_for(name) + ".json");
+  if (!is_ours_or_free) return file.parent_path() / (hashed_stem_for(name) + ".json");
   names.emplace(in_lower_case(wanted), wanted);
   return file;
 }
@@ -148,12 +150,13 @@ stored_baselines baseline_store::load(const std::string& name, const measured_ru
   const std::string& profile = run.device.profile;
   stored_baselines stored{.file = file_of(run.is_program ? profile : portable_profile, name)};
   if (run.is_program) {
-    stored.profile = load_file(stored.file, name, run.is_scope ? part::scope : part::program,
-                               stored.hashes.profile);
-  } else {
-    stored.portable = load_file(stored.file, name, part::portable, stored.hashes.portable);
     stored.profile =
-        load_file(file_of(profile, name), name, part::scripts_profile, stored.hashes.profile);
+        load_file(stored.file, name, run.is_scope ? baseline_kind::scope : baseline_kind::program,
+                  stored.hashes.profile);
+  } else {
+    stored.portable = load_file(stored.file, name, baseline_kind::portable, stored.hashes.portable);
+    stored.profile = load_file(file_of(profile, name), name, baseline_kind::script_profile,
+                               stored.hashes.profile);
   }
   return stored;
 }
@@ -163,10 +166,11 @@ stored_baselines baseline_store::load_own(const measured_run& run) const {
   stored_baselines stored = load(run.name, run);
   if (stored.profile || run.processes.names.empty()) return stored;
   for (const std::string& name : run.shorter_names) {
-    if (stored_baselines earlier = load(name, run); earlier.profile) return earlier;
+    if (stored_baselines under_shorter_name = load(name, run); under_shorter_name.profile)
+      return under_shorter_name;
   }
   const auto has_file = [&](const std::string& suffix) {
-    return is_there(file_of(run.device.profile, run.case_name + suffix));
+    return file_exists(file_of(run.device.profile, run.case_name + suffix));
   };
   stored.is_a_new_process = std::ranges::any_of(run.processes.names, has_file) ||
                             has_file(run.rank ? fmt::format("[rank={}]", *run.rank) : "");
@@ -174,14 +178,15 @@ stored_baselines baseline_store::load_own(const measured_run& run) const {
 }
 
 stored_baselines baseline_store::load_without_gpu(const measured_run& run) const {
-  const std::string owner = owner_of_baselines(run.asked, run.case_name);
+  const std::string name_of_case = owner_of_baselines(run.asked, run.case_name);
   const std::int64_t rank = run.rank.value_or(0);
-  const std::string name = fmt::format("{}[rank={}]", owner, rank);
+  const std::string name = fmt::format("{}[rank={}]", name_of_case, rank);
   stored_baselines stored{.file = file_of(no_gpu_profile, name)};
-  stored.profile = load_file(stored.file, name, part::rank_without_gpu, stored.hashes.profile);
+  stored.profile =
+      load_file(stored.file, name, baseline_kind::rank_without_gpu, stored.hashes.profile);
   for (const std::string& profile : profiles()) {
     if (profile == no_gpu_profile) continue;
-    const auto& with_gpu = ranks_of(profile, owner);
+    const auto& with_gpu = ranks_of(profile, name_of_case);
     if (with_gpu.contains(rank)) stored.file_with_gpu = with_gpu.at(rank);
   }
   return stored;

@@ -29,7 +29,7 @@ class debt_index {
   }
 
   // Null if none is about the same thing.
-  [[nodiscard]] const Entry* like(const finding& breach) const {
+  [[nodiscard]] const Entry* find_same(const finding& breach) const {
     const auto found = by_key_.find(debt_key_of(breach));
     return found == by_key_.end() ? nullptr : found->second;
   }
@@ -52,12 +52,17 @@ std::set<cause_id> accepted_causes(const std::vector<finding>& findings,
   return causes;
 }
 
-debt_entry carried_over(const finding& breach, const debt_entry* earlier, const std::string& reason,
+debt_entry carried_over(const finding& breach, const debt_entry* stored, const std::string& reason,
                         bool is_exactly_gated) {
-  if (earlier == nullptr)
-    return {breach.raised, *breach.measure, breach.range,      breach.value,
-            breach.cause,  reason,          breach.is_per_call};
-  debt_entry kept = *earlier;
+  if (stored == nullptr)
+    return {.raised = breach.raised,
+            .measure = *breach.measure,
+            .range = breach.range,
+            .value = breach.value,
+            .cause = breach.cause,
+            .reason = reason,
+            .is_per_call = breach.is_per_call};
+  debt_entry kept = *stored;
   // Any other rise was tolerated, and not accepted. A line's own rate has not risen, but what it
   // comes to in a step depends on the step.
   kept.value = is_exactly_gated ? breach.value : std::min(kept.value, breach.value);
@@ -67,12 +72,17 @@ debt_entry carried_over(const finding& breach, const debt_entry* earlier, const 
 
 // The range and cause come from `worsening`: only a comparison with the baseline can tell which
 // array made a gap grow.
-debt_entry newly_accepted(const finding& breach, const finding& worsening,
-                          const debt_entry* earlier, const std::string& reason) {
-  const bool is_the_same_debt = earlier != nullptr && earlier->cause == worsening.cause;
-  const std::string& kept_reason = reason.empty() && is_the_same_debt ? earlier->reason : reason;
-  return {breach.raised,   *breach.measure, worsening.range,   breach.value,
-          worsening.cause, kept_reason,     breach.is_per_call};
+debt_entry newly_accepted(const finding& breach, const finding& worsening, const debt_entry* stored,
+                          const std::string& reason) {
+  const bool is_the_same_debt = stored != nullptr && stored->cause == worsening.cause;
+  const std::string& kept_reason = reason.empty() && is_the_same_debt ? stored->reason : reason;
+  return {.raised = breach.raised,
+          .measure = *breach.measure,
+          .range = worsening.range,
+          .value = breach.value,
+          .cause = worsening.cause,
+          .reason = kept_reason,
+          .is_per_call = breach.is_per_call};
 }
 
 // The rises in growth, drift and leftovers that an update would otherwise turn into limits, each
@@ -80,27 +90,27 @@ debt_entry newly_accepted(const finding& breach, const finding& worsening,
 tolerated_rises rises_within_tolerance(const table& compared) {
   tolerated_rises rises;
   for (const row& each : compared.rows) {
-    const bool is_a_gap = each.what == row::kind::drift;
+    const bool is_drift = each.what == row::kind::drift;
     const bool must_be_zero = compared.rules.must_leave_nothing && is_exact(each.measure);
     const bool is_debt =
-        is_a_gap ? must_be_zero || (!is_exact(each.measure) &&
+        is_drift ? must_be_zero || (!is_exact(each.measure) &&
                                     each.now > loosest_estimate(*compared.run.asked.counted) -
                                                    *compared.run.asked.counted)
                  : each.which == number::growth || (each.which == number::left && must_be_zero);
     const double limit = std::max(each.stored, 0.0);
     const double tolerance = compared.tolerance(each.measure) / each.span +
                              figures_of(compared.run.spread, each.measure).or_zero(each.which);
-    if (!each.is_of_the_run() || !is_debt || each.now <= limit ||
+    if (!each.is_of_whole_run() || !is_debt || each.now <= limit ||
         each.now > limit + tolerance + 1e-3 / each.span)
       continue;
     const check raised = each.which == number::growth ? check::growth : check::left;
-    rises[is_a_gap ? check::drift : raised][each.measure] = each.now - limit;
+    rises[is_drift ? check::drift : raised][each.measure] = each.now - limit;
   }
   return rises;
 }
 
 // With a tolerance, an owner can gain a little at each update while another loses as much.
-bool may_have_crept_in(const measured_run& run, const finding& breach) {
+bool may_hide_in_tolerance(const measured_run& run, const finding& breach) {
   return is_exact(*breach.measure) && run.asked.tolerances.contains(*breach.measure);
 }
 
@@ -109,16 +119,16 @@ std::vector<finding> worsenings_in(const table& compared, const std::vector<find
   std::vector<finding> worse = findings_in(compared);
   std::erase_if(worse, [](const finding& each) { return !each.is_debt; });
   const debt_index raised(worse);
-  const debt_index owed(compared.against->joined.debt);
-  std::vector<finding> crept_in;
-  std::ranges::copy_if(breaches, std::back_inserter(crept_in), [&](const finding& breach) {
+  const debt_index owed(compared.against->whole.debt);
+  std::vector<finding> accumulated;
+  std::ranges::copy_if(breaches, std::back_inserter(accumulated), [&](const finding& breach) {
     const double span =
         breach.raised == check::growth ? 2 * static_cast<double>(compared.now.window) : 1;
-    return may_have_crept_in(compared.run, breach) && raised.like(breach) == nullptr &&
-           owed.like(breach) == nullptr &&
+    return may_hide_in_tolerance(compared.run, breach) && raised.find_same(breach) == nullptr &&
+           owed.find_same(breach) == nullptr &&
            breach.value * span > compared.tolerance(*breach.measure) + 1e-3;
   });
-  std::ranges::move(crept_in, std::back_inserter(worse));
+  std::ranges::move(accumulated, std::back_inserter(worse));
   return worse;
 }
 
@@ -130,7 +140,7 @@ void add_breaches_blamed_elsewhere(std::vector<finding>& breaches,
   const debt_index known(breaches);
   std::vector<finding> more;
   std::ranges::copy_if(worsenings, std::back_inserter(more), [&](const finding& each) {
-    return broken.contains({each.raised, each.measure}) && known.like(each) == nullptr;
+    return broken.contains({each.raised, each.measure}) && known.find_same(each) == nullptr;
   });
   std::ranges::move(more, std::back_inserter(breaches));
 }
@@ -141,10 +151,10 @@ std::string selector_of(const finding& breach) {
   return fmt::format("{}:{}", name_of(breach.raised), breach.range);
 }
 
-settlement settle_debt(const measured_run& run, const reference* against,
-                       const approval_options& options) {
+debt_review review_debt(const measured_run& run, const joined_baseline* against,
+                        const approval_options& options) {
   policy rules = policy_for(run);
-  rules.tolerates_by_lower_peak = true;
+  rules.has_tolerance_of_lower_peak = true;
   const table compared(run, against, rules);
   std::vector<finding> breaches = findings_in(table(run, nullptr, rules));
   if (options.only_measured)
@@ -153,28 +163,28 @@ settlement settle_debt(const measured_run& run, const reference* against,
       against != nullptr ? worsenings_in(compared, breaches) : breaches;
   add_breaches_blamed_elsewhere(breaches, beyond_baseline);
   const std::vector<debt_entry> stored_debt =
-      against != nullptr ? against->joined.debt : std::vector<debt_entry>{};
+      against != nullptr ? against->whole.debt : std::vector<debt_entry>{};
   const debt_index worsenings(beyond_baseline);
-  const debt_index earlier_debt(stored_debt);
+  const debt_index stored_index(stored_debt);
   const std::set<cause_id> accepted = accepted_causes(beyond_baseline, options);
 
-  settlement settled{.tolerated = rises_within_tolerance(compared)};
+  debt_review reviewed{.tolerated = rises_within_tolerance(compared)};
   for (const finding& breach : breaches) {
-    const finding* worsening = worsenings.like(breach);
-    const debt_entry* earlier = earlier_debt.like(breach);
+    const finding* worsening = worsenings.find_same(breach);
+    const debt_entry* stored = stored_index.find_same(breach);
     if (worsening == nullptr) {
       const bool is_exactly_gated =
           is_exact(*breach.measure) && compared.has_allowances(*breach.measure);
-      if (earlier != nullptr || !may_have_crept_in(run, breach))
-        settled.debt.push_back(carried_over(breach, earlier, options.reason, is_exactly_gated));
+      if (stored != nullptr || !may_hide_in_tolerance(run, breach))
+        reviewed.debt.push_back(carried_over(breach, stored, options.reason, is_exactly_gated));
     } else if (accepted.contains(worsening->cause)) {
-      settled.has_new_debt = true;
-      settled.debt.push_back(newly_accepted(breach, *worsening, earlier, options.reason));
+      reviewed.has_new_debt = true;
+      reviewed.debt.push_back(newly_accepted(breach, *worsening, stored, options.reason));
     } else {
-      settled.unaccepted.push_back(*worsening);
+      reviewed.unaccepted.push_back(*worsening);
     }
   }
-  return settled;
+  return reviewed;
 }
 
 }  // namespace vramledger

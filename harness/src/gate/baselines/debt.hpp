@@ -18,7 +18,7 @@ struct approval_options {
 };
 
 // A run's breaches of the no-baseline limits, each either debt or not accepted.
-struct settlement {
+struct debt_review {
   std::vector<debt_entry> debt;
   std::vector<finding> unaccepted;
   bool has_new_debt = false;
@@ -26,8 +26,8 @@ struct settlement {
 };
 
 // A breach that is no worse than in the baseline stays debt. Any other needs to be accepted.
-settlement settle_debt(const measured_run& run, const reference* against,
-                       const approval_options& options);
+debt_review review_debt(const measured_run& run, const joined_baseline* against,
+                        const approval_options& options);
 
 // What follows "--accept-debt=" to accept a finding.
 std::string selector_of(const finding& breach);

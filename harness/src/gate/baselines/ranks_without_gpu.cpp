@@ -6,7 +6,8 @@ namespace vramledger {
 namespace {
 
 // What keeps it from being stored, whatever flags are given.
-std::vector<std::string> doubts_about(const measured_run& run, const stored_baselines& stored) {
+std::vector<std::string> conflicts_with_baseline(const measured_run& run,
+                                                 const stored_baselines& stored) {
   if (stored.file_with_gpu.empty()) return {};
   return {fmt::format(
       "rank {} has a baseline on a GPU, and was not seen to use one now. Check that it ran, was "
@@ -23,7 +24,7 @@ std::string flag_for(const measured_run& run) {
   return fmt::format("--ranks-without-gpu={}", run.rank.value_or(0));
 }
 
-std::string request_to_name(const measured_run& run) {
+std::string unnamed_rank_problem(const measured_run& run) {
   return fmt::format(
       "rank {} was not seen to use a GPU. Check that it has one, and that no wrapper clears "
       "CUDA_INJECTION64_PATH; if it is meant to use none, update with {}",
@@ -36,12 +37,12 @@ judgement judge_rank_without_gpu(const measured_run& run, const stored_baselines
   judgement judged = before_checks(run);
   judged.hashes = stored.hashes;
   if (!run.faults.empty()) return judged;
-  judged.problems = doubts_about(run, stored);
+  judged.problems = conflicts_with_baseline(run, stored);
   if (!judged.problems.empty()) return judged;
   if (is_known_to_use_none(run, stored)) {
     judged.outcome = verdict::pass;
   } else {
-    judged.problems = {request_to_name(run)};
+    judged.problems = {unnamed_rank_problem(run)};
     judged.update_flags = {{flag_for(run)}};
   }
   return judged;
@@ -49,10 +50,11 @@ judgement judge_rank_without_gpu(const measured_run& run, const stored_baselines
 
 approval approve_rank_without_gpu(const measured_run& run, const stored_baselines& stored,
                                   const approval_options& options) {
-  approval outcome{.refusals = run.faults.empty() ? doubts_about(run, stored) : run.faults};
+  approval outcome{.refusals =
+                       run.faults.empty() ? conflicts_with_baseline(run, stored) : run.faults};
   const bool is_named = options.ranks_without_gpu.contains(run.rank.value_or(0));
   if (!outcome.refused() && !is_named && !is_known_to_use_none(run, stored))
-    outcome.refusals = {request_to_name(run)};
+    outcome.refusals = {unnamed_rank_problem(run)};
   if (outcome.refused()) return outcome;
   // Not its arguments: those differ with whether exec runs inside the launcher.
   outcome.profile = {.name = run.name, .processes = run.processes, .from_exec = run.file.empty()};

@@ -9,41 +9,49 @@
 namespace vramledger {
 
 // Finds the ranges and owners behind a finding by comparing what each holds with the baseline.
-class culprit_finder {
+class blame_finder {
  public:
-  explicit culprit_finder(const std::vector<owner>& owners);
+  explicit blame_finder(const std::vector<owner>& owners);
 
   // The ranges at or below `within` in which `which` rose, the largest rise first. An owner whose
   // rise is no more than `noise` is no suspect.
-  [[nodiscard]] std::vector<culprit> risen(gauge measure, number which,
-                                           const std::string& within = "", double noise = 0) const;
+  [[nodiscard]] std::vector<blamed_range> risen(gauge measure, number which,
+                                                const std::string& within = "",
+                                                double noise = 0) const;
   // The first of those, or failing that whatever holds the most.
-  [[nodiscard]] culprit likeliest(gauge measure, number which, const std::string& within = "",
-                                  double noise = 0) const;
+  [[nodiscard]] blamed_range likeliest(gauge measure, number which, const std::string& within = "",
+                                       double noise = 0) const;
   // The same for the peak of the steps, which no block of the set-up alone is part of.
-  [[nodiscard]] culprit likeliest_in_steps(gauge measure, double noise) const;
+  [[nodiscard]] blamed_range likeliest_in_steps(gauge measure, double noise) const;
   // The blocks that may explain a `gap` between taken and counted, which is `rise` past its limit.
-  [[nodiscard]] culprit of_drift(gauge measure, number which, double gap, double rise) const;
+  [[nodiscard]] blamed_range of_drift(gauge measure, number which, double gap, double rise) const;
 
  private:
   // By how much an owner has risen beyond its leeway.
-  using reader = double (*)(const owner&, number);
+  using rise_reader = double (*)(const owner&, number);
 
-  [[nodiscard]] std::vector<culprit> compare(std::span<const owner* const> owners, number which,
-                                             reader rise_of, double noise) const;
-  [[nodiscard]] culprit largest(gauge measure, number which, const std::string& within) const;
+  [[nodiscard]] std::vector<blamed_range> compare(std::span<const owner* const> owners,
+                                                  number which, rise_reader rise_of,
+                                                  double noise) const;
+  [[nodiscard]] blamed_range largest(gauge measure, number which, const std::string& within) const;
 
   const std::vector<owner>& owners_;
   bool has_baseline_;
 };
 
 // The debt of an exact gauge that a rise of `measured` follows from. Null if there is none.
-const debt_entry* debt_behind(const culprit& effect, std::span<const debt_entry> debts);
+const debt_entry* debt_behind(const blamed_range& effect, std::span<const debt_entry> debts);
 
-inline finding finding_for(check raised, gauge measure, const culprit& at_fault, double value,
+inline finding finding_for(check raised, gauge measure, const blamed_range& blamed, double value,
                            double limit, std::string message) {
-  return {raised,         measure, at_fault.range,   value, limit, std::move(message),
-          at_fault.cause, "",      at_fault.suspects};
+  return {.raised = raised,
+          .measure = measure,
+          .range = blamed.range,
+          .value = value,
+          .limit = limit,
+          .message = std::move(message),
+          .cause = blamed.cause,
+          .suspects = blamed.suspects};
 }
 
 }  // namespace vramledger

@@ -25,7 +25,7 @@ constexpr int large_overhead = 8;
 }  // namespace weight
 
 // It holds `live` bytes where the gap was measured, and held `before` in the baseline.
-drift_evidence weigh_evidence(const block_group& group, double live, double before, double gap,
+drift_evidence weigh_evidence(const block_group& group, double live, double stored, double gap,
                               double past_limit, bool has_baseline) {
   drift_evidence found;
   const auto add_clue = [&](int clue_weight, std::string reason) {
@@ -33,14 +33,14 @@ drift_evidence weigh_evidence(const block_group& group, double live, double befo
     found.reasons.push_back(std::move(reason));
   };
   const bool is_array = is_exact(group.measure);
-  const double change = live - before;
-  if (has_baseline && is_array && before == 0) add_clue(weight::changed, "not in the baseline");
-  if (before > 0 && change > 0) add_clue(weight::changed, "was " + format_bytes(before));
+  const double change = live - stored;
+  if (has_baseline && is_array && stored == 0) add_clue(weight::changed, "not in the baseline");
+  if (stored > 0 && change > 0) add_clue(weight::changed, "was " + format_bytes(stored));
   if (group.role == block_role::uncounted)
     add_clue(weight::declared_uncounted, "marked as not counted");
   if (group.role == block_role::pointer_table)
     add_clue(weight::often_forgotten, "a deep copy's pointers");
-  if (live == gap || (before > 0 && change == past_limit))
+  if (live == gap || (stored > 0 && change == past_limit))
     add_clue(weight::same_size, "equals the gap");
   if (!is_array && change >= past_limit / 2) add_clue(weight::large_overhead, "most of the gap");
   return found;
@@ -48,7 +48,7 @@ drift_evidence weigh_evidence(const block_group& group, double live, double befo
 
 }  // namespace
 
-culprit culprit_finder::of_drift(gauge measure, number which, double gap, double rise) const {
+blamed_range blame_finder::of_drift(gauge measure, number which, double gap, double rise) const {
   struct candidate {
     const owner* held_by = nullptr;
     double live = 0;
@@ -61,9 +61,12 @@ culprit culprit_finder::of_drift(gauge measure, number which, double gap, double
     const double live = each.now.share_of(which);
     if (live <= 0 || (!explains(group.measure, measure) && group.measure != gauge::managed))
       continue;
-    const double before = each.before.share_of(which);
-    candidates.push_back({&each, live, live - before,
-                          weigh_evidence(group, live, before, gap, rise, has_baseline_)});
+    const double stored = each.stored.share_of(which);
+    candidates.push_back(
+        {.held_by = &each,
+         .live = live,
+         .change = live - stored,
+         .evidence = weigh_evidence(group, live, stored, gap, rise, has_baseline_)});
   }
   if (candidates.empty()) return likeliest(measure, which);
 
@@ -76,7 +79,7 @@ culprit culprit_finder::of_drift(gauge measure, number which, double gap, double
   });
 
   const block_group& first = line_behind(*candidates.front().held_by, which);
-  culprit found{.range = first.range, .cause = cause_of(first)};
+  blamed_range found{.range = first.range, .cause = cause_of(first)};
   for (const candidate& each : first_of(candidates, most_suspects)) {
     suspect& named = found.suspects.emplace_back(suspect_for(*each.held_by, which));
     named.detail = format_bytes(each.live) + ", " +

@@ -13,24 +13,24 @@ namespace vramledger {
 namespace {
 
 // "(baseline 1 MiB, +4 KiB)".
-std::string rise_text(gauge measure, double value, double before) {
-  return fmt::format("(baseline {}, +{})", format_level(measure, before),
-                     format_level(measure, value - before));
+std::string rise_text(gauge measure, double value, double stored) {
+  return fmt::format("(baseline {}, +{})", format_level(measure, stored),
+                     format_level(measure, value - stored));
 }
 
 class finding_writer {
  public:
-  explicit finding_writer(const table& compared) : table_(compared), culprits_(compared.owners) {}
+  explicit finding_writer(const table& compared) : table_(compared), blame_(compared.owners) {}
 
   std::vector<finding> write() {
     std::map<std::pair<gauge, number>, std::set<std::string_view>> ranges_of_failed_owners;
     for (const row& each : table_.rows) {
-      if (each.fails() && each.at != nullptr && each.what == row::kind::plain)
+      if (each.fails() && each.of_owner != nullptr && each.what == row::kind::plain)
         ranges_of_failed_owners[{each.measure, each.which}].insert(each.range);
     }
     findings_ = findings_on_trends(table_);
     for (const row& each : table_.rows) {
-      const bool is_a_level = each.what == row::kind::plain && each.is_of_the_run() &&
+      const bool is_a_level = each.what == row::kind::plain && each.is_of_whole_run() &&
                               each.which != number::peak && each.which != number::step_peak;
       if (is_a_level) {
         add_level(each, ranges_of_failed_owners[{each.measure, each.which}]);
@@ -46,8 +46,9 @@ class finding_writer {
     const std::string_view name = name_of(failed.measure);
     const std::string level = format_level(failed.measure, failed.now);
     const std::string rise = rise_text(failed.measure, failed.now, failed.stored);
-    const auto add_peak = [&](const culprit& at_fault, std::string message, std::string hint = "") {
-      findings_.push_back(finding_for(check::peak, failed.measure, at_fault, failed.now,
+    const auto add_peak = [&](const blamed_range& blamed, std::string message,
+                              std::string hint = "") {
+      findings_.push_back(finding_for(check::peak, failed.measure, blamed, failed.now,
                                       failed.stored, std::move(message)));
       findings_.back().hint = std::move(hint);
     };
@@ -63,24 +64,24 @@ class finding_writer {
                            level, rise),
                "if none of them has grown, more of them now run at the same time");
     } else if (failed.what == row::kind::idle) {
-      add_peak(culprit_of_pool(*failed.at, table_.now, table_.then),
-               fmt::format("{} holds {} beyond its live blocks {}", pool_title(*failed.at), level,
-                           rise));
+      add_peak(blame_for_pool(*failed.of_owner, table_.now, table_.stored),
+               fmt::format("{} holds {} beyond its live blocks {}", pool_title(*failed.of_owner),
+                           level, rise));
     } else if (failed.what != row::kind::plain) {
       return;
-    } else if (failed.at != nullptr && failed.at->shown().role == block_role::cache) {
-      const culprit kept{.range = failed.range,
-                         .cause = cause_of(failed.at->shown()),
-                         .suspects = {suspect_for(*failed.at, failed.which)}};
+    } else if (failed.of_owner != nullptr && failed.of_owner->shown().role == block_role::cache) {
+      const blamed_range kept{.range = failed.range,
+                              .cause = cause_of(failed.of_owner->shown()),
+                              .suspects = {suspect_for(*failed.of_owner, failed.which)}};
       findings_.push_back(finding_for(
           check::steady, failed.measure, kept, failed.now, failed.stored,
           fmt::format("{} of {} stays from the set-up of a compiler or a distributed model {}",
                       level, name, rise)));
     } else if (failed.which == number::step_peak) {
-      add_peak(culprits_.likeliest_in_steps(failed.measure, noise_of(failed)),
+      add_peak(blame_.likeliest_in_steps(failed.measure, noise_of(failed)),
                fmt::format("{} peaks at {} in the steps {}", name, level, rise));
-    } else if (failed.at == nullptr) {
-      add_peak(culprit_of_peak(failed),
+    } else if (failed.of_owner == nullptr) {
+      add_peak(blame_for_peak(failed),
                fmt::format("{} peaks at {}{} {}", name, level,
                            failed.range.empty() ? "" : " in " + failed.range, rise));
       if (!failed.range.empty()) findings_.back().range = failed.range;
@@ -88,15 +89,15 @@ class finding_writer {
   }
 
   // The rows come from the leaves up, so a range takes its cause from the worst range below it.
-  culprit culprit_of_peak(const row& failed) {
-    std::optional<culprit>& worst = worst_below_[{failed.measure, failed.range}];
+  blamed_range blame_for_peak(const row& failed) {
+    std::optional<blamed_range>& worst = worst_below_[{failed.measure, failed.range}];
     if (!worst) {
-      worst = culprits_.likeliest(failed.measure, number::peak, failed.range, noise_of(failed));
+      worst = blame_.likeliest(failed.measure, number::peak, failed.range, noise_of(failed));
       worst->value = failed.now - failed.stored;
     }
     for (std::string_view path = failed.range; !path.empty();) {
       path = parent_of(path);
-      std::optional<culprit>& above = worst_below_[{failed.measure, path}];
+      std::optional<blamed_range>& above = worst_below_[{failed.measure, path}];
       if (!above || worst->value > above->value) above = worst;
     }
     return *worst;
@@ -111,62 +112,62 @@ class finding_writer {
   }
 
   // One for each range at fault, so that each can be mended or accepted by itself.
-  [[nodiscard]] std::vector<culprit> culprits_of(
+  [[nodiscard]] std::vector<blamed_range> blamed_ranges_of(
       const row& total, const std::set<std::string_view>& failed_ranges) const {
-    std::vector<culprit> found;
+    std::vector<blamed_range> found;
     if (is_exact(total.measure) && (total.fails() || !failed_ranges.empty()))
-      found = culprits_.risen(total.measure, total.which, "", noise_of(total));
+      found = blame_.risen(total.measure, total.which, "", noise_of(total));
     if (!total.fails()) {
       std::erase_if(found,
-                    [&](const culprit& each) { return !failed_ranges.contains(each.range); });
+                    [&](const blamed_range& each) { return !failed_ranges.contains(each.range); });
     } else if (found.size() < 2) {
-      found = {culprits_.likeliest(total.measure, total.which, "", noise_of(total))};
+      found = {blame_.likeliest(total.measure, total.which, "", noise_of(total))};
       found[0].value = total.now;
-      found[0].before = total.stored;
+      found[0].stored = total.stored;
     }
     return found;
   }
 
   void add_level(const row& total, const std::set<std::string_view>& failed_ranges) {
     const gauge measure = total.measure;
-    const std::vector<culprit> found = culprits_of(total, failed_ranges);
+    const std::vector<blamed_range> found = blamed_ranges_of(total, failed_ranges);
     if (total.which == number::growth) return add_growth(findings_, table_, measure, found);
-    for (const culprit& each : found) {
+    for (const blamed_range& each : found) {
       const std::string level = format_level(measure, each.value);
       findings_.push_back(
           total.which == number::steady
-              ? finding_for(check::steady, measure, each, each.value, each.before,
+              ? finding_for(check::steady, measure, each, each.value, each.stored,
                             fmt::format("{} stays at {} between steps {}", name_of(measure), level,
-                                        rise_text(measure, each.value, each.before)))
-              : finding_for(check::left, measure, each, each.value, each.before,
+                                        rise_text(measure, each.value, each.stored)))
+              : finding_for(check::left, measure, each, each.value, each.stored,
                             fmt::format("{} ends at {} ({} {})", name_of(measure), level,
                                         total.has_baseline ? "baseline" : "limit",
-                                        format_level(measure, each.before))));
+                                        format_level(measure, each.stored))));
     }
   }
 
-  void add_drift(const row& gap) {
+  void add_drift(const row& drift) {
     const rules& asked = table_.run.asked;
     const bool has_managed = table_.now[gauge::managed].or_zero(number::peak) > 0;
     findings_.push_back(finding_for(
-        check::drift, gap.measure,
-        culprits_.of_drift(gap.measure, gap.which, gap.now, gap.now - gap.stored), gap.now,
-        gap.stored,
-        fmt::format("{}{} is {} above the counted {} at {} ({} {})", name_of(gap.measure),
-                    has_managed ? " + managed" : "", format_bytes(gap.now),
+        check::drift, drift.measure,
+        blame_.of_drift(drift.measure, drift.which, drift.now, drift.now - drift.stored), drift.now,
+        drift.stored,
+        fmt::format("{}{} is {} above the counted {} at {} ({} {})", name_of(drift.measure),
+                    has_managed ? " + managed" : "", format_bytes(drift.now),
                     format_bytes(*asked.counted), name_of(asked.counted_at),
-                    gap.has_baseline ? "baseline" : "limit", format_bytes(gap.stored))));
+                    drift.has_baseline ? "baseline" : "limit", format_bytes(drift.stored))));
   }
 
   const table& table_;
-  culprit_finder culprits_;
-  std::map<std::pair<gauge, std::string_view>, std::optional<culprit>> worst_below_;
+  blame_finder blame_;
+  std::map<std::pair<gauge, std::string_view>, std::optional<blamed_range>> worst_below_;
   std::vector<finding> findings_;
 };
 
 // A leak of blocks or streams also moves `measured`, and a script's pool grows only because its
 // arrays do. Those are knock-on effects, and no second fault.
-void trace_knock_on_effects(std::vector<finding>& findings, std::span<const debt_entry> debts) {
+void merge_secondary_causes(std::vector<finding>& findings, std::span<const debt_entry> debts) {
   for (finding& each : findings) {
     if (each.cause.measure != gauge::measured || each.cause == context_cause() ||
         each.cause == job_cause())
@@ -197,8 +198,8 @@ std::vector<finding> findings_in(const table& compared) {
   std::ranges::stable_sort(findings, {}, [](const finding& each) {
     return std::pair(each.measure == gauge::measured, each.raised);
   });
-  trace_knock_on_effects(findings, compared.against != nullptr
-                                       ? std::span(compared.against->joined.debt)
+  merge_secondary_causes(findings, compared.against != nullptr
+                                       ? std::span(compared.against->whole.debt)
                                        : std::span<const debt_entry>());
   return findings;
 }
@@ -211,12 +212,13 @@ std::vector<finding> findings_on_process(const measured_run& run, const stored_b
     if (!site.stack.empty()) findings.back().suspects = {{.name = site.own.function, .site = site}};
   };
   const std::optional<refusal>& refused = run.figures.refused;
-  if (const auto& then = stored.profile; then && !then->figures.lacks(missing_fact::endings)) {
+  if (const auto& profile = stored.profile;
+      profile && !profile->figures.lacks(missing_fact::endings)) {
     const std::string size =
         refused && refused->bytes > 0 ? " for " + format_bytes(refused->bytes) : "";
-    if (refused && !then->figures.refused)
+    if (refused && !profile->figures.refused)
       add(check::refused, "the GPU ran out of memory" + size, refused->site);
-    if (!run.death.empty() && then->death.empty())
+    if (!run.death.empty() && profile->death.empty())
       add(check::process, "the process " + run.death, {});
   }
   if (stored.is_a_new_process) {
@@ -229,19 +231,20 @@ std::vector<finding> findings_on_process(const measured_run& run, const stored_b
   return findings;
 }
 
-std::optional<finding> overrun_of_budget(const measured_run& run,
-                                         const std::vector<finding>& findings) {
+std::optional<finding> budget_finding(const measured_run& run,
+                                      const std::vector<finding>& findings) {
   const measurement& now = run.figures;
   const bool is_shared = run.card && run.card->users > 1;
   const double peak = is_shared ? run.card->at_once : card_bytes_needed(now);
   if (!run.asked.budget || peak <= *run.asked.budget) return std::nullopt;
   if (run.sizes && !run.sizes->budget_doubt.empty()) return std::nullopt;
   const gauge measure = peak > now.taken_exact.whole_peak() ? gauge::measured : gauge::allocated;
-  gauge blamed = sees_into_a_framework(now) && now[gauge::pooled].known() ? gauge::pooled : measure;
-  if (now[gauge::managed].whole_peak() > now[measure].whole_peak()) blamed = gauge::managed;
+  gauge blamed_gauge =
+      sees_into_a_framework(now) && now[gauge::pooled].known() ? gauge::pooled : measure;
+  if (now[gauge::managed].whole_peak() > now[measure].whole_peak()) blamed_gauge = gauge::managed;
   const std::vector<owner> owners = pair_owners(now, nullptr);
   finding broken = finding_for(
-      check::budget, measure, culprit_finder(owners).likeliest(blamed, number::peak), peak,
+      check::budget, measure, blame_finder(owners).likeliest(blamed_gauge, number::peak), peak,
       *run.asked.budget,
       fmt::format("the peak of {}{}{}{} is {} over the budget of {}",
                   is_approximate(run) ? "about " : "", format_bytes(peak),

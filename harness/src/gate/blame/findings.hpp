@@ -11,7 +11,7 @@ std::vector<finding> findings_in(const table& compared);
 std::vector<finding> findings_on_process(const measured_run& run, const stored_baselines& stored);
 
 // A broken budget takes its cause from a risen peak among `findings`, if there is one.
-std::optional<finding> overrun_of_budget(const measured_run& run,
-                                         const std::vector<finding>& findings);
+std::optional<finding> budget_finding(const measured_run& run,
+                                      const std::vector<finding>& findings);
 
 }  // namespace vramledger

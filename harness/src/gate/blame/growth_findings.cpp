@@ -16,13 +16,17 @@ constexpr double least_block = 512;
 
 // What a growth is counted by.
 struct growth_unit {
-  bool operator==(const growth_unit&) const = default;
+  bool is_a_step = false;
 
-  std::string each = "a step";
-  std::string plural = "steps";
+  std::string each;
+  std::string plural;
 };
 
-std::string about(double count) {
+growth_unit step_unit() {
+  return {.is_a_step = true, .each = "a step", .plural = "steps"};
+}
+
+std::string rounded_count(double count) {
   if (count >= 1e9) return fmt::format("{:.1f} billion", count / 1e9);
   if (count >= 1e7) return fmt::format("{:.0f} million", count / 1e6);
   return count >= 1e6 ? fmt::format("{:.1f} million", count / 1e6) : fmt::format("{:.0f}", count);
@@ -41,14 +45,14 @@ double loss_beyond_allocated(const measurement& now, gauge leaked) {
 }
 
 // `loses_more` says that what the driver holds besides goes with this leak.
-std::string outlook(const table& compared, gauge measure, const culprit& grown,
-                    const growth_unit& unit, bool loses_more) {
+std::string time_until_full(const table& compared, gauge measure, const blamed_range& grown,
+                            const growth_unit& unit, bool includes_overhead) {
   const measurement& now = compared.now;
   const bool takes_device_bytes = measure == gauge::allocated || measure == gauge::measured ||
                                   (measure == gauge::pooled && now.sets_pools_aside);
   double loss = takes_device_bytes ? grown.value : 0;
   const double beyond =
-      loses_more && unit == growth_unit{} ? loss_beyond_allocated(now, measure) : 0;
+      includes_overhead && unit.is_a_step ? loss_beyond_allocated(now, measure) : 0;
   const bool is_of_small_blocks =
       is_exact(measure) && grown.block_bytes > 0 && grown.block_bytes < 16 * least_block;
   const double rounding = is_of_small_blocks ? std::ceil(grown.block_bytes / least_block) *
@@ -58,32 +62,32 @@ std::string outlook(const table& compared, gauge measure, const culprit& grown,
   if (loss <= 0 || !compared.run.device.capacity) return "";
   const double taken = std::max(now[gauge::measured].or_zero(number::setup),
                                 takes_device_bytes ? now[measure].or_zero(number::setup) : 0);
-  const double room = *compared.run.device.capacity - now.context.value_or(0) - taken;
-  return fmt::format(": the card fills after about {} {}", about(std::max(0.0, room) / loss),
-                     unit.plural);
+  const double free_bytes = *compared.run.device.capacity - now.context.value_or(0) - taken;
+  return fmt::format(": the card fills after about {} {}",
+                     rounded_count(std::max(0.0, free_bytes) / loss), unit.plural);
 }
 
-finding growth_finding(const table& compared, gauge measure, const culprit& grown,
-                       const growth_unit& unit, bool loses_more, std::string_view subject) {
-  const bool has_baseline = compared.then != nullptr && (*compared.then)[measure].known();
+finding growth_finding(const table& compared, gauge measure, const blamed_range& grown,
+                       const growth_unit& unit, bool includes_overhead, std::string_view subject) {
+  const bool has_baseline = compared.stored != nullptr && (*compared.stored)[measure].known();
   finding found = finding_for(
-      check::growth, measure, grown, grown.value, grown.before,
+      check::growth, measure, grown, grown.value, grown.stored,
       fmt::format("{} grows {} {} ({} {}){}", subject, format_level(measure, grown.value),
                   unit.each, has_baseline ? "baseline" : "limit",
-                  format_level(measure, grown.before),
-                  outlook(compared, measure, grown, unit, loses_more)));
-  found.is_per_call = unit != growth_unit{};
+                  format_level(measure, grown.stored),
+                  time_until_full(compared, measure, grown, unit, includes_overhead)));
+  found.is_per_call = !unit.is_a_step;
   return found;
 }
 
 // Of the lines that the owner stands for, those with the gravest trend.
-void add_suspects(const row& failed, culprit& into) {
+void add_suspects(const row& failed, blamed_range& into) {
   const auto weight_of = [&](const block_group* line) {
     const block_trend trend = line->trend.value_or(block_trend{});
     return failed.what == row::kind::blocks ? std::pair(trend_kind::level, trend.most_blocks)
                                             : std::pair(trend.kind, trend.rise.bytes);
   };
-  std::vector<const block_group*> lines = failed.at->lines;
+  std::vector<const block_group*> lines = failed.of_owner->lines;
   std::ranges::stable_sort(lines, std::greater{}, weight_of);
   if (into.suspects.empty()) {
     into.cause = cause_of(*lines.front());
@@ -93,30 +97,33 @@ void add_suspects(const row& failed, culprit& into) {
     if ((line != lines.front() && !is_a_leak(line->trend)) || into.suspects.size() == most_suspects)
       break;
     const number shown = failed.what == row::kind::leak ? number::growth : number::peak;
-    into.suspects.push_back(
-        {line->range, line->name, line->place, holdings_of(*line, shown), line->site});
+    into.suspects.push_back({.range = line->range,
+                             .name = line->name,
+                             .place = line->place,
+                             .detail = holdings_of(*line, shown),
+                             .site = line->site});
   }
 }
 
-finding finding_on_blocks(const row& failed, const culprit& grown) {
-  const owner& first = *failed.at;
-  const std::int64_t before =
-      first.before.trend ? std::llround(first.before.trend->most_blocks) : 0;
+finding finding_on_blocks(const row& failed, const blamed_range& grown) {
+  const owner& first = *failed.of_owner;
+  const std::int64_t stored =
+      first.stored.trend ? std::llround(first.stored.trend->most_blocks) : 0;
   const double bytes = first.level_now(number::peak);
   finding found = finding_for(
-      check::growth, failed.measure, grown, bytes, first.level_before(number::peak),
+      check::growth, failed.measure, grown, bytes, first.stored_level(number::peak),
       fmt::format("{} piles up at one line, to {:.0f}{}", name_of(failed.measure), failed.now,
                   counts_bytes(failed.measure)
                       ? fmt::format(" blocks, {} (baseline {})", format_bytes(bytes),
-                                    count_of(before, "block"))
-                      : fmt::format(" (baseline {})", before)));
+                                    count_of(stored, "block"))
+                      : fmt::format(" (baseline {})", stored)));
   found.is_debt = false;
   return found;
 }
 
-finding finding_on_rate(const table& compared, std::span<const row* const> failed, culprit grown,
-                        bool is_alone) {
-  const owner& first = *failed.front()->at;
+finding finding_on_rate(const table& compared, std::span<const row* const> failed,
+                        blamed_range grown, bool is_alone) {
+  const owner& first = *failed.front()->of_owner;
   const bool is_per_step = first.now.bytes[number::growth] > 0;
   const auto rate_of = [&](const holdings& held) {
     if (held.trend && held.trend->kind == trend_kind::level) return 0.0;
@@ -124,22 +131,23 @@ finding finding_on_rate(const table& compared, std::span<const row* const> faile
     return bytes_in_a_turn(held.trend->rise);
   };
   for (const row* each : failed) {
-    const holdings& before = each->at->before;
-    grown.value += rate_of(each->at->now);
-    if (!before.trend || before.trend->kind >= trend_kind::cache) grown.before += rate_of(before);
+    const holdings& stored = each->of_owner->stored;
+    grown.value += rate_of(each->of_owner->now);
+    if (!stored.trend || stored.trend->kind >= trend_kind::cache) grown.stored += rate_of(stored);
   }
   const lasting_rise& rise = first.now.trend->rise;
   const bool grows_in_each_turn = rise.blocks == 0 || 2 * rise.blocks > rise.turns;
-  const growth_unit by_turns = grows_in_each_turn ? growth_unit{"at each call", "calls"}
-                                                  : growth_unit{"at a time", "such blocks"};
+  const growth_unit by_turns = grows_in_each_turn
+                                   ? growth_unit{.each = "at each call", .plural = "calls"}
+                                   : growth_unit{.each = "at a time", .plural = "such blocks"};
   const gauge measure = failed.front()->measure;
   const bool is_a_pool = first.shown().role == block_role::pool;
   finding found =
-      growth_finding(compared, measure, grown, is_per_step ? growth_unit{} : by_turns, is_alone,
+      growth_finding(compared, measure, grown, is_per_step ? step_unit() : by_turns, is_alone,
                      is_a_pool ? pool_title(first) : std::string(name_of(measure)));
   if (is_a_pool) {
-    if (compared.then != nullptr)
-      found.suspects = culprit_of_pool(first, compared.now, compared.then).suspects;
+    if (compared.stored != nullptr)
+      found.suspects = blame_for_pool(first, compared.now, compared.stored).suspects;
     found.hint = "its live blocks do not grow: it takes new memory in place of what it holds idle";
   } else if (failed.front()->what == row::kind::resize) {
     found.is_debt = false;
@@ -160,23 +168,26 @@ std::vector<finding> findings_on_trends(const table& compared) {
       failed.push_back(&each);
   }
   std::ranges::stable_sort(failed, {}, [](const row* each) {
-    return std::tuple(each->measure, each->what, -each->at->change_in(number::peak));
+    return std::tuple(each->measure, each->what, -each->of_owner->change_in(number::peak));
   });
   // In the order of their gravest owners.
   std::vector<std::vector<const row*>> groups;
   std::map<std::tuple<gauge, row::kind, std::string_view, bool>, std::size_t> places;
   std::map<gauge, int> groups_of_gauge;
   for (const row* each : failed) {
-    const bool is_a_pool = each->at->shown().role == block_role::pool;
+    const bool is_a_pool = each->of_owner->shown().role == block_role::pool;
     const auto [place, is_new] =
         places.try_emplace({each->measure, each->what, each->range, is_a_pool}, groups.size());
-    if (is_new) groups.emplace_back(), ++groups_of_gauge[each->measure];
+    if (is_new) {
+      groups.emplace_back();
+      ++groups_of_gauge[each->measure];
+    }
     groups[place->second].push_back(each);
   }
   std::vector<finding> findings;
   for (const std::vector<const row*>& group : groups) {
     const row& first = *group.front();
-    culprit grown{.range = first.range};
+    blamed_range grown{.range = first.range};
     for (const row* each : group) add_suspects(*each, grown);
     findings.push_back(first.what == row::kind::blocks
                            ? finding_on_blocks(first, grown)
@@ -187,21 +198,22 @@ std::vector<finding> findings_on_trends(const table& compared) {
 }
 
 void add_growth(std::vector<finding>& findings, const table& compared, gauge measure,
-                const std::vector<culprit>& culprits) {
-  if (culprits.empty()) return;
+                const std::vector<blamed_range>& blamed) {
+  if (blamed.empty()) return;
   const figures& total = compared.now[measure];
   const growth_unit unit =
-      total.grows_in ? growth_unit{"at each launch of " + total.grows_in->kernel, "launches"}
-                     : growth_unit{};
+      total.grows_in
+          ? growth_unit{.each = "at each launch of " + total.grows_in->kernel, .plural = "launches"}
+          : step_unit();
   const bool is_one_of_several =
-      culprits.size() > 1 && loss_beyond_allocated(compared.now, measure) > 0;
-  const std::string losing_more =
+      blamed.size() > 1 && loss_beyond_allocated(compared.now, measure) > 0;
+  const std::string range_with_overhead =
       is_one_of_several
-          ? culprit_finder(compared.owners).likeliest(gauge::measured, number::growth).range
-          : culprits[0].range;
-  for (const culprit& each : culprits)
-    findings.push_back(
-        growth_finding(compared, measure, each, unit, each.range == losing_more, name_of(measure)));
+          ? blame_finder(compared.owners).likeliest(gauge::measured, number::growth).range
+          : blamed[0].range;
+  for (const blamed_range& each : blamed)
+    findings.push_back(growth_finding(compared, measure, each, unit,
+                                      each.range == range_with_overhead, name_of(measure)));
   if (total.uneven) {
     findings.back().hint =
         "the level does not rise steadily: a leak on some steps does that, and so do late "

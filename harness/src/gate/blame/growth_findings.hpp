@@ -12,6 +12,6 @@ std::vector<finding> findings_on_trends(const table& compared);
 
 // From step to step: a script's, a scope's, and that of a program's totals which no line owns.
 void add_growth(std::vector<finding>& findings, const table& compared, gauge measure,
-                const std::vector<culprit>& culprits);
+                const std::vector<blamed_range>& blamed);
 
 }  // namespace vramledger

@@ -16,7 +16,7 @@ std::vector<const block_group*> lines_that_may_have_changed(const owner& changed
   if (changed.lines.size() == 1) return changed.lines;
   std::map<double, int> surplus;
   for (const block_group* line : changed.lines) ++surplus[line->bytes.or_zero(which)];
-  for (const block_group* line : changed.stored) --surplus[line->bytes.or_zero(which)];
+  for (const block_group* line : changed.stored_lines) --surplus[line->bytes.or_zero(which)];
   std::vector<const block_group*> lines = changed.lines;
   std::erase_if(lines, [&](const block_group* line) {
     return line->bytes.or_zero(which) == 0 || surplus[line->bytes.or_zero(which)] <= 0;
@@ -35,25 +35,25 @@ bool are_one_line(const std::vector<const block_group*>& groups) {
 }
 
 bool is_sure_of_line(const owner& changed, number which) {
-  const double before = changed.level_before(which);
+  const double stored = changed.stored_level(which);
   const std::vector<const block_group*> lines = lines_that_may_have_changed(changed, which);
   const auto holding_the_rise = std::ranges::count_if(lines, [&](const block_group* line) {
     return line->bytes.or_zero(which) == changed.change_in(which);
   });
   // Rounding belongs to whichever line has most of it, and an array has its name besides.
   const block_group& group = changed.shown();
-  return before == 0 || are_one_line(lines) || holding_the_rise == 1 || is_overhead(group.role) ||
+  return stored == 0 || are_one_line(lines) || holding_the_rise == 1 || is_overhead(group.role) ||
          group.name != group.site.own.function;
 }
 
 // Of a line's stacks the largest is shown, unless another is the one that rose.
 const call_site& site_behind(const owner& changed, const block_group& line, number which) {
-  if (line.stacks.size() < 2 || changed.before.stacks.empty() || which == number::growth)
+  if (line.stacks.size() < 2 || changed.stored.stacks.empty() || which == number::growth)
     return line.site;
-  std::map<std::string_view, double> before;
-  for (const stack_figures& stack : changed.before.stacks)
-    before[stack.id] += stack.peak + stack.spread;
-  const auto rise_of = [&](const stack_figures& stack) { return stack.peak - before[stack.id]; };
+  std::map<std::string_view, double> stored;
+  for (const stack_figures& stack : changed.stored.stacks)
+    stored[stack.id] += stack.peak + stack.spread;
+  const auto rise_of = [&](const stack_figures& stack) { return stack.peak - stored[stack.id]; };
   const stack_figures& risen = *std::ranges::max_element(line.stacks, {}, rise_of);
   return risen.site && rise_of(risen) > 0 ? *risen.site : line.site;
 }
@@ -90,11 +90,16 @@ suspect suspect_for(const owner& changed, number which) {
   const block_group& line = line_behind(changed, which);
   if (is_sure_of_line(changed, which)) {
     const call_site& site = site_behind(changed, line, which);
-    return {line.range, line.name, line.place, holdings_of(line, which), site};
+    return {.range = line.range,
+            .name = line.name,
+            .place = line.place,
+            .detail = holdings_of(line, which),
+            .site = site};
   }
-  return {line.range, changed.stored[0]->name, "",
-          fmt::format("one of {} lines that the baseline does not tell apart",
-                      lines_that_may_have_changed(changed, which).size())};
+  return {.range = line.range,
+          .name = changed.stored_lines[0]->name,
+          .detail = fmt::format("one of {} lines that the baseline does not tell apart",
+                                lines_that_may_have_changed(changed, which).size())};
 }
 
 std::string pool_title(const owner& memory) {
@@ -104,29 +109,33 @@ std::string pool_title(const owner& memory) {
   return group.name == group_name_of_pool("") ? group.name : group.name + "'s pool";
 }
 
-culprit culprit_of_pool(const owner& memory, const measurement& now, const measurement* then) {
+blamed_range blame_for_pool(const owner& memory, const measurement& now,
+                            const measurement* stored) {
   std::map<std::string_view, double> rises;
   for (const block_group* line : memory.lines)
     rises[line->statement] += line->bytes.or_zero(number::peak);
-  for (const block_group* line : memory.stored)
+  for (const block_group* line : memory.stored_lines)
     rises[line->statement] -= line->bytes.or_zero(number::peak);
   const auto rise_of = [&](const block_group* line) {
     return std::pair(rises[line->statement], line->bytes[number::peak]);
   };
   std::vector<const block_group*> lines = memory.lines;
   std::ranges::stable_sort(lines, std::greater{}, rise_of);
-  culprit found{.range = memory.shown().range, .cause = cause_of(memory.shown())};
+  blamed_range found{.range = memory.shown().range, .cause = cause_of(memory.shown())};
   for (auto next = lines.begin(); next != lines.end() && found.suspects.size() < most_suspects;) {
     const block_group* line = *next;
     if (rise_of(line).first < rise_of(lines[0]).first / 4) break;
     double took = 0;
     for (; next != lines.end() && (*next == line || are_one_line({line, *next})); ++next)
       took += (*next)->bytes.or_zero(number::peak);
-    found.suspects.push_back({line->range, line->site.has_line() ? "" : line->name, line->place,
-                              "took " + format_bytes(took), line->site});
+    found.suspects.push_back({.range = line->range,
+                              .name = line->site.has_line() ? "" : line->name,
+                              .place = line->place,
+                              .detail = "took " + format_bytes(took),
+                              .site = line->site});
   }
-  const double delayed_before = then != nullptr && then->delayed ? then->delayed->chunks : 0;
-  if (now.delayed && now.delayed->chunks >= delayed_before + several_blocks &&
+  const double stored_delayed = stored != nullptr && stored->delayed ? stored->delayed->chunks : 0;
+  if (now.delayed && now.delayed->chunks >= stored_delayed + several_blocks &&
       memory.shown().role == block_role::pool) {
     found.suspects.insert(
         found.suspects.begin(),

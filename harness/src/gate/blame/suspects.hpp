@@ -11,10 +11,10 @@ namespace vramledger {
 inline constexpr std::size_t most_suspects = 5;
 
 // A range whose own blocks account for a rise.
-struct culprit {
+struct blamed_range {
   std::string range;
   double value = 0;
-  double before = 0;
+  double stored = 0;
   cause_id cause;
   std::vector<suspect> suspects;
   double block_bytes = 0;  // of the first suspect
@@ -32,6 +32,6 @@ suspect suspect_for(const owner& changed, number which);
 // "PyTorch's pool".
 std::string pool_title(const owner& memory);
 // The lines at which a pool or a cache took more than it did. `then` may be null.
-culprit culprit_of_pool(const owner& memory, const measurement& now, const measurement* then);
+blamed_range blame_for_pool(const owner& memory, const measurement& now, const measurement* stored);
 
 }  // namespace vramledger

@@ -9,76 +9,80 @@ namespace {
 // A rebuild every 7 steps for every 8 is the same code. A leak on twice as many steps is not.
 constexpr double most_change_of_pace = 1.2;
 
-double ratio_of(double now, double then) {
-  return now / std::max(then, 1.0);
+double ratio_of(double now, double stored) {
+  return now / std::max(stored, 1.0);
 }
 
-double grain_of(const accepted_rise& rise) {
-  return rise.slack + 2 * rise.turn + std::max(rise.stored, rise.expected) / 16;
+double level_error_of(const accepted_rise& rise) {
+  return rise.count_error + 2 * rise.bytes_per_turn + std::max(rise.stored, rise.expected) / 16;
 }
 
-accepted_rise by_own_clock(const owner& each, std::optional<double> by_steps) {
-  const block_trend& then = *each.before.trend;
+accepted_rise scaled_by_allocations(const owner& each, std::optional<double> step_ratio) {
+  const block_trend& stored = *each.stored.trend;
   const lasting_rise& now = each.now.trend->rise;
   // It may allocate more often only as far as the run around it is longer.
-  const double by_run = std::max({1.0, ratio_of(now.calls, then.rise.calls), by_steps.value_or(1)});
-  double longer =
-      std::min(ratio_of(now.blocks_made, then.rise.blocks_made), most_change_of_pace * by_run);
+  const double run_ratio =
+      std::max({1.0, ratio_of(now.calls, stored.rise.calls), step_ratio.value_or(1)});
+  double length_ratio =
+      std::min(ratio_of(now.blocks_made, stored.rise.blocks_made), most_change_of_pace * run_ratio);
   // A line that now makes fewer temporaries still leaks as much in a step.
-  if (by_steps && each.now.bytes[number::growth] > 0 && each.before.bytes[number::growth] > 0)
-    longer = std::max(longer, *by_steps);
+  if (step_ratio && each.now.bytes[number::growth] > 0 && each.stored.bytes[number::growth] > 0)
+    length_ratio = std::max(length_ratio, *step_ratio);
 
-  accepted_rise rise{then.rise.bytes, then.rise.bytes * longer, now.bytes,
-                     bytes_in_a_turn(then.rise)};
-  const bool has_other_length = now.blocks_made != then.rise.blocks_made;
-  const bool keeps_some = then.rise.blocks > 0 && then.rise.blocks != then.rise.blocks_made;
+  accepted_rise rise{.stored = stored.rise.bytes,
+                     .expected = stored.rise.bytes * length_ratio,
+                     .found = now.bytes,
+                     .bytes_per_turn = bytes_in_a_turn(stored.rise)};
+  const bool has_other_length = now.blocks_made != stored.rise.blocks_made;
+  const bool keeps_some = stored.rise.blocks > 0 && stored.rise.blocks != stored.rise.blocks_made;
   if (has_other_length && keeps_some)
-    rise.slack = std::max((1 + longer) * rise.turn, rise.expected / 8);
-  if (then.sizes_vary) rise.slack += rise.expected / 4;
-  if (has_other_length || by_steps.value_or(1) != 1) rise.grain = grain_of(rise);
+    rise.count_error = std::max((1 + length_ratio) * rise.bytes_per_turn, rise.expected / 8);
+  if (stored.sizes_vary) rise.count_error += rise.expected / 4;
+  if (has_other_length || step_ratio.value_or(1) != 1) rise.level_error = level_error_of(rise);
   return rise;
 }
 
 // For a baseline that has no trends, and knows only a growth for each step.
-accepted_rise by_the_steps(const owner& each, std::optional<double> by_steps,
-                           const measurement& now, const measurement& then) {
-  const double growth = each.level_before(number::growth);
+accepted_rise scaled_by_steps(const owner& each, std::optional<double> step_ratio,
+                              const measurement& now, const measurement& stored) {
+  const double growth = each.stored_level(number::growth);
   // Such a baseline took the step of each of several optimizers for a step of its own.
-  const bool is_of_optimizers = by_steps && then.kernel && then.kernel->is_the_optimizer;
-  const double optimizers = is_of_optimizers ? std::max(1.0, std::round(1 / *by_steps)) : 1;
-  const double longer = by_steps.value_or(1) * optimizers;
+  const bool is_of_optimizers = step_ratio && stored.kernel && stored.kernel->is_the_optimizer;
+  const double optimizers = is_of_optimizers ? std::max(1.0, std::round(1 / *step_ratio)) : 1;
+  const double length_ratio = step_ratio.value_or(1) * optimizers;
   const double in_steps = each.level_now(number::growth) * static_cast<double>(now.steps);
   const lasting_rise& found = each.now.trend->rise;
-  accepted_rise rise{.stored = growth * static_cast<double>(then.steps)};
-  rise.expected = rise.stored * longer;
-  rise.turn = bytes_in_a_turn(found);
-  rise.found = by_steps && in_steps > 0 ? in_steps : found.bytes;
-  if (by_steps == 1.0 && now.window == then.window) return rise;
+  accepted_rise rise{.stored = growth * static_cast<double>(stored.steps)};
+  rise.expected = rise.stored * length_ratio;
+  rise.bytes_per_turn = bytes_in_a_turn(found);
+  rise.found = step_ratio && in_steps > 0 ? in_steps : found.bytes;
+  if (step_ratio == 1.0 && now.window == stored.window) return rise;
   // One block more or fewer in a window is four over the run.
-  if (growth < rise.turn) rise.slack = 4 * rise.turn * std::max(longer, 1.0);
-  rise.grain = grain_of(rise);
+  if (growth < rise.bytes_per_turn)
+    rise.count_error = 4 * rise.bytes_per_turn * std::max(length_ratio, 1.0);
+  rise.level_error = level_error_of(rise);
   return rise;
 }
 
 }  // namespace
 
-std::optional<accepted_rise> accepted_rise_of(const owner& each, const table& beside) {
-  if (beside.then == nullptr || !each.now.trend || each.now.trend->kind == trend_kind::level)
+std::optional<accepted_rise> accepted_rise_of(const owner& each, const table& compared) {
+  if (compared.stored == nullptr || !each.now.trend || each.now.trend->kind == trend_kind::level)
     return std::nullopt;
-  const measurement& now = beside.now;
-  const measurement& then = *beside.then;
-  std::optional<double> by_steps;
-  if (beside.has_same_steps && then.window > 0)
-    by_steps = ratio_of(static_cast<double>(now.steps), static_cast<double>(then.steps));
-  if (then.lacks(missing_fact::block_counts))
-    return each.before.bytes[number::growth] > 0
-               ? std::optional(by_the_steps(each, by_steps, now, then))
+  const measurement& now = compared.now;
+  const measurement& stored = *compared.stored;
+  std::optional<double> step_ratio;
+  if (compared.has_same_steps && stored.window > 0)
+    step_ratio = ratio_of(static_cast<double>(now.steps), static_cast<double>(stored.steps));
+  if (stored.lacks(missing_fact::block_counts))
+    return each.stored.bytes[number::growth] > 0
+               ? std::optional(scaled_by_steps(each, step_ratio, now, stored))
                : std::nullopt;
-  const std::optional<block_trend>& before = each.before.trend;
+  const std::optional<block_trend>& stored_trend = each.stored.trend;
   const bool has_grown_alike =
-      before && before->kind >= trend_kind::cache &&
-      (before->kind == trend_kind::resized) == (each.now.trend->kind == trend_kind::resized);
-  return has_grown_alike ? std::optional(by_own_clock(each, by_steps)) : std::nullopt;
+      stored_trend && stored_trend->kind >= trend_kind::cache &&
+      (stored_trend->kind == trend_kind::resized) == (each.now.trend->kind == trend_kind::resized);
+  return has_grown_alike ? std::optional(scaled_by_allocations(each, step_ratio)) : std::nullopt;
 }
 
 double bytes_in_a_turn(const lasting_rise& rise) {

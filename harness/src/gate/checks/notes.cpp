@@ -31,9 +31,9 @@ void note_late_allocations(const table& compared, std::vector<std::string>& note
 
 // Only debt can be mended. What a rare leak comes to in a step depends on where the windows fall.
 bool can_growth_improve(const table& compared, const row& growth) {
-  const bool is_comparable = growth.now == 0 || compared.now.steps == compared.then->steps;
+  const bool is_comparable = growth.now == 0 || compared.now.steps == compared.stored->steps;
   return !compared.rules.has_allowances ||
-         (is_comparable && std::ranges::count(compared.against->joined.debt, growth.measure,
+         (is_comparable && std::ranges::count(compared.against->whole.debt, growth.measure,
                                               &debt_entry::measure) > 0);
 }
 
@@ -49,9 +49,10 @@ void note_improvements(const table& compared, std::vector<std::string>& notes) {
                                   format_level(measure, total->stored - total->now)));
     }
   }
-  for (const row& gap : compared.rows) {
-    if (gap.what == row::kind::drift && is_exact(gap.measure) && gap.stored > 0 && gap.has_fallen())
-      gains.push_back("drift -" + format_bytes(gap.stored - std::max(gap.now, 0.0)));
+  for (const row& drift : compared.rows) {
+    if (drift.what == row::kind::drift && is_exact(drift.measure) && drift.stored > 0 &&
+        drift.has_fallen())
+      gains.push_back("drift -" + format_bytes(drift.stored - std::max(drift.now, 0.0)));
   }
   if (!gains.empty())
     notes.push_back("improved (" + short_list(gains) +
@@ -59,7 +60,7 @@ void note_improvements(const table& compared, std::vector<std::string>& notes) {
 }
 
 void note_other_padding(const table& compared, std::vector<std::string>& notes) {
-  const padding_change change = padding_change_between(compared.now, *compared.then);
+  const padding_change change = padding_change_between(compared.now, *compared.stored);
   if (change.names.empty() || !compared.has_allowances(gauge::pooled)) return;
   notes.push_back(fmt::format(
       "torch.compile's timing chose another padding than in the baseline for {}, so the peak may "
@@ -68,7 +69,7 @@ void note_other_padding(const table& compared, std::vector<std::string>& notes) 
 }
 
 void note_what_has_no_baseline(const table& compared, std::vector<std::string>& notes) {
-  if (compared.then->lacks(missing_fact::block_counts) && compared.rules.has_allowances)
+  if (compared.stored->lacks(missing_fact::block_counts) && compared.rules.has_allowances)
     notes.emplace_back(
         "the baseline has no counts of blocks, so a short pile is gated only after the next "
         "update");
@@ -78,17 +79,17 @@ void note_what_has_no_baseline(const table& compared, std::vector<std::string>& 
     if (!is_exact(measure) || values[number::peak] == 0 ||
         !compared.is_gated(measure, number::peak))
       continue;
-    const figures& before = (*compared.then)[measure];
-    if (!compared.stored(measure, number::peak)) names.emplace_back(name_of(measure));
-    lacks_steady |= counts_bytes(measure) && values[number::steady] && before.known() &&
-                    !before[number::steady];
+    const figures& in_baseline = (*compared.stored)[measure];
+    if (!compared.stored_total(measure, number::peak)) names.emplace_back(name_of(measure));
+    lacks_steady |= counts_bytes(measure) && values[number::steady] && in_baseline.known() &&
+                    !in_baseline[number::steady];
   }
   if (!names.empty())
     notes.push_back("the baseline has no figures for " + join(names, ", ") +
                     ", so only their growth is gated until the next update");
   if (lacks_steady) {
     notes.emplace_back(
-        compared.then->steps == 0
+        compared.stored->steps == 0
             ? "the baseline has no steps, so steady is gated after the next update"
             : "the baseline is older than steady, which is gated after the next update");
   }
@@ -99,16 +100,16 @@ void note_what_has_no_baseline(const table& compared, std::vector<std::string>& 
 std::vector<std::string> notes_on(const table& compared, const std::vector<finding>& findings) {
   std::vector<std::string> notes;
   note_late_allocations(compared, notes);
-  if (compared.then == nullptr || compared.run.asked.expected) return notes;
+  if (compared.stored == nullptr || compared.run.asked.expected) return notes;
   note_other_padding(compared, notes);
   if (findings.empty()) note_what_allowances_hid(compared, notes);
   // A run that leaks, or did less of its work, may still hold less so far.
-  const bool is_no_gain = std::ranges::any_of(
+  const bool may_hide_a_rise = std::ranges::any_of(
       findings, [](const finding& each) { return each.raised <= check::growth; });
-  if (!is_no_gain && argument_changes(compared.against->joined, compared.run).empty())
+  if (!may_hide_a_rise && argument_changes(compared.against->whole, compared.run).empty())
     note_improvements(compared, notes);
-  const auto added = ranges_only_in(compared.now, *compared.then);
-  const auto gone = ranges_only_in(*compared.then, compared.now);
+  const auto added = ranges_only_in(compared.now, *compared.stored);
+  const auto gone = ranges_only_in(*compared.stored, compared.now);
   if (!added.empty()) notes.push_back("new ranges: " + short_list(added));
   if (!gone.empty())
     notes.push_back((added.empty() ? "ranges gone: " : "ranges gone or renamed: ") +

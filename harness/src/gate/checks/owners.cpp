@@ -7,6 +7,11 @@
 namespace vramledger {
 namespace {
 
+holdings holdings_in(const block_group& group) {
+  return {
+      .bytes = group.bytes, .at_peak = group.at_peak, .trend = group.trend, .stacks = group.stacks};
+}
+
 void add_to(holdings& sum, const holdings& part) {
   for (const number which : all_numbers) {
     if (part.bytes[which]) sum.bytes[which] = sum.bytes.or_zero(which) + *part.bytes[which];
@@ -18,26 +23,28 @@ void add_to(holdings& sum, const holdings& part) {
 }
 
 bool is_new(const owner& each) {
-  return each.stored.empty() && !each.lines.empty();
+  return each.stored_lines.empty() && !each.lines.empty();
 }
 
 bool is_gone(const owner& each) {
-  return !each.stored.empty() && each.lines.empty();
+  return !each.stored_lines.empty() && each.lines.empty();
 }
 
 // Leaves `part` empty.
 void absorb(owner& whole, owner& part) {
   whole.lines.insert(whole.lines.end(), part.lines.begin(), part.lines.end());
-  whole.stored.insert(whole.stored.end(), part.stored.begin(), part.stored.end());
+  whole.stored_lines.insert(whole.stored_lines.end(), part.stored_lines.begin(),
+                            part.stored_lines.end());
   add_to(whole.now, part.now);
-  add_to(whole.before, part.before);
+  add_to(whole.stored, part.stored);
   part = {};
 }
 
 // How surely two owners of one range are the same, the surest last.
-enum class likeness : std::uint8_t {
+enum class match_kind : std::uint8_t {
   none,
-  traded,  // a library makes its handle at its first use, which may be in a function or its caller
+  moved_to_caller,  // a library makes its handle at its first use, which may be in a function or
+                    // its caller
   function,
   figures,
   figures_and_function,
@@ -52,68 +59,80 @@ bool has_no_text(const block_group& group) {
 }
 
 // `some` is gone or new.
-likeness likeness_of(const owner& some, const owner& other) {
-  const block_group& own = some.shown();
-  const block_group& its = other.shown();
-  const bool is_same_function = own.name == its.name;
+match_kind match_between(const owner& some, const owner& other) {
+  const block_group& some_group = some.shown();
+  const block_group& other_group = other.shown();
+  const bool is_same_function = some_group.name == other_group.name;
   // A function becomes a wrapper with its second caller, and its blocks then pass to the first.
-  const bool is_on_stack = std::ranges::count(its.site.stack, own.name, &stack_line::function) > 0;
+  const bool is_on_stack =
+      std::ranges::count(other_group.site.stack, some_group.name, &stack_line::function) > 0;
   const bool cancels_out = some.change_in(number::peak) == -other.change_in(number::peak) &&
                            some.change_in(number::left) == -other.change_in(number::left) &&
                            some.change_in(number::growth) == -other.change_in(number::growth);
   if (!is_gone(some) || !is_new(other)) {
-    const bool has_traded = !other.lines.empty() && !other.stored.empty() && cancels_out &&
-                            some.change_in(number::growth) == 0 && !is_same_function && is_on_stack;
-    return has_traded ? likeness::traded : likeness::none;
+    const bool has_moved_to_caller = !other.lines.empty() && !other.stored_lines.empty() &&
+                                     cancels_out && some.change_in(number::growth) == 0 &&
+                                     !is_same_function && is_on_stack;
+    return has_moved_to_caller ? match_kind::moved_to_caller : match_kind::none;
   }
-  if (is_same_function && (has_no_text(own) || has_no_text(its)))
-    return likeness::any_line_of_function;
-  if (own.statement == unknown_statement || its.statement == unknown_statement)
-    return likeness::any_line;
-  if (!own.statement.empty() && own.statement == its.statement) return likeness::text;
-  if (cancels_out && (is_same_function || is_on_stack)) return likeness::figures_and_function;
+  if (is_same_function && (has_no_text(some_group) || has_no_text(other_group)))
+    return match_kind::any_line_of_function;
+  if (some_group.statement == unknown_statement || other_group.statement == unknown_statement)
+    return match_kind::any_line;
+  if (!some_group.statement.empty() && some_group.statement == other_group.statement)
+    return match_kind::text;
+  if (cancels_out && (is_same_function || is_on_stack)) return match_kind::figures_and_function;
   // Equal figures alone never carry a leak over: a mended one must pay for no new one.
-  if (some.before.trend ? is_a_leak(some.before.trend) : some.before.bytes[number::growth] > 0)
-    return likeness::none;
-  if (cancels_out) return likeness::figures;
-  return is_same_function ? likeness::function : likeness::none;
+  if (some.stored.trend ? is_a_leak(some.stored.trend) : some.stored.bytes[number::growth] > 0)
+    return match_kind::none;
+  if (cancels_out) return match_kind::figures;
+  return is_same_function ? match_kind::function : match_kind::none;
 }
 
 // The owners of one gauge in one range.
 void pair_edited_lines(std::span<owner> owners) {
-  std::vector<std::tuple<likeness, owner*, owner*>> candidates;
+  struct possible_pair {
+    match_kind match;
+    owner* some;
+    owner* other;
+  };
+  std::vector<possible_pair> candidates;
   for (owner& some : owners) {
     if (!is_gone(some) && !is_new(some)) continue;
     for (owner& other : owners) {
-      if (const likeness score = likeness_of(some, other); score != likeness::none)
-        candidates.emplace_back(score, &some, &other);
+      if (const match_kind match = match_between(some, other); match != match_kind::none)
+        candidates.push_back({.match = match, .some = &some, .other = &other});
     }
   }
-  std::ranges::stable_sort(candidates, std::greater{},
-                           [](const auto& each) { return std::get<0>(each); });
-  std::map<owner*, std::pair<owner*, likeness>> joined_into;
-  for (auto [score, some, other] : candidates) {
+  std::ranges::stable_sort(candidates, std::greater{}, &possible_pair::match);
+  struct merger {
+    owner* into;
+    match_kind match;
+  };
+  std::map<owner*, merger> joined_into;
+  for (auto [match, some, other] : candidates) {
     // Only those that stand for several lines are joined more than once, and all for one reason.
-    const auto is_taken = [&, score = score](owner* each) {
+    const auto is_taken = [&, match = match](owner* each) {
       const auto found = joined_into.find(each);
       return found != joined_into.end() &&
-             (score < likeness::any_line || found->second.second != score);
+             (match < match_kind::any_line || found->second.match != match);
     };
     if (is_taken(some) || is_taken(other)) continue;
     for (owner** each : {&some, &other}) {
-      while (joined_into.contains(*each) && joined_into[*each].first != *each)
-        *each = joined_into[*each].first;
+      while (joined_into.contains(*each) && joined_into[*each].into != *each)
+        *each = joined_into[*each].into;
     }
-    if (score == likeness::traded) std::swap(some, other);
+    if (match == match_kind::moved_to_caller) std::swap(some, other);
     if (some != other) absorb(*some, *other);
-    joined_into[some] = joined_into[other] = {some, score};
+    joined_into[some] = joined_into[other] = {.into = some, .match = match};
   }
 }
 
 // A pool's memory is one owner, whichever lines and ranges found the pool empty.
 auto owners_identity_of(const block_group& group) {
   auto identity = identity_of(group);
-  if (group.role == block_role::pool) std::get<1>(identity) = std::get<5>(identity) = "";
+  auto& [measure, range, name, role, suppressed, statement] = identity;
+  if (role == block_role::pool) range = statement = "";
   return identity;
 }
 
@@ -124,10 +143,10 @@ std::pair<gauge, std::string_view> position_of(const owner& each) {
 }  // namespace
 
 double owner::rise_of_stacks() const {
-  if (now.stacks.empty() || before.stacks.empty()) return change_in(number::peak);
+  if (now.stacks.empty() || stored.stacks.empty()) return change_in(number::peak);
   double rise = 0;
   for (const stack_figures& stack : now.stacks) rise += stack.peak;
-  for (const stack_figures& stack : before.stacks) rise -= stack.peak;
+  for (const stack_figures& stack : stored.stacks) rise -= stack.peak;
   return rise;
 }
 
@@ -138,9 +157,9 @@ double owner::own_change_in(number which) const {
 }
 
 double owner::chance_fall_in(double change) const {
-  double band = 0;
-  for (const leeway& room : leeways) band += room.fall;
-  return -change <= band ? std::max(-change, 0.0) : 0;
+  double most_by_chance = 0;
+  for (const owner_allowance& allowed : allowances) most_by_chance += allowed.chance_fall;
+  return -change <= most_by_chance ? std::max(-change, 0.0) : 0;
 }
 
 std::vector<owner> pair_owners(const measurement& now, const measurement* stored) {
@@ -150,14 +169,14 @@ std::vector<owner> pair_owners(const measurement& now, const measurement* stored
     if (group.suppressed) continue;
     owner& found = by_identity[owners_identity_of(group)];
     found.lines.push_back(&group);
-    add_to(found.now, {group.bytes, group.at_peak, group.trend, group.stacks});
+    add_to(found.now, holdings_in(group));
     has_call_sites = has_call_sites || !group.site.stack.empty();
   }
   for (const block_group& group :
        stored != nullptr ? std::span(stored->blocks) : std::span<const block_group>()) {
     owner& found = by_identity[owners_identity_of(group)];
-    found.stored.push_back(&group);
-    add_to(found.before, {group.bytes, group.at_peak, group.trend, group.stacks});
+    found.stored_lines.push_back(&group);
+    add_to(found.stored, holdings_in(group));
   }
   std::vector<owner> owners;
   owners.reserve(by_identity.size());
@@ -173,7 +192,7 @@ std::vector<owner> pair_owners(const measurement& now, const measurement* stored
     first = last;
   }
   std::erase_if(owners,
-                [](const owner& each) { return each.stored.empty() && each.lines.empty(); });
+                [](const owner& each) { return each.stored_lines.empty() && each.lines.empty(); });
   return owners;
 }
 
@@ -187,7 +206,7 @@ void follow_moved_leftovers(std::vector<owner>& owners) {
     double& unclaimed = moved_away[each.shown().measure];
     const double moved_here = std::min({each.change_in(number::left), each.excess, unclaimed});
     if (moved_here <= 0) continue;
-    each.before.bytes[number::left] = each.level_before(number::left) + moved_here;
+    each.stored.bytes[number::left] = each.stored_level(number::left) + moved_here;
     unclaimed -= moved_here;
   }
 }

@@ -21,28 +21,30 @@ struct holdings {
 };
 
 // The room that an owner has for one reason, in bytes. Totals get their allowances from it.
-struct leeway {
+struct owner_allowance {
   reason why = reason::timing;
-  figures own;         // by which its own levels may rise
-  double overlap = 0;  // by which its share of the run's peak may, whatever its own peak does
-  double shift = 0;    // the same for peaks of which its share is not known
-  double early = 0;    // by which the peak of the steps may rise besides
-  double fall = 0;     // by which it may fall by chance
-  double in_pool = 0;  // by which the idle memory of its pool may rise
+  figures own_levels;        // by which its own levels may rise
+  double share_of_peak = 0;  // by which its share of the run's peak may, whatever its own peak does
+  double other_peaks = 0;    // the same for peaks of which its share is not known
+  double step_peak_extra = 0;  // by which the peak of the steps may rise besides
+  double chance_fall = 0;      // by which it may fall by chance
+  double pool_idle = 0;        // by which the idle memory of its pool may rise
 };
 
 // An array or a line of a program, in a run and in its baseline. It points into both.
 struct owner {
   // One of its groups: the run's, unless it is gone.
-  [[nodiscard]] const block_group& shown() const { return lines.empty() ? *stored[0] : *lines[0]; }
+  [[nodiscard]] const block_group& shown() const {
+    return lines.empty() ? *stored_lines[0] : *lines[0];
+  }
   [[nodiscard]] double level_now(number which) const { return now.bytes.or_zero(which); }
-  [[nodiscard]] double level_before(number which) const { return before.bytes.or_zero(which); }
+  [[nodiscard]] double stored_level(number which) const { return stored.bytes.or_zero(which); }
   [[nodiscard]] double change_in(number which) const {
-    return level_now(which) - level_before(which);
+    return level_now(which) - stored_level(which);
   }
   // By how much it was, when the baseline's gauge peaked.
   [[nodiscard]] double below_own_peak() const {
-    return level_before(number::peak) - before.at_peak;
+    return stored_level(number::peak) - stored.at_peak;
   }
   // Of their own peaks, which need not have come together.
   [[nodiscard]] double rise_of_stacks() const;
@@ -53,11 +55,11 @@ struct owner {
   [[nodiscard]] double chance_fall_in(double change) const;
 
   // There are several where no text tells a function's lines apart, and for a pool's memory.
-  std::vector<const block_group*> lines;   // empty if it is gone
-  std::vector<const block_group*> stored;  // empty if it is new
+  std::vector<const block_group*> lines;         // empty if it is gone
+  std::vector<const block_group*> stored_lines;  // empty if it is new
   holdings now;
-  holdings before;
-  std::vector<leeway> leeways;
+  holdings stored;
+  std::vector<owner_allowance> allowances;
   double excess = 0;  // by which its size has outgrown them
 };
 

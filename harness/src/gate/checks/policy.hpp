@@ -13,7 +13,7 @@ struct policy {
   bool could_count = true;          // false where the user has no way to give `counted`
   bool strict = false;
   // A percentage is of the baseline's peak. If that falls, what it tolerated may become debt.
-  bool tolerates_by_lower_peak = false;
+  bool has_tolerance_of_lower_peak = false;
 };
 
 inline bool is_whole_program(const measured_run& run) {

@@ -10,57 +10,65 @@ bool is_sized_by_the_card(const owner& memory, const device_identity& card) {
          memory.level_now(number::peak) >= *card.capacity / 8;
 }
 
-void add_pool(table& into, const owner& memory, const pool_figures& now, const pool_figures& then) {
+void add_pool(table& into, const owner& memory, const pool_figures& now,
+              const pool_figures& stored) {
   const double idle = now.most_held - now.at_peak.live;
   // Fewer live blocks in a pool as large cost nothing.
   const double rise =
-      std::min(idle - (then.most_held - then.at_peak.live), now.most_held - then.most_held);
-  row line{memory.shown().measure, number::peak, idle, idle - rise, row::kind::idle};
-  line.at = &memory;
-  line.is_gated = !is_sized_by_the_card(memory, into.run.device);
-  line.allow(reason::idle, idle_allowance(then.most_held), group_name_of_pool(now.name));
+      std::min(idle - (stored.most_held - stored.at_peak.live), now.most_held - stored.most_held);
+  row checked{.measure = memory.shown().measure,
+              .now = idle,
+              .stored = idle - rise,
+              .what = row::kind::idle,
+              .of_owner = &memory,
+              .is_gated = !is_sized_by_the_card(memory, into.run.device)};
+  checked.allow(reason::idle, idle_allowance(stored.most_held), group_name_of_pool(now.name));
   // A pool keeps what a tuning took.
   double tuned = 0;
   for (const owner& each : into.set_aside) {
     if (each.shown().role == block_role::cache && each.shown().measure == gauge::pooled)
       tuned += std::max(0.0, each.change_in(number::peak));
   }
-  line.allow(reason::tuning, tuned, group_name_of_pool(now.name));
+  checked.allow(reason::tuning, tuned, group_name_of_pool(now.name));
   double varying = 0;
   for (const owner& each : into.owners) {
-    for (const leeway& room : each.leeways) varying += room.in_pool;
+    for (const owner_allowance& allowed : each.allowances) varying += allowed.pool_idle;
   }
-  line.allow(reason::input, varying, group_name_of_pool(now.name));
-  into.rows.push_back(std::move(line));
+  checked.allow(reason::input, varying, group_name_of_pool(now.name));
+  into.rows.push_back(std::move(checked));
 }
 
 void add_pinned_cache(table& into) {
-  row line{.measure = gauge::pinned, .what = row::kind::idle};
+  row checked{.measure = gauge::pinned, .what = row::kind::idle};
   for (const owner& each : into.set_aside) {
     if (each.shown().measure != gauge::pinned || each.shown().role != block_role::cache) continue;
-    line.now += each.level_now(number::peak);
-    line.stored += each.level_before(number::peak);
-    if (line.at == nullptr || each.change_in(number::peak) > line.at->change_in(number::peak))
-      line.at = &each;
+    checked.now += each.level_now(number::peak);
+    checked.stored += each.stored_level(number::peak);
+    if (checked.of_owner == nullptr ||
+        each.change_in(number::peak) > checked.of_owner->change_in(number::peak))
+      checked.of_owner = &each;
   }
-  if (line.at == nullptr) return;
-  line.allow(reason::idle, idle_allowance(line.stored), pool_title(*line.at));
-  into.rows.push_back(std::move(line));
+  if (checked.of_owner == nullptr) return;
+  checked.allow(reason::idle, idle_allowance(checked.stored), pool_title(*checked.of_owner));
+  into.rows.push_back(std::move(checked));
 }
 
 // It may take what it likes, but keep no more than it took in the baseline.
 void add_tuning(table& into, const owner& tuning) {
   for (const number which : {number::peak, number::steady}) {
-    if (!into.stored(tuning.shown().measure, which)) continue;
-    row line{tuning.shown().measure, which, tuning.level_now(which), tuning.level_before(which)};
-    line.at = &tuning;
-    line.range = tuning.shown().range;
-    const holdings& taken = which == number::peak ? tuning.now : tuning.before;
-    line.allow(reason::tuning, taken.bytes.or_zero(number::peak) - line.stored,
-               format_owner(tuning.shown()));
-    line.allow(reason::timing, timing_of_peak(into.now[line.measure].or_zero(number::peak)));
-    line.has_baseline = false;  // to tune less is no change
-    into.rows.push_back(std::move(line));
+    if (!into.stored_total(tuning.shown().measure, which)) continue;
+    row checked{.measure = tuning.shown().measure,
+                .which = which,
+                .now = tuning.level_now(which),
+                .stored = tuning.stored_level(which),
+                .range = tuning.shown().range,
+                .of_owner = &tuning};
+    const holdings& taken = which == number::peak ? tuning.now : tuning.stored;
+    checked.allow(reason::tuning, taken.bytes.or_zero(number::peak) - checked.stored,
+                  format_owner(tuning.shown()));
+    checked.allow(reason::timing, timing_of_peak(into.now[checked.measure].or_zero(number::peak)));
+    checked.has_baseline = false;  // to tune less is no change
+    into.rows.push_back(std::move(checked));
   }
 }
 
@@ -87,7 +95,7 @@ void add_pool_rows(table& into) {
       continue;
     const owner& held = memory != into.set_aside.end() ? *memory : *pages;
     if (into.run.asked.gates(held.shown().measure))
-      add_pool(into, held, pool, into.then->pools[index]);
+      add_pool(into, held, pool, into.stored->pools[index]);
   }
 }
 

@@ -10,24 +10,29 @@
 namespace vramledger {
 namespace {
 
-std::string figure_name_of(const row& line) {
+std::string figure_name_of(const row& checked) {
   constexpr auto names =
       spellings("", "growth", "growth", "blocks", "drift", "idle", "context", "job");
-  return std::string(line.what == row::kind::plain ? name_of(line.which)
-                                                   : names[static_cast<std::size_t>(line.what)]);
+  return std::string(checked.what == row::kind::plain
+                         ? name_of(checked.which)
+                         : names[static_cast<std::size_t>(checked.what)]);
 }
 
 // Owners' allowances explain a rise first, and the figure's own the rest.
-std::vector<stated_allowance> stated_allowances_of(const row& line) {
-  std::vector<allowance> all = line.allowances;
+std::vector<stated_allowance> stated_allowances_of(const row& checked) {
+  std::vector<allowance> all = checked.allowances;
   std::ranges::stable_sort(all, {}, [](const allowance& each) { return each.owner.empty(); });
-  double rest = line.now - line.stored;
+  double rest = checked.now - checked.stored;
   std::vector<stated_allowance> stated;
   for (const allowance& each : all) {
     const double used = std::clamp(rest, 0.0, each.granted);
     rest -= used;
     if (each.size > 0)
-      stated.push_back({each, line.measure, figure_name_of(line), line.range, used});
+      stated.push_back({.given = each,
+                        .measure = checked.measure,
+                        .figure_name = figure_name_of(checked),
+                        .range = checked.range,
+                        .used = used});
   }
   return stated;
 }
@@ -54,49 +59,59 @@ double next_round_size(double bytes) {
 }  // namespace
 
 void note_what_allowances_hid(const table& compared, std::vector<std::string>& notes) {
-  std::map<reason, std::pair<double, std::string>> largest;
-  for (const row& line : compared.rows) {
-    const bool is_aside = line.at != nullptr && line.which != number::growth &&
-                          (line.what == row::kind::idle || is_set_aside(line.at->shown().role));
+  struct reason_note {
+    double amount = 0;
+    std::string text;
+  };
+  struct hidden_rise {
+    double amount = 0;
+    std::vector<std::string> owners;
+  };
+  std::map<reason, reason_note> largest;
+  for (const row& checked : compared.rows) {
+    const bool is_aside =
+        checked.of_owner != nullptr && checked.which != number::growth &&
+        (checked.what == row::kind::idle || is_set_aside(checked.of_owner->shown().role));
     const double whole =
-        is_aside ? compared.now[line.measure].whole_peak().value_or(0) : line.stored;
-    if (!line.is_gated || line.fails() || line.now <= line.stored) continue;
-    std::map<reason, std::pair<double, std::vector<std::string>>> by_reason;
-    for (const stated_allowance& each : stated_allowances_of(line)) {
-      by_reason[each.given.why].first += each.used;
+        is_aside ? compared.now[checked.measure].whole_peak().value_or(0) : checked.stored;
+    if (!checked.is_gated || checked.fails() || checked.now <= checked.stored) continue;
+    std::map<reason, hidden_rise> by_reason;
+    for (const stated_allowance& each : stated_allowances_of(checked)) {
+      by_reason[each.given.why].amount += each.used;
       if (each.used > 0 && !each.given.owner.empty())
-        by_reason[each.given.why].second.push_back(each.given.owner);
+        by_reason[each.given.why].owners.push_back(each.given.owner);
     }
     for (const auto& [why, hidden] : by_reason) {
       const auto& [amount, owners] = hidden;
       const bool is_a_granule =
-          !is_exact(line.measure) && amount * line.span <= least_measured_tolerance;
-      if (amount <= whole / 100 || amount <= largest[why].first || is_a_granule) continue;
-      const bool counts_blocks = line.what == row::kind::blocks;
+          !is_exact(checked.measure) && amount * checked.span <= least_measured_tolerance;
+      if (amount <= whole / 100 || amount <= largest[why].amount || is_a_granule) continue;
+      const bool counts_blocks = checked.what == row::kind::blocks;
       const std::string subject =
-          line.what == row::kind::idle
+          checked.what == row::kind::idle
               ? "idle memory"
-              : fmt::format("{} {}", name_of(line.measure), figure_name_of(line));
+              : fmt::format("{} {}", name_of(checked.measure), figure_name_of(checked));
       largest[why] = {
           amount,
           fmt::format(
-              "allowed: {}{} +{}, for {}{}", subject, line.range.empty() ? "" : " in " + line.range,
-              counts_blocks ? fmt::format("{:.0f}", amount) : format_level(line.measure, amount),
+              "allowed: {}{} +{}, for {}{}", subject,
+              checked.range.empty() ? "" : " in " + checked.range,
+              counts_blocks ? fmt::format("{:.0f}", amount) : format_level(checked.measure, amount),
               explain(why), owners.empty() ? "" : " (" + short_list(owners, 2) + ")")};
     }
   }
   for (const auto& [why, note] : largest) {
-    if (!note.second.empty()) notes.push_back(note.second);
+    if (!note.text.empty()) notes.push_back(note.text);
   }
 }
 
 std::vector<stated_allowance> allowances_in(const table& compared) {
   std::vector<stated_allowance> all;
-  for (const row& line : compared.rows) {
-    if (!line.is_gated) continue;
-    const bool is_stated =
-        (line.is_of_the_run() || line.what == row::kind::idle) && (line.now > 0 || line.stored > 0);
-    for (stated_allowance& each : stated_allowances_of(line)) {
+  for (const row& checked : compared.rows) {
+    if (!checked.is_gated) continue;
+    const bool is_stated = (checked.is_of_whole_run() || checked.what == row::kind::idle) &&
+                           (checked.now > 0 || checked.stored > 0);
+    for (stated_allowance& each : stated_allowances_of(checked)) {
       if (is_stated || each.used > 0) all.push_back(std::move(each));
     }
   }
@@ -118,12 +133,12 @@ std::optional<margin> margin_in(const table& compared) {
         continue;
       double unused = 0;
       for (const allowance& each : total->allowances) unused += each.size - each.granted;
-      const double room = std::max(total->limit() - total->now, 0.0);
-      if (!widest) widest = {compared.now.taken_exact.or_zero(number::peak)};
-      widest->anywhere = std::max(widest->anywhere, next_round_size(room));
+      const double until_limit = std::max(total->limit() - total->now, 0.0);
+      if (!widest) widest = {.peak = compared.now.taken_exact.or_zero(number::peak)};
+      widest->anywhere = std::max(widest->anywhere, next_round_size(until_limit));
       if (which == number::peak)
         widest->at_varying_owners =
-            std::max(widest->at_varying_owners, next_round_size(room + unused));
+            std::max(widest->at_varying_owners, next_round_size(until_limit + unused));
     }
   }
   return widest;

@@ -21,11 +21,11 @@ struct row {
   };
 
   // All of it is granted.
-  void allow(reason why, double size, std::string whose = "");
+  void allow(reason why, double size, std::string owner_name = "");
   [[nodiscard]] double limit() const;
   [[nodiscard]] bool fails() const { return is_gated && (now - limit()) * span > 1e-3; }
   [[nodiscard]] bool has_fallen() const;
-  [[nodiscard]] bool is_of_the_run() const { return at == nullptr && range.empty(); }
+  [[nodiscard]] bool is_of_whole_run() const { return of_owner == nullptr && range.empty(); }
 
   gauge measure = gauge::allocated;
   number which = number::peak;
@@ -33,7 +33,7 @@ struct row {
   double stored = 0;  // or else the limit that needs no baseline
   kind what = kind::plain;
   std::string range;
-  const owner* at = nullptr;
+  const owner* of_owner = nullptr;
   bool is_gated = true;
   bool has_baseline = true;
   double span = 1;         // a growth is tolerated over two windows of steps
@@ -45,12 +45,12 @@ struct row {
 class table {
  public:
   // With no reference, the limits that need no baseline hold.
-  table(const measured_run& judged, const reference* stored_figures, const policy& given);
+  table(const measured_run& judged, const joined_baseline* stored_baseline, const policy& given);
   table(const table&) = delete;
   table& operator=(const table&) = delete;
 
   // Unknown where the two cannot be compared.
-  [[nodiscard]] figure stored(gauge measure, number which) const;
+  [[nodiscard]] figure stored_total(gauge measure, number which) const;
   [[nodiscard]] bool is_gated(gauge measure, number which) const;
   // A tolerance that the user gives replaces a gauge's allowances.
   [[nodiscard]] bool has_allowances(gauge measure) const;
@@ -63,10 +63,10 @@ class table {
   [[nodiscard]] const row* total(gauge measure, number which) const;
 
   const measured_run& run;
-  const reference* against;
+  const joined_baseline* against;
   policy rules;
-  const measurement& now;   // by the baseline's step, if the run has that loop too
-  const measurement* then;  // null with no baseline
+  const measurement& now;     // by the baseline's step, if the run has that loop too
+  const measurement* stored;  // null with no baseline
   bool has_same_steps = false;
   bool has_same_pools = true;  // or else their memory is compared with all the rest
   std::vector<owner> owners;
@@ -76,7 +76,7 @@ class table {
  private:
   [[nodiscard]] figure level_in(const measurement& figures, gauge measure, number which) const;
   [[nodiscard]] double tolerance_at(gauge measure, double peak) const;
-  void allow_for_noise(row& line, double spread) const;
+  void allow_for_noise(row& checked, double own_spread) const;
   void add_total(gauge measure, number which);
   void add_range_peaks(gauge measure);
   void add_owner(const owner& each, number which);

@@ -7,13 +7,13 @@
 namespace vramledger {
 
 // With these, the figures cannot be compared.
-std::string workload_changes(const baseline& before, const measured_run& run);
+std::string workload_changes(const baseline& stored, const measured_run& run);
 
 // With these a rise fails, but nothing passes.
-std::string argument_changes(const baseline& before, const measured_run& run);
+std::string argument_changes(const baseline& stored, const measured_run& run);
 
 // These may explain a rise of `measured`.
-std::string software_changes(const software& before, const software& now);
+std::string software_changes(const software& stored, const software& now);
 
 // The matrix products that torch.compile padded in one of two runs, and not in the other.
 struct padding_change {
@@ -25,15 +25,15 @@ padding_change padding_change_between(const measurement& now, const measurement&
 
 // Whether the run has the loop that its baseline took for the step, so that their levels in it can
 // be compared.
-bool can_compare_steps(const baseline& before, const measured_run& run);
+bool can_compare_steps(const baseline& stored, const measured_run& run);
 
 // The run's figures by that loop if it has them, and otherwise by its own step.
-const measurement& figures_to_judge(const baseline& before, const measured_run& run);
+const measurement& figures_to_judge(const baseline& stored, const measured_run& run);
 
 // The run sees into a framework's pool, and the baseline did not. Its `pooled`, if it has that, is
 // what the program reported by itself.
-inline bool newly_sees_a_framework(const measurement& now, const measurement& then) {
-  return !sees_into_a_framework(then) && now[gauge::pooled].known() && sees_into_a_framework(now);
+inline bool newly_sees_a_framework(const measurement& now, const measurement& stored) {
+  return !sees_into_a_framework(stored) && now[gauge::pooled].known() && sees_into_a_framework(now);
 }
 
 }  // namespace vramledger

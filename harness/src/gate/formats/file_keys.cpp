@@ -103,7 +103,7 @@ void transfer(json_slot& list, timeline_point& point) {
   std::vector parts{point.steps, point.low, point.high};
   transfer(list, parts);
   if (parts.size() != 3) list.in->fail("a timeline point is not three numbers", "Restore the file");
-  if (list.in) point = {parts[0], parts[1], parts[2]};
+  if (list.in) point = {.steps = parts[0], .low = parts[1], .high = parts[2]};
 }
 
 void transfer(json_slot& object, step_kernel& kernel) {

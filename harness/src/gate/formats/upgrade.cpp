@@ -55,7 +55,7 @@ void upgrade_spread(const json_slot& object, const measurement& all, const gauge
 
 // A leak in ranges that are numbered by the step had its debt under "solve_*", but its blocks under
 // each number.
-void join_numbered_debtors(std::vector<block_group>& groups, const debt_entry& debt) {
+void join_blocks_of_numbered_ranges(std::vector<block_group>& groups, const debt_entry& debt) {
   if (debt.raised != check::growth || debt.range.find('*') == std::string::npos) return;
   std::vector<block_group> members;
   std::erase_if(groups, [&](block_group group) {
@@ -83,7 +83,7 @@ void upgrade(json_slot& object, baseline& stored) {
   upgrade_spread(object, all, stored.spread, stored.range_spread);
   for (debt_entry& debt : stored.debt) {
     upgrade_cause(debt.cause);
-    join_numbered_debtors(all.blocks, debt);
+    join_blocks_of_numbered_ranges(all.blocks, debt);
   }
   if (!is_of_a_program || stored.given || stored.from_scope) return;
   // The first release named an allocation's wrapper, which stands for any line that uses it.

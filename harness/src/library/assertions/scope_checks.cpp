@@ -45,9 +45,9 @@ std::vector<finding> miscount_of(const measurement& now, double counted) {
   const double gap = now.taken_exact.or_zero(number::left) - counted;
   if (gap == 0) return {};
   const std::vector<owner> owners = pair_owners(now, nullptr);
-  const culprit found =
-      gap > 0 ? culprit_finder(owners).of_drift(gauge::allocated, number::left, gap, gap)
-              : culprit{};
+  const blamed_range found =
+      gap > 0 ? blame_finder(owners).of_drift(gauge::allocated, number::left, gap, gap)
+              : blamed_range{};
   return {{check::drift, gauge::allocated, found.range, gap, 0,
            fmt::format("allocated is {} {} the counted {}", format_bytes(std::abs(gap)),
                        gap > 0 ? "above" : "below", format_bytes(counted)),

@@ -70,13 +70,13 @@ class trial_runs {
 
 }  // namespace
 
-double memory_for(const fit_wish& wish, const model_profile& card) {
-  return static_cast<double>(wish.memory.value_or(card.capacity - card.reserved));
+double memory_for(const fit_wish& request, const model_profile& card) {
+  return static_cast<double>(request.memory.value_or(card.capacity - card.reserved));
 }
 
-double room_for(const fit_wish& wish, const model_profile& card) {
-  const double memory = memory_for(wish, card);
-  const tolerance& margin = wish.margin;
+double room_for(const fit_wish& request, const model_profile& card) {
+  const double memory = memory_for(request, card);
+  const tolerance& margin = request.margin;
   return memory -
          (margin.kind == tolerance::unit::percent ? memory * margin.amount / 100 : margin.amount);
 }
@@ -106,7 +106,7 @@ fit_answer fit(const case_file& file, param_values variant, const std::string& p
     throw input_error(best->file, "memory does not depend on " + quote(param),
                       "Name a param that sizes an array");
   }
-  if (!least_fits) return {std::nullopt, *best, runs.doubt_at(low, bytes)};
+  if (!least_fits) return {.run = *best, .doubt = runs.doubt_at(low, bytes)};
   if (!above) runs.rethrow();
   if (card_bytes_needed(above->figures) <= bytes) {
     throw input_error(best->file,
@@ -126,25 +126,25 @@ fit_answer fit(const case_file& file, param_values variant, const std::string& p
   const std::int64_t largest = runs.down_to_recorded_stride(low);
   if (largest != low) best = runs.attempt(largest);
   if (!best) runs.rethrow();
-  return {largest, *best, runs.doubt_at(largest, bytes)};
+  return {.value = largest, .run = *best, .doubt = runs.doubt_at(largest, bytes)};
 }
 
 std::string remark_on_gigabytes(const case_file& file, const param_values& variant,
-                                const fit_wish& wish, const model_profile& card) {
+                                const fit_wish& request, const model_profile& card) {
   constexpr std::int64_t gb = 1'000'000'000;
-  if (!wish.memory || *wish.memory % gb != 0) return "";
-  const std::string meaning = fmt::format("a GB is 10^9 bytes, so {} GB is {}", *wish.memory / gb,
-                                          format_bytes(*wish.memory));
-  fit_wish for_all = wish;
+  if (!request.memory || *request.memory % gb != 0) return "";
+  const std::string meaning = fmt::format("a GB is 10^9 bytes, so {} GB is {}",
+                                          *request.memory / gb, format_bytes(*request.memory));
+  fit_wish for_all = request;
   for_all.memory.reset();
-  const double share = memory_for(wish, card) / memory_for(for_all, card);
+  const double share = memory_for(request, card) / memory_for(for_all, card);
   if (share < 0.9 || share >= 1) return meaning + "; a card that is sold by that figure has more";
   std::string text =
       fmt::format("{}; the {} has {}", meaning, card.card, format_bytes(memory_for(for_all, card)));
   try {
-    const fit_answer whole = fit(file, variant, wish.param, card, room_for(for_all, card));
+    const fit_answer whole = fit(file, variant, request.param, card, room_for(for_all, card));
     if (whole.value && whole.doubt.empty())
-      text += fmt::format(", in which {} = {} fits", wish.param, with_commas(*whole.value));
+      text += fmt::format(", in which {} = {} fits", request.param, with_commas(*whole.value));
   } catch (const input_error&) {
     text += ", in which memory sets no limit";
   }

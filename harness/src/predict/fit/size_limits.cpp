@@ -15,11 +15,11 @@ constexpr int points_on_a_curve = 16;
 constexpr double curve_past_limit = 1.25;
 
 // "an 80 GB card", as it is read aloud.
-std::string card_text(const fit_wish& wish, const model_profile& card) {
-  if (!wish.memory) return "the " + card.card;
+std::string card_text(const fit_wish& request, const model_profile& card) {
+  if (!request.memory) return "the " + card.card;
   constexpr std::int64_t gb = 1'000'000'000;
-  const std::string size =
-      *wish.memory % gb == 0 ? fmt::format("{} GB", *wish.memory / gb) : format_bytes(*wish.memory);
+  const std::string size = *request.memory % gb == 0 ? fmt::format("{} GB", *request.memory / gb)
+                                                     : format_bytes(*request.memory);
   const bool begins_with_a_vowel =
       size.starts_with('8') || size.starts_with("11 ") || size.starts_with("18 ");
   return fmt::format("{} {} card", begins_with_a_vowel ? "an" : "a", size);
@@ -43,18 +43,24 @@ std::map<std::int64_t, bool> values_to_plot(const case_spec& spec, const largest
   return was_recorded;
 }
 
-peak_curve curve_for(const case_spec& spec, const fit_wish& wish) {
+peak_curve curve_for(const case_spec& spec, const fit_wish& request) {
   const case_file file(*spec.source);
-  const model_profile card = load_model_profile(wish.card);
-  const double room = room_for(wish, card);
-  const fit_answer largest = fit(file, spec.variant, wish.param, card, room);
-  peak_curve curve{{wish.param, card_text(wish, card), room, largest.value, largest.doubt}};
+  const model_profile card = load_model_profile(request.card);
+  const double room = room_for(request, card);
+  const fit_answer largest = fit(file, spec.variant, request.param, card, room);
+  peak_curve curve{.limit = {.param = request.param,
+                             .card = card_text(request, card),
+                             .room = room,
+                             .value = largest.value,
+                             .doubt = largest.doubt}};
   param_values variant = spec.variant;
   for (const auto& [value, was_recorded] : values_to_plot(spec, curve.limit)) {
-    variant[wish.param] = value;
+    variant[request.param] = value;
     try {
       const script_run run = predict(file.instantiate(variant), card);
-      curve.points.push_back({value, card_bytes_needed(run.result.figures), was_recorded});
+      curve.points.push_back({.value = value,
+                              .bytes = card_bytes_needed(run.result.figures),
+                              .was_recorded = was_recorded});
     } catch (const input_error&) {
       continue;  // a script need not run at every value
     }
@@ -79,10 +85,10 @@ std::optional<sizing> measure_sizing(const case_spec& spec) {
   if (!spec.recorded) return sizes;
   for (const auto& [param, value] : spec.recorded->sizes.back()) {
     if (spec.fits && spec.fits->param == param) continue;
-    fit_wish wish = spec.fits.value_or(fit_wish{});
-    wish.param = param;
+    fit_wish request = spec.fits.value_or(fit_wish{});
+    request.param = param;
     try {
-      sizes->curves.push_back(curve_for(spec, wish));
+      sizes->curves.push_back(curve_for(spec, request));
     } catch (const input_error&) {
       continue;  // memory sets this param no limit, and nobody has asked for one
     }

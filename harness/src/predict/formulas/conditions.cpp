@@ -12,67 +12,72 @@
 namespace vramledger {
 namespace {
 
-using turn_map = std::map<std::int64_t, bool>;
+using iteration_map = std::map<std::int64_t, bool>;
 
 constexpr std::size_t most_alternatives = 4;
 constexpr std::int64_t longest_period = 1000;
 // A loop settles within its first few turns.
 constexpr std::int64_t latest_start = 3;
 
-std::vector<std::int64_t> turns_with(bool outcome, const turn_map& happened) {
-  std::vector<std::int64_t> turns;
-  for (const auto& [turn, has_happened] : happened) {
-    if (has_happened == outcome) turns.push_back(turn);
+std::vector<std::int64_t> iterations_with(bool outcome, const iteration_map& happened) {
+  std::vector<std::int64_t> iterations;
+  for (const auto& [iteration, has_happened] : happened) {
+    if (has_happened == outcome) iterations.push_back(iteration);
   }
-  return turns;
+  return iterations;
 }
 
 // Lists the turns at which it happens, or those at which it doesn't, whichever are fewer.
-std::optional<std::string> listing_of(const turn_map& happened, const std::string& counter) {
-  const std::vector<std::int64_t> with = turns_with(true, happened);
-  const std::vector<std::int64_t> without = turns_with(false, happened);
+std::optional<std::string> listing_of(const iteration_map& happened, const std::string& counter) {
+  const std::vector<std::int64_t> with = iterations_with(true, happened);
+  const std::vector<std::int64_t> without = iterations_with(false, happened);
   const bool lists_absences = without.size() < with.size();
-  const std::vector<std::int64_t>& turns = lists_absences ? without : with;
-  if (turns.empty() || turns.size() > most_alternatives) return std::nullopt;
+  const std::vector<std::int64_t>& iterations = lists_absences ? without : with;
+  if (iterations.empty() || iterations.size() > most_alternatives) return std::nullopt;
   std::vector<std::string> parts;
-  parts.reserve(turns.size());
-  for (const std::int64_t turn : turns)
-    parts.push_back(fmt::format("{} {} {}", counter, lists_absences ? "!=" : "==", turn));
+  parts.reserve(iterations.size());
+  for (const std::int64_t iteration : iterations)
+    parts.push_back(fmt::format("{} {} {}", counter, lists_absences ? "!=" : "==", iteration));
   const std::string text = join(parts, lists_absences ? " && " : " || ");
   return parts.size() > 1 && !lists_absences ? "(" + text + ")" : text;
 }
 
-std::optional<turn_pattern> before_or_after(const turn_map& happened, const std::string& counter) {
-  const std::vector<std::int64_t> with = turns_with(true, happened);
-  const std::vector<std::int64_t> without = turns_with(false, happened);
+std::optional<iteration_pattern> before_or_after(const iteration_map& happened,
+                                                 const std::string& counter) {
+  const std::vector<std::int64_t> with = iterations_with(true, happened);
+  const std::vector<std::int64_t> without = iterations_with(false, happened);
   if (with.size() > 1 && with.front() > without.back())
-    return turn_pattern{fmt::format("{} > {}", counter, without.back()), without.back() + 1};
+    return iteration_pattern{fmt::format("{} > {}", counter, without.back()), without.back() + 1};
   if (with.size() > 1 && with.back() < without.front() && without.size() > 1)
-    return turn_pattern{fmt::format("{} < {}", counter, without.front()), without.front()};
+    return iteration_pattern{fmt::format("{} < {}", counter, without.front()), without.front()};
   return std::nullopt;
 }
 
 // From `start` on. It must have happened in two periods.
-std::optional<turn_pattern> periodic(const turn_map& happened, std::int64_t start,
-                                     const std::string& counter) {
-  const std::vector<std::int64_t> with = turns_with(true, happened);
+std::optional<iteration_pattern> periodic(const iteration_map& happened, std::int64_t start,
+                                          const std::string& counter) {
+  const std::vector<std::int64_t> with = iterations_with(true, happened);
   for (std::int64_t period = 2; period <= std::min(with.back() - with.front(), longest_period);
        ++period) {
-    turn_map by_remainder;
+    iteration_map by_remainder;
     const bool repeats =
-        std::all_of(happened.lower_bound(start), happened.end(), [&](const auto& turn) {
-          return by_remainder.try_emplace(turn.first % period, turn.second).first->second ==
-                 turn.second;
+        std::all_of(happened.lower_bound(start), happened.end(), [&](const auto& iteration) {
+          return by_remainder.try_emplace(iteration.first % period, iteration.second)
+                     .first->second == iteration.second;
         });
     const bool is_seen_twice = happened.rbegin()->first + 1 - start >= period + period / 2;
     if (!repeats || !is_seen_twice) continue;
     const auto listing = listing_of(by_remainder, fmt::format("{} % {}", counter, period));
     if (!listing) return std::nullopt;
-    if (start == 0) return turn_pattern{*listing, period, true};
-    return turn_pattern{with.front() >= start
-                            ? fmt::format("{} && {} >= {}", *listing, counter, start)
-                            : fmt::format("({} || {} < {})", *listing, counter, start),
-                        period, true};
+    if (start == 0)
+      return iteration_pattern{
+          .condition = *listing, .iterations_needed = period, .is_periodic = true};
+    return iteration_pattern{
+        .condition = with.front() >= start
+                         ? fmt::format("{} && {} >= {}", *listing, counter, start)
+                         : fmt::format("({} || {} < {})", *listing, counter, start),
+        .iterations_needed = period,
+        .is_periodic = true};
   }
   return std::nullopt;
 }
@@ -93,8 +98,10 @@ std::optional<size_condition> threshold_for(const series& happened, const std::s
     return fmt::format("{} {} {}", subject, relation, bound);
   };
   const std::vector<std::int64_t> round = round_numbers_between(below, above);
-  return size_condition{text_for(round.empty() ? below + (above - below) / 2 : round.front()),
-                        text_for(is_of_large_sizes ? below : above), !round.empty()};
+  return size_condition{
+      .likeliest = text_for(round.empty() ? below + (above - below) / 2 : round.front()),
+      .widest = text_for(is_of_large_sizes ? below : above),
+      .is_round = !round.empty()};
 }
 
 std::optional<size_condition> remainder_for(const series& happened, const std::string& subject) {
@@ -109,19 +116,21 @@ std::optional<size_condition> remainder_for(const series& happened, const std::s
 
 }  // namespace
 
-std::optional<turn_pattern> pattern_of(const turn_map& happened, const std::string& counter) {
+std::optional<iteration_pattern> pattern_of(const iteration_map& happened,
+                                            const std::string& counter) {
   if (auto pattern = before_or_after(happened, counter)) return pattern;
   for (std::int64_t start = 0; start <= latest_start; ++start) {
-    const auto is_like_first = [&](const auto& turn) {
-      return turn.second == happened.begin()->second;
+    const auto is_like_first = [&](const auto& iteration) {
+      return iteration.second == happened.begin()->second;
     };
     if (!std::all_of(happened.begin(), happened.lower_bound(start), is_like_first)) break;
     if (auto pattern = periodic(happened, start, counter)) return pattern;
   }
   const auto listing = listing_of(happened, counter);
   if (!listing) return std::nullopt;
-  const bool is_mostly_so = turns_with(true, happened).size() > turns_with(false, happened).size();
-  return turn_pattern{*listing, turns_with(!is_mostly_so, happened).back() + 1};
+  const bool is_mostly_so =
+      iterations_with(true, happened).size() > iterations_with(false, happened).size();
+  return iteration_pattern{*listing, iterations_with(!is_mostly_so, happened).back() + 1};
 }
 
 std::optional<size_condition> size_condition_for(const series& happened) {

@@ -8,15 +8,15 @@
 
 namespace vramledger {
 
-struct turn_pattern {
+struct iteration_pattern {
   std::string condition;
-  std::int64_t turns_to_show = 0;  // its period, or the last turn at which it changes
+  std::int64_t iterations_needed = 0;  // its period, or the last turn at which it changes
   bool is_periodic = false;
 };
 
 // In which turns of a loop, which `counter` counts from 0: "step % 10 == 9", "step > 0".
-std::optional<turn_pattern> pattern_of(const std::map<std::int64_t, bool>& happened,
-                                       const std::string& counter);
+std::optional<iteration_pattern> pattern_of(const std::map<std::int64_t, bool>& happened,
+                                            const std::string& counter);
 
 struct size_condition {
   std::string likeliest;  // "n > 256", "n % 32 != 0"

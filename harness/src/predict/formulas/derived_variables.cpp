@@ -21,42 +21,42 @@ struct derived_variable {
   std::size_t source = 0;
   std::string text;
   std::function<std::int64_t(const point&)> value_at;
-  std::int64_t tread = 1;  // what it divides by
-  std::string padded;      // `tread` times as much, where that reads better
+  std::int64_t tile_size = 1;  // what it divides by
+  std::string padded;          // `tread` times as much, where that reads better
   // To try it in place of its source takes long among many variables. The rarer ones are then tried
   // only as a factor, which is how a padded row or a chunk mostly comes.
-  std::size_t most_variables_beside = 1;
+  std::size_t most_other_variables = 1;
 };
 
 // A count of tiles, for a variable and its halo.
 derived_variable tiles_of(const series& seen, std::size_t source, std::int64_t halo,
                           std::int64_t tile) {
   const std::string& name = seen.variables[source];
-  return {source,
-          fmt::format("({}) / {}", plus(name, halo + tile - 1), tile),
-          [=](const point& at) { return (at[source] + halo + tile - 1) / tile; },
-          tile,
-          fmt::format("round_up({}, {})", plus(name, halo), tile),
-          halo == 0 ? 1U : 0U};
+  return {.source = source,
+          .text = fmt::format("({}) / {}", plus(name, halo + tile - 1), tile),
+          .value_at = [=](const point& at) { return (at[source] + halo + tile - 1) / tile; },
+          .tile_size = tile,
+          .padded = fmt::format("round_up({}, {})", plus(name, halo), tile),
+          .most_other_variables = halo == 0 ? 1U : 0U};
 }
 
 // As for an FFT.
 derived_variable power_of_two_of(const series& seen, std::size_t source, std::int64_t halo) {
-  return {source,
-          fmt::format("round_up_pow2({})", plus(seen.variables[source], halo)),
-          [=](const point& at) { return round_up_pow2(at[source] + halo); },
-          1,
-          "",
-          halo == 0 ? 2U : 1U};
+  return {.source = source,
+          .text = fmt::format("round_up_pow2({})", plus(seen.variables[source], halo)),
+          .value_at = [=](const point& at) { return round_up_pow2(at[source] + halo); },
+          .most_other_variables = halo == 0 ? 2U : 1U};
 }
 
 constexpr std::array<std::int64_t, 11> usual_tiles{2, 3, 4, 8, 16, 32, 64, 128, 256, 512, 1024};
 
 void add_quotients(std::vector<derived_variable>& all, const series& seen, std::size_t source) {
   for (const std::int64_t tile : usual_tiles) {
-    all.push_back({source, fmt::format("{} / {}", seen.variables[source], tile),
-                   [=](const point& at) { return at[source] / tile; }, tile, "",
-                   tile == 2 ? 2U : 1U});
+    all.push_back({.source = source,
+                   .text = fmt::format("{} / {}", seen.variables[source], tile),
+                   .value_at = [=](const point& at) { return at[source] / tile; },
+                   .tile_size = tile,
+                   .most_other_variables = tile == 2 ? 2U : 1U});
     for (const std::int64_t halo : {0, 1, 2, 3, 4, 6, 8}) {
       if (halo < tile) all.push_back(tiles_of(seen, source, halo, tile));
     }
@@ -69,10 +69,12 @@ void add_bounds(std::vector<derived_variable>& all, const series& seen, std::siz
   const std::string& name = seen.variables[source];
   for (const std::int64_t bound :
        round_numbers_between(least.at[source] + 1, most.at[source] - 1)) {
-    all.push_back({source, fmt::format("min({}, {})", name, bound),
-                   [=](const point& at) { return std::min(at[source], bound); }});
-    all.push_back({source, fmt::format("max({}, {})", name, bound),
-                   [=](const point& at) { return std::max(at[source], bound); }});
+    all.push_back({.source = source,
+                   .text = fmt::format("min({}, {})", name, bound),
+                   .value_at = [=](const point& at) { return std::min(at[source], bound); }});
+    all.push_back({.source = source,
+                   .text = fmt::format("max({}, {})", name, bound),
+                   .value_at = [=](const point& at) { return std::max(at[source], bound); }});
   }
 }
 
@@ -81,18 +83,24 @@ void add_pairs(std::vector<derived_variable>& all, const series& seen, std::size
   const std::string& first = seen.variables[source];
   const std::string& second = seen.variables[other];
   if (source < other) {
-    all.push_back({source, fmt::format("min({}, {})", first, second),
-                   [=](const point& at) { return std::min(at[source], at[other]); }});
-    all.push_back({source, fmt::format("max({}, {})", first, second),
-                   [=](const point& at) { return std::max(at[source], at[other]); }});
+    all.push_back({.source = source,
+                   .text = fmt::format("min({}, {})", first, second),
+                   .value_at = [=](const point& at) { return std::min(at[source], at[other]); }});
+    all.push_back({.source = source,
+                   .text = fmt::format("max({}, {})", first, second),
+                   .value_at = [=](const point& at) { return std::max(at[source], at[other]); }});
   }
   if (std::ranges::any_of(seen.samples, [&](const sample& each) { return each.at[other] <= 0; }))
     return;
-  all.push_back({source, fmt::format("{} / {}", first, second),
-                 [=](const point& at) { return at[source] / at[other]; }, 1, "", 2});
-  all.push_back({source, fmt::format("({0} + {1} - 1) / {1}", first, second),
-                 [=](const point& at) { return (at[source] + at[other] - 1) / at[other]; }, 1, "",
-                 2});
+  all.push_back({.source = source,
+                 .text = fmt::format("{} / {}", first, second),
+                 .value_at = [=](const point& at) { return at[source] / at[other]; },
+                 .most_other_variables = 2});
+  all.push_back(
+      {.source = source,
+       .text = fmt::format("({0} + {1} - 1) / {1}", first, second),
+       .value_at = [=](const point& at) { return (at[source] + at[other] - 1) / at[other]; },
+       .most_other_variables = 2});
 }
 
 std::vector<derived_variable> derived_variables_of(const series& seen) {
@@ -116,8 +124,8 @@ void prefer_padded(polynomial& found, std::vector<std::string>& names, std::size
   polynomial padded = found;
   for (auto& [powers, coefficient] : padded.terms) {
     for (int power = 0; power < powers[variable]; ++power) {
-      if (coefficient % derived.tread != 0) return;
-      coefficient /= derived.tread;
+      if (coefficient % derived.tile_size != 0) return;
+      coefficient /= derived.tile_size;
     }
   }
   found = std::move(padded);
@@ -212,7 +220,9 @@ std::vector<derived_variable> products_padded_to_powers_of_two(const series& see
         return round_up_pow2(multiple * std::llround(value_of(powers, at)));
       };
       all.push_back(
-          {0, "round_up_pow2(" + text_of({{{powers, multiple}}}, seen.variables) + ")", value_at});
+          {.source = 0,
+           .text = "round_up_pow2(" + text_of({{{powers, multiple}}}, seen.variables) + ")",
+           .value_at = value_at});
     }
   }
   return all;
@@ -260,19 +270,19 @@ void add_formulas_in_span(std::vector<std::string>& found, const series& seen, s
 
 std::vector<std::string> polynomials_in_derived_variables(const series& seen) {
   std::vector<std::string> found;
-  const bool tells_little = seen.information() < least_information;
+  const bool has_little_information = seen.information() < least_information;
   const auto keep = [&](std::optional<std::string> text) {
     if (text && matches(*text, seen)) found.push_back(*std::move(text));
   };
   for (const derived_variable& derived : derived_variables_of(seen)) {
-    if (tells_little && derived.tread > 4) continue;
-    if (seen.variables.size() <= derived.most_variables_beside + 1)
+    if (has_little_information && derived.tile_size > 4) continue;
+    if (seen.variables.size() <= derived.most_other_variables + 1)
       keep(with_replaced(seen, {derived}));
     for (const std::int64_t shift : {0, 1, 2, 4}) keep(with_factor(seen, derived, shift));
   }
   for (const derived_variable& padded : products_padded_to_powers_of_two(seen))
     keep(with_factor(seen, padded, 0));
-  if (tells_little) return found;
+  if (has_little_information) return found;
   for (const std::vector<derived_variable>& tiling : tilings_of(seen))
     keep(with_replaced(seen, tiling));
   return found;

@@ -31,7 +31,7 @@ struct curve {
   std::vector<monomial> terms;  // the constant first
   std::vector<long double> coefficients;
   long double error = 0;  // the root of the mean square, and the noise
-  long double widest_miss = 0;
+  long double largest_residual = 0;
 };
 
 long double rise_of(const series& seen) {
@@ -46,9 +46,9 @@ std::optional<curve> curve_of(std::vector<monomial> terms, const series& seen) {
     return std::nullopt;
   curve fitted{std::move(terms), *coefficients};
   for (const sample& each : seen.samples) {
-    const long double miss = fitted.rise_at(each.at) + fitted.coefficients[0] - each.value;
-    fitted.error += miss * miss;
-    fitted.widest_miss = std::max(fitted.widest_miss, std::abs(miss));
+    const long double residual = fitted.rise_at(each.at) + fitted.coefficients[0] - each.value;
+    fitted.error += residual * residual;
+    fitted.largest_residual = std::max(fitted.largest_residual, std::abs(residual));
   }
   fitted.error = std::sqrt(fitted.error / seen.samples.size()) + noise_share * rise_of(seen);
   return fitted;
@@ -122,29 +122,29 @@ std::string rise_text(const curve& shape, const std::vector<std::string>& names,
 }
 
 // The least constant that lifts the rise onto or above each sample.
-long double lift_for(const std::string& rise, const series& seen) {
-  std::int64_t lift = INT64_MIN;
+long double offset_for(const std::string& rise, const series& seen) {
+  std::int64_t offset = INT64_MIN;
   for (const sample& each : seen.samples)
-    lift = std::max(lift, each.value - evaluate(rise, seen.variables, each.at).value_or(0));
-  return lift;
+    offset = std::max(offset, each.value - evaluate(rise, seen.variables, each.at).value_or(0));
+  return offset;
 }
 
-std::string lifted(const std::string& rise, long double lift, std::int64_t bound) {
-  const std::int64_t constant = rounded_up(lift, bound);
+std::string with_offset(const std::string& rise, long double offset, std::int64_t bound) {
+  const std::int64_t constant = rounded_up(offset, bound);
   if (rise.empty()) return std::to_string(constant);
   return constant < 0 ? "max(" + plus(rise, constant) + ", 0)" : plus(rise, constant);
 }
 
-std::string text_above(const curve& shape, const series& seen, long double room,
+std::string text_above(const curve& shape, const series& seen, long double headroom,
                        std::int64_t bound) {
   const std::string rise = rise_text(shape, seen.variables, bound);
-  return lifted(rise, lift_for(rise, seen) + room, bound);
+  return with_offset(rise, offset_for(rise, seen) + headroom, bound);
 }
 
 // As steep as it could be with such misses.
 curve widened(curve trend, const series& seen) {
   for (std::size_t term = 1; term < trend.terms.size(); ++term)
-    trend.coefficients[term] *= 1 + 2 * trend.widest_miss / rise_of(seen);
+    trend.coefficients[term] *= 1 + 2 * trend.largest_residual / rise_of(seen);
   return trend;
 }
 
@@ -157,7 +157,7 @@ int degree_in(std::size_t variable, const curve& shape) {
 // Among several variables, the misses may be all that shows of a term in one of them. That term
 // comes to matter when its variable alone grows, so each gets one of the next degree.
 curve with_hidden_terms(curve shape, const series& seen) {
-  if (seen.variables.size() < 2 || shape.widest_miss < 1) return shape;
+  if (seen.variables.size() < 2 || shape.largest_residual < 1) return shape;
   for (std::size_t variable = 0; variable < seen.variables.size(); ++variable) {
     const int degree = degree_in(variable, shape);
     monomial term{};
@@ -165,20 +165,20 @@ curve with_hidden_terms(curve shape, const series& seen) {
     const long double at_most = value_of(term, seen.highest_point());
     if (degree == 0 || at_most > 0x1p40L) continue;
     shape.terms.push_back(term);
-    shape.coefficients.push_back(2 * shape.widest_miss / at_most);
+    shape.coefficients.push_back(2 * shape.largest_residual / at_most);
   }
   return shape;
 }
 
-bool is_a_guide(const curve& trend, const series& seen) {
+bool can_extrapolate(const curve& trend, const series& seen) {
   for (std::size_t variable = 0; variable < seen.variables.size(); ++variable) {
     for (const std::vector<line_point>& line : lines_along(variable, seen)) {
       if (degree_of_rise(line) > degree_in(variable, trend) &&
-          line.back().value - line.front().value > 4 * trend.widest_miss)
+          line.back().value - line.front().value > 4 * trend.largest_residual)
         return false;
     }
   }
-  return trend.widest_miss <= rough_share * rise_of(seen);
+  return trend.largest_residual <= rough_share * rise_of(seen);
 }
 
 // Each variable with the highest power that anything shows.
@@ -220,7 +220,7 @@ std::string rough_bound_for(const curve& trend, const series& seen) {
          0x1p44L)
     --*std::ranges::max_element(term);
   const long double coefficient = coefficient_above(term, seen);
-  if (coefficient == 0) return lifted("", seen.most() + rise_of(seen) / 4, three_digits);
+  if (coefficient == 0) return with_offset("", seen.most() + rise_of(seen) / 4, three_digits);
   const point low = seen.lowest_point();
   // The product may stand for a sum, of which one part stays however small the other gets.
   std::vector<std::string> names = seen.variables;
@@ -230,8 +230,8 @@ std::string rough_bound_for(const curve& trend, const series& seen) {
           fmt::format("max({}, {})", names[variable], std::max<std::int64_t>(low[variable], 1));
   }
   const std::string rise = rise_text({{monomial{}, term}, {0, coefficient}}, names, three_digits);
-  const long double above_least = std::max<long double>(lift_for(rise, seen) - seen.least(), 0);
-  return lifted(rise, seen.least() + widest_scatter * above_least, three_digits);
+  const long double above_least = std::max<long double>(offset_for(rise, seen) - seen.least(), 0);
+  return with_offset(rise, seen.least() + widest_scatter * above_least, three_digits);
 }
 
 }  // namespace
@@ -242,18 +242,18 @@ std::string trend_of(const series& seen) {
 
 std::string estimate_for(const series& seen) {
   const curve trend = simplest_curve_for(seen);
-  if (!is_a_guide(trend, seen)) return rough_bound_for(trend, seen);
-  return text_above(with_hidden_terms(widened(trend, seen), seen), seen, trend.widest_miss,
+  if (!can_extrapolate(trend, seen)) return rough_bound_for(trend, seen);
+  return text_above(with_hidden_terms(widened(trend, seen), seen), seen, trend.largest_residual,
                     three_digits);
 }
 
-std::optional<std::string> formula_but_for_rounding(const series& seen, std::int64_t rounding) {
+std::optional<std::string> formula_within_rounding(const series& seen, std::int64_t rounding) {
   const curve trend = simplest_curve_for(seen);
   if (trend.terms.size() == 1 || trend.terms.size() + 2 > seen.samples.size() ||
-      trend.widest_miss > std::min<long double>(rounding, rise_of(seen) / 1000) ||
-      !is_a_guide(trend, seen))
+      trend.largest_residual > std::min<long double>(rounding, rise_of(seen) / 1000) ||
+      !can_extrapolate(trend, seen))
     return std::nullopt;
-  return text_above(widened(trend, seen), seen, trend.widest_miss, five_digits);
+  return text_above(widened(trend, seen), seen, trend.largest_residual, five_digits);
 }
 
 // Steps of equal width, or padding to a power of two, would jump again before the size doubles.
@@ -266,7 +266,7 @@ std::optional<std::string> formula_beyond_a_branch(const series& seen, std::int6
     small.samples.push_back(large.samples.front());
     large.samples.erase(large.samples.begin());
     if (2 * large.lowest_point()[0] > large.highest_point()[0]) break;
-    const std::optional<std::string> beyond = formula_but_for_rounding(large, rounding);
+    const std::optional<std::string> beyond = formula_within_rounding(large, rounding);
     if (!beyond) continue;
     // Between the two runs that the branch lies between, the higher formula counts.
     const std::string before = trend_of(small);

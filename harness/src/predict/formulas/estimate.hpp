@@ -14,7 +14,7 @@ std::string trend_of(const series& seen);
 std::string estimate_for(const series& seen);
 
 // The trend, if no sample is further from it than `rounding` and a thousandth of their rise.
-std::optional<std::string> formula_but_for_rounding(const series& seen, std::int64_t rounding);
+std::optional<std::string> formula_within_rounding(const series& seen, std::int64_t rounding);
 
 // The same from some size on, as where a library changes its algorithm, with a trend below that.
 // None unless the samples beyond the branch reach twice its size.

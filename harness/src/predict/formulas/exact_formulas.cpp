@@ -14,7 +14,7 @@ namespace vramledger {
 namespace {
 
 constexpr std::size_t fewest_samples = 3;
-constexpr std::size_t most_rivals = 24;
+constexpr std::size_t most_formulas_kept = 24;
 
 // What has never varied cannot be seen to have no effect.
 bool can_confirm_a_formula(const series& seen) {
@@ -43,8 +43,15 @@ bool repeats_few_values(const series& seen) {
   return 2 * values.size() <= seen.samples.size();
 }
 
-void add_formulas(formula_list& found, search find, const series& seen, bool has_floor,
-                  bool has_cap) {
+// Whether a formula is tried inside max(..., floor), min(..., cap), or both.
+struct clamping {
+  bool has_floor = false;
+  bool has_cap = false;
+};
+
+void add_formulas(formula_list& found, search find, const series& seen, clamping clamped = {}) {
+  const bool has_floor = clamped.has_floor;
+  const bool has_cap = clamped.has_cap;
   const std::int64_t floor = seen.least();
   const std::int64_t cap = seen.most();
   if ((has_floor && !may_be_a_bound(floor, seen)) || (has_cap && !may_be_a_bound(cap, seen)))
@@ -71,22 +78,23 @@ std::optional<std::string> plain_formula_for(const series& seen) {
 std::vector<std::string> exact_formulas_for(const series& seen) {
   if (std::optional<std::string> plain = plain_formula_for(seen)) return {*std::move(plain)};
   formula_list found;
-  add_formulas(found, plain_or_rounded, seen, false, false);
-  add_formulas(found, plain_or_rounded, seen, false, true);
-  add_formulas(found, plain_or_rounded, seen, true, false);
+  add_formulas(found, plain_or_rounded, seen);
+  add_formulas(found, plain_or_rounded, seen, {.has_cap = true});
+  add_formulas(found, plain_or_rounded, seen, {.has_floor = true});
   // The rest take longer, and are rarer.
-  if (found.empty()) add_formulas(found, polynomials_in_derived_variables, seen, false, false);
-  if (found.empty()) add_formulas(found, plain_or_rounded, seen, true, true);
+  if (found.empty()) add_formulas(found, polynomials_in_derived_variables, seen);
+  if (found.empty())
+    add_formulas(found, plain_or_rounded, seen, {.has_floor = true, .has_cap = true});
   if (found.empty() && seen.variables.size() == 1) {
-    add_formulas(found, polynomials_in_derived_variables, seen, false, true);
-    add_formulas(found, polynomials_in_derived_variables, seen, true, false);
+    add_formulas(found, polynomials_in_derived_variables, seen, {.has_cap = true});
+    add_formulas(found, polynomials_in_derived_variables, seen, {.has_floor = true});
   }
   std::ranges::stable_sort(found, {}, &std::string::size);
-  found.resize(std::min(found.size(), most_rivals));
+  found.resize(std::min(found.size(), most_formulas_kept));
   // Many formulas give a staircase of few steps, and tiles may be the simplest or the highest.
   if (!found.empty() && !repeats_few_values(seen)) return found;
   const std::size_t first_of_tiles = found.size();
-  add_formulas(found, polynomials_in_any_tiles, seen, false, false);
+  add_formulas(found, polynomials_in_any_tiles, seen);
   if (found.size() > first_of_tiles && found[first_of_tiles].size() < found.front().size())
     std::swap(found.front(), found[first_of_tiles]);
   return found;

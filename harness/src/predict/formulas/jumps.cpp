@@ -25,8 +25,9 @@ std::vector<std::int64_t> jumps_of(const std::string& formula,
       const std::int64_t middle = low + (high - low) / 2;
       (slope_of(low, middle) > slope_of(middle, high) ? high : low) = middle;
     }
-    const double beside = std::max(slope_of(low - 1, low), slope_of(high, high + 1));
-    if (slope_of(low, high) > std::max(4 * beside, value_at(high) / 100)) jumps.push_back(low);
+    const double slope_nearby = std::max(slope_of(low - 1, low), slope_of(high, high + 1));
+    if (slope_of(low, high) > std::max(4 * slope_nearby, value_at(high) / 100))
+      jumps.push_back(low);
   }
   return jumps;
 }

@@ -34,7 +34,7 @@ const std::vector<basis>& bases_for(const monomial& highest, std::size_t samples
          degree <= std::min(degree_of(corner), highest_degree); ++degree) {
       std::vector<monomial> terms = monomials_up_to(corner, degree);
       if (terms.size() > samples) break;
-      entry->second.push_back({corner, degree, std::move(terms)});
+      entry->second.push_back({.corner = corner, .degree = degree, .terms = std::move(terms)});
     }
   }
   std::ranges::stable_sort(entry->second, {}, [](const basis& each) { return each.terms.size(); });
@@ -49,8 +49,8 @@ bool gives(const polynomial& found, const sample& seen) {
 }
 
 // None if the divisor does not make all the coefficients whole.
-std::optional<polynomial> over(int divisor, const std::vector<monomial>& terms,
-                               const std::vector<long double>& coefficients) {
+std::optional<polynomial> with_divisor(int divisor, const std::vector<monomial>& terms,
+                                       const std::vector<long double>& coefficients) {
   const auto is_whole = [&](long double coefficient) {
     const long double scaled = coefficient * divisor;
     return std::abs(scaled) < 0x1p56L && std::abs(scaled - std::round(scaled)) < 0.01L;
@@ -129,7 +129,7 @@ std::optional<polynomial> fit_polynomial(const series& seen) {
     const auto coefficients = least_squares(terms, fitted);
     if (!coefficients) continue;
     for (const int divisor : {1, 2, 3, 4, 6, 8, 16, 32, 64, 128, 256, 512, 1024}) {
-      std::optional<polynomial> found = over(divisor, terms, *coefficients);
+      std::optional<polynomial> found = with_divisor(divisor, terms, *coefficients);
       if (found && is_confirmed(*found)) return found;
     }
   }

@@ -41,13 +41,13 @@ struct product {
 };
 
 // Of one variable: its powers with one halo, and the staggered n * (n + 1).
-std::vector<product> powers_with_halos(std::size_t variable, bool has_few_neighbours) {
+std::vector<product> powers_with_halos(std::size_t variable, bool has_few_variables) {
   std::vector<product> all(1);
   for (const std::int64_t shift : {0, 1, 2, 4, -1, 3, 5, 6, 8, -2}) {
     const double bits = shift == 0 ? 2 : 5;
-    for (std::size_t power = 1; power <= (has_few_neighbours ? highest_power : 2); ++power)
+    for (std::size_t power = 1; power <= (has_few_variables ? highest_power : 2); ++power)
       all.push_back({std::vector(power, shifted_variable{variable, shift}), bits});
-    if (has_few_neighbours) all.push_back({{{variable, shift}, {variable, shift + 1}}, bits + 2});
+    if (has_few_variables) all.push_back({{{variable, shift}, {variable, shift + 1}}, bits + 2});
   }
   return all;
 }
@@ -139,12 +139,14 @@ std::vector<rounding> roundings_for(const series& seen) {
     if (seen.common_unit() % chance != 0) continue;
     const std::int64_t unit = seen.common_unit() / chance;
     for (const std::int64_t header : {8, 16, 32, 64}) {
-      if (header < unit && seen.least() % unit == 0) all.push_back({unit, 0, true, header});
+      if (header < unit && seen.least() % unit == 0)
+        all.push_back({.unit = unit, .header = header});
     }
     for (const std::int64_t spare_units : {0, 1}) {
       const std::int64_t constant = seen.least() % unit + spare_units * unit;
       if (constant <= seen.least())
-        all.insert(all.end(), {{unit, constant, true}, {unit, constant, false}});
+        all.insert(all.end(), {{.unit = unit, .constant = constant, .goes_up = true},
+                               {.unit = unit, .constant = constant, .goes_up = false}});
     }
   }
   return all;

@@ -11,11 +11,11 @@ namespace vramledger {
 namespace {
 
 // A slope of 2.03 is that of (n - 8) * (n - 8), and one of 1.17 that of n * log(n).
-constexpr double least_slope_forgiven = 0.04;
-constexpr double most_slope_forgiven = 0.15;
+constexpr double least_slope_error = 0.04;
+constexpr double most_slope_error = 0.15;
 
 // On logarithmic axes, less what its scatter leaves in doubt. 0 with fewer than two points.
-double sure_slope_of(std::vector<line_point> points) {
+double lower_slope_of(std::vector<line_point> points) {
   std::erase_if(points, [](const line_point& each) { return each.at <= 0 || each.value <= 0; });
   const auto count = static_cast<double>(points.size());
   if (count < 2) return 0;
@@ -24,18 +24,17 @@ double sure_slope_of(std::vector<line_point> points) {
     each = {std::log(each.at), std::log(each.value)};
     mean = {mean.at + each.at / count, mean.value + each.value / count};
   }
-  double across = 0;
-  double both = 0;
-  double up = 0;
+  double sum_xx = 0;
+  double sum_xy = 0;
+  double sum_yy = 0;
   for (const line_point& each : points) {
-    across += std::pow(each.at - mean.at, 2);
-    both += (each.at - mean.at) * (each.value - mean.value);
-    up += std::pow(each.value - mean.value, 2);
+    sum_xx += std::pow(each.at - mean.at, 2);
+    sum_xy += (each.at - mean.at) * (each.value - mean.value);
+    sum_yy += std::pow(each.value - mean.value, 2);
   }
-  const double slope = both / across;
-  const double scatter = std::max(up - slope * both, 0.0) / std::max(count - 2, 1.0);
-  return slope -
-         std::clamp(2 * std::sqrt(scatter / across), least_slope_forgiven, most_slope_forgiven);
+  const double slope = sum_xy / sum_xx;
+  const double scatter = std::max(sum_yy - slope * sum_xy, 0.0) / std::max(count - 2, 1.0);
+  return slope - std::clamp(2 * std::sqrt(scatter / sum_xx), least_slope_error, most_slope_error);
 }
 
 // The last third lies above the first, which noise about one level seldom does.
@@ -50,8 +49,8 @@ bool is_rising(std::span<const line_point> line) {
 // Of the last three points, if they lie on one smooth curve, or of two that follow a fall.
 double slope_at_the_end_of(const std::vector<line_point>& line) {
   if (line.size() < 3) return 0;
-  const double before = sure_slope_of({line.end() - 3, line.end() - 1});
-  const double last = sure_slope_of({line.end() - 2, line.end()});
+  const double before = lower_slope_of({line.end() - 3, line.end() - 1});
+  const double last = lower_slope_of({line.end() - 2, line.end()});
   const bool follows_a_fall = line.end()[-2].value < line.end()[-3].value / 2;
   return follows_a_fall || std::abs(last - before) <= last / 8 ? last : 0;
 }
@@ -93,14 +92,14 @@ int degree_of_rise(const std::vector<line_point>& line) {
       if (each.at - start >= (line.back().at - start) / 16)
         rises.push_back({std::pow(each.at, degree) - std::pow(start, degree), each.value - least});
     }
-    if (sure_slope_of(std::move(rises)) <= 1) break;
+    if (lower_slope_of(std::move(rises)) <= 1) break;
   }
   return degree;
 }
 
 int steepest_degree_of(const std::vector<line_point>& line) {
   const double slope =
-      std::max(is_rising(line) ? sure_slope_of(line) : 0, slope_at_the_end_of(line));
+      std::max(is_rising(line) ? lower_slope_of(line) : 0, slope_at_the_end_of(line));
   return std::clamp(static_cast<int>(std::ceil(slope)), degree_of_rise(line),
                     highest_degree_shown_by(line));
 }

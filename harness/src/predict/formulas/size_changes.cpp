@@ -66,10 +66,11 @@ std::string rise_in_degree(const formula_change& change, const sizing& before,
     const int now = degree_in(param, *change.after, after);
     const std::span<const array_formula> earlier =
         change.before ? std::span(&*change.before, 1) : std::span(before.formulas);
-    int then = 0;
-    for (auto each = earlier.begin(); each != earlier.end() && then < now; ++each)
-      then = std::max(then, degree_in(param, *each, before));
-    if (now > then) return fmt::format("the degree in {} rises from {} to {}", param, then, now);
+    int earlier_value = 0;
+    for (auto each = earlier.begin(); each != earlier.end() && earlier_value < now; ++each)
+      earlier_value = std::max(earlier_value, degree_in(param, *each, before));
+    if (now > earlier_value)
+      return fmt::format("the degree in {} rises from {} to {}", param, earlier_value, now);
   }
   return "";
 }
@@ -77,25 +78,27 @@ std::string rise_in_degree(const formula_change& change, const sizing& before,
 // Equal formulas cancel, also under a new name. The rest are paired by name.
 std::vector<formula_change> pair_formulas(std::vector<array_formula> gone,
                                           std::vector<array_formula> added) {
+  enum class pairs : std::uint8_t { cancel, are_changes };
   std::vector<formula_change> changes;
-  const auto pair_up = [&](auto key_of, bool is_a_change) {
+  const auto pair_up = [&](auto key_of, pairs found) {
     std::multimap<decltype(key_of(array_formula{})), array_formula> waiting;
     for (array_formula& each : gone) waiting.emplace(key_of(each), std::move(each));
     std::erase_if(added, [&](const array_formula& each) {
-      const auto twin = waiting.lower_bound(key_of(each));
-      if (twin == waiting.end() || twin->first != key_of(each)) return false;
-      if (is_a_change) changes.push_back({twin->second, each});
-      waiting.erase(twin);
+      const auto match = waiting.lower_bound(key_of(each));
+      if (match == waiting.end() || match->first != key_of(each)) return false;
+      if (found == pairs::are_changes) changes.push_back({match->second, each});
+      waiting.erase(match);
       return true;
     });
     gone.clear();
     for (auto& [key, each] : waiting) gone.push_back(std::move(each));
   };
-  pair_up([](const array_formula& each) { return std::pair(each.name, each.bytes); }, false);
-  pair_up([](const array_formula& each) { return each.name; }, true);
-  pair_up([](const array_formula& each) { return each.bytes; }, false);
-  for (array_formula& each : added) changes.push_back({std::nullopt, std::move(each)});
-  for (array_formula& each : gone) changes.push_back({std::move(each), std::nullopt});
+  pair_up([](const array_formula& each) { return std::pair(each.name, each.bytes); },
+          pairs::cancel);
+  pair_up([](const array_formula& each) { return each.name; }, pairs::are_changes);
+  pair_up([](const array_formula& each) { return each.bytes; }, pairs::cancel);
+  for (array_formula& each : added) changes.push_back({.after = std::move(each)});
+  for (array_formula& each : gone) changes.push_back({.before = std::move(each)});
   return changes;
 }
 
@@ -123,7 +126,7 @@ void compare_fits(size_changes& changes, const sizing& before, const sizing& aft
 }
 
 // A change matters most at the size that used to fit. With none, it is shown at the case's params.
-void weigh(size_changes& changes, const sizing& before, const sizing& after) {
+void evaluate_changes(size_changes& changes, const sizing& before, const sizing& after) {
   const bool has_limit =
       before.fits && before.fits->value && after.params.contains(before.fits->param);
   const largest_fit limit = has_limit ? *before.fits : largest_fit{};
@@ -136,9 +139,10 @@ void weigh(size_changes& changes, const sizing& before, const sizing& after) {
   }
   changes.compared_at = short_list(values, limits::recorded_params);
   for (formula_change& change : changes.formulas) {
-    const auto then = change.before ? setting.evaluate(change.before->bytes) : 0;
+    const auto earlier_value = change.before ? setting.evaluate(change.before->bytes) : 0;
     const auto now = change.after ? setting.evaluate(change.after->bytes) : 0;
-    if (then && now) change.bytes = static_cast<double>(*now) - static_cast<double>(*then);
+    if (earlier_value && now)
+      change.bytes = static_cast<double>(*now) - static_cast<double>(*earlier_value);
     change.rise_in_degree = rise_in_degree(change, before, after);
   }
 }
@@ -160,7 +164,7 @@ size_changes size_changes_between(const std::optional<sizing>& before,
   compare_fits(changes, before.value_or(sizing{}), *after);
   if (!before) return changes;
   changes.formulas = pair_formulas(before->formulas, after->formulas);
-  weigh(changes, *before, *after);
+  evaluate_changes(changes, *before, *after);
   std::ranges::stable_sort(changes.formulas, std::greater{}, [](const formula_change& each) {
     return std::pair(!each.rise_in_degree.empty(), std::abs(each.bytes.value_or(0)));
   });

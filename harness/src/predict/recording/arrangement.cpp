@@ -115,7 +115,7 @@ void each_routine(draft_ops& ops, const Replace& replace) {
   }
 }
 
-void define_routines(draft& whole, const std::vector<draft_ops*>& phases) {
+void define_routines(script_draft& whole, const std::vector<draft_ops*>& phases) {
   std::map<std::string, int> uses;  // by text. A rare one counts twice.
   for (draft_ops* ops : phases) {
     each_routine(*ops, [&](const draft_ops& routine, bool is_rare) {
@@ -141,7 +141,7 @@ void define_routines(draft& whole, const std::vector<draft_ops*>& phases) {
 
 }  // namespace
 
-void arrange(draft& whole) {
+void arrange(script_draft& whole) {
   std::vector<draft_ops*> phases{&whole.setup, &whole.teardown};
   nest_phase(whole.setup, "setup");
   nest_phase(whole.teardown, "teardown");

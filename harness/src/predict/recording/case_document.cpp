@@ -17,10 +17,13 @@ namespace fs = std::filesystem;
 
 constexpr std::array recorded_keys{"define", "setup", "step", "teardown"};
 
+// "counted" belongs to the recording only if the program reported it.
+enum class checksum_covers : std::uint8_t { script_alone, script_and_counted };
+
 // Of what the keys mean, so that a formatter may lay them out anew.
-std::string checksum_of(const json_object_text& root, bool with_counted) {
+std::string checksum_of(const json_object_text& root, checksum_covers covered) {
   std::vector<std::string> keys(recorded_keys.begin(), recorded_keys.end());
-  if (with_counted) keys.emplace_back("counted");
+  if (covered == checksum_covers::script_and_counted) keys.emplace_back("counted");
   std::uint64_t hash = stable_hash("");
   for (const std::string& key : keys) {
     hash = stable_hash(canonical_json(root.value_of(key).value_or("null")), hash);
@@ -110,7 +113,7 @@ void set_or_erase(json_object_text& object, const std::string& key, const std::s
 
 // Noise must not change the file.
 std::int64_t unless_noise(std::int64_t now, std::optional<std::int64_t> before) {
-  return before && std::abs(now - *before) <= drivers_noise ? *before : now;
+  return before && std::abs(now - *before) <= driver_noise ? *before : now;
 }
 
 std::string with_line_ends(const std::string& text, const char* line_end) {
@@ -145,9 +148,10 @@ case_document case_document::load(const fs::path& file, bool may_lose_edits) {
   loaded.has_crlf_ = text.find("\r\n") != std::string::npos;
   loaded.text_ = json_object_text(with_line_ends(text, "\n"));
   const auto stored = json_object_text(*loaded.text_.value_of("recorded")).value_of("checksum");
-  if (stored == json_text(checksum_of(loaded.text_, true))) return loaded;
+  if (stored == json_text(checksum_of(loaded.text_, checksum_covers::script_and_counted)))
+    return loaded;
   loaded.has_users_counted_ = loaded.text_.value_of("counted").has_value();
-  if (stored == json_text(checksum_of(loaded.text_, false))) return loaded;
+  if (stored == json_text(checksum_of(loaded.text_, checksum_covers::script_alone))) return loaded;
   if (!may_lose_edits) {
     throw input_error(
         file, "its script has been edited since it was recorded, and the edits would be lost",
@@ -158,7 +162,7 @@ case_document case_document::load(const fs::path& file, bool may_lose_edits) {
 }
 
 // A line added to the program would otherwise change the case's line of each array below it.
-void case_document::keep_earlier_lines(draft& script) const {
+void case_document::keep_earlier_lines(script_draft& script) const {
   const auto key_of = [](const std::string& name, const std::string& source) {
     return std::pair(name, source.substr(0, source.rfind(':')));
   };
@@ -181,7 +185,7 @@ void case_document::keep_earlier_lines(draft& script) const {
 
 void case_document::add_overhead(recording& made) const {
   const auto before =
-      earlier_ ? std::optional(drivers_part_of(*earlier_->operations)) : std::nullopt;
+      earlier_ ? std::optional(driver_overhead_of(*earlier_->operations)) : std::nullopt;
   const std::int64_t bytes =
       made.overhead ? unless_noise(*made.overhead, before) : before.value_or(0);
   if (bytes > 0)
@@ -199,8 +203,8 @@ void case_document::set_first_values(json_object_text& root, const recording& ma
   // The warm-up and each of the three windows of the growth rule then hold a rare step.
   const std::int64_t steps =
       earlier_ && earlier_->operations->steps > 0 ? earlier_->operations->steps : default_steps;
-  if (steps < 4 * made.script.turns_to_show)
-    root.set("steps", std::to_string(4 * made.script.turns_to_show));
+  if (steps < 4 * made.script.iterations_needed)
+    root.set("steps", std::to_string(4 * made.script.iterations_needed));
   if (made.pool_allowance > 0 && !root.value_of("pool_allowance"))
     root.set("pool_allowance", json_text(fmt::format("{:g}%", 100 * made.pool_allowance)));
 }
@@ -241,8 +245,10 @@ std::string case_document::with(recording made, const writing_options& options) 
     if (root.has_comment_in(key)) root.set(key, "null");  // which only --force gets to
     set_or_erase(root, key, value == script.end() ? "" : value->second);
   }
-  root.set("recorded", recorded_key(made, checksum_of(root, !has_users_counted_ &&
-                                                                !made.script.counted.empty())));
+  const checksum_covers covered = has_users_counted_ || made.script.counted.empty()
+                                      ? checksum_covers::script_alone
+                                      : checksum_covers::script_and_counted;
+  root.set("recorded", recorded_key(made, checksum_of(root, covered)));
   return has_crlf_ ? with_line_ends(root.text(), "\r\n") : root.text();
 }
 

@@ -28,7 +28,7 @@ class case_document {
   [[nodiscard]] const std::optional<case_spec>& earlier() const { return earlier_; }
 
  private:
-  void keep_earlier_lines(draft& script) const;
+  void keep_earlier_lines(script_draft& script) const;
   void add_overhead(recording& made) const;
   void set_first_values(json_object_text& root, const recording& made) const;
   [[nodiscard]] std::string recorded_key(const recording& made, const std::string& checksum) const;

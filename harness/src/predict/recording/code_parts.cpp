@@ -9,51 +9,51 @@ namespace vramledger {
 namespace {
 
 // Tokens, numbered by their first appearance, in groups that each lie in one loop.
-class token_groups {
+class key_groups {
  public:
-  explicit token_groups(const passages& all) {
-    for (const passage& each : all) {
+  explicit key_groups(const execution_list& all) {
+    for (const execution& each : all) {
       for (const trace_event& change : each.events) {
-        if (numbers_.try_emplace(token_of(change), leaders_.size()).second)
-          leaders_.push_back(leaders_.size());
+        if (numbers_.try_emplace(event_key_of(change), parents_.size()).second)
+          parents_.push_back(parents_.size());
       }
     }
-    for (const passage& each : all) join_loops_in(each.events);
+    for (const execution& each : all) join_loops_in(each.events);
   }
 
-  [[nodiscard]] std::size_t size() const { return leaders_.size(); }
+  [[nodiscard]] std::size_t size() const { return parents_.size(); }
 
   // The number of the group's first token.
   std::size_t group_of(const trace_event& change) {
-    std::size_t number = numbers_[token_of(change)];
-    while (leaders_[number] != number) number = leaders_[number] = leaders_[leaders_[number]];
+    std::size_t number = numbers_[event_key_of(change)];
+    while (parents_[number] != number) number = parents_[number] = parents_[parents_[number]];
     return number;
   }
 
  private:
   void join_loops_in(std::span<const trace_event> events) {
-    std::unordered_map<token, std::size_t> last_places;
+    std::unordered_map<event_key, std::size_t> last_places;
     for (std::size_t place = 0; place < events.size(); ++place)
-      last_places[token_of(events[place])] = place;
+      last_places[event_key_of(events[place])] = place;
     std::size_t end_of_loop = 0;
     for (std::size_t place = 0; place < events.size(); ++place) {
-      end_of_loop = std::max(end_of_loop, last_places[token_of(events[place])]);
+      end_of_loop = std::max(end_of_loop, last_places[event_key_of(events[place])]);
       if (place == end_of_loop) continue;
       const std::size_t one = group_of(events[place]);
       const std::size_t next = group_of(events[place + 1]);
-      leaders_[std::max(one, next)] = std::min(one, next);
+      parents_[std::max(one, next)] = std::min(one, next);
     }
   }
 
-  std::unordered_map<token, std::size_t> numbers_;
-  std::vector<std::size_t> leaders_;
+  std::unordered_map<event_key, std::size_t> numbers_;
+  std::vector<std::size_t> parents_;
 };
 
 // An order that every passage keeps to.
-std::vector<std::size_t> order_of(token_groups& groups, const passages& all) {
+std::vector<std::size_t> order_of(key_groups& groups, const execution_list& all) {
   std::map<std::size_t, std::set<std::size_t>> followers;
   std::vector<int> waits_for(groups.size());
-  for (const passage& each : all) {
+  for (const execution& each : all) {
     for (std::size_t place = 0; place < each.events.size(); ++place) {
       const std::size_t group = groups.group_of(each.events[place]);
       const std::size_t next =
@@ -79,17 +79,18 @@ std::vector<std::size_t> order_of(token_groups& groups, const passages& all) {
 
 }  // namespace
 
-std::vector<code_part> parts_of(const passages& all) {
-  token_groups groups(all);
+std::vector<code_part> parts_of(const execution_list& all) {
+  key_groups groups(all);
   std::vector<code_part> parts;
-  passages rest = all;
+  execution_list rest = all;
   for (const std::size_t group : order_of(groups, all)) {
     code_part& part = parts.emplace_back();
-    for (passage& each : rest) {
+    for (execution& each : rest) {
       const auto end = std::ranges::find_if(
           each.events, [&](const trace_event& change) { return groups.group_of(change) != group; });
-      part.passed.push_back({each.run, {each.events.begin(), end}, each.turns});
-      part.is_loop = part.is_loop || part.passed.back().events.size() > 1;
+      part.executions.push_back(
+          {.run = each.run, .events = {each.events.begin(), end}, .iterations = each.iterations});
+      part.is_loop = part.is_loop || part.executions.back().events.size() > 1;
       each.events = {end, each.events.end()};
     }
   }
@@ -98,27 +99,27 @@ std::vector<code_part> parts_of(const passages& all) {
 
 // A turn begins where the loop comes back to a token with which it has been entered. Where those
 // follow each other, they are an inner loop, unless the loop has nothing else.
-turn_lists turns_of(const passages& loop) {
-  std::set<token> entries;
-  std::set<token> all_tokens;
-  for (const passage& each : loop) {
-    if (!each.events.empty()) entries.insert(token_of(each.events.front()));
-    for (const trace_event& change : each.events) all_tokens.insert(token_of(change));
+iteration_lists iterations_of(const execution_list& loop) {
+  std::set<event_key> entries;
+  std::set<event_key> all_keys;
+  for (const execution& each : loop) {
+    if (!each.events.empty()) entries.insert(event_key_of(each.events.front()));
+    for (const trace_event& change : each.events) all_keys.insert(event_key_of(change));
   }
-  if (all_tokens.size() > 1 && entries == all_tokens) entries = {*entries.begin()};
+  if (all_keys.size() > 1 && entries == all_keys) entries = {*entries.begin()};
   const auto is_entry = [&](const trace_event& change) {
-    return entries.contains(token_of(change));
+    return entries.contains(event_key_of(change));
   };
-  const auto begins_a_turn = [&](const trace_event& before, const trace_event& change) {
-    return is_entry(change) && (!is_entry(before) || all_tokens.size() == 1);
+  const auto begins_a_iteration = [&](const trace_event& before, const trace_event& change) {
+    return is_entry(change) && (!is_entry(before) || all_keys.size() == 1);
   };
-  turn_lists lists;
-  for (const passage& each : loop) {
-    auto& turns = lists.emplace_back();
+  iteration_lists lists;
+  for (const execution& each : loop) {
+    auto& iterations = lists.emplace_back();
     for (auto start = each.events.begin(); start != each.events.end();) {
-      const auto last = std::adjacent_find(start, each.events.end(), begins_a_turn);
+      const auto last = std::adjacent_find(start, each.events.end(), begins_a_iteration);
       const auto end = last == each.events.end() ? last : last + 1;
-      turns.emplace_back(start, end);
+      iterations.emplace_back(start, end);
       start = end;
     }
   }

@@ -14,25 +14,25 @@ namespace vramledger {
 struct irregular_program {};
 
 // One pass of the program through a part of its code, which may have done nothing.
-struct passage {
+struct execution {
   std::size_t run = 0;
   std::span<const trace_event> events;
-  std::vector<std::int64_t> turns;  // of the loops around it, the outermost first
+  std::vector<std::int64_t> iterations;  // of the loops around it, the outermost first
 };
 
-using passages = std::vector<passage>;
+using execution_list = std::vector<execution>;
 
 // One allocation, one free, or one loop.
 struct code_part {
   bool is_loop = false;
-  passages passed;  // one for each passage of the code around it
+  execution_list executions;  // one for each passage of the code around it
 };
 
 // In the program's order. Throws irregular_program if the passages have no one order.
-std::vector<code_part> parts_of(const passages& all);
+std::vector<code_part> parts_of(const execution_list& all);
 
 // For each passage of a loop, the events of each of its turns.
-using turn_lists = std::vector<std::vector<std::span<const trace_event>>>;
-turn_lists turns_of(const passages& loop);
+using iteration_lists = std::vector<std::vector<std::span<const trace_event>>>;
+iteration_lists iterations_of(const execution_list& loop);
 
 }  // namespace vramledger

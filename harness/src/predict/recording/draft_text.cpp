@@ -29,10 +29,10 @@ std::string operation_json(const draft_op& op, int depth) {
     if (!text.empty()) members.emplace_back(key, json_text(std::string(text)));
   };
   add_text("op", name_of(op.what));
-  if (op.what != repeat) add_text("name", op.what == call ? op.name : with_plain_braces(op.name));
+  add_text("name", op.what == call ? op.name : with_plain_braces(op.name));
   if (!op.amount.text.empty())
     members.emplace_back(op.what == repeat ? "times" : "bytes", expression_json(op.amount.text));
-  if (op.what == repeat) add_text("as", op.name);
+  add_text("as", op.counter);
   if (op.amount.error > 0) add_text("approximate", fmt::format("{:g}%", 100 * op.amount.error));
   if (op.kind != memory_kind::device) add_text("kind", name_of(op.kind));
   if (op.is_another) members.emplace_back("another", "true");
@@ -69,7 +69,7 @@ std::string text_of(const draft_ops& ops, int depth) {
   return ops.empty() ? "[]" : "[" + on_lines(items, depth) + "]";
 }
 
-member_list script_keys_of(const draft& whole) {
+member_list script_keys_of(const script_draft& whole) {
   member_list keys;
   member_list defines;
   for (const auto& [name, body] : whole.defines)

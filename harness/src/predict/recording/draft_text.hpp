@@ -13,7 +13,7 @@ using member_list = std::vector<std::pair<std::string, std::string>>;
 std::string text_of(const draft_ops& ops, int depth);
 
 // "setup", "step", "teardown" and "define", as far as the draft has them, each with its value.
-member_list script_keys_of(const draft& whole);
+member_list script_keys_of(const script_draft& whole);
 
 std::string json_text(const std::string& text);
 // A plain number stays one.

@@ -9,7 +9,7 @@
 
 namespace vramledger {
 
-std::optional<std::int64_t> drivers_part_of(const measurement& figures) {
+std::optional<std::int64_t> driver_overhead_of(const measurement& figures) {
   if (!figures[gauge::measured].known()) return std::nullopt;
   double at_peak = 0;
   double between_steps = 0;
@@ -21,7 +21,7 @@ std::optional<std::int64_t> drivers_part_of(const measurement& figures) {
   return round_up(static_cast<std::int64_t>(std::max({at_peak, between_steps, 0.0})), mib);
 }
 
-std::int64_t drivers_part_of(const script& recorded) {
+std::int64_t driver_overhead_of(const script& recorded) {
   std::int64_t bytes = 0;
   if (!recorded.setup.body) return bytes;
   for (const operation& each : *recorded.setup.body) {
@@ -32,19 +32,20 @@ std::int64_t drivers_part_of(const script& recorded) {
   return bytes;
 }
 
-std::vector<stale_array> rise_of_drivers_part(const case_spec& recorded, const measured_run& run) {
-  const std::optional<std::int64_t> in_program = drivers_part_of(run.figures);
+std::vector<stale_array> rise_of_driver_overhead(const case_spec& recorded,
+                                                 const measured_run& run) {
+  const std::optional<std::int64_t> in_program = driver_overhead_of(run.figures);
   if (!in_program || recorded.recorded->context == 0 ||
       recorded.recorded->device != run.device.profile)
     return {};
-  const auto then =
-      static_cast<double>(recorded.recorded->context + drivers_part_of(*recorded.operations));
+  const auto in_case =
+      static_cast<double>(recorded.recorded->context + driver_overhead_of(*recorded.operations));
   const double now = run.figures.context.value_or(0) + static_cast<double>(*in_program);
   // The case keeps each of its two figures while that is within the noise.
-  if (now - then <= 2 * drivers_noise + then / 100) return {};
+  if (now - in_case <= 2 * driver_noise + in_case / 100) return {};
   return {{"the context and " + std::string(title_of(block_role::driver)),
            fmt::format("{}, which is {} more than in the case", format_bytes(now),
-                       format_bytes(now - then))}};
+                       format_bytes(now - in_case))}};
 }
 
 }  // namespace vramledger

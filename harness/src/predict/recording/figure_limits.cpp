@@ -56,8 +56,8 @@ void add_totals(named_figures& all, const measured_run& run, gauge measure) {
   for (const range_figures& range : run.figures.ranges) {
     const double most = figures_of(range.gauges, measure).or_zero(peak);
     if (!range.is_of_a_library && whole.or_zero(peak) > 0)
-      all[key_of(measure, "peak in ", range.path)] = {named_figure::kind::range_peak, measure, peak,
-                                                      most};
+      all[key_of(measure, "peak in ", range.path)] = {
+          .what = named_figure::kind::range_peak, .measure = measure, .which = peak, .value = most};
   }
 }
 
@@ -71,7 +71,8 @@ named_figures figures_in(const measured_run& run) {
     if (!is_an_owner(group)) continue;
     const std::string owner = " of " + name_of_owner(group);
     const auto add = [&](named_figure::kind what, std::string_view figure, number which) {
-      const named_figure none{what, group.measure, which, 0, &group};
+      const named_figure none{
+          .what = what, .measure = group.measure, .which = which, .owner = &group};
       all.try_emplace(key_of(group.measure, figure, owner), none).first->second.value +=
           group.bytes.or_zero(which);
     };
@@ -143,7 +144,8 @@ class limit_check {
       const std::string amount = counts_bytes(each.measure)
                                      ? format_bytes(each.value)
                                      : fmt::format("{} {}", each.value, name_of(each.measure));
-      found.push_back(remark_on(each, "leaks " + amount + ", and did not when it was recorded"));
+      found.push_back(
+          stale_array_for(each, "leaks " + amount + ", and did not when it was recorded"));
     }
     for (const auto what : {named_figure::kind::total, named_figure::kind::range_peak}) {
       for (const auto& [key, each] : now_) {
@@ -188,8 +190,11 @@ class limit_check {
     return values;
   }
 
-  static stale_array remark_on(const named_figure& part, std::string detail) {
-    return {name_of_owner(*part.owner), std::move(detail), part.owner->place, part.owner->site};
+  static stale_array stale_array_for(const named_figure& part, std::string detail) {
+    return {.name = name_of_owner(*part.owner),
+            .detail = std::move(detail),
+            .place = part.owner->place,
+            .site = part.owner->site};
   }
 
   // The owners that hold more than they did, the largest rise first.
@@ -212,7 +217,7 @@ class limit_check {
     std::vector<stale_array> causes;
     for (const auto& [rise, part] : rises) {
       if (causes.size() < most_named)
-        causes.push_back(remark_on(
+        causes.push_back(stale_array_for(
             *part, fmt::format("{} more than when recorded, so {}", format_bytes(rise), excess)));
     }
     return causes;
@@ -229,14 +234,15 @@ class limit_check {
 figure_limits limits_for(const measured_run& one, const measured_run& other) {
   const std::set<std::string> varying_lines = lines_that_vary(one, other);
   figure_limits limits{{steps_key, one.figures.steps}};
-  for (const auto& [run, twin] : {std::pair(&one, &other), std::pair(&other, &one)}) {
-    const named_figures of_twin = figures_in(*twin);
+  for (const auto& [run, other_run] : {std::pair(&one, &other), std::pair(&other, &one)}) {
+    const named_figures of_other_run = figures_in(*other_run);
     for (const auto& [key, each] : figures_in(*run)) {
       double most = each.value;
       if (each.owner == nullptr) {
-        const auto in_twin = of_twin.find(key);
+        const auto in_other_run = of_other_run.find(key);
         most += noise_in(each, *run, varying_lines);
-        if (in_twin != of_twin.end()) most += 2 * std::abs(each.value - in_twin->second.value);
+        if (in_other_run != of_other_run.end())
+          most += 2 * std::abs(each.value - in_other_run->second.value);
       }
       limits[key] = std::max<std::int64_t>(limits[key], std::llround(std::ceil(most)));
     }

@@ -54,19 +54,19 @@ bool is_a_tools_folder(const fs::path& folder) {
 }  // namespace
 
 folder_mirror::folder_mirror(const fs::path& root, const fs::path& folder,
-                             const std::vector<fs::path>& own_files)
+                             const std::vector<fs::path>& written_files)
     : root_(resolved(root.parent_path()) / root.filename()) {
   choose_copies(resolved(folder));
-  add_way_to(folder);
-  for (const fs::path& file : own_files) add_way_to(file.parent_path());
+  add_folders_on_path(folder);
+  for (const fs::path& file : written_files) add_folders_on_path(file.parent_path());
   try {
     for (const fs::path& each : folders_) fs::create_directories(root_ / each.relative_path());
     for (const fs::path& each : folders_) {
       for (const fs::directory_entry& entry : sorted_entries_of(each)) {
-        if (!folders_.contains(entry.path())) add_likeness_of(entry);
+        if (!folders_.contains(entry.path())) add_to_mirror(entry);
       }
     }
-    for (const fs::path& file : own_files) fs::remove(likeness_of(file));
+    for (const fs::path& file : written_files) fs::remove(mirrored_file(file));
   } catch (const fs::filesystem_error& error) {
     std::error_code ignored;
     fs::remove_all(root_, ignored);
@@ -85,7 +85,7 @@ folder_mirror::~folder_mirror() {
 void folder_mirror::choose_copies(const fs::path& folder) {
   std::error_code unknown;
   struct statvfs disk {};
-  const bool can_run_scripts =
+  const bool can_execute =
       statvfs(root_.parent_path().c_str(), &disk) == 0 && (disk.f_flag & ST_NOEXEC) == 0;
   std::uintmax_t bytes_left =
       std::min<std::uintmax_t>(most_bytes_copied, disk.f_bavail * disk.f_frsize / 4);
@@ -102,7 +102,7 @@ void folder_mirror::choose_copies(const fs::path& folder) {
       if (fs::is_directory(status) && entry.path() != root_.parent_path() &&
           !is_a_tools_folder(entry))
         waiting.push_back(entry);
-      if (fs::is_regular_file(status) && (can_run_scripts || !is_executable) && !is_a_binary(entry))
+      if (fs::is_regular_file(status) && (can_execute || !is_executable) && !is_a_binary(entry))
         files.emplace(entry.file_size(unknown), entry);
     }
     for (const auto& [bytes, file] : files) {
@@ -114,7 +114,7 @@ void folder_mirror::choose_copies(const fs::path& folder) {
 }
 
 // Each folder that the path passes, so that no link on the way leads out of the mirror.
-void folder_mirror::add_way_to(const fs::path& folder) {
+void folder_mirror::add_folders_on_path(const fs::path& folder) {
   fs::path so_far;
   for (const fs::path& part : fs::absolute(folder / ".")) {
     so_far /= part;
@@ -124,34 +124,34 @@ void folder_mirror::add_way_to(const fs::path& folder) {
   folders_.insert("/");
 }
 
-void folder_mirror::add_likeness_of(const fs::directory_entry& entry) const {
-  const fs::path likeness = root_ / entry.path().relative_path();
+void folder_mirror::add_to_mirror(const fs::directory_entry& entry) const {
+  const fs::path mirrored = root_ / entry.path().relative_path();
   std::error_code error;
   if (copies_.contains(entry.path())) {
     // Caches, such as Python's, go by a file's time.
-    if (fs::copy_file(entry, likeness, error))
-      return fs::last_write_time(likeness, fs::last_write_time(entry, error), error);
-    fs::remove(likeness);
+    if (fs::copy_file(entry, mirrored, error))
+      return fs::last_write_time(mirrored, fs::last_write_time(entry, error), error);
+    fs::remove(mirrored);
   }
   fs::path target = entry;
   if (entry.is_symlink(error)) {
     const fs::path next = entry.path().parent_path() / fs::read_symlink(entry, error);
     const fs::path inside = resolved(next.parent_path()) / next.filename();
     if (folders_.contains(resolved(next))) {
-      target = likeness_of_folder(next);
+      target = mirrored_folder(next);
     } else if (!error && folders_.contains(inside.parent_path())) {
-      target = likeness_of(next);
+      target = mirrored_file(next);
     }
   }
-  fs::create_symlink(target, likeness);
+  fs::create_symlink(target, mirrored);
 }
 
-fs::path folder_mirror::likeness_of_folder(const fs::path& folder) const {
+fs::path folder_mirror::mirrored_folder(const fs::path& folder) const {
   return root_ / resolved(folder).relative_path();
 }
 
-fs::path folder_mirror::likeness_of(const fs::path& file) const {
-  return likeness_of_folder(file.parent_path()) / file.filename();
+fs::path folder_mirror::mirrored_file(const fs::path& file) const {
+  return mirrored_folder(file.parent_path()) / file.filename();
 }
 
 std::string folder_mirror::original_of(const std::string& path) const {

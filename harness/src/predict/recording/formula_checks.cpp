@@ -7,20 +7,21 @@
 
 namespace vramledger {
 
-std::optional<series> before_fresh_runs(const series& seen, const size_plan& plan) {
+std::optional<series> without_validation_runs(const series& seen, const size_plan& plan) {
   series before = seen;
   std::size_t left_out = 0;
-  for (std::size_t run = plan.further.size(); run-- > 0 && left_out < fresh_runs;) {
-    const point size = point_of(plan.further[run]);
+  for (std::size_t run = plan.extra.size(); run-- > 0 && left_out < validation_runs;) {
+    const point size = point_of(plan.extra[run]);
     const auto is_of_that_run = [&](const sample& each) {
       return std::equal(size.begin(), size.end(), each.at.begin());
     };
     if (std::erase_if(before.samples, is_of_that_run) > 0) ++left_out;
   }
-  return left_out == fresh_runs && !before.samples.empty() ? std::optional(before) : std::nullopt;
+  return left_out == validation_runs && !before.samples.empty() ? std::optional(before)
+                                                                : std::nullopt;
 }
 
-std::vector<param_values> fresh_sizes_for(const series& seen, const size_plan& plan) {
+std::vector<param_values> validation_sizes_for(const series& seen, const size_plan& plan) {
   const point low = seen.lowest_point();
   const point high = seen.highest_point();
   std::vector<param_values> sizes;
@@ -29,7 +30,7 @@ std::vector<param_values> fresh_sizes_for(const series& seen, const size_plan& p
     if (std::equal(at.begin(), at.end(), low.begin(), std::greater_equal{}) &&
         std::equal(at.begin(), at.end(), high.begin(), std::less_equal{}))
       sizes.push_back(size);
-    if (sizes.size() == fresh_runs) break;
+    if (sizes.size() == validation_runs) break;
   }
   return sizes;
 }
@@ -54,7 +55,7 @@ std::vector<param_values> sizes_at_a_jump(const std::string& formula, const seri
   return sizes;
 }
 
-bool has_a_lone_jump(const std::string& formula, const series& seen, const size_plan& plan) {
+bool has_a_single_jump(const std::string& formula, const series& seen, const size_plan& plan) {
   const point low = seen.lowest_point();
   const point high = seen.highest_point();
   for (std::size_t param = 0; param < plan.params.size(); ++param) {
@@ -83,7 +84,8 @@ std::vector<param_values> deciding_sizes(const std::vector<std::string>& formula
   return best;
 }
 
-const std::string& highest_far_out(const std::vector<std::string>& formulas, const series& seen) {
+const std::string& highest_at_large_sizes(const std::vector<std::string>& formulas,
+                                          const series& seen) {
   // Enough sizes that no staircase is high by luck.
   const auto height_of = [&](const std::string& formula) {
     double sum = 0;

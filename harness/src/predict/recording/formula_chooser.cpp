@@ -15,7 +15,7 @@ namespace {
 // Only a loop's variable gives more.
 constexpr std::size_t most_samples_searched = 80;
 // The frameworks round each block to 512 bytes, and one line may hold a hundred.
-constexpr std::int64_t pools_rounding = 64 * kib;
+constexpr std::int64_t rounding_of_a_line = 64 * kib;
 
 // With so many beyond the first runs, a size that has no formula will get none.
 constexpr std::size_t samples_to_spare = 6;
@@ -45,7 +45,7 @@ std::vector<std::string> formula_chooser::formulas_for(const series& seen) {
     if (earlier.variables != seen.variables ||
         !std::ranges::includes(seen.samples, earlier.samples))
       continue;
-    if (formulas.empty() && earlier.samples.size() >= plan_.first.size() + samples_to_spare)
+    if (formulas.empty() && earlier.samples.size() >= plan_.initial.size() + samples_to_spare)
       return {};
     if (!formulas.empty() && matches(formulas.front(), seen))
       return those_that_match(formulas, seen);
@@ -55,20 +55,22 @@ std::vector<std::string> formula_chooser::formulas_for(const series& seen) {
 
 formula_chooser::choice formula_chooser::choose(const series& seen) {
   std::vector<std::string> formulas;
-  if (const std::optional<series> before = before_fresh_runs(seen, plan_))
+  if (const std::optional<series> before = without_validation_runs(seen, plan_))
     formulas = formulas_for(*before);
-  const bool has_foretold = !formulas.empty() && matches(formulas.front(), seen);
-  formulas = has_foretold ? those_that_match(std::move(formulas), seen) : formulas_for(seen);
+  const bool has_predicted = !formulas.empty() && matches(formulas.front(), seen);
+  formulas = has_predicted ? those_that_match(std::move(formulas), seen) : formulas_for(seen);
   if (formulas.empty()) return {};
 
   std::vector<param_values> wanted = sizes_at_a_jump(formulas.front(), seen, plan_);
   if (wanted.empty()) wanted = deciding_sizes(formulas, seen, plan_);
-  if (wanted.empty() && !has_foretold) wanted = fresh_sizes_for(seen, plan_);
+  if (wanted.empty() && !has_predicted) wanted = validation_sizes_for(seen, plan_);
   wanted_.insert(wanted.begin(), wanted.end());
-  const bool is_on_trust = !wanted.empty() && more_runs_may_follow_;
-  const std::string& text = is_on_trust ? formulas.front() : highest_far_out(formulas, seen);
+  const bool is_provisional = !wanted.empty() && more_runs_may_follow_;
+  const std::string& text =
+      is_provisional ? formulas.front() : highest_at_large_sizes(formulas, seen);
   const bool is_settled = wanted.empty() && text == formulas.front();
-  return {text, (is_on_trust || is_settled) && !has_a_lone_jump(text, seen, plan_)};
+  return {.text = text,
+          .is_exact = (is_provisional || is_settled) && !has_a_single_jump(text, seen, plan_)};
 }
 
 const formula_chooser::choice& formula_chooser::choice_for(const series& seen) {
@@ -89,14 +91,15 @@ size_formula formula_chooser::best(const series& seen) {
   const auto [known, is_new] = estimated_.try_emplace(seen);
   if (!is_new) return known->second;
   std::string text = estimate_for(seen);
-  const double percent = std::ceil(100 * deviation_of(text, seen).value_or(deviation{1}).above);
+  const double percent =
+      std::ceil(100 * deviation_of(text, seen).value_or(deviation{.above = 1}).above);
   return known->second = {std::move(text), std::clamp(percent / 100, least_error, 1.0)};
 }
 
 size_formula formula_chooser::best_for_pooled(const series& seen) {
   if (choice_for(seen).is_exact) return best(seen);
-  std::optional<std::string> text = formula_but_for_rounding(seen, pools_rounding);
-  if (!text) text = formula_beyond_a_branch(seen, pools_rounding);
+  std::optional<std::string> text = formula_within_rounding(seen, rounding_of_a_line);
+  if (!text) text = formula_beyond_a_branch(seen, rounding_of_a_line);
   return text ? size_formula{*text} : best(seen);
 }
 

@@ -29,8 +29,10 @@ std::vector<free_choices> choices_of_frees(const std::vector<trace_event>& event
       live.push_back(change.bytes);
       continue;
     }
-    const free_choices& made = choices[change.block] = {
-        live.back() == -change.bytes, live.front() == -change.bytes, live.size() == 1};
+    const free_choices& made =
+        choices[change.block] = {.can_be_newest = live.back() == -change.bytes,
+                                 .can_be_oldest = live.front() == -change.bytes,
+                                 .is_the_last = live.size() == 1};
     live.erase(made.can_be_newest ? live.end() - 1 : std::ranges::find(live, -change.bytes));
   }
   return choices;

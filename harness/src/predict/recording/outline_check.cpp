@@ -9,13 +9,13 @@ namespace vramledger {
 namespace {
 
 // A pool's blocks depend on what it has handed out before.
-constexpr double outline_allowance = 1 * mib;
-constexpr double outline_share_allowed = 0.01;
+constexpr double outline_tolerance = 1 * mib;
+constexpr double outline_relative_tolerance = 0.01;
 
 // An outline has none of them.
-family_bytes without_pinned(family_bytes held, const side_by_side& both) {
+family_bytes without_pinned(family_bytes held, const trace_comparison& compared) {
   for (std::size_t family = 0; family < held.size(); ++family) {
-    if (both.families[family].measure == gauge::pinned) held[family] = 0;
+    if (compared.families[family].measure == gauge::pinned) held[family] = 0;
   }
   return held;
 }
@@ -25,7 +25,7 @@ std::int64_t sum_of(const family_bytes& bytes) {
 }
 
 // A stretch of a trace around one moment.
-struct plateau {
+struct peak_region {
   std::int64_t highest_total = 0;
   family_bytes most_held;
 };
@@ -35,18 +35,19 @@ void raise_to(family_bytes& most, const family_bytes& held) {
 }
 
 // It reaches both ways for as long as the program has what the script holds there.
-plateau plateau_around(summit start, const family_bytes& in_script, const side_by_side& both) {
+peak_region region_around(local_peak start, const family_bytes& in_script,
+                          const trace_comparison& compared) {
   constexpr std::int64_t small_workspace = 64 * kib;
-  const std::span<const trace_event> events = both.program.events;
+  const std::span<const trace_event> events = compared.program.events;
   const family_bytes at_start =
-      without_pinned(held_at(start, both.program, in_script.size()), both);
-  plateau around{sum_of(at_start), at_start};
+      without_pinned(held_at(start, compared.program, in_script.size()), compared);
+  peak_region around{sum_of(at_start), at_start};
   for (const int direction : {1, -1}) {
     family_bytes held = at_start;
     for (std::size_t index = start.event + (direction > 0 ? 1 : 0); index < events.size();
          index += direction) {
-      const std::size_t family = both.program.family_of_site[events[index].site];
-      if (both.families[family].measure == gauge::pinned) continue;
+      const std::size_t family = compared.program.family_of_site[events[index].site];
+      if (compared.families[family].measure == gauge::pinned) continue;
       held[family] += direction * events[index].bytes;
       if (held[family] + small_workspace < std::min(in_script[family], at_start[family])) break;
       around.highest_total = std::max(around.highest_total, sum_of(held));
@@ -56,7 +57,7 @@ plateau plateau_around(summit start, const family_bytes& in_script, const side_b
   return around;
 }
 
-plateau plateau_of(family_bytes held) {
+peak_region region_of(family_bytes held) {
   const std::int64_t total = sum_of(held);
   return {total, std::move(held)};
 }
@@ -69,117 +70,129 @@ std::int64_t shortfall_of(const family_bytes& held, const family_bytes& wanted) 
 }
 
 bool lacks_little_of(const family_bytes& in_script, const family_bytes& held,
-                     const side_by_side& both) {
+                     const trace_comparison& compared) {
   return static_cast<double>(shortfall_of(held, in_script)) <=
-         outline_allowance + both.slack_in(in_script);
+         outline_tolerance + compared.estimate_error_in(in_script);
 }
 
 // Where the program is at one of the script's moments. If it nowhere has all that the script holds,
 // an array is gone or renamed, and it is the moment most like that.
-plateau counterpart_of(const family_bytes& in_script, const side_by_side& both) {
+peak_region matching_region_of(const family_bytes& in_script, const trace_comparison& compared) {
   const std::int64_t total = sum_of(in_script);
-  std::pair<bool, std::int64_t> least_distance(true,
-                                               INT64_MAX);  // whether it lacks something, first
-  summit nearest;
+  struct mismatch {
+    bool lacks_arrays = true;
+    std::int64_t bytes = INT64_MAX;
+    auto operator<=>(const mismatch&) const = default;
+  };
+  mismatch least_distance;
+  local_peak nearest;
   // What it lacks of an array that it still has counts twice, since no new name explains that.
   family_bytes of_same_names(in_script.size());
-  for (const std::size_t family : both.program.family_of_site)
+  for (const std::size_t family : compared.program.family_of_site)
     of_same_names[family] = in_script[family];
-  walk_summits(both.program, in_script.size(), [&](summit here, const family_bytes& held) {
-    const std::pair distance(!lacks_little_of(in_script, held, both),
-                             shortfall_of(held, in_script) + shortfall_of(held, of_same_names) +
-                                 2 * std::abs(sum_of(without_pinned(held, both)) - total));
-    if (distance >= least_distance) return;
-    least_distance = distance;
-    nearest = here;
-  });
-  if (!least_distance.first) return plateau_around(nearest, in_script, both);
-  return plateau_of(without_pinned(held_at(nearest, both.program, in_script.size()), both));
+  visit_local_peaks(
+      compared.program, in_script.size(), [&](local_peak here, const family_bytes& held) {
+        const mismatch distance{
+            .lacks_arrays = !lacks_little_of(in_script, held, compared),
+            .bytes = shortfall_of(held, in_script) + shortfall_of(held, of_same_names) +
+                     2 * std::abs(sum_of(without_pinned(held, compared)) - total)};
+        if (distance >= least_distance) return;
+        least_distance = distance;
+        nearest = here;
+      });
+  if (!least_distance.lacks_arrays) return region_around(nearest, in_script, compared);
+  return region_of(without_pinned(held_at(nearest, compared.program, in_script.size()), compared));
 }
 
-family_bytes held_at_peak(const compared_trace& trace, const side_by_side& both) {
-  plateau peak = plateau_of(family_bytes(both.families.size()));
-  walk_summits(trace, both.families.size(), [&](summit here, const family_bytes& held) {
-    if (here.total <= peak.highest_total) return;
-    if (plateau on_device = plateau_of(without_pinned(held, both));
-        on_device.highest_total > peak.highest_total)
-      peak = std::move(on_device);
-  });
+family_bytes held_at_peak(const compared_trace& trace, const trace_comparison& compared) {
+  peak_region peak = region_of(family_bytes(compared.families.size()));
+  visit_local_peaks(trace, compared.families.size(),
+                    [&](local_peak here, const family_bytes& held) {
+                      if (here.total <= peak.highest_total) return;
+                      if (peak_region on_device = region_of(without_pinned(held, compared));
+                          on_device.highest_total > peak.highest_total)
+                        peak = std::move(on_device);
+                    });
   return peak.most_held;
 }
 
 // A moment may lie within a higher one of the script's own, and the plateau around it then too.
-std::int64_t highest_total_around(const family_bytes& in_script, const side_by_side& both) {
+std::int64_t highest_total_around(const family_bytes& in_script, const trace_comparison& compared) {
   std::int64_t highest = sum_of(in_script);
-  walk_summits(both.script, in_script.size(), [&](summit here, const family_bytes& held) {
-    if (lacks_little_of(in_script, held, both)) highest = std::max(highest, here.total);
-  });
+  visit_local_peaks(compared.script, in_script.size(),
+                    [&](local_peak here, const family_bytes& held) {
+                      if (lacks_little_of(in_script, held, compared))
+                        highest = std::max(highest, here.total);
+                    });
   return highest;
 }
 
-family_bytes most_held_by_script(const side_by_side& both) {
-  family_bytes most(both.families.size());
-  walk_summits(both.script, most.size(),
-               [&](summit, const family_bytes& held) { raise_to(most, held); });
+family_bytes most_held_by_script(const trace_comparison& compared) {
+  family_bytes most(compared.families.size());
+  visit_local_peaks(compared.script, most.size(),
+                    [&](local_peak, const family_bytes& held) { raise_to(most, held); });
   return most;
 }
 
-std::vector<stale_array> differences_at(const plateau& of_program, const family_bytes& in_script,
-                                        const side_by_side& both, const std::string& moment) {
-  const double allowance =
-      outline_allowance + outline_share_allowed * static_cast<double>(sum_of(in_script));
+std::vector<stale_array> differences_at(const peak_region& of_program,
+                                        const family_bytes& in_script,
+                                        const trace_comparison& compared, const std::string& when) {
+  const double tolerated =
+      outline_tolerance + outline_relative_tolerance * static_cast<double>(sum_of(in_script));
   const auto gain =
-      static_cast<double>(of_program.highest_total - highest_total_around(in_script, both));
+      static_cast<double>(of_program.highest_total - highest_total_around(in_script, compared));
   const auto loss = static_cast<double>(sum_of(in_script) - of_program.highest_total);
-  if (gain <= allowance && loss <= allowance + both.slack_in(in_script)) return {};
+  if (gain <= tolerated && loss <= tolerated + compared.estimate_error_in(in_script)) return {};
 
   // A line that holds no more than it does at another of the script's moments is the less likely
   // cause.
-  const family_bytes most_in_script = most_held_by_script(both);
+  const family_bytes most_in_script = most_held_by_script(compared);
   family_bytes unexplained = of_program.most_held;
   for (std::size_t family = 0; family < in_script.size(); ++family) {
     if (unexplained[family] <= most_in_script[family])
       unexplained[family] = std::min(unexplained[family], in_script[family]);
   }
-  std::vector<stale_array> found = both.differences(unexplained, in_script, moment);
-  return found.empty() ? both.differences(of_program.most_held, in_script, moment) : found;
+  std::vector<stale_array> found = compared.differences(unexplained, in_script, when);
+  return found.empty() ? compared.differences(of_program.most_held, in_script, when) : found;
 }
 
 }  // namespace
 
 // A moment that is not the peak at this size will be at another, so each is compared.
-std::vector<stale_array> differences_of_outline(const side_by_side& both) {
+std::vector<stale_array> differences_of_outline(const trace_comparison& compared) {
   std::vector<stale_array> found;
-  walk_summits(both.script, both.families.size(), [&](summit here, const family_bytes& held) {
-    const std::int64_t step = both.script.events[here.event].steps_begun;
-    const bool is_like_a_later_step = step != 0 && step != both.script.events.back().steps_begun;
-    if (found.empty() && !is_like_a_later_step)
-      found =
-          differences_at(counterpart_of(held, both), held, both, "at one of its highest moments");
-  });
+  visit_local_peaks(compared.script, compared.families.size(),
+                    [&](local_peak here, const family_bytes& held) {
+                      const std::int64_t step = compared.script.events[here.event].steps_begun;
+                      const bool is_like_a_later_step =
+                          step != 0 && step != compared.script.events.back().steps_begun;
+                      if (found.empty() && !is_like_a_later_step)
+                        found = differences_at(matching_region_of(held, compared), held, compared,
+                                               "at one of its highest moments");
+                    });
   if (!found.empty()) return found;
-  return differences_at(plateau_of(held_at_peak(both.program, both)),
-                        held_at_peak(both.script, both), both, "at the peak");
+  return differences_at(region_of(held_at_peak(compared.program, compared)),
+                        held_at_peak(compared.script, compared), compared, "at the peak");
 }
 
-std::vector<stale_array> kept_beyond_outline(const side_by_side& both, std::int64_t steps) {
-  family_bytes held(both.families.size());
+std::vector<stale_array> kept_beyond_outline(const trace_comparison& compared, std::int64_t steps) {
+  family_bytes held(compared.families.size());
   family_bytes kept = held;
-  for (const trace_event& change : both.program.events) {
+  for (const trace_event& change : compared.program.events) {
     if (change.steps_begun >= steps) break;
-    const std::size_t family = both.program.family_of_site[change.site];
+    const std::size_t family = compared.program.family_of_site[change.site];
     held[family] += change.bytes;
     kept[family] =
         2 * change.steps_begun <= steps ? held[family] : std::min(kept[family], held[family]);
   }
-  kept = without_pinned(std::move(kept), both);
+  kept = without_pinned(std::move(kept), compared);
   // One that the program no longer has stays, since it may only be renamed.
-  family_bytes in_script = most_held_by_script(both);
-  for (const std::size_t family : both.program.family_of_site)
+  family_bytes in_script = most_held_by_script(compared);
+  for (const std::size_t family : compared.program.family_of_site)
     in_script[family] = std::min(in_script[family], kept[family]);
   const auto gain = static_cast<double>(sum_of(kept) - sum_of(in_script));
-  if (gain <= outline_allowance + both.slack_in(in_script)) return {};
-  return both.differences(kept, in_script, "between steps");
+  if (gain <= outline_tolerance + compared.estimate_error_in(in_script)) return {};
+  return compared.differences(kept, in_script, "between steps");
 }
 
 }  // namespace vramledger

@@ -28,16 +28,16 @@ class outline_drafter {
     lost_ = lost_in_a_step();
   }
 
-  draft run() {
-    const std::vector<high_moment> moments = high_moments_of(all_);
+  script_draft run() {
+    const std::vector<peak_moment> moments = peak_moments_of(all_);
     line_bytes kept = kept_between_steps();
     std::vector<line_bytes> held;
-    for (const high_moment& moment : moments) {
+    for (const peak_moment& moment : moments) {
       held.push_back(held_at(moment));
       if (moment.phase == run_phase::step)
         combine(kept, held.back(), [](auto one, auto other) { return std::min(one, other); });
     }
-    draft made{.is_outline = true};
+    script_draft made{.is_outline = true};
     if (all_.has_steps()) made.step.emplace();
     const draft_ops state = allocations_of(kept);
     const draft_ops leaks = allocations_of(lost_);
@@ -116,7 +116,7 @@ class outline_drafter {
     return kept;
   }
 
-  [[nodiscard]] line_bytes held_at(const high_moment& moment) const {
+  [[nodiscard]] line_bytes held_at(const peak_moment& moment) const {
     line_bytes held = nothing();
     for (std::size_t run = 0; run < all_.runs.size(); ++run) {
       const auto so_far = std::span(all_.runs[run].trace.events).first(moment.events[run] + 1);
@@ -139,16 +139,16 @@ class outline_drafter {
       draft_op& op = ops.emplace_back(allocation_at(
           *lines_[line], is_pooled ? formulas_.best_for_pooled(seen) : formulas_.best(seen)));
       const std::string family = family_of(op.name);
-      const int number = ++namesakes_[family];
+      const int number = ++uses_of_name_[family];
       op.name = number == 1 ? family : fmt::format("{}#{}", family, number);
     }
     return ops;
   }
 
-  void add_moment(draft_ops& ops, const high_moment& moment, const line_bytes& bytes) {
-    const std::map<std::string, int> names_in_use = namesakes_;
+  void add_moment(draft_ops& ops, const peak_moment& moment, const line_bytes& bytes) {
+    const std::map<std::string, int> names_in_use = uses_of_name_;
     draft_op range{.what = draft_op::verb::range, .is_scoped = true, .body = allocations_of(bytes)};
-    namesakes_ = names_in_use;
+    uses_of_name_ = names_in_use;
     if (range.body.empty()) return;
     const auto so_far = std::span(all_.runs.back().trace.events).first(moment.events.back() + 1);
     const auto latest =
@@ -166,12 +166,12 @@ class outline_drafter {
   std::vector<const array_site*> lines_;  // one site of each
   std::vector<std::size_t> line_of_site_;
   line_bytes lost_;
-  std::map<std::string, int> namesakes_;
+  std::map<std::string, int> uses_of_name_;
 };
 
 }  // namespace
 
-draft draft_outline(const run_set& all, formula_chooser& formulas) {
+script_draft draft_outline(const run_set& all, formula_chooser& formulas) {
   return outline_drafter(all, formulas).run();
 }
 

@@ -17,17 +17,17 @@ constexpr std::size_t most_candidates = 64;
 // Runs differ in a few blocks, as when a kernel needs a workspace only at some sizes. What comes
 // equally often in all of them is a landmark, and after as many landmarks all are at the same code.
 // Which ones those were does not count, since a cache may free its blocks in any order.
-using landmark = std::pair<run_phase, token>;
+using sync_event = std::pair<run_phase, event_key>;
 
-struct stretch_of_run {
+struct code_position {
   run_phase phase = run_phase::setup;
-  std::ptrdiff_t landmarks_in_all = 0;  // which tells a rare step from a usual one
-  std::ptrdiff_t landmarks_passed = 0;
-  auto operator<=>(const stretch_of_run&) const = default;
+  std::ptrdiff_t sync_events_in_all = 0;  // which tells a rare step from a usual one
+  std::ptrdiff_t sync_events_before = 0;
+  auto operator<=>(const code_position&) const = default;
 };
 
 // The setup, one step, or the teardown.
-struct piece {
+struct phase_events {
   run_phase phase = run_phase::setup;
   std::span<const trace_event> events;
 };
@@ -44,32 +44,32 @@ struct candidate {
   std::string estimate;
 };
 
-std::vector<piece> pieces_of(const block_trace& trace) {
-  std::vector<piece> pieces;
+std::vector<phase_events> split_into_phases(const block_trace& trace) {
+  std::vector<phase_events> phases;
   for (std::size_t index = 0; index < trace.events.size(); ++index) {
     const run_phase phase = phase_at(trace, index);
-    const bool goes_on = !pieces.empty() && pieces.back().phase == phase &&
+    const bool goes_on = !phases.empty() && phases.back().phase == phase &&
                          (phase != run_phase::step ||
                           trace.events[index].steps_begun == trace.events[index - 1].steps_begun);
-    if (!goes_on) pieces.push_back({phase, {&trace.events[index], 0}});
-    pieces.back().events = {pieces.back().events.data(), pieces.back().events.size() + 1};
+    if (!goes_on) phases.push_back({phase, {&trace.events[index], 0}});
+    phases.back().events = {phases.back().events.data(), phases.back().events.size() + 1};
   }
-  return pieces;
+  return phases;
 }
 
-std::set<landmark> landmarks_of(const run_set& all) {
-  std::vector<std::map<landmark, std::int64_t>> most_visits;
+std::set<sync_event> sync_events_of(const run_set& all) {
+  std::vector<std::map<sync_event, std::int64_t>> most_visits;
   for (const run_set::run& run : all.runs) {
     auto& of_run = most_visits.emplace_back();
-    for (const auto& [phase, events] : pieces_of(run.trace)) {
-      std::map<token, std::int64_t> visits;
+    for (const auto& [phase, events] : split_into_phases(run.trace)) {
+      std::map<event_key, std::int64_t> visits;
       for (const trace_event& change : events) {
-        std::int64_t& most = of_run[{phase, token_of(change)}];
-        most = std::max(most, ++visits[token_of(change)]);
+        std::int64_t& most = of_run[{phase, event_key_of(change)}];
+        most = std::max(most, ++visits[event_key_of(change)]);
       }
     }
   }
-  std::set<landmark> shared;
+  std::set<sync_event> shared;
   for (const auto& entry : most_visits.front()) {
     const auto agrees = [&](auto& of_run) { return of_run[entry.first] == entry.second; };
     if (std::ranges::all_of(most_visits, agrees)) shared.insert(entry.first);
@@ -79,21 +79,21 @@ std::set<landmark> landmarks_of(const run_set& all) {
 
 // The highest level of each stretch, and last that of each whole run.
 std::vector<candidate> candidates_in(const run_set& all) {
-  const std::set<landmark> landmarks = landmarks_of(all);
-  std::map<stretch_of_run, std::vector<level_at>> highest;
+  const std::set<sync_event> sync_events = sync_events_of(all);
+  std::map<code_position, std::vector<level_at>> highest;
   candidate peaks{.levels = std::vector<level_at>(all.runs.size())};
   for (std::size_t run = 0; run < all.runs.size(); ++run) {
     const block_trace& trace = all.runs[run].trace;
     std::int64_t level = 0;
     std::size_t index = 0;
-    for (const piece& part : pieces_of(trace)) {
-      const auto is_landmark = [&](const trace_event& change) {
-        return landmarks.contains({part.phase, token_of(change)});
+    for (const phase_events& part : split_into_phases(trace)) {
+      const auto is_sync_event = [&](const trace_event& change) {
+        return sync_events.contains({part.phase, event_key_of(change)});
       };
-      stretch_of_run here{part.phase, std::ranges::count_if(part.events, is_landmark)};
+      code_position here{part.phase, std::ranges::count_if(part.events, is_sync_event)};
       for (const trace_event& change : part.events) {
         if (all.sites[change.site].origin.kind != memory_kind::pinned) level += change.bytes;
-        if (is_landmark(change)) ++here.landmarks_passed;
+        if (is_sync_event(change)) ++here.sync_events_before;
         for (level_at* so_far :
              {&highest.try_emplace(here, all.runs.size()).first->second[run], &peaks.levels[run]}) {
           if (level > so_far->bytes) *so_far = {level, index};
@@ -116,14 +116,14 @@ std::int64_t rise_of(const candidate& each, std::size_t run) {
 }
 
 // One that is no higher than another in any run, and rises no faster, is never the peak.
-std::vector<candidate> without_the_hopeless(std::vector<candidate> candidates) {
+std::vector<candidate> without_dominated(std::vector<candidate> candidates) {
   std::ranges::stable_sort(candidates, std::greater{}, [](const candidate& each) {
     return std::tuple(rise_of(each, each.levels.size() - 1), each.levels.back().bytes,
                       each.phase == run_phase::step);
   });
   std::vector<candidate> kept;
   for (candidate& each : candidates) {
-    const auto outdoes_it = [&](const candidate& other) {
+    const auto dominates_it = [&](const candidate& other) {
       const double noise = least_share_gained / 4 * static_cast<double>(other.levels.back().bytes);
       for (std::size_t run = 0; run < each.levels.size(); ++run) {
         if (each.levels[run].bytes > other.levels[run].bytes + noise ||
@@ -132,7 +132,7 @@ std::vector<candidate> without_the_hopeless(std::vector<candidate> candidates) {
       }
       return true;
     };
-    if (std::ranges::none_of(kept, outdoes_it)) kept.push_back(std::move(each));
+    if (std::ranges::none_of(kept, dominates_it)) kept.push_back(std::move(each));
   }
   return kept;
 }
@@ -175,7 +175,7 @@ run_phase phase_at(const block_trace& trace, std::size_t index) {
   return is_past_the_steps ? run_phase::teardown : run_phase::step;
 }
 
-std::vector<high_moment> high_moments_of(const run_set& all) {
+std::vector<peak_moment> peak_moments_of(const run_set& all) {
   std::vector<candidate> candidates = candidates_in(all);
   const candidate peaks = std::move(candidates.back());
   candidates.pop_back();
@@ -185,7 +185,7 @@ std::vector<high_moment> high_moments_of(const run_set& all) {
   };
   const candidate of_steps =
       candidates.empty() ? peaks : std::ranges::max(candidates, {}, level_in_a_step);
-  candidates = without_the_hopeless(std::move(candidates));
+  candidates = without_dominated(std::move(candidates));
   const std::span<candidate> steepest =
       std::span(candidates).first(std::min(candidates.size(), most_candidates));
   for (candidate& each : steepest) {
@@ -216,9 +216,9 @@ std::vector<high_moment> high_moments_of(const run_set& all) {
     return std::pair(each->phase, each->levels.back().event);
   });
 
-  std::vector<high_moment> moments;
+  std::vector<peak_moment> moments;
   for (const candidate* each : chosen) {
-    high_moment& moment = moments.emplace_back(high_moment{each->phase});
+    peak_moment& moment = moments.emplace_back(peak_moment{each->phase});
     for (const level_at& level : each->levels) moment.events.push_back(level.event);
   }
   return moments;

@@ -11,12 +11,12 @@ enum class run_phase : std::uint8_t { setup, step, teardown };
 
 run_phase phase_at(const block_trace& trace, std::size_t index);
 
-struct high_moment {
+struct peak_moment {
   run_phase phase = run_phase::setup;
   std::vector<std::size_t> events;  // for each run, the one after which it comes
 };
 
 // By the bytes on the device, which pinned blocks are not.
-std::vector<high_moment> high_moments_of(const run_set& all);
+std::vector<peak_moment> peak_moments_of(const run_set& all);
 
 }  // namespace vramledger

@@ -17,7 +17,7 @@ using sized_site = std::pair<std::uint32_t, std::int64_t>;
 constexpr double share_unit = 0.05;
 constexpr int most_units = 40;
 // For what a replay cannot know, such as other kernels' workspaces at other sizes.
-constexpr int spare_units = 2;
+constexpr int units_of_margin = 2;
 // A pool has settled long before.
 constexpr std::size_t most_events_played = 100'000;
 
@@ -152,7 +152,7 @@ double pool_allowance_for(const run_set& all) {
     while (units > needed && runs_with(events, units - 1)) --units;
     needed = units;
   }
-  return (needed + spare_units) * share_unit;
+  return (needed + units_of_margin) * share_unit;
 }
 
 }  // namespace vramledger

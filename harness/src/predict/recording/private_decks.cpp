@@ -39,17 +39,17 @@ std::vector<fs::path> decks_of(const std::vector<deck_template>& templates, cons
 }
 
 // Readable once one of the files has been opened. None where the system cannot tell.
-descriptor watch_openings_of(const std::vector<fs::path>& files) {
-  descriptor openings(inotify_init1(IN_CLOEXEC));
+descriptor watch_opens_of(const std::vector<fs::path>& files) {
+  descriptor opens(inotify_init1(IN_CLOEXEC));
   for (const fs::path& file : files) {
-    if (inotify_add_watch(openings.get(), file.c_str(), IN_OPEN) < 0 && errno != ENOENT)
+    if (inotify_add_watch(opens.get(), file.c_str(), IN_OPEN) < 0 && errno != ENOENT)
       return descriptor();
   }
-  return openings;
+  return opens;
 }
 
-bool has_seen_an_opening(const descriptor& openings) {
-  pollfd asked{openings.get(), POLLIN, 0};
+bool was_opened(const descriptor& opens) {
+  pollfd asked{opens.get(), POLLIN, 0};
   return poll(&asked, 1, 0) > 0;
 }
 
@@ -71,34 +71,38 @@ private_decks::private_decks(const std::vector<deck_template>& templates, const 
     : folder_(fs::absolute(folder / ".")),
       decks_(decks_of(templates, folder, size)),
       mirror_(place_of_mirrors(), folder_, decks_) {
-  std::vector<fs::path> ours;
+  std::vector<fs::path> written;
   for (std::size_t index = 0; index < templates.size(); ++index) {
     const fs::path from = folder / templates[index].from;
-    const fs::path& deck = ours.emplace_back(mirror_.likeness_of(decks_[index]));
+    const fs::path& deck = written.emplace_back(mirror_.mirrored_file(decks_[index]));
     write_file(deck, with_values(read_file(from, limits::case_file_bytes), size));
     std::error_code unknown;
     fs::permissions(deck, fs::status(from, unknown).permissions(), unknown);  // it may be a script
   }
-  openings_of_ours_ = watch_openings_of(ours);
-  openings_of_theirs_ = watch_openings_of(decks_);
+  opens_of_written_ = watch_opens_of(written);
+  opens_of_originals_ = watch_opens_of(decks_);
 }
 
 // A path is known by where it leads, since it may be spelled through a link.
 std::string private_decks::redirected(const std::string& text) const {
-  std::set<fs::path> folders{mirror_.likeness_of_folder(folder_)};
+  std::set<fs::path> folders{mirror_.mirrored_folder(folder_)};
   std::set<fs::path> decks;
   for (const fs::path& deck : decks_) {
-    decks.insert(mirror_.likeness_of(deck));
-    folders.insert(mirror_.likeness_of_folder(deck.parent_path()));
+    decks.insert(mirror_.mirrored_file(deck));
+    folders.insert(mirror_.mirrored_folder(deck.parent_path()));
   }
   // The shortest start of it that is a deck, or the program's or a deck's folder.
-  const auto known_start_of = [&](std::string_view rest) -> std::pair<std::size_t, fs::path> {
+  struct known_prefix {
+    std::size_t length = 0;
+    fs::path mirrored;
+  };
+  const auto known_start_of = [&](std::string_view rest) -> known_prefix {
     for (std::size_t end = 2; end <= std::min<std::size_t>(rest.size(), PATH_MAX); ++end) {
       if (end < rest.size() && continues_a_name(rest[end])) continue;
       const fs::path start = rest.substr(0, end);
-      if (decks.contains(mirror_.likeness_of(start))) return {end, mirror_.likeness_of(start)};
-      if (folders.contains(mirror_.likeness_of_folder(start)))
-        return {end, mirror_.likeness_of_folder(start)};
+      if (decks.contains(mirror_.mirrored_file(start))) return {end, mirror_.mirrored_file(start)};
+      if (folders.contains(mirror_.mirrored_folder(start)))
+        return {end, mirror_.mirrored_folder(start)};
       std::error_code unknown;
       if (end < rest.size() && rest[end] == '/' && !fs::exists(start, unknown)) break;
     }
@@ -106,10 +110,10 @@ std::string private_decks::redirected(const std::string& text) const {
   };
   std::string changed;
   for (std::size_t at = 0; at < text.size();) {
-    const auto [length, likeness] = text[at] == '/' && begins_a_path(text, at)
+    const auto [length, mirrored] = text[at] == '/' && begins_a_path(text, at)
                                         ? known_start_of(std::string_view(text).substr(at))
-                                        : std::pair<std::size_t, fs::path>();
-    changed += length > 0 ? likeness.string() : text.substr(at, 1);
+                                        : known_prefix();
+    changed += length > 0 ? mirrored.string() : text.substr(at, 1);
     at += std::max<std::size_t>(length, 1);
   }
   return changed;
@@ -129,11 +133,11 @@ void private_decks::redirect(program& watched) const {
       watched.environment.try_emplace(variable.substr(0, equals),
                                       redirected(variable.substr(equals + 1)));
   }
-  watched.folder = mirror_.likeness_of_folder(folder_);
+  watched.folder = mirror_.mirrored_folder(folder_);
   watched.environment.try_emplace("PWD", watched.folder);
 }
 
-void private_decks::review(measured_run& run) const {
+void private_decks::finish(measured_run& run) const {
   const auto restore = [this](call_site& site) {
     for (stack_line* line : {&site.own, &site.caller}) line->file = mirror_.original_of(line->file);
     for (stack_line& line : site.stack) line.file = mirror_.original_of(line.file);
@@ -144,10 +148,10 @@ void private_decks::review(measured_run& run) const {
     for (trace_site& site : trace->sites) restore(site.where);
     run.trace = std::move(trace);
   }
-  if (!openings_of_ours_ || has_seen_an_opening(openings_of_ours_)) return;
+  if (!opens_of_written_ || was_opened(opens_of_written_)) return;
   std::error_code unknown;
   const bool has_missed_it = !run.faults.empty() && !fs::exists(decks_.front(), unknown);
-  if (!has_missed_it && !has_seen_an_opening(openings_of_theirs_)) return;
+  if (!has_missed_it && !was_opened(opens_of_originals_)) return;
   add_fault(run,
             fmt::format("the program did not read the {} that was written for it, in a copy of its "
                         "folder. Have it open that by a relative path, or give it the path in the "

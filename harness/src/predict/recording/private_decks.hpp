@@ -18,7 +18,7 @@ class private_decks {
   // Has it start in the mirror, and leads the absolute paths that it is given there too.
   void redirect(program& watched) const;
   // Gives its lines their real paths, and adds a fault if it went past the mirror.
-  void review(measured_run& run) const;
+  void finish(measured_run& run) const;
 
  private:
   [[nodiscard]] std::string redirected(const std::string& text) const;
@@ -26,8 +26,8 @@ class private_decks {
   std::filesystem::path folder_;
   std::vector<std::filesystem::path> decks_;  // where the user's are
   folder_mirror mirror_;
-  descriptor openings_of_ours_;
-  descriptor openings_of_theirs_;
+  descriptor opens_of_written_;
+  descriptor opens_of_originals_;
 };
 
 }  // namespace vramledger

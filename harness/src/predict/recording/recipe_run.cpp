@@ -73,12 +73,13 @@ recipe_outcome run_recipe(const recipe& made_by, const param_values& size,
   measurement earlier{.kernel = kernel};
   if (kernel) earlier.kernel->count_varies = true;
   watch_outcome ran = watch_program(spec, devices, [&](const measured_run&) { return earlier; });
-  recipe_outcome outcome{*std::ranges::max_element(ran.results, {}, peak_on_device),
-                         last_lines_of(scratch.path() / "output"), ran.interrupted};
+  recipe_outcome outcome{.measured = *std::ranges::max_element(ran.results, {}, peak_on_device),
+                         .printed = last_lines_of(scratch.path() / "output"),
+                         .interrupted = ran.interrupted};
   for (const measured_run& entry : ran.results) {
     for (const std::string& fault : entry.faults) add_fault(outcome.measured, fault);
   }
-  if (decks) decks->review(outcome.measured);
+  if (decks) decks->finish(outcome.measured);
   for (const blind_pool& pool : outcome.measured.blind_pools) {
     if (pool.is_accepted) continue;
     add_fault(outcome.measured,

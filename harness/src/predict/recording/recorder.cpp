@@ -23,12 +23,12 @@ namespace {
 // A size with a cap, or one that only large runs have, shows in few of the first runs.
 constexpr std::size_t runs_for_an_estimate = 8;
 // For each param. To find the place of a jump takes a dozen.
-constexpr std::size_t most_further_runs = 32;
+constexpr std::size_t most_extra_runs = 32;
 // A framework takes long to start, and its sums seldom settle on a rounded formula.
-constexpr std::size_t most_further_runs_of_a_pool = 8;
+constexpr std::size_t most_extra_runs_with_a_pool = 8;
 
 // Null if all are exact.
-const draft_op* first_approximate_op(const draft& script) {
+const draft_op* first_approximate_op(const script_draft& script) {
   const draft_op* found = nullptr;
   each_op(script, [&](const draft_op& op) {
     if (found == nullptr && op.amount.error > 0) found = &op;
@@ -37,14 +37,19 @@ const draft_op* first_approximate_op(const draft& script) {
 }
 
 // The sizes of a run's blocks, and its peak. How often a loop turns changes neither.
-using sizes_and_peak = std::pair<std::set<std::int64_t>, std::int64_t>;
+struct sizes_and_peak {
+  bool operator==(const sizes_and_peak&) const = default;
+
+  std::set<std::int64_t> sizes;
+  std::int64_t peak = 0;
+};
 
 sizes_and_peak sizes_and_peak_of(const measured_run& run) {
   sizes_and_peak made;
   std::int64_t level = 0;
   for (const trace_event& change : run.trace->events) {
-    made.first.insert(std::abs(change.bytes));
-    made.second = std::max(made.second, level += change.bytes);
+    made.sizes.insert(std::abs(change.bytes));
+    made.peak = std::max(made.peak, level += change.bytes);
   }
   return made;
 }
@@ -55,12 +60,12 @@ class recorder {
       : made_by_(made_by), run_at_(run_at), plan_(plan_sizes(made_by.params)) {}
 
   recording record() {
-    run_all(plan_.first);
-    run_further(plan_.corners());
-    const std::span<const param_values> fresh = first_of(plan_.spare, fresh_runs);
-    run_further({fresh.begin(), fresh.end()});
+    run_all(plan_.initial);
+    run_extra(plan_.corners());
+    const std::span<const param_values> validation = first_of(plan_.spare, validation_runs);
+    run_extra({validation.begin(), validation.end()});
     recording made = draft_from_runs();
-    while (more_runs_may_follow() && run_further(sizes_wanted_by(made))) made = draft_from_runs();
+    while (more_runs_may_follow() && run_extra(sizes_wanted_by(made))) made = draft_from_runs();
     require_effect_of_each_param(made.script);
     require_enough_sizes(made);
     if (made.script.is_outline || first_approximate_op(made.script) != nullptr) {
@@ -79,12 +84,12 @@ class recorder {
   }
 
   // False if all of them have been run before.
-  bool run_further(const std::vector<param_values>& sizes) {
+  bool run_extra(const std::vector<param_values>& sizes) {
     std::vector<param_values> new_sizes;
     for (const param_values& size : sizes) {
       if (plan_.has_run(size)) continue;
       new_sizes.push_back(size);
-      plan_.further.push_back(size);
+      plan_.extra.push_back(size);
       std::erase(plan_.spare, size);
     }
     run_all(new_sizes);
@@ -97,8 +102,8 @@ class recorder {
   }
 
   [[nodiscard]] bool more_runs_may_follow() const {
-    return plan_.further.size() <
-           plan_.params.size() * (has_a_pool() ? most_further_runs_of_a_pool : most_further_runs);
+    return plan_.extra.size() <
+           plan_.params.size() * (has_a_pool() ? most_extra_runs_with_a_pool : most_extra_runs);
   }
 
   std::vector<param_values> sizes_wanted_by(const recording& made) {
@@ -108,7 +113,8 @@ class recorder {
     if (first_approximate_op(made.script) == nullptr ||
         std::exchange(has_runs_for_estimates_, true))
       return sizes;
-    if (plan_.params.size() > 1) std::ranges::copy(plan_.lines(), std::back_inserter(sizes));
+    if (plan_.params.size() > 1)
+      std::ranges::copy(plan_.along_each_param(), std::back_inserter(sizes));
     if (!has_a_pool())
       std::ranges::copy(first_of(plan_.spare, runs_for_an_estimate), std::back_inserter(sizes));
     return sizes;
@@ -122,7 +128,7 @@ class recorder {
       made.facts.sizes.push_back(size);
       made.facts.context = std::max(
           made.facts.context, static_cast<std::int64_t>(measured.figures.context.value_or(0)));
-      made.overhead = std::max(made.overhead, drivers_part_of(measured.figures));
+      made.overhead = std::max(made.overhead, driver_overhead_of(measured.figures));
     }
     made.facts.device = largest.device.profile;
     made.pool_allowance = pool_allowance_for(all);
@@ -137,7 +143,7 @@ class recorder {
     return made;
   }
 
-  void add_counted_terms(draft& script, const run_set& all) {
+  void add_counted_terms(script_draft& script, const run_set& all) {
     std::map<std::string, std::vector<std::int64_t>> terms;
     for (std::size_t run = 0; run < runs_.size(); ++run) {
       for (const auto& [name, bytes] : runs_[run].measured.asked.counted_terms)
@@ -157,7 +163,7 @@ class recorder {
   // False if a script of each block would not do what the program does.
   bool try_each_block(recording& made, const run_set& all) {
     formulas_.begin_draft(formula_chooser::search::all_formulas, more_runs_may_follow());
-    std::optional<draft> script = draft_each_block(all, formulas_);
+    std::optional<script_draft> script = draft_each_block(all, formulas_);
     if (!script) return false;
     made.script = *std::move(script);
     arrange(made.script);
@@ -208,7 +214,7 @@ class recorder {
     });
   }
 
-  void require_effect_of_each_param(const draft& script) const {
+  void require_effect_of_each_param(const script_draft& script) const {
     draft_ops all_ops;
     each_op(script, [&](const draft_op& op) {
       all_ops.push_back({.amount = op.amount, .condition = op.condition});
@@ -232,13 +238,14 @@ class recorder {
   // With few runs, a size that has no formula cannot be told from one that needs more of them.
   void require_enough_sizes(const recording& made) const {
     const std::size_t enough = 4 + 2 * made_by_.params.size();
-    const draft_op* open = first_approximate_op(made.script);
-    if (open == nullptr || made_by_.params.empty() || made.pool_allowance > 0 ||
+    const draft_op* approximate = first_approximate_op(made.script);
+    if (approximate == nullptr || made_by_.params.empty() || made.pool_allowance > 0 ||
         runs_.size() >= enough)
       return;
     throw value_error(
         fmt::format("too few sizes: {} runs cannot confirm a formula for {}{}", runs_.size(),
-                    open->name, open->source.empty() ? "" : " (" + open->source + ")"),
+                    approximate->name,
+                    approximate->source.empty() ? "" : " (" + approximate->source + ")"),
         fmt::format("Give at least {} sizes, or a range", enough));
   }
 

@@ -7,7 +7,7 @@
 namespace vramledger {
 
 struct recording {
-  draft script;
+  script_draft script;
   recording_facts facts;
   std::optional<std::int64_t> overhead;  // what the driver holds beside the blocks, if it tells
   double pool_allowance = 0;

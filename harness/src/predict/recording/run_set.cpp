@@ -38,22 +38,22 @@ std::vector<std::set<std::uint32_t>> find_overlaps(run_set& all) {
     std::vector<std::int64_t> blocks(all.sites.size());
     std::map<std::string_view, std::set<std::uint32_t>> live_by_name;
     for (const trace_event& change : run.trace.events) {
-      std::set<std::uint32_t>& namesakes = live_by_name[all.sites[change.site].name];
+      std::set<std::uint32_t>& same_name = live_by_name[all.sites[change.site].name];
       if (change.is_free()) {
-        if (--blocks[change.site] == 0) namesakes.erase(change.site);
+        if (--blocks[change.site] == 0) same_name.erase(change.site);
       } else if (++blocks[change.site] > 1) {
         all.sites[change.site].piles_up = true;
       } else {
-        for (const std::uint32_t other : namesakes)
+        for (const std::uint32_t other : same_name)
           overlaps[std::max(other, change.site)].insert(std::min(other, change.site));
-        namesakes.insert(change.site);
+        same_name.insert(change.site);
       }
     }
   }
   return overlaps;
 }
 
-void tell_namesakes_apart(run_set& all) {
+void number_equal_names(run_set& all) {
   const std::vector<std::set<std::uint32_t>> earlier_overlaps = find_overlaps(all);
   std::vector<int> numbers(all.sites.size(), 1);
   for (std::size_t site = 0; site < all.sites.size(); ++site) {
@@ -86,8 +86,8 @@ run_set unite_runs(const std::vector<sized_run>& runs) {
   const bool all_have_steps = std::ranges::all_of(
       runs, [](const sized_run& each) { return each.measured.trace->steps > 0; });
   for (const auto& [size, measured] : runs) {
-    run_set::run& run =
-        all.runs.emplace_back(run_set::run{size, point_of(size), *measured.trace, &measured});
+    run_set::run& run = all.runs.emplace_back(run_set::run{
+        .size = size, .at = point_of(size), .trace = *measured.trace, .measured = &measured});
     std::vector<std::uint32_t> numbers;
     numbers.reserve(run.trace.sites.size());
     for (const trace_site& site : run.trace.sites) numbers.push_back(registry.number_of(site));
@@ -95,7 +95,7 @@ run_set unite_runs(const std::vector<sized_run>& runs) {
     run.trace.sites.clear();
     if (!all_have_steps) run.trace.steps = 0;
   }
-  tell_namesakes_apart(all);
+  number_equal_names(all);
   return all;
 }
 

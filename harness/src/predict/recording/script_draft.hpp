@@ -21,6 +21,7 @@ struct draft_op {
 
   verb what = verb::alloc;
   std::string name;     // of the array, range or define; or a repeat's variable, if it is used
+  std::string counter;  // a repeat's variable, if its body uses that
   size_formula amount;  // bytes, or times
   memory_kind kind = memory_kind::device;
   bool is_another = false;
@@ -38,13 +39,13 @@ constexpr auto names_of(draft_op::verb) {
   return spellings("alloc", "free", "repeat", "range", "call", "overhead");
 }
 
-struct draft {
+struct script_draft {
   draft_ops setup;
   std::optional<draft_ops> step;
   draft_ops teardown;
   std::map<std::string, draft_ops> defines;
   std::map<std::string, std::string> counted;
-  std::int64_t turns_to_show = 0;  // the steps in which each rare one comes once
+  std::int64_t iterations_needed = 0;  // the steps in which each rare one comes once
   bool is_outline = false;
 };
 

@@ -14,8 +14,8 @@ namespace {
 constexpr std::array<std::size_t, 4> runs_wanted{1, 7, 16, 24};
 constexpr std::size_t spares_wanted = 500;
 
-std::int64_t value_number(const param_choice& param, std::int64_t place) {
-  return param.listed.empty() ? param.least + place * param.stride : param.listed[place];
+std::int64_t value_at_index(const param_choice& param, std::int64_t index) {
+  return param.listed.empty() ? param.least + index * param.stride : param.listed[index];
 }
 
 // From the largest down to the least. Even steps would hide rounding, so each is moved a little,
@@ -26,20 +26,20 @@ std::vector<std::int64_t> spread_over(const param_choice& param, std::size_t run
   const auto gaps = static_cast<std::int64_t>(runs) - 1;
   std::vector<std::int64_t> values;
   for (std::int64_t level = gaps; level >= 0; --level) {
-    std::int64_t place = last <= gaps ? last - (gaps - level) % (last + 1) : last * level / gaps;
+    std::int64_t index = last <= gaps ? last - (gaps - level) % (last + 1) : last * level / gaps;
     if (const std::int64_t room = last / gaps / 2; room > 1 && level > 0 && level < gaps) {
-      place -= static_cast<std::int64_t>(random() % room);
-      if (value_number(param, place) % 2 != level % 2) ++place;
+      index -= static_cast<std::int64_t>(random() % room);
+      if (value_at_index(param, index) % 2 != level % 2) ++index;
     }
-    values.push_back(value_number(param, place));
+    values.push_back(value_at_index(param, index));
   }
   return values;
 }
 
 // std::shuffle differs between standard libraries, and a plan must not.
 void shuffle_after_first(std::vector<std::int64_t>& values, std::mt19937_64& random) {
-  for (std::size_t place = values.size() - 1; place > 1; --place)
-    std::swap(values[place], values[1 + random() % place]);
+  for (std::size_t index = values.size() - 1; index > 1; --index)
+    std::swap(values[index], values[1 + random() % index]);
 }
 
 }  // namespace
@@ -55,20 +55,20 @@ std::vector<param_values> size_plan::corners() const {
   return sizes;
 }
 
-std::vector<param_values> size_plan::lines() const {
+std::vector<param_values> size_plan::along_each_param() const {
   std::vector<param_values> sizes;
   for (const param_values& end : {corners().back(), corners().front()}) {
     for (const param_choice& param : params) {
       for (const std::int64_t percent : {12, 30, 55, 80})
         sizes.emplace_back(end)[param.name] =
-            value_number(param, count_of_values(param) * percent / 100);
+            value_at_index(param, count_of_values(param) * percent / 100);
     }
   }
   return sizes;
 }
 
 bool size_plan::has_run(const param_values& size) const {
-  return std::ranges::count(first, size) + std::ranges::count(further, size) > 0;
+  return std::ranges::count(initial, size) + std::ranges::count(extra, size) > 0;
 }
 
 param_values size_plan::size_at(const point& at) const {
@@ -81,7 +81,7 @@ std::array<std::int64_t, 2> values_around(std::int64_t value, const param_choice
   const std::int64_t above =
       param.listed.empty() ? (value - param.least) / param.stride + 1
                            : std::ranges::upper_bound(param.listed, value) - param.listed.begin();
-  return {value_number(param, above - 1), value_number(param, above)};
+  return {value_at_index(param, above - 1), value_at_index(param, above)};
 }
 
 point point_of(const param_values& size) {
@@ -104,13 +104,13 @@ size_plan plan_sizes(std::vector<param_choice> params) {
   // All that is larger rests on the largest run, so its neighbour is the first check.
   param_values& neighbour = sizes.emplace_back();
   for (const param_choice& param : params)
-    neighbour[param.name] = value_number(param, count_of_values(param) - 2);
+    neighbour[param.name] = value_at_index(param, count_of_values(param) - 2);
   for (std::size_t spare = 0; spare < spares_wanted; ++spare) {
     param_values& size = sizes.emplace_back();
     for (const param_choice& param : params) {
       // More of the small ones, which the first runs have spread thinnest and a cap leaves alone.
       const std::uint64_t bound = 1 + random() % count_of_values(param);
-      size[param.name] = value_number(
+      size[param.name] = value_at_index(
           param, static_cast<std::int64_t>(spare % 2 == 0 ? random() % bound : bound - 1));
     }
   }
@@ -118,7 +118,7 @@ size_plan plan_sizes(std::vector<param_choice> params) {
   std::set<param_values> seen;
   for (param_values& size : sizes) {
     if (seen.insert(size).second)
-      (plan.first.size() < runs ? plan.first : plan.spare).push_back(std::move(size));
+      (plan.initial.size() < runs ? plan.initial : plan.spare).push_back(std::move(size));
   }
   return plan;
 }

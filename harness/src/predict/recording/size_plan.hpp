@@ -12,16 +12,16 @@ struct size_plan {
   // With each param at one of its ends, which shows what only a flat or a tall grid does.
   [[nodiscard]] std::vector<param_values> corners() const;
   // For each param a few values with the others at their most or least, which show its degree.
-  [[nodiscard]] std::vector<param_values> lines() const;
+  [[nodiscard]] std::vector<param_values> along_each_param() const;
 
   [[nodiscard]] bool has_run(const param_values& size) const;
   // Of a point whose first variables are the params.
   [[nodiscard]] param_values size_at(const point& at) const;
 
   std::vector<param_choice> params;   // by name
-  std::vector<param_values> first;    // the largest of all comes first
+  std::vector<param_values> initial;  // the largest of all comes first
   std::vector<param_values> spare;    // to check formulas, and to decide between them
-  std::vector<param_values> further;  // those that have been run since the first, in that order
+  std::vector<param_values> extra;    // those that have been run since the first, in that order
 };
 
 size_plan plan_sizes(std::vector<param_choice> params);

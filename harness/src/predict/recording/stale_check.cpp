@@ -13,12 +13,12 @@ namespace vramledger {
 namespace {
 
 // As for a watched program: asynchronous runtimes free their small blocks when they get to them.
-constexpr double timing_allowance = 256 * kib;
+constexpr double timing_tolerance = 256 * kib;
 
 struct trace_digest {
   trace_digest(const compared_trace& trace, std::size_t families)
       : peaks(families), highest_while_live(families) {
-    left = walk_summits(trace, families, [&](summit here, const family_bytes& held) {
+    left = visit_local_peaks(trace, families, [&](local_peak here, const family_bytes& held) {
       for (std::size_t family = 0; family < families; ++family) {
         peaks[family] = std::max(peaks[family], held[family]);
         if (held[family] > 0 && here.total > highest_while_live[family].total)
@@ -28,30 +28,30 @@ struct trace_digest {
   }
 
   family_bytes peaks;
-  std::vector<summit> highest_while_live;
+  std::vector<local_peak> highest_while_live;
   family_bytes left;
 };
 
-std::vector<stale_array> differences_of_blocks(const side_by_side& both, bool runs_python,
-                                               double allowance) {
-  const std::size_t families = both.families.size();
-  const trace_digest program(both.program, families);
-  const trace_digest script(both.script, families);
-  std::vector<stale_array> found = both.differences(program.peaks, script.peaks, "at most");
+std::vector<stale_array> differences_of_blocks(const trace_comparison& compared, bool runs_python,
+                                               double tolerated) {
+  const std::size_t families = compared.families.size();
+  const trace_digest program(compared.program, families);
+  const trace_digest script(compared.script, families);
+  std::vector<stale_array> found = compared.differences(program.peaks, script.peaks, "at most");
   // What Python frees on its way out differs from run to run.
   if (found.empty() && !runs_python)
-    found = both.differences(program.left, script.left, "left at the end");
+    found = compared.differences(program.left, script.left, "left at the end");
   // The same arrays may also live longer or shorter than they did.
-  allowance += both.slack_in(script.peaks);
+  tolerated += compared.estimate_error_in(script.peaks);
   for (std::size_t family = 0; found.empty() && family < families; ++family) {
-    const summit now = program.highest_while_live[family];
-    const summit then = script.highest_while_live[family];
-    if (now.total == 0 || then.total == 0 ||
-        static_cast<double>(std::abs(now.total - then.total)) <= allowance)
+    const local_peak in_program = program.highest_while_live[family];
+    const local_peak in_script = script.highest_while_live[family];
+    if (in_program.total == 0 || in_script.total == 0 ||
+        static_cast<double>(std::abs(in_program.total - in_script.total)) <= tolerated)
       continue;
-    found =
-        both.differences(held_at(now, both.program, families), held_at(then, both.script, families),
-                         "live beside " + both.families[family].name);
+    found = compared.differences(held_at(in_program, compared.program, families),
+                                 held_at(in_script, compared.script, families),
+                                 "live beside " + compared.families[family].name);
   }
   return found;
 }
@@ -64,10 +64,10 @@ std::vector<stale_array> differences_of_counts(const rules& of_case, const rules
   if (std::ranges::none_of(of_program.counted_terms, is_in_case)) return {};
   std::vector<stale_array> found;
   for (const auto& [name, bytes] : of_program.counted_terms) {
-    const auto then = of_case.counted_terms.find(name);
+    const auto term_in_case = of_case.counted_terms.find(name);
     const bool is_approximate =
         of_case.counted_terms.contains(name + std::string(approximate_term_suffix));
-    const double in_case = then == of_case.counted_terms.end() ? 0 : then->second;
+    const double in_case = term_in_case == of_case.counted_terms.end() ? 0 : term_in_case->second;
     if (in_case != bytes && !is_approximate)
       found.push_back({name, fmt::format("counted as {}, and in the case as {}",
                                          format_bytes(bytes), format_bytes(in_case))});
@@ -75,7 +75,7 @@ std::vector<stale_array> differences_of_counts(const rules& of_case, const rules
   return found;
 }
 
-case_spec case_like(const run_set::run& run, const case_file& file) {
+case_spec case_for_run(const run_set::run& run, const case_file& file) {
   case_spec spec = file.instantiate(
       run.size, run.trace.steps > 0 ? std::optional(run.trace.steps) : std::nullopt);
   spec.timeout_seconds.reset();
@@ -87,19 +87,19 @@ case_spec case_like(const run_set::run& run, const case_file& file) {
 std::optional<staleness> staleness_of(const case_file& file, const sized_run& run) {
   const std::vector<sized_run> runs{run};
   const run_set all = unite_runs(runs);
-  const case_spec spec = case_like(all.runs.front(), file);
-  const side_by_side both(spec, all, all.runs.front());
+  const case_spec spec = case_for_run(all.runs.front(), file);
+  const trace_comparison compared(spec, all, all.runs.front());
   std::vector<stale_array> arrays =
       spec.recorded->is_outline
-          ? differences_of_outline(both)
-          : differences_of_blocks(both, run.measured.runs_python, timing_allowance);
+          ? differences_of_outline(compared)
+          : differences_of_blocks(compared, run.measured.runs_python, timing_tolerance);
   if (arrays.empty() && !spec.recorded->limits.empty()) {
     arrays = excess_over_limits(*spec.recorded, run.measured);
   } else if (arrays.empty() && spec.recorded->is_outline) {
-    arrays = kept_beyond_outline(both, all.runs.front().trace.steps);
+    arrays = kept_beyond_outline(compared, all.runs.front().trace.steps);
   }
   if (arrays.empty()) arrays = differences_of_counts(spec.asked, run.measured.asked);
-  if (arrays.empty()) arrays = rise_of_drivers_part(spec, run.measured);
+  if (arrays.empty()) arrays = rise_of_driver_overhead(spec, run.measured);
   if (arrays.empty()) return std::nullopt;
   return staleness{fmt::format("the program{} no longer allocates what the case says",
                                run.size.empty() ? "" : ", run at " + describe(run.size) + ","),
@@ -108,10 +108,10 @@ std::optional<staleness> staleness_of(const case_file& file, const sized_run& ru
 
 bool reproduces(const case_file& file, const run_set& all) {
   return std::ranges::all_of(all.runs, [&](const run_set::run& run) {
-    side_by_side both(case_like(run, file), all, run);
+    trace_comparison compared(case_for_run(run, file), all, run);
     // An estimate is close only to the largest sizes, where `staleness_of` checks it.
-    for (array_family& family : both.families) family.error = family.error > 0 ? 1 : 0;
-    return differences_of_blocks(both, run.measured->runs_python, 0).empty();
+    for (array_family& family : compared.families) family.error = family.error > 0 ? 1 : 0;
+    return differences_of_blocks(compared, run.measured->runs_python, 0).empty();
   });
 }
 

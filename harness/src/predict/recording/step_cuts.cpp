@@ -14,22 +14,22 @@ std::span<const trace_event> events_between(const block_trace& trace, std::size_
   return std::span(trace.events).subspan(begin, end - begin);
 }
 
-std::set<token> tokens_in(std::span<const trace_event> events) {
-  std::set<token> tokens;
-  for (const trace_event& change : events) tokens.insert(token_of(change));
-  return tokens;
+std::set<event_key> event_keys_in(std::span<const trace_event> events) {
+  std::set<event_key> keys;
+  for (const trace_event& change : events) keys.insert(event_key_of(change));
+  return keys;
 }
 
 // A step's kernel runs somewhere inside it. What is allocated both before its first launch and
 // between later ones belongs to the step that follows.
 void move_cuts_before_temporaries(const block_trace& trace, cut_list& cuts) {
   const cut_list launches = cuts;
-  const std::set<token> in_setup = tokens_in(events_between(trace, 0, launches.front()));
-  const std::set<token> in_steps =
-      tokens_in(events_between(trace, launches.front(), launches.back()));
+  const std::set<event_key> in_setup = event_keys_in(events_between(trace, 0, launches.front()));
+  const std::set<event_key> in_steps =
+      event_keys_in(events_between(trace, launches.front(), launches.back()));
   const auto leads_in = [&](const trace_event& change) {
-    return !change.is_free() && in_setup.contains(token_of(change)) &&
-           in_steps.contains(token_of(change));
+    return !change.is_free() && in_setup.contains(event_key_of(change)) &&
+           in_steps.contains(event_key_of(change));
   };
   std::ptrdiff_t most_in_a_step = 0;
   for (std::size_t step = 1; step < launches.size(); ++step) {
@@ -65,12 +65,13 @@ std::int64_t expected_gain(const block_trace& trace, const cut_list& cuts) {
 // Nothing marks it. The last step goes on for as long as the program does what steps do.
 std::size_t start_of_teardown(const block_trace& trace, const cut_list& cuts,
                               std::size_t earliest) {
-  const std::set<token> in_steps = tokens_in(events_between(trace, cuts.front(), earliest));
+  const std::set<event_key> in_steps = event_keys_in(events_between(trace, cuts.front(), earliest));
   const std::int64_t expected = expected_gain(trace, cuts);
   std::int64_t gain = blocks_gained_in(events_between(trace, cuts.back(), earliest));
   std::size_t start = earliest;
   for (std::size_t index = earliest;
-       index < trace.events.size() && in_steps.contains(token_of(trace.events[index])); ++index) {
+       index < trace.events.size() && in_steps.contains(event_key_of(trace.events[index]));
+       ++index) {
     gain += trace.events[index].is_free() ? -1 : 1;
     if (gain == expected) start = index + 1;
   }

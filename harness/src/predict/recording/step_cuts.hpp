@@ -7,9 +7,9 @@
 namespace vramledger {
 
 // A site's allocation, or its free.
-using token = std::uint32_t;
+using event_key = std::uint32_t;
 
-inline token token_of(const trace_event& change) {
+inline event_key event_key_of(const trace_event& change) {
   return 2 * change.site + (change.is_free() ? 1 : 0);
 }
 

@@ -23,20 +23,20 @@ struct compared_trace {
   std::vector<std::size_t> family_of_site;
 };
 
-class side_by_side {
+class trace_comparison {
  public:
-  side_by_side(const case_spec& spec, const run_set& all, const run_set::run& run);
-  side_by_side(const side_by_side&) = delete;
-  side_by_side& operator=(const side_by_side&) = delete;
+  trace_comparison(const case_spec& spec, const run_set& all, const run_set::run& run);
+  trace_comparison(const trace_comparison&) = delete;
+  trace_comparison& operator=(const trace_comparison&) = delete;
 
   // By how much the script may hold more, since these of its bytes are approximate.
-  [[nodiscard]] double slack_in(const family_bytes& of_script) const;
+  [[nodiscard]] double estimate_error_in(const family_bytes& of_script) const;
   // The families of which the two hold different amounts, the largest difference first. One that
   // has lost what another has gained is only renamed, and neither counts.
   [[nodiscard]] std::vector<stale_array> differences(const family_bytes& of_program,
                                                      const family_bytes& of_script,
-                                                     const std::string& moment) const;
-  [[nodiscard]] stale_array remark_on(std::size_t family, std::string detail) const;
+                                                     const std::string& when) const;
+  [[nodiscard]] stale_array stale_array_for(std::size_t family, std::string detail) const;
 
   std::vector<array_family> families;
   compared_trace program;
