@@ -7,14 +7,16 @@
 #include "common/data/measurement.hpp"
 #include "common/data/rules.hpp"
 
+// A finding is one failed check, with its cause and the lines that it points to.
+
 namespace vramledger {
 
-// What findings have in common when they are one fault: one message, and one debt. Baselines store
-// it, so it holds nothing that a report might word differently one day.
+// Identifies the fault behind a finding. Findings with one cause are reported together, and are one
+// debt. Baselines store it, so it must hold no text that a report might reword.
 struct cause_id {
   std::optional<gauge> measure;        // none for an assertion or a planted defect
-  std::optional<block_role> overhead;  // set for a part of `measured` that nobody asked for
-  std::string owner;  // "RANGE:NAME[:LINE'S TEXT]"; of an overhead, the range alone
+  std::optional<block_role> overhead;  // set for an overhead in `measured`, such as rounding
+  std::string owner;  // "RANGE:NAME[:LINE'S TEXT]"; for an overhead, only the range
 
   auto operator<=>(const cause_id&) const = default;
 };
@@ -40,6 +42,7 @@ inline cause_id cause_in_range(gauge measure, const std::string& range) {
   return {.measure = measure, .owner = range + ":"};
 }
 
+// An owner as a report shows it: an array or a line that a finding points to.
 struct suspect {
   std::string range;
   std::string name;
@@ -58,12 +61,12 @@ struct finding {
   cause_id cause;
   std::string hint;
   std::vector<suspect> suspects;
-  // These two are of a growth.
+  // The next two fields apply only to growth.
   bool is_per_call = false;
-  bool is_debt = true;  // if it is stored; or else a plain update stores it
+  bool is_debt = true;  // false if a plain update stores it, without --accept-debt
 };
 
-// A breach of the no-baseline limits that someone has accepted.
+// A breach of the limits that hold without a baseline, which the user has accepted.
 struct debt_entry {
   check raised = check::growth;
   gauge measure = gauge::allocated;
@@ -71,7 +74,7 @@ struct debt_entry {
   double value = 0;
   cause_id cause;
   std::string reason;
-  bool is_per_call = false;  // of a growth; or else it is for each step
+  bool is_per_call = false;  // a growth's value is for each call, and not each step
 };
 
 // "32 KiB" or "3", as the gauge counts.
@@ -79,14 +82,14 @@ std::string format_level(gauge measure, double value);
 std::string format_range(const std::string& path);
 // "halo.cu:41".
 std::string format_line(const stack_line& frame);
-// Its line, or else its name and range.
+// The group's source line, or else its name and range.
 std::string format_owner(const block_group& group);
 std::string describe(const debt_entry& debt);
 
 // Every kind of report names at least this many causes.
 inline constexpr std::size_t causes_named = 12;
 
-// Findings by cause, the most telling first, both between groups and within each.
+// Groups the findings by cause. The groups and their members keep the order of `findings`.
 std::vector<std::vector<const finding*>> grouped_by_cause(const std::vector<finding>& findings);
 
 }  // namespace vramledger

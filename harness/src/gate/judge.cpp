@@ -88,6 +88,7 @@ class judgement_builder {
     suggest_runs_for_a_small_peak();
   }
 
+  // A rise of at most 5%, or of at most 4 MiB and a third, may well be noise.
   void suggest_runs_for_a_small_peak() {
     const auto is_small_peak = [](const finding& each) {
       return each.raised == check::peak && each.cause != context_cause() &&
@@ -136,7 +137,7 @@ class judgement_builder {
       judged_.problems.push_back(
           "the workload changed (" + changed +
           "), so only budgets and assertions were judged. Restore it, or update the baseline");
-      // The new workload may explain these, but nobody should approve them unseen.
+      // The new workload may explain these rises, but the user should see them before an update.
       constexpr std::size_t rises_shown = 4;
       const auto groups = grouped_by_cause(findings);
       for (const auto& group : first_of(groups, rises_shown))
@@ -165,7 +166,8 @@ class judgement_builder {
     }
   }
 
-  // Growth, the peak and what is left need no step, and are judged whatever this says.
+  // Reports a run whose step is not the baseline's. Growth, the peak and leftovers need no step, so
+  // they are judged in any case.
   void check_same_steps(const table& compared) {
     const measurement& in_baseline = *compared.stored;
     if (!is_whole_program(run_) || in_baseline.window == 0) return;
@@ -276,7 +278,7 @@ class judgement_builder {
   policy rules_;
   std::optional<joined_baseline> against_;
   judgement judged_;
-  std::size_t problems_no_update_fixes_ = 0;  // of the problems
+  std::size_t problems_no_update_fixes_ = 0;  // how many of `judged_.problems`
 };
 
 }  // namespace

@@ -8,9 +8,11 @@
 #include "gate/baselines/baseline.hpp"
 #include "gate/checks/allowance.hpp"
 
+// The gate's result for one run: the verdict, and all that a report says about it.
+
 namespace vramledger {
 
-// Of two verdicts, the later one stands for both.
+// Ordered by severity: several verdicts combine to the last one in this list.
 enum class verdict : std::uint8_t { skip, pass, unknown, fail };
 
 constexpr auto names_of(verdict) {
@@ -26,14 +28,13 @@ struct stated_allowance {
   double used = 0;
 };
 
-// The least rise of the peak that would have failed.
+// The smallest rise of the peak that would have failed.
 struct margin {
   double peak = 0;
-  double anywhere = 0;  // by a new array, or at an owner that does not vary
+  double anywhere = 0;  // for a new array, or an owner whose size does not vary
   double at_varying_owners = 0;
 };
 
-// What the gate makes of a measured run.
 struct judgement {
   verdict outcome = verdict::unknown;
   std::optional<skip_reason> skipped;
@@ -44,9 +45,9 @@ struct judgement {
   std::optional<margin> to_fail;
   std::optional<baseline> judged_by;
   baseline_hashes hashes;
-  std::string baselines_folder;  // as the command had it; empty for the default
+  std::string baselines_folder;  // as given on the command line; empty for the default
   bool profile_needs_update = false;
-  // The flags with which `update` would store this run; none if it would refuse whatever is given.
+  // The flags that `update` needs to store this run. None if no flag would make it accept the run.
   std::optional<std::vector<std::string>> update_flags;
 };
 
@@ -56,8 +57,8 @@ struct case_result {
   judgement judged;
 };
 
-// What a run says for itself before any check: its skip, its notes, its broken assertions, and
-// whether it is stale.
+// The part of a judgement that needs no comparison: the run's skip reason, its notes, its broken
+// assertions, and whether its recording is stale.
 judgement before_checks(const measured_run& run);
 
 std::string_view explain(skip_reason reason);

@@ -26,8 +26,8 @@ bool has_stopped_freeing(const block_trend& now, const block_trend& stored) {
          stored.most_blocks <= now.most_blocks / 4;
 }
 
-// A pile may look like a set-up's in one run, and yet the baseline shows that it is a leak: it is
-// debt there, or its line freed each block there.
+// Marks as leaks the piles that look like a set-up's in this run, but that the baseline shows to be
+// leaks: they are debt there, or their line freed its blocks there.
 measured_run with_leaks_known_from(const baseline& stored, measured_run run) {
   if (run.figures.steps == 0) return run;  // the user may have said that there is no loop
   for (const owner& each : pair_owners(run.figures, &stored.figures)) {
@@ -76,7 +76,7 @@ std::vector<std::string> refusals_of(const measured_run& run,
   return refusals;
 }
 
-// With those of `measured` from the one, and all others from the other.
+// Takes the rises of `measured` from the first argument, and all others from the second.
 tolerated_rises merge_tolerated(const tolerated_rises& of_measured, tolerated_rises of_exact) {
   for (auto& [raised, rises] : of_exact) rises.erase(gauge::measured);
   for (const auto& [raised, rises] : of_measured) {
@@ -87,6 +87,7 @@ tolerated_rises merge_tolerated(const tolerated_rises& of_measured, tolerated_ri
   return of_exact;
 }
 
+// A script's exact figures, which hold on every device.
 baseline portable_part(baseline whole) {
   whole.tolerated = merge_tolerated({}, whole.tolerated);
   whole.figures = with_measured_of(std::move(whole.figures), {});
@@ -95,6 +96,8 @@ baseline portable_part(baseline whole) {
   return whole;
 }
 
+// A script's figures for one device. It keeps `allocated` too, to tell later whether the portable
+// part has changed since.
 baseline profile_part(baseline whole) {
   measurement kept{
       .steps = whole.figures.steps, .warmup = whole.figures.warmup, .window = whole.figures.window};
@@ -120,7 +123,7 @@ void subtract_exact_change(figures& measured, const figures& exact, const figure
   }
 }
 
-// The exact figures of one baseline, with what another measured.
+// The exact figures of `old`, with the `measured` figures of `fresh`.
 baseline with_new_measured(baseline old, const baseline& fresh) {
   measurement& all = old.figures;
   all = with_measured_of(std::move(all), fresh.figures);
@@ -216,7 +219,7 @@ approval approve(const measured_run& measured, const stored_baselines& stored,
   outcome.unaccepted = std::move(reviewed.unaccepted);
   outcome.flags_needed = flags_for(outcome.unaccepted, outcome.unaccepted);
   if (outcome.refused()) return outcome;
-  // Whoever accepts a leak accepts what the driver holds for it.
+  // To accept a leak is also to accept the rise of `measured` that comes with it.
   const bool had_reading = against && against->whole.figures[gauge::measured].known();
   const bool accepts_measured = reviewed.has_new_debt || (!had_reading && !whole.debt.empty());
   whole.tolerated = accepts_measured ? merge_tolerated({}, reviewed.tolerated) : reviewed.tolerated;

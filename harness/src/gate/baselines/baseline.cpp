@@ -10,7 +10,8 @@ figure gap_of(const baseline& stored, const figures& taken) {
   return level && stored.counted ? figure(*level - *stored.counted) : std::nullopt;
 }
 
-// The exact figures may have been approved without this GPU. Its limits then move with them.
+// The exact figures may have been updated without this GPU. If `allocated` has risen by 8 MiB since
+// the profile was stored, the limits of `measured` rise by 8 MiB too.
 void add_profile(joined_baseline& into, const baseline& profile) {
   measurement& stored = into.whole.figures;
   stored = with_measured_of(std::move(stored), profile.figures);

@@ -7,10 +7,14 @@
 #include "common/data/measured_run.hpp"
 #include "gate/finding.hpp"
 
+// A baseline is an approved earlier run. A script has a portable one with its exact figures, and
+// one for each device profile with `measured`. A program has one for each profile, with all
+// figures.
+
 namespace vramledger {
 
-// By how much figures lie above their limits. An update stores a rise that is within the tolerance,
-// but nobody has accepted it, so the limit stays where it was.
+// How far the stored figures lie above their limits. An update stores a rise that is within the
+// tolerance, but the limit stays where it was. Otherwise each update could add one more tolerance.
 using tolerated_rises = std::map<check, std::map<gauge, double>>;
 
 struct baseline {
@@ -28,7 +32,8 @@ struct baseline {
   tolerated_rises tolerated;
   std::optional<invocation> given;  // of a program
   std::optional<sizing> sizes;
-  // Bytes that a test has "left" in wider fixtures, and that those "held", by their attributes.
+  // For a test: the bytes that it "left" in fixtures of a wider scope, and that those "held", by
+  // the attribute that holds them.
   std::map<std::string, std::map<std::string, std::int64_t>> in_fixtures;
   bool from_exec = false;
   bool from_scope = false;  // a benchmark's or a test's
@@ -44,12 +49,12 @@ struct stored_baselines {
   std::optional<baseline> portable;
   std::optional<baseline> profile;
   baseline_hashes hashes;
-  std::string file;               // the one with the exact figures, whether it is there or not
-  bool is_a_new_process = false;  // it has no file, and others of its job have
-  std::string file_with_gpu;      // of a rank without one: a baseline from when it had one
+  std::string file;               // the path for the exact figures, even if it is missing
+  bool is_a_new_process = false;  // it has no baseline, but other processes of its job have
+  std::string file_with_gpu;      // for a rank with no GPU: its baseline on a GPU, if any
 };
 
-// The stored files joined into the one set of figures that judges a run.
+// A case's portable and profile baselines, joined into the one set of figures that judges a run.
 struct joined_baseline {
   [[nodiscard]] const figure& gap(gauge measure) const {
     return is_exact(measure) ? exact_gap : measured_gap;
@@ -58,13 +63,14 @@ struct joined_baseline {
   baseline whole;
   figure exact_gap;  // taken minus counted
   figure measured_gap;
-  bool profile_is_stale = false;
+  bool profile_is_stale = false;  // the portable part was updated without this device
 };
 
 joined_baseline as_joined_baseline(const baseline& whole);
+// None if the exact figures have no baseline.
 std::optional<joined_baseline> join_baselines(const stored_baselines& stored, bool is_program);
 
-// `into` with the other's `measured` figures in place of its own.
+// Returns `into` with the `measured` figures of `other`.
 measurement with_measured_of(measurement into, const measurement& other);
 
 }  // namespace vramledger

@@ -22,7 +22,7 @@ constexpr const char* damaged_remedy =
     "The baseline is damaged: restore it from version control, or delete it and run vramledger "
     "update";
 
-// Without figures for these, a baseline that holds the exact gauges is damaged.
+// A baseline that holds the exact gauges is damaged if it lacks one of these.
 std::vector<gauge> gauges_always_stored() {
   std::vector<gauge> gauges;
   std::ranges::copy_if(all_gauges, std::back_inserter(gauges), [](gauge measure) {
@@ -31,7 +31,7 @@ std::vector<gauge> gauges_always_stored() {
   return gauges;
 }
 
-// And without these, a script's profile is. It holds no others.
+// A script's profile holds exactly these gauges.
 constexpr std::array profile_gauges{gauge::allocated, gauge::measured};
 
 bool file_exists(const fs::path& file) {
@@ -59,7 +59,7 @@ std::string_view noun_for(baseline_kind kind) {
   return kind == baseline_kind::program ? "program" : "script";
 }
 
-// Of a file in a device's folder.
+// For a file in a device profile's folder.
 baseline_kind kind_of(const baseline& stored, baseline_kind wanted) {
   if (!holds_all_gauges(stored) && !stored.given && !stored.from_scope)
     return baseline_kind::script_profile;
@@ -68,7 +68,7 @@ baseline_kind kind_of(const baseline& stored, baseline_kind wanted) {
 }
 
 void require_kind(const baseline& stored, baseline_kind wanted, const fs::path& file) {
-  if (wanted == baseline_kind::rank_without_gpu) return;  // which has no figures
+  if (wanted == baseline_kind::rank_without_gpu) return;  // it has no figures
   if (const baseline_kind found = kind_of(stored, wanted);
       wanted != baseline_kind::portable && found != wanted) {
     throw input_error(
@@ -161,7 +161,8 @@ stored_baselines baseline_store::load(const std::string& name, const measured_ru
   return stored;
 }
 
-// A new process or GPU lengthens the names of a job's entries, which keep their baselines.
+// A new process or GPU lengthens the names of a job's entries. The old entries must still find
+// their baselines, under their shorter names.
 stored_baselines baseline_store::load_own(const measured_run& run) const {
   stored_baselines stored = load(run.name, run);
   if (stored.profile || run.processes.names.empty()) return stored;
@@ -197,7 +198,8 @@ stored_baselines baseline_store::load_for(const measured_run& run) const {
   const std::optional<expectation>& expected = run.asked.expected;
   if (!expected) return load_own(run);
   if (!expected->against) return {};
-  // A variant or a rank is judged against its twin's same variant or rank, where there is one.
+  // A variant or a rank is judged against the same variant or rank of the other case, if it has
+  // one.
   const std::string variant = run.name.substr(std::min(run.name.find('['), run.name.size()));
   stored_baselines stored = load(*expected->against + variant, run);
   if (stored.portable || stored.profile) return stored;

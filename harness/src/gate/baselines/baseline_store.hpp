@@ -14,7 +14,7 @@ namespace vramledger {
 inline constexpr std::string_view portable_profile = "portable";
 inline constexpr std::string_view model_profile_prefix = "model-";
 
-// The baselines folder: PROFILE/CASE.json.
+// Finds and reads the files of the baselines folder, which are PROFILE/CASE.json.
 class baseline_store {
  public:
   explicit baseline_store(std::filesystem::path root) : root_(std::move(root)) {}
@@ -23,10 +23,10 @@ class baseline_store {
                                               std::string_view name) const;
   // Where to write a baseline. The folder must be locked.
   [[nodiscard]] std::filesystem::path claim(std::string_view profile, std::string_view name);
-  // Those of that name, for a run of this kind on its device. A missing file is no baseline. One
-  // that is damaged, or another owner's, throws.
+  // The baselines of that name for the run's device. A missing file is no error. Throws input_error
+  // for a file that is damaged, or belongs to another case.
   [[nodiscard]] stored_baselines load(const std::string& name, const measured_run& run) const;
-  // The run's own. For a planted defect: those of the case that it is judged against, or none.
+  // The run's own baselines. For a planted defect, those of the case that it is judged against.
   [[nodiscard]] stored_baselines load_for(const measured_run& run) const;
   [[nodiscard]] std::vector<std::filesystem::path> files() const;
   [[nodiscard]] std::vector<std::string> profiles() const;
@@ -34,7 +34,7 @@ class baseline_store {
   [[nodiscard]] const std::map<std::int64_t, std::filesystem::path>& ranks_of(
       std::string_view profile, const std::string& name) const;
 
-  // Keeps other updates waiting while the result lives.
+  // Other updates wait for as long as the returned descriptor lives.
   [[nodiscard]] descriptor lock() const { return lock_folder(root_); }
 
  private:
@@ -50,16 +50,16 @@ class baseline_store {
   std::map<std::filesystem::path, std::multimap<std::string, std::string>> claimed_;
 };
 
-// Whose ranks without a GPU count for a case: a planted defect has its twin's.
+// The name of the case whose baselines judge this one. Only a planted defect has another's.
 inline std::string owner_of_baselines(const rules& asked, const std::string& case_name) {
   return asked.expected && asked.expected->against ? *asked.expected->against : case_name;
 }
 
-// A program's baseline does, and a script's portable one. A script's profile does not.
+// True for a program's baseline and a script's portable one, and false for a script's profile.
 bool holds_all_gauges(const baseline& stored);
 
 std::string text_of(const baseline& stored);
-// Of the figures alone: layout, line endings and the reasons for debt don't change it.
+// Hashes only the figures, so that layout, line endings and the reasons for debt don't change it.
 std::string hash_of_baseline(json stored);
 baseline parse_baseline(std::string_view text, const std::string& file);
 

@@ -28,7 +28,7 @@ class debt_index {
     for (const Entry& entry : entries) by_key_.try_emplace(debt_key_of(entry), &entry);
   }
 
-  // Null if none is about the same thing.
+  // The entry with the same key as `breach`, or null.
   [[nodiscard]] const Entry* find_same(const finding& breach) const {
     const auto found = by_key_.find(debt_key_of(breach));
     return found == by_key_.end() ? nullptr : found->second;
@@ -63,8 +63,8 @@ debt_entry carried_over(const finding& breach, const debt_entry* stored, const s
             .reason = reason,
             .is_per_call = breach.is_per_call};
   debt_entry kept = *stored;
-  // Any other rise was tolerated, and not accepted. A line's own rate has not risen, but what it
-  // comes to in a step depends on the step.
+  // Without exact gating a rise was only tolerated, so the debt must not rise with it. With it, the
+  // line's own rate is known to be the same, and only the step may differ.
   kept.value = is_exactly_gated ? breach.value : std::min(kept.value, breach.value);
   kept.is_per_call = breach.is_per_call;
   return kept;
@@ -85,8 +85,8 @@ debt_entry newly_accepted(const finding& breach, const finding& worsening, const
           .is_per_call = breach.is_per_call};
 }
 
-// The rises in growth, drift and leftovers that an update would otherwise turn into limits, each
-// with the whole tolerance on top of it again.
+// The rises in growth, drift and leftovers that passed only by the tolerance. An update would
+// otherwise make them the new limits, with the whole tolerance on top again.
 tolerated_rises rises_within_tolerance(const table& compared) {
   tolerated_rises rises;
   for (const row& each : compared.rows) {
@@ -109,7 +109,7 @@ tolerated_rises rises_within_tolerance(const table& compared) {
   return rises;
 }
 
-// With a tolerance, an owner can gain a little at each update while another loses as much.
+// With a tolerance, one owner can gain a little at each update while another loses as much.
 bool may_hide_in_tolerance(const measured_run& run, const finding& breach) {
   return is_exact(*breach.measure) && run.asked.tolerances.contains(*breach.measure);
 }
@@ -132,7 +132,8 @@ std::vector<finding> worsenings_in(const table& compared, const std::vector<find
   return worse;
 }
 
-// Without a baseline the same fault may be blamed on another range, and must not get by for that.
+// The check without a baseline may blame the same fault on another range. The fault must still be
+// accepted, so it is added under the range that the baseline blames.
 void add_breaches_blamed_elsewhere(std::vector<finding>& breaches,
                                    const std::vector<finding>& worsenings) {
   std::set<std::pair<check, std::optional<gauge>>> broken;

@@ -7,6 +7,9 @@
 #include "common/data/measured_run.hpp"
 #include "gate/baselines/baseline.hpp"
 
+// Debt is a breach of the limits that hold without a baseline, such as a leak, which the user has
+// accepted. This decides which debt an update stores.
+
 namespace vramledger {
 
 struct approval_options {
@@ -17,7 +20,7 @@ struct approval_options {
   std::set<std::int64_t> ranks_without_gpu;
 };
 
-// A run's breaches of the no-baseline limits, each either debt or not accepted.
+// A run's breaches, divided into debt and those that are not accepted.
 struct debt_review {
   std::vector<debt_entry> debt;
   std::vector<finding> unaccepted;

@@ -5,7 +5,7 @@
 namespace vramledger {
 namespace {
 
-// What keeps it from being stored, whatever flags are given.
+// A rank that had a GPU earlier cannot be stored as having none, whatever flags are given.
 std::vector<std::string> conflicts_with_baseline(const measured_run& run,
                                                  const stored_baselines& stored) {
   if (stored.file_with_gpu.empty()) return {};
@@ -56,7 +56,7 @@ approval approve_rank_without_gpu(const measured_run& run, const stored_baseline
   if (!outcome.refused() && !is_named && !is_known_to_use_none(run, stored))
     outcome.refusals = {unnamed_rank_problem(run)};
   if (outcome.refused()) return outcome;
-  // Not its arguments: those differ with whether exec runs inside the launcher.
+  // The arguments are not stored, since they depend on whether exec runs inside the launcher.
   outcome.profile = {.name = run.name, .processes = run.processes, .from_exec = run.file.empty()};
   return outcome;
 }

@@ -4,7 +4,7 @@
 #include "gate/judgement.hpp"
 
 // A rank that is meant to use no GPU, such as an I/O server, looks just like one that was lost or
-// not watched. So the user names it once, and a baseline with no figures remembers that.
+// not watched. So the user names it once, and a baseline with no figures records that.
 
 namespace vramledger {
 

@@ -23,7 +23,7 @@ double rise_past_allowances(const owner& each, number which) {
   return std::max(rise, 0.0);
 }
 
-// What the driver holds for itself has no line, but the objects that it holds it for have.
+// The driver's own memory has no source line, but the streams or graphs that it is for have one.
 void add_objects_that_rose(blamed_range& found, const std::vector<owner>& owners) {
   std::vector<suspect> objects;
   for (const owner& each : owners) {
@@ -49,8 +49,8 @@ struct owner_rise {
 
 }  // namespace
 
-// Leaked bytes bring rounding and idle pages with them, but never kernel stacks. Leaked objects
-// bring only what the driver holds for them, and mappings the memory that they show.
+// Leaked bytes explain rounding and idle pages, but never the driver's own memory. Leaked objects
+// explain only that, and leaked IPC mappings explain imported memory.
 const debt_entry* debt_behind(const blamed_range& effect, std::span<const debt_entry> debts) {
   const auto found = std::ranges::find_if(debts, [&](const debt_entry& debt) {
     if (!is_exact(debt.measure)) return false;
@@ -79,7 +79,7 @@ std::vector<blamed_range> blame_finder::compare(std::span<const owner* const> ow
     tally& range = by_range[each->shown().range];
     if (rise > noise) range.rises.push_back({.rise = rise, .of_owner = each});
     const bool is_leaked = which == number::growth || which == number::left;
-    if (is_leaked && rise < 0) continue;  // a mended one pays for no new one
+    if (is_leaked && rise < 0) continue;  // a fixed leak must not hide a new one
     range.found.value += each->level_now(which);
     range.found.stored += each->level_now(which) - rise;
   }
@@ -105,7 +105,7 @@ std::vector<blamed_range> blame_finder::compare(std::span<const owner* const> ow
 std::vector<blamed_range> blame_finder::risen(gauge measure, number which,
                                               const std::string& within, double noise) const {
   const std::vector<const owner*> owners = owners_that_explain(owners_, measure, within);
-  // Rounding comes and goes with the blocks, so only its share of the gauge's peak tells anything.
+  // An overhead comes and goes with the blocks, so only its share of the gauge's peak counts.
   std::vector<blamed_range> blamed;
   if (is_exact(measure) || which != number::peak)
     blamed = compare(owners, which, rise_past_allowances, noise);
@@ -119,7 +119,7 @@ blamed_range blame_finder::largest(gauge measure, number which, const std::strin
   std::vector<blamed_range> blamed =
       compare(owners_that_explain(owners_, measure, within), which, all_of_it, 0);
   if (blamed.empty()) return {.range = within, .cause = cause_in_range(measure, within)};
-  // Beside a baseline, size is no evidence against a line. Growth always is.
+  // With a baseline, being large is no evidence against a line, so none is named. Growth always is.
   if (has_baseline_ && which != number::growth)
     std::erase_if(blamed.front().suspects,
                   [](const suspect& each) { return !each.site.stack.empty(); });
@@ -147,7 +147,7 @@ blamed_range blame_finder::likeliest_in_steps(gauge measure, double noise) const
   const std::vector<blamed_range> blamed =
       blame_finder(in_steps).risen(measure, number::peak, "", noise);
   if (!blamed.empty()) return blamed.front();
-  // What stays is part of every peak, and may be all that has risen.
+  // Blocks that stay between steps are part of every peak, and may be all that has risen.
   return risen(measure, number::peak).empty()
              ? likeliest(measure, number::steady, "", steady_timing)
              : likeliest(measure, number::peak, "", noise);

@@ -18,16 +18,16 @@ class blame_finder {
   [[nodiscard]] std::vector<blamed_range> risen(gauge measure, number which,
                                                 const std::string& within = "",
                                                 double noise = 0) const;
-  // The first of those, or failing that whatever holds the most.
+  // The first of `risen`, or else the range that holds the most.
   [[nodiscard]] blamed_range likeliest(gauge measure, number which, const std::string& within = "",
                                        double noise = 0) const;
-  // The same for the peak of the steps, which no block of the set-up alone is part of.
+  // The same for the peak of the steps. It leaves out owners that only the set-up has.
   [[nodiscard]] blamed_range likeliest_in_steps(gauge measure, double noise) const;
-  // The blocks that may explain a `gap` between taken and counted, which is `rise` past its limit.
+  // The owners that may explain a `gap` between taken and counted, which is `rise` above its limit.
   [[nodiscard]] blamed_range of_drift(gauge measure, number which, double gap, double rise) const;
 
  private:
-  // By how much an owner has risen beyond its leeway.
+  // One way to measure how far an owner has risen.
   using rise_reader = double (*)(const owner&, number);
 
   [[nodiscard]] std::vector<blamed_range> compare(std::span<const owner* const> owners,
@@ -39,7 +39,7 @@ class blame_finder {
   bool has_baseline_;
 };
 
-// The debt of an exact gauge that a rise of `measured` follows from. Null if there is none.
+// The debt of an exact gauge that explains a rise of `measured`. Null if there is none.
 const debt_entry* debt_behind(const blamed_range& effect, std::span<const debt_entry> debts);
 
 inline finding finding_for(check raised, gauge measure, const blamed_range& blamed, double value,

@@ -1,3 +1,5 @@
+// Guesses which arrays a program's own count of its memory leaves out.
+
 #include <algorithm>
 #include <functional>
 
@@ -13,7 +15,7 @@ struct drift_evidence {
   std::vector<std::string> reasons;
 };
 
-// How much each clue tells. A gap can have many small explanations, so the weights add up.
+// The weight of each clue. An owner's clues add up.
 namespace weight {
 constexpr int often_forgotten = 1;  // true of every pointer table, gap or no gap
 constexpr int changed = 2;          // but the count may have changed with it
@@ -24,7 +26,7 @@ constexpr int same_size = 4;  // a match to the byte is seldom chance
 constexpr int large_overhead = 8;
 }  // namespace weight
 
-// It holds `live` bytes where the gap was measured, and held `before` in the baseline.
+// The group holds `live` bytes where the gap was measured, and held `stored` in the baseline.
 drift_evidence weigh_evidence(const block_group& group, double live, double stored, double gap,
                               double past_limit, bool has_baseline) {
   drift_evidence found;
@@ -70,7 +72,7 @@ blamed_range blame_finder::of_drift(gauge measure, number which, double gap, dou
   }
   if (candidates.empty()) return likeliest(measure, which);
 
-  // Those with evidence against them if there are any, and otherwise simply the largest.
+  // Name the owners that have a clue against them, or else the largest.
   const auto has_evidence = [](const candidate& each) { return each.evidence.weight > 0; };
   if (std::ranges::any_of(candidates, has_evidence))
     std::erase_if(candidates, std::not_fn(has_evidence));

@@ -88,7 +88,7 @@ class finding_writer {
     }
   }
 
-  // The rows come from the leaves up, so a range takes its cause from the worst range below it.
+  // Inner ranges come first, so a range can take its cause from the worst range below it.
   blamed_range blame_for_peak(const row& failed) {
     std::optional<blamed_range>& worst = worst_below_[{failed.measure, failed.range}];
     if (!worst) {
@@ -111,7 +111,7 @@ class finding_writer {
                : 0;
   }
 
-  // One for each range at fault, so that each can be mended or accepted by itself.
+  // Each range at fault gets its own finding, so that each can be fixed or accepted separately.
   [[nodiscard]] std::vector<blamed_range> blamed_ranges_of(
       const row& total, const std::set<std::string_view>& failed_ranges) const {
     std::vector<blamed_range> found;
@@ -165,8 +165,8 @@ class finding_writer {
   std::vector<finding> findings_;
 };
 
-// A leak of blocks or streams also moves `measured`, and a script's pool grows only because its
-// arrays do. Those are knock-on effects, and no second fault.
+// A leak of blocks or streams also raises `measured`, and a script's pool grows only because its
+// arrays do. Such findings get the cause of the first fault, so that it is reported once.
 void merge_secondary_causes(std::vector<finding>& findings, std::span<const debt_entry> debts) {
   for (finding& each : findings) {
     if (each.cause.measure != gauge::measured || each.cause == context_cause() ||

@@ -2,15 +2,18 @@
 
 #include "gate/checks/table.hpp"
 
+// Turns what failed into findings.
+
 namespace vramledger {
 
-// The rows that fail, each with its owners, the most telling first.
+// A finding for each row that fails, with its suspects. The most informative come first.
 std::vector<finding> findings_in(const table& compared);
 
-// Of a process that ran out of memory, died or is new, where the baseline's did not.
+// For a process that ran out of memory, died or is new, unless the baseline's did the same.
 std::vector<finding> findings_on_process(const measured_run& run, const stored_baselines& stored);
 
-// A broken budget takes its cause from a risen peak among `findings`, if there is one.
+// None if the run is within its budget. The cause is that of a risen peak among `findings`, if
+// there is one.
 std::optional<finding> budget_finding(const measured_run& run,
                                       const std::vector<finding>& findings);
 

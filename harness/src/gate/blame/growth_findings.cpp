@@ -11,7 +11,7 @@
 namespace vramledger {
 namespace {
 
-// The driver and PyTorch both give a block a multiple of this.
+// The driver and the frameworks' pools round each block up to a multiple of this.
 constexpr double least_block = 512;
 
 // What a growth is counted by.
@@ -32,9 +32,9 @@ std::string rounded_count(double count) {
   return count >= 1e6 ? fmt::format("{:.1f} million", count / 1e6) : fmt::format("{:.0f}", count);
 }
 
-// What the card loses in a step besides the bytes that were asked for: their rounding, and what the
-// driver keeps for objects. `measured` moves in whole granules, so a small difference tells
-// nothing.
+// The bytes that the card loses in a step beyond those that were asked for: their rounding, and the
+// driver's memory for objects. `measured` moves in whole granules, so a small difference counts as
+// 0.
 double loss_beyond_allocated(const measurement& now, gauge leaked) {
   const double loss =
       now[gauge::measured].or_zero(number::growth) - now[gauge::allocated].or_zero(number::growth);
@@ -44,7 +44,8 @@ double loss_beyond_allocated(const measurement& now, gauge leaked) {
              : 0;
 }
 
-// `loses_more` says that what the driver holds besides goes with this leak.
+// ": the card fills after about 900 steps", or empty. Of several leaks, only one
+// `includes_overhead`, which is `loss_beyond_allocated`.
 std::string time_until_full(const table& compared, gauge measure, const blamed_range& grown,
                             const growth_unit& unit, bool includes_overhead) {
   const measurement& now = compared.now;
@@ -80,7 +81,7 @@ finding growth_finding(const table& compared, gauge measure, const blamed_range&
   return found;
 }
 
-// Of the lines that the owner stands for, those with the gravest trend.
+// Names those of the owner's lines that have the worst trend.
 void add_suspects(const row& failed, blamed_range& into) {
   const auto weight_of = [&](const block_group* line) {
     const block_trend trend = line->trend.value_or(block_trend{});
@@ -170,7 +171,7 @@ std::vector<finding> findings_on_trends(const table& compared) {
   std::ranges::stable_sort(failed, {}, [](const row* each) {
     return std::tuple(each->measure, each->what, -each->of_owner->change_in(number::peak));
   });
-  // In the order of their gravest owners.
+  // One group for each finding, in the order of their largest rises.
   std::vector<std::vector<const row*>> groups;
   std::map<std::tuple<gauge, row::kind, std::string_view, bool>, std::size_t> places;
   std::map<gauge, int> groups_of_gauge;

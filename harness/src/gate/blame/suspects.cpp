@@ -11,7 +11,8 @@
 namespace vramledger {
 namespace {
 
-// A line may have changed only if more lines hold just that much than did in the baseline.
+// Lines that no text tells apart are matched by size. If the baseline has lines of 4 and 8 MiB, and
+// the run of 4 and 12 MiB, only the last may have changed.
 std::vector<const block_group*> lines_that_may_have_changed(const owner& changed, number which) {
   if (changed.lines.size() == 1) return changed.lines;
   std::map<double, int> surplus;
@@ -40,13 +41,13 @@ bool is_sure_of_line(const owner& changed, number which) {
   const auto holding_the_rise = std::ranges::count_if(lines, [&](const block_group* line) {
     return line->bytes.or_zero(which) == changed.change_in(which);
   });
-  // Rounding belongs to whichever line has most of it, and an array has its name besides.
+  // An overhead goes to whichever line has most of it, and a labelled array is known by its name.
   const block_group& group = changed.shown();
   return stored == 0 || are_one_line(lines) || holding_the_rise == 1 || is_overhead(group.role) ||
          group.name != group.site.own.function;
 }
 
-// Of a line's stacks the largest is shown, unless another is the one that rose.
+// A line is shown with its largest call stack, unless another stack is the one that rose.
 const call_site& site_behind(const owner& changed, const block_group& line, number which) {
   if (line.stacks.size() < 2 || changed.stored.stacks.empty() || which == number::growth)
     return line.site;
@@ -70,13 +71,13 @@ const block_group& line_behind(const owner& changed, number which) {
 }
 
 std::string holdings_of(const block_group& group, number which) {
-  // What grows may still be freed at the end, as a cache is.
+  // Blocks that pile up may still be freed at the end, as a cache's are.
   const double left = group.bytes.or_zero(number::left);
   const bool was_freed = left == 0 || left < group.bytes.or_zero(number::steady);
   if (which == number::growth && was_freed) which = number::peak;
   const bool at_end = which == number::growth || which == number::left;
   const double held = group.bytes.or_zero(at_end ? number::left : which);
-  // Rounding can rise from below nothing, where it gives back what other ranges took.
+  // A range's rounding can be negative, if it fills the gaps that other ranges left.
   if (held <= 0) return "";
   std::string level = format_level(group.measure, held);
   const std::int64_t blocks = at_end ? group.blocks_left : group.most_blocks;

@@ -6,11 +6,14 @@
 #include "gate/checks/owners.hpp"
 #include "gate/finding.hpp"
 
+// Chooses the source line to show for an owner, and describes what it holds.
+
 namespace vramledger {
 
 inline constexpr std::size_t most_suspects = 5;
 
-// A range whose own blocks account for a rise.
+// A range whose own blocks explain a rise. `value` and `stored` are what they hold now and in the
+// baseline.
 struct blamed_range {
   std::string range;
   double value = 0;
@@ -20,18 +23,18 @@ struct blamed_range {
   double block_bytes = 0;  // of the first suspect
 };
 
-// The line that holds just the rise, or else the one that holds most.
+// Of the owner's lines, the one that holds exactly the rise, or else the one that holds most.
 const block_group& line_behind(const owner& changed, number which);
 
-// "40 blocks live, 1.25 MiB": what a line holds that bears on a figure.
+// What a line holds that matters to the figure `which`: "40 blocks live, 1.25 MiB".
 std::string holdings_of(const block_group& group, number which);
 
-// Names an owner whose figure has changed. It gives no line that it is not sure of.
+// Describes an owner whose figure has changed. It names a line only if it is sure of that line.
 suspect suspect_for(const owner& changed, number which);
 
 // "PyTorch's pool".
 std::string pool_title(const owner& memory);
-// The lines at which a pool or a cache took more than it did. `then` may be null.
+// The lines at which a pool or a cache took more than in the baseline. `stored` may be null.
 blamed_range blame_for_pool(const owner& memory, const measurement& now, const measurement* stored);
 
 }  // namespace vramledger

@@ -1,3 +1,5 @@
+// Scales an owner's growth in the baseline to the length of this run.
+
 #include <algorithm>
 #include <cmath>
 
@@ -6,7 +8,8 @@
 namespace vramledger {
 namespace {
 
-// A rebuild every 7 steps for every 8 is the same code. A leak on twice as many steps is not.
+// A rebuild every 7 steps in place of every 8 is the same code. A leak on twice as many steps is a
+// regression.
 constexpr double most_change_of_pace = 1.2;
 
 double ratio_of(double now, double stored) {
@@ -17,10 +20,11 @@ double level_error_of(const accepted_rise& rise) {
   return rise.count_error + 2 * rise.bytes_per_turn + std::max(rise.stored, rise.expected) / 16;
 }
 
+// The run's length is measured by how many blocks the owner made.
 accepted_rise scaled_by_allocations(const owner& each, std::optional<double> step_ratio) {
   const block_trend& stored = *each.stored.trend;
   const lasting_rise& now = each.now.trend->rise;
-  // It may allocate more often only as far as the run around it is longer.
+  // The owner may allocate more often only as far as the whole run is longer.
   const double run_ratio =
       std::max({1.0, ratio_of(now.calls, stored.rise.calls), step_ratio.value_or(1)});
   double length_ratio =
@@ -42,11 +46,11 @@ accepted_rise scaled_by_allocations(const owner& each, std::optional<double> ste
   return rise;
 }
 
-// For a baseline that has no trends, and knows only a growth for each step.
+// For an old baseline, which has no trends and stores only a growth for each step.
 accepted_rise scaled_by_steps(const owner& each, std::optional<double> step_ratio,
                               const measurement& now, const measurement& stored) {
   const double growth = each.stored_level(number::growth);
-  // Such a baseline took the step of each of several optimizers for a step of its own.
+  // With two optimizers, such a baseline counted two steps where a run now counts one.
   const bool is_of_optimizers = step_ratio && stored.kernel && stored.kernel->is_the_optimizer;
   const double optimizers = is_of_optimizers ? std::max(1.0, std::round(1 / *step_ratio)) : 1;
   const double length_ratio = step_ratio.value_or(1) * optimizers;
@@ -57,7 +61,7 @@ accepted_rise scaled_by_steps(const owner& each, std::optional<double> step_rati
   rise.bytes_per_turn = bytes_in_a_turn(found);
   rise.found = step_ratio && in_steps > 0 ? in_steps : found.bytes;
   if (step_ratio == 1.0 && now.window == stored.window) return rise;
-  // One block more or fewer in a window is four over the run.
+  // A window is a quarter of the run, so one block more in a window looks like four over the run.
   if (growth < rise.bytes_per_turn)
     rise.count_error = 4 * rise.bytes_per_turn * std::max(length_ratio, 1.0);
   rise.level_error = level_error_of(rise);

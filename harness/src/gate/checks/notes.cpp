@@ -29,7 +29,8 @@ void note_late_allocations(const table& compared, std::vector<std::string>& note
   }
 }
 
-// Only debt can be mended. What a rare leak comes to in a step depends on where the windows fall.
+// A program's growth improves only when a debt is fixed. A rare leak's bytes for each step depend
+// on where the windows fall, so runs of different lengths cannot be compared.
 bool can_growth_improve(const table& compared, const row& growth) {
   const bool is_comparable = growth.now == 0 || compared.now.steps == compared.stored->steps;
   return !compared.rules.has_allowances ||
@@ -103,7 +104,7 @@ std::vector<std::string> notes_on(const table& compared, const std::vector<findi
   if (compared.stored == nullptr || compared.run.asked.expected) return notes;
   note_other_padding(compared, notes);
   if (findings.empty()) note_what_allowances_hid(compared, notes);
-  // A run that leaks, or did less of its work, may still hold less so far.
+  // A run that leaks, or did less of its work, may hold less only because it ended early.
   const bool may_hide_a_rise = std::ranges::any_of(
       findings, [](const finding& each) { return each.raised <= check::growth; });
   if (!may_hide_a_rise && argument_changes(compared.against->whole, compared.run).empty())

@@ -4,8 +4,8 @@
 
 namespace vramledger {
 
-// What is worth saying of a run though it fails nothing: late allocations, what allowances hid,
-// improvements, and ranges that came or went.
+// Remarks on a run that fail nothing: late allocations, rises that allowances hid, improvements,
+// and ranges that are new or gone.
 std::vector<std::string> notes_on(const table& compared, const std::vector<finding>& findings);
 
 }  // namespace vramledger

@@ -1,3 +1,5 @@
+// Sizes each owner's allowances. There is one function for each cause of noise.
+
 #include <cmath>
 
 #include "common/known/libraries.hpp"
@@ -16,6 +18,7 @@ bool has_pool_that(bool known_pool::*column, const measurement& figures) {
       figures.pools, [&](const pool_figures& pool) { return look_up_pool(pool.name).*column; });
 }
 
+// The blocks of a tuning are booked as a cache in `pooled`.
 bool has_tuned(const measurement& figures) {
   return std::ranges::any_of(figures.blocks, [](const block_group& group) {
     return group.role == block_role::cache && group.measure == gauge::pooled;
@@ -37,7 +40,7 @@ owner_allowance at_peaks(reason why, double size) {
   return allowed;
 }
 
-// With `kept`, no level may rise by more than it was.
+// With `cap`, the steady level and the leftovers may each rise by at most their size in `cap`.
 owner_allowance at_every_level(reason why, double size, const holdings* cap = nullptr) {
   owner_allowance allowed = at_peaks(why, size);
   for (const number which : {number::steady, number::left})
@@ -45,9 +48,10 @@ owner_allowance at_every_level(reason why, double size, const holdings* cap = nu
   return allowed;
 }
 
-// Some of a line's stacks, in the baseline, and by how much their peaks have risen.
+// The sums over some of a line's call stacks in the baseline, and the rise of their peaks since.
 struct stack_sums {
-  // Blocks of a few MiB are seldom all rounded at once.
+  // A pool may round each large block up by 1 MiB, but seldom all at once. So 100 blocks of 2 MiB
+  // get 4 + 200 / 16 = 16 MiB, and not 100.
   [[nodiscard]] double rounding() const {
     return std::min(large_blocks, 4 + std::floor(peak / 16 / pool_rounding)) * pool_rounding;
   }
@@ -75,7 +79,7 @@ class owner_allowance_finder {
     const auto error_in = [](const measurement& run) {
       return static_cast<double>(run.window_error) / std::max(static_cast<double>(run.steps), 1.0);
     };
-    // The windows move by a step or so with the kernels around them.
+    // The windows may always be off by about one step.
     const double least = 1 / std::clamp(static_cast<double>(stored_.steps), 1.0, 32.0);
     const bool is_by_another_loop = &now_ != &compared.run.figures;
     window_error_ = std::max(
@@ -108,7 +112,8 @@ class owner_allowance_finder {
     auto [fixed, varying] = sum_stacks_of(each);
     if (may_vary) allow_for_variation(each);
     if (may_vary && widest_variation_ > variation::rounding) allow_for_time_of_peak(each);
-    // How a pool rounds depends on what came before. With fixed shapes, a set-up's is the same.
+    // How a pool rounds depends on what it handed out earlier. With fixed shapes and no tuning, it
+    // rounds the set-up's blocks the same way in each run.
     const bool is_remade = each.stored.trend && each.stored.trend->is_remade();
     const bool by_chance = has_tuned_ || widest_variation_ > variation::rounding ||
                            (widest_variation_ == variation::rounding && is_remade);
@@ -124,7 +129,8 @@ class owner_allowance_finder {
     if (may_vary && measure != gauge::pinned && !each.stored_lines.empty()) allow_for_padding(each);
   }
 
-  // Rounding, idle pages and the driver's own part grow with what brings them.
+  // Rounding, idle pages and the driver's own memory grow along with a leak, so a longer run may
+  // have more of them.
   void add_for_overhead(owner& each) const {
     const bool is_idle = each.shown().role == block_role::idle_pool;
     if (is_idle && table_.has_allowances(gauge::measured)) allow_for_leftovers(each);
@@ -137,13 +143,14 @@ class owner_allowance_finder {
   }
 
  private:
-  // Of a baseline that has no stacks, the run's own are all the evidence there is.
+  // An old baseline has no stacks, so the run's own show how the line varies.
   [[nodiscard]] const std::vector<stack_figures>& stacks_to_size_from(const owner& each) const {
     return stored_.lacks(missing_fact::stacks) && !each.stored_lines.empty() ? each.now.stacks
                                                                              : each.stored.stacks;
   }
 
-  // An optimizer's state and a batch's activations may be one line's. Neither pays for the other.
+  // One line may allocate both an optimizer's state, which is fixed, and a batch's activations,
+  // which vary. They are summed apart, so that a fall in one cannot hide a rise in the other.
   [[nodiscard]] line_stacks sum_stacks_of(const owner& each) const {
     line_stacks sums;
     const bool has_stacks_in_both = !each.stored.stacks.empty() && !each.now.stacks.empty();
@@ -168,6 +175,7 @@ class owner_allowance_finder {
     return sums;
   }
 
+  // For call stacks whose highest level differed from step to step in the baseline.
   void allow_for_variation(owner& each) const {
     for (const variation kind : {variation::input, variation::lag}) {
       owner_allowance allowed{.why = kind == variation::input ? reason::input : reason::lag};
@@ -177,7 +185,8 @@ class owner_allowance_finder {
       for (const stack_figures& stack : stacks_to_size_from(each)) {
         all_stacks += stack.peak;
         if (stack.varies != kind) continue;
-        // Each batch that is the largest so far needs new chunks, in whichever order they come.
+        // The pool takes new chunks for each batch that is the largest so far, so the order of the
+        // batches changes how much it holds.
         if (kind == variation::input) allowed.pool_idle += (stack.spread > 0 ? 3 : 1) * stack.peak;
         spread += stack.spread;
         carried += stack.carried;
@@ -191,7 +200,7 @@ class owner_allowance_finder {
       const double left = each.stored_level(number::left);
       if (kind == variation::lag || (left > 0 && carried > 0))
         allowed.own_levels[number::left] = each.stored_level(number::peak) + spread - left;
-      // A peak holds some of the batch before its own, and two lines' highs may fall together.
+      // A peak includes what is left of the previous batch, and two lines may be high at once.
       allowed.other_peaks = carried + spread;
       allowed.share_of_peak =
           allowed.other_peaks +
@@ -200,7 +209,8 @@ class owner_allowance_finder {
     }
   }
 
-  // Where any step may be the highest, it may hold more or less of what comes late or grows.
+  // If sizes vary, any step may hold the peak. A line that allocates late or grows then has more or
+  // less of its blocks at that time.
   static void allow_for_time_of_peak(owner& each) {
     const std::optional<block_trend>& stored = each.stored.trend;
     if (!stored || !each.now.trend || each.now.trend->is_given_back) return;
@@ -213,7 +223,8 @@ class owner_allowance_finder {
                                  .chance_fall = late});
   }
 
-  // The padded copies are those of the lines that changed, and do not outlive their step.
+  // The bytes of the padded copies are shared out among the lines that changed. The copies do not
+  // outlive their step, so only peaks get this allowance.
   void allow_for_padding(owner& each) {
     if (padded_bytes_ <= 0 || (each.excess == 0 && each.rise_of_stacks() >= 0)) return;
     each.allowances.push_back(at_peaks(reason::padding, padded_bytes_ - padded_bytes_claimed_));
@@ -230,6 +241,7 @@ class owner_allowance_finder {
       each.allowances.push_back(at_peaks(reason::tuning, std::min(scratch, mib + scratch / 20)));
   }
 
+  // For blocks that are still live at the end only because their frees come late.
   void allow_for_leftovers(owner& each) const {
     const block_group& group = each.shown();
     const double peak = each.stored_level(number::peak);
@@ -243,10 +255,10 @@ class owner_allowance_finder {
       if (frees_as_it_goes) allowed.own_levels[number::left] = std::min(peak, most_timing);
     } else if (stored->kind == trend_kind::level &&
                stored->blocks_made >= often * stored->most_blocks) {
-      // One block that is kept from turn to turn is a buffer, and no free that lags.
+      // A single block that is kept between iterations is a buffer, and not a late free.
       if (stored->kept_blocks > stored->largest_turn)
         allowed.own_levels[number::left] = peak * stored->kept_blocks / stored->most_blocks;
-      // Another count of steps ends at another time between its flushes.
+      // A line that frees in batches may be caught with a full batch by another count of steps.
       if (stored->lag >= several_blocks && table_.has_other_windows())
         allowed.own_levels[number::left] = peak - each.stored_level(number::left);
       // A runtime frees when the GPU gets to it, which may have been at once in the baseline.
@@ -261,6 +273,7 @@ class owner_allowance_finder {
     if (allowed.own_levels[number::left] > 0) each.allowances.push_back(allowed);
   }
 
+  // For a run with more or fewer steps than the baseline.
   void allow_for_run_length(owner& each) {
     const std::optional<accepted_rise> rise = accepted_rise_of(each, table_);
     if (rise && each.now.trend->kind != trend_kind::cache) {
@@ -271,7 +284,7 @@ class owner_allowance_finder {
           window_error_ * static_cast<double>(stored_.steps) * each.stored_level(number::growth);
       allowed.step_peak_extra = 2 * rise->level_error + window_error_ * rise->stored;
       allowed.chance_fall = std::max(-more, 0.0) + rise->level_error + window_error_ * rise->stored;
-      // A peak that comes with some rare event meets a longer pile only at the next such event.
+      // If a rare event makes the peak, the baseline's peak may have had none of the growth in it.
       if (more > 0) allowed.share_of_peak += rise->stored;
       each.allowances.push_back(allowed);
       if (rise->level_error > 0)
@@ -279,7 +292,7 @@ class owner_allowance_finder {
             std::max(length_ratio_.value_or(1), rise->expected / std::max(rise->stored, 1.0));
     } else if (each.stored.trend && each.stored.trend->kind == trend_kind::resized &&
                each.now.trend && each.now.trend->sizes_vary) {
-      // Its batches were sorted then, and are not now.
+      // The batches were sorted by size in the baseline, which looked like growth, and are not now.
       each.allowances.push_back(
           {.why = reason::input, .chance_fall = each.stored.trend->rise.bytes});
     } else if (table_.has_other_windows() && steady_depends_on_step_count(each)) {
@@ -289,7 +302,7 @@ class owner_allowance_finder {
     }
   }
 
-  // Two events that come every so many steps may first fall together in a longer run.
+  // Two periodic events may first coincide in a longer run: every 7 and every 10 steps, at step 70.
   void allow_for_rare_event(owner& each) const {
     const std::optional<block_trend>& stored = each.stored.trend;
     if (!stored || stored->kind != trend_kind::level || now_.steps <= stored_.steps ||
@@ -301,7 +314,8 @@ class owner_allowance_finder {
         {.why = reason::step_count, .share_of_peak = size, .other_peaks = size});
   }
 
-  // A block that comes late, or lives for many steps, is in the last window of some counts only.
+  // `steady` is read in the last window. Whether a late or long-lived block is live throughout that
+  // window depends on the count of steps.
   [[nodiscard]] bool steady_depends_on_step_count(const owner& each) const {
     if (each.stored_lines.empty() || !each.now.trend || each.change_in(number::steady) <= 0)
       return false;
@@ -311,7 +325,7 @@ class owner_allowance_finder {
     const bool allocates_as_often =
         !each.stored.trend || trend.blocks_made >= shorter * each.stored.trend->blocks_made / 2;
     const bool is_slow = trend.blocks_made < steps || trend.most_blocks >= several_blocks;
-    // What the set-up now keeps is no matter of count, unless it fills and empties all the time.
+    // A rise in the set-up is real, unless the line fills and empties all the time.
     const bool fills_and_empties =
         trend.most_blocks >= several_blocks && trend.blocks_made >= 2 * trend.most_blocks;
     return each.change_in(number::peak) <= 0 && allocates_as_often && is_slow &&
@@ -321,14 +335,14 @@ class owner_allowance_finder {
   const table& table_;
   const measurement& now_;
   const measurement& stored_;
-  double window_error_ = 0;  // the share of its rise by which a growing owner may be off
+  double window_error_ = 0;  // the share of the run by which the windows may be off
   double padded_bytes_ = padding_change_between(now_, stored_).bytes;
-  double padded_bytes_claimed_ = 0;  // the part of that which some lines have claimed
+  double padded_bytes_claimed_ = 0;  // the part of it that lines have been given
   bool tunes_scratch_ = has_pool_that(&known_pool::tunes_scratch, now_);
   bool is_sampled_ = has_pool_that(&known_pool::is_sampled, now_);
   bool has_tuned_;
   variation widest_variation_;
-  std::optional<double> length_ratio_;  // than the baseline's run, for the longest of what grows
+  std::optional<double> length_ratio_;  // this run's length over the baseline's, if anything grows
 };
 
 }  // namespace

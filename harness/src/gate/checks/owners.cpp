@@ -40,16 +40,17 @@ void absorb(owner& whole, owner& part) {
   part = {};
 }
 
-// How surely two owners of one range are the same, the surest last.
+// The evidence that two owners of one range are the same, the strongest last.
 enum class match_kind : std::uint8_t {
   none,
-  moved_to_caller,  // a library makes its handle at its first use, which may be in a function or
-                    // its caller
+  // A library makes its handle at its first use, which may be in a function or in its caller.
+  moved_to_caller,
+  // its caller
   function,
   figures,
   figures_and_function,
   text,
-  // A side with no sources or no symbols stands for several lines of the other.
+  // One run has no sources or no symbols, so its one owner stands for several lines of the other.
   any_line,
   any_line_of_function,
 };
@@ -63,7 +64,8 @@ match_kind match_between(const owner& some, const owner& other) {
   const block_group& some_group = some.shown();
   const block_group& other_group = other.shown();
   const bool is_same_function = some_group.name == other_group.name;
-  // A function becomes a wrapper with its second caller, and its blocks then pass to the first.
+  // A function counts as a wrapper once it has a second caller. Its blocks then belong to the
+  // callers, which have it on their stacks.
   const bool is_on_stack =
       std::ranges::count(other_group.site.stack, some_group.name, &stack_line::function) > 0;
   const bool cancels_out = some.change_in(number::peak) == -other.change_in(number::peak) &&
@@ -82,14 +84,15 @@ match_kind match_between(const owner& some, const owner& other) {
   if (!some_group.statement.empty() && some_group.statement == other_group.statement)
     return match_kind::text;
   if (cancels_out && (is_same_function || is_on_stack)) return match_kind::figures_and_function;
-  // Equal figures alone never carry a leak over: a mended one must pay for no new one.
+  // Equal figures alone never pair two leaks, or a fixed leak would hide a new one.
   if (some.stored.trend ? is_a_leak(some.stored.trend) : some.stored.bytes[number::growth] > 0)
     return match_kind::none;
   if (cancels_out) return match_kind::figures;
   return is_same_function ? match_kind::function : match_kind::none;
 }
 
-// The owners of one gauge in one range.
+// Merges each gone owner with the new one that it most likely became. All of `owners` are of one
+// gauge and one range.
 void pair_edited_lines(std::span<owner> owners) {
   struct possible_pair {
     match_kind match;
@@ -111,7 +114,8 @@ void pair_edited_lines(std::span<owner> owners) {
   };
   std::map<owner*, merger> joined_into;
   for (auto [match, some, other] : candidates) {
-    // Only those that stand for several lines are joined more than once, and all for one reason.
+    // Only an owner that stands for several lines is merged more than once, and then always on the
+    // same evidence.
     const auto is_taken = [&, match = match](owner* each) {
       const auto found = joined_into.find(each);
       return found != joined_into.end() &&
@@ -128,7 +132,7 @@ void pair_edited_lines(std::span<owner> owners) {
   }
 }
 
-// A pool's memory is one owner, whichever lines and ranges found the pool empty.
+// A pool's memory is one owner, whichever lines and ranges made the pool grow.
 auto owners_identity_of(const block_group& group) {
   auto identity = identity_of(group);
   auto& [measure, range, name, role, suppressed, statement] = identity;
@@ -181,7 +185,7 @@ std::vector<owner> pair_owners(const measurement& now, const measurement* stored
   std::vector<owner> owners;
   owners.reserve(by_identity.size());
   for (auto& [identity, each] : by_identity) owners.push_back(std::move(each));
-  // What is set aside is never a plain line under another name.
+  // A pool's memory or a cache is never paired with an ordinary line.
   const auto kind_of = [](const owner& each) {
     return std::pair(position_of(each), is_set_aside(each.shown().role));
   };

@@ -4,15 +4,17 @@
 
 namespace vramledger {
 
-// What is gated, and how tightly. All that tells a script, a program, a scope and a test apart.
+// What is gated, and how tightly. This is all that the gate does differently for a script, a
+// program, a scope and a test.
 struct policy {
   std::optional<check> only;  // an assertion asks for one check, and needs no baseline
   bool has_allowances = false;
-  bool must_leave_nothing = false;  // on exact gauges, so that a leftover is debt
-  bool shares_its_pool = false;     // with whatever ran before, as a test does
+  bool must_leave_nothing = false;  // on exact gauges; a leftover is then debt
+  bool shares_its_pool = false;     // with the code that ran earlier, as a test does
   bool could_count = true;          // false where the user has no way to give `counted`
   bool strict = false;
-  // A percentage is of the baseline's peak. If that falls, what it tolerated may become debt.
+  // A tolerance in percent normally refers to the baseline's peak. An update sets this to use the
+  // run's peak if that is lower, since the next run will be judged by the lower one.
   bool has_tolerance_of_lower_peak = false;
 };
 

@@ -1,10 +1,13 @@
+// Rows for the memory that totals leave out: pools' idle memory, cached pinned blocks, and tuning.
+
 #include "gate/blame/blame_finder.hpp"
 #include "gate/checks/row_writers.hpp"
 
 namespace vramledger {
 namespace {
 
-// XLA takes three quarters of the card, and others a share of what happens to be free.
+// Some pools take one chunk whose size follows the card or its free memory, as XLA takes three
+// quarters. That size says nothing about the program.
 bool is_sized_by_the_card(const owner& memory, const device_identity& card) {
   return memory.lines.size() == 1 && memory.lines[0]->most_blocks == 1 && card.capacity &&
          memory.level_now(number::peak) >= *card.capacity / 8;
@@ -13,7 +16,7 @@ bool is_sized_by_the_card(const owner& memory, const device_identity& card) {
 void add_pool(table& into, const owner& memory, const pool_figures& now,
               const pool_figures& stored) {
   const double idle = now.most_held - now.at_peak.live;
-  // Fewer live blocks in a pool as large cost nothing.
+  // More idle memory is no rise if the pool as a whole has not grown.
   const double rise =
       std::min(idle - (stored.most_held - stored.at_peak.live), now.most_held - stored.most_held);
   row checked{.measure = memory.shown().measure,
@@ -23,7 +26,7 @@ void add_pool(table& into, const owner& memory, const pool_figures& now,
               .of_owner = &memory,
               .is_gated = !is_sized_by_the_card(memory, into.run.device)};
   checked.allow(reason::idle, idle_allowance(stored.most_held), group_name_of_pool(now.name));
-  // A pool keeps what a tuning took.
+  // A pool keeps the memory that it took for autotuning.
   double tuned = 0;
   for (const owner& each : into.set_aside) {
     if (each.shown().role == block_role::cache && each.shown().measure == gauge::pooled)
@@ -53,7 +56,7 @@ void add_pinned_cache(table& into) {
   into.rows.push_back(std::move(checked));
 }
 
-// It may take what it likes, but keep no more than it took in the baseline.
+// Autotuning may take any amount, but may keep no more than its peak in the baseline.
 void add_tuning(table& into, const owner& tuning) {
   for (const number which : {number::peak, number::steady}) {
     if (!into.stored_total(tuning.shown().measure, which)) continue;
@@ -67,7 +70,7 @@ void add_tuning(table& into, const owner& tuning) {
     checked.allow(reason::tuning, taken.bytes.or_zero(number::peak) - checked.stored,
                   format_owner(tuning.shown()));
     checked.allow(reason::timing, timing_of_peak(into.now[checked.measure].or_zero(number::peak)));
-    checked.has_baseline = false;  // to tune less is no change
+    checked.has_baseline = false;  // less tuning is not listed as a change
     into.rows.push_back(std::move(checked));
   }
 }
@@ -81,7 +84,7 @@ void add_pool_rows(table& into) {
     if (each.lines.empty() || !into.run.asked.gates(group.measure)) continue;
     if (group.role == block_role::cache && group.measure != gauge::pinned) add_tuning(into, each);
   }
-  // The driver's own pool has no blocks, only idle pages.
+  // The stream-ordered pool has no owner for its chunks, only one for its idle pages.
   const auto pages = std::ranges::find_if(into.owners, [](const owner& each) {
     return each.shown().role == block_role::idle_pool && !each.lines.empty();
   });

@@ -18,7 +18,7 @@ std::string figure_name_of(const row& checked) {
                          : names[static_cast<std::size_t>(checked.what)]);
 }
 
-// Owners' allowances explain a rise first, and the figure's own the rest.
+// Divides a row's rise among its allowances: first the owners', and then the figure's own.
 std::vector<stated_allowance> stated_allowances_of(const row& checked) {
   std::vector<allowance> all = checked.allowances;
   std::ranges::stable_sort(all, {}, [](const allowance& each) { return each.owner.empty(); });
@@ -47,7 +47,7 @@ std::string_view explain(reason why) {
   return texts[static_cast<std::size_t>(why)];
 }
 
-// The least that is more than `bytes`, and has at most three digits.
+// The smallest size above `bytes` that prints with three digits: 257 KiB for 256 KiB.
 double next_round_size(double bytes) {
   double unit = 1;
   while (bytes >= 1024 * unit) unit *= 1024;
@@ -126,7 +126,8 @@ std::optional<margin> margin_in(const table& compared) {
     for (const number which : {number::peak, number::steady, number::step_peak}) {
       const row* total = compared.total(measure, which);
       if (total == nullptr || !total->is_gated || is_unused) continue;
-      // Beside a new array, the peak of the steps loses most of what its owners were granted.
+      // A new array would cancel most of the owners' allowances on the peak of the steps, so that
+      // row's limit would overstate the margin.
       if (which == number::step_peak &&
           !std::ranges::all_of(total->allowances,
                                [](const allowance& each) { return each.owner.empty(); }))

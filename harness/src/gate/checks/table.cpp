@@ -9,6 +9,7 @@
 namespace vramledger {
 namespace {
 
+// Whether the run has a pool whose blocks were not seen.
 bool has_blind_memory(const measurement& figures) {
   return !figures.sets_pools_aside &&
          std::ranges::count(figures.blocks, block_role::pool, &block_group::role) > 0;
@@ -19,7 +20,8 @@ bool have_the_same_pools(const measurement& now, const measurement& stored) {
          std::ranges::equal(now.pools, stored.pools, {}, &pool_figures::name, &pool_figures::name);
 }
 
-// Which range finds a pool empty is a matter of chance.
+// The ranges in which a pool took memory, with their ancestors. Their peaks are not compared,
+// because it is chance in which range a pool runs out.
 std::set<std::string_view> ranges_around_pools(const measurement& now, const measurement& stored,
                                                gauge measure) {
   std::set<std::string_view> paths;
@@ -98,6 +100,8 @@ table::table(const measured_run& judged, const joined_baseline* stored_baseline,
   add_context_and_job();
 }
 
+// If the two runs did not see into the same pools, only figures that include the pools' memory can
+// be compared, so that memory is added back.
 figure table::level_in(const measurement& figures, gauge measure, number which) const {
   figure level = figures[measure][which];
   if (has_same_pools || !figures.sets_pools_aside || !level || which == number::growth)
@@ -114,6 +118,8 @@ figure table::level_in(const measurement& figures, gauge measure, number which) 
 figure table::stored_total(gauge measure, number which) const {
   const bool needs_steps = which == number::steady || which == number::step_peak;
   if (stored == nullptr || (needs_steps && !has_same_steps)) return std::nullopt;
+  // The baseline did not see into this pool, so the two runs are compared by their totals, and
+  // `pooled` is gated on growth alone until the next update.
   if (measure == gauge::pooled && which != number::growth && newly_sees_a_framework(now, *stored))
     return std::nullopt;
   return level_in(*stored, measure, which);
@@ -133,9 +139,10 @@ bool table::is_gated(gauge measure, number which) const {
   if (which == number::steady) return counts_bytes(measure);
   if (which == number::step_peak) return counts_bytes(measure) && rules.has_allowances;
   if (which == number::growth || !has_allowances(measure)) return true;
-  // What objects cost shows in `measured`, but for a context's.
+  // The peak count of objects is not gated, since their cost shows in `measured`. That of contexts
+  // is, because `measured` leaves them out.
   if (which == number::peak) return counts_bytes(measure) || measure == gauge::contexts;
-  // What Python frees on its way out differs from run to run, and shows no leak.
+  // What Python frees at exit differs from run to run, and shows no leak.
   return counts_bytes(measure) && !run.runs_python;
 }
 
@@ -210,7 +217,7 @@ void table::add_total(gauge measure, number which) {
   if (which == number::growth || which == number::left)
     checked.stored -= tolerated(which == number::left ? check::left : check::growth, measure);
   if (which == number::growth) checked.is_gated = !now[measure].grows_by_owners;
-  // It says more than the run's peak only under a higher one in the set-up.
+  // If the steps hold the run's peak in both runs, this row would only repeat that of the peak.
   if (which == number::step_peak && level == now[measure][number::peak])
     checked.is_gated = in_baseline != stored_total(measure, number::peak);
   checked.is_gated &= run.asked.gates(measure);
@@ -219,7 +226,7 @@ void table::add_total(gauge measure, number which) {
   rows.push_back(std::move(checked));
 }
 
-// From the leaves up.
+// Inner ranges come first, so that a finding can take its cause from the range below it.
 void table::add_range_peaks(gauge measure) {
   if (!stored_total(measure, number::peak) || !is_gated(measure, number::peak)) return;
   const std::set<std::string_view> around_pools =
@@ -242,8 +249,8 @@ void table::add_range_peaks(gauge measure) {
   }
 }
 
-// An owner's growth and leftovers are gated whatever the total does, so that a mended leak pays for
-// no new one. Its other rows only tell what has changed.
+// An owner's growth and leftovers are gated whatever the total does, so that fixing one leak cannot
+// hide a new one. Its other rows fail nothing, and only serve the list of changes.
 void table::add_owner(const owner& each, number which) {
   const gauge measure = each.shown().measure;
   const double change = each.own_change_in(which);
@@ -255,7 +262,7 @@ void table::add_owner(const owner& each, number which) {
               .range = each.shown().range,
               .of_owner = &each,
               .has_baseline = stored_total(measure, which) && now[measure][which]};
-  // A script's arrays may hand their blocks on, which is no leak while the total stays level.
+  // One of a script's arrays may grow as another shrinks. That is no leak while the total is level.
   const bool can_leak =
       !now[measure].grows_by_owners && (rules.has_allowances || now[measure][number::growth] > 0);
   checked.is_gated =
@@ -271,6 +278,7 @@ void table::add_owner(const owner& each, number which) {
   rows.push_back(std::move(checked));
 }
 
+// Drift is what the run took beyond what the code says that it needs (`counted`).
 void table::add_drift(gauge measure) {
   const figure& counted = run.asked.counted;
   const number which = number_at(run.asked.counted_at);

@@ -3,15 +3,17 @@
 #include "gate/checks/owners.hpp"
 #include "gate/checks/policy.hpp"
 
-// A run beside its baseline, figure by figure. Findings, notes, debt and changes are read from it.
+// Compares a run with its baseline, with one row for each figure. Findings, notes, debt and changes
+// are all read from this table.
 
 namespace vramledger {
 
+// One comparison. It fails if `now` is above `stored` plus the granted allowances.
 struct row {
-  // What else a row can compare than a gauge's `number`.
+  // What the row compares.
   enum class kind : std::uint8_t {
-    plain,
-    leak,     // an owner's rise, on its own clock
+    plain,    // the figure that `which` names
+    leak,     // an owner's rise over its own allocations, and not over the steps
     resize,   // the same, for blocks that are made anew ever larger
     blocks,   // the most that an owner holds
     drift,    // taken minus counted
@@ -20,7 +22,7 @@ struct row {
     job,      // all processes on the card
   };
 
-  // All of it is granted.
+  // Adds an allowance that is granted in full.
   void allow(reason why, double size, std::string owner_name = "");
   [[nodiscard]] double limit() const;
   [[nodiscard]] bool fails() const { return is_gated && (now - limit()) * span > 1e-3; }
@@ -30,47 +32,48 @@ struct row {
   gauge measure = gauge::allocated;
   number which = number::peak;
   double now = 0;
-  double stored = 0;  // or else the limit that needs no baseline
+  double stored = 0;  // without a baseline, the limit that needs none
   kind what = kind::plain;
   std::string range;
-  const owner* of_owner = nullptr;
+  const owner* of_owner = nullptr;  // null for a total
   bool is_gated = true;
   bool has_baseline = true;
-  double span = 1;         // a growth is tolerated over two windows of steps
-  double chance_fall = 0;  // by which its varying owners fell, and which a new array cannot use
+  double span = 1;         // for a growth, the steps that its tolerance covers: two windows
+  double chance_fall = 0;  // how far its varying owners fell by chance, which is no saving
   std::vector<allowance> allowances;
 };
 
-// It points into the run and the reference, and changes neither.
+// The table points into the run and the baseline, and changes neither.
 class table {
  public:
-  // With no reference, the limits that need no baseline hold.
+  // If `stored_baseline` is null, the limits that need no baseline hold.
   table(const measured_run& judged, const joined_baseline* stored_baseline, const policy& given);
   table(const table&) = delete;
   table& operator=(const table&) = delete;
 
-  // Unknown where the two cannot be compared.
+  // The baseline's figure. None if it cannot be compared with the run's.
   [[nodiscard]] figure stored_total(gauge measure, number which) const;
   [[nodiscard]] bool is_gated(gauge measure, number which) const;
   // A tolerance that the user gives replaces a gauge's allowances.
   [[nodiscard]] bool has_allowances(gauge measure) const;
-  // Whether the windows of the run's steps lie elsewhere than the baseline's.
+  // Whether the growth windows cover other steps than the baseline's, as in a longer run.
   [[nodiscard]] bool has_other_windows() const;
   [[nodiscard]] double tolerance(gauge measure) const;
+  // How much of the tolerance earlier updates have used up. See `tolerated_rises`.
   [[nodiscard]] double tolerated(check raised, gauge measure) const;
   [[nodiscard]] double spread(gauge measure, number which) const;
-  // Null if there is none.
+  // The row of a figure of the whole run. Null if there is none.
   [[nodiscard]] const row* total(gauge measure, number which) const;
 
   const measured_run& run;
   const joined_baseline* against;
   policy rules;
-  const measurement& now;     // by the baseline's step, if the run has that loop too
+  const measurement& now;     // cut by the baseline's step, if the run has that loop
   const measurement* stored;  // null with no baseline
   bool has_same_steps = false;
-  bool has_same_pools = true;  // or else their memory is compared with all the rest
+  bool has_same_pools = true;  // if false, the totals that are compared include the pools' memory
   std::vector<owner> owners;
-  std::vector<owner> set_aside;  // pools and caches, which no total holds
+  std::vector<owner> set_aside;  // pools' memory and caches, which the totals leave out
   std::vector<row> rows;
 
  private:

@@ -1,3 +1,6 @@
+// Gives a total, such as the peak, the allowances of the owners that it is made of. An owner passes
+// on only what it used, so that one line's unused allowance cannot hide a new array elsewhere.
+
 #include <span>
 
 #include "gate/blame/blame_finder.hpp"
@@ -8,7 +11,7 @@ namespace {
 
 using owner_list = std::span<const owner* const>;
 
-// Takes as much of a rise as the allowance covers.
+// Grants as much of `rise` as `size` covers, and takes that off `rise`.
 void grant(row& total, const owner& each, reason why, double size, double& rise) {
   if (size <= 0) return;
   total.allowances.push_back({.why = why,
@@ -18,7 +21,9 @@ void grant(row& total, const owner& each, reason why, double size, double& rise)
   rise -= total.allowances.back().granted;
 }
 
-// `added` is what owners have gained beyond their leeway, less what others have saved.
+// Lowers the limit where a chance fall would hide a real rise. If a batch is 8 MiB smaller and a
+// new array takes 5 MiB, the total falls by 3 MiB, but must fail.
+// `net_excess` is what owners gained beyond their allowances, less what others really saved.
 void withhold_chance_fall(row& total, double net_excess) {
   double rise = total.now - total.stored;
   for (const allowance& each : total.allowances) rise -= each.owner.empty() ? 0 : each.granted;
@@ -32,7 +37,7 @@ void allow_by_levels(row& total, owner_list owners, const table& compared) {
   double net_excess = 0;
   double sum_of_rises = 0;
   double unused = 0;
-  double at_other_lows = total.stored;  // of owners that hold nothing at some other moment
+  double at_other_lows = total.stored;  // becomes the total's lowest level less the owners' own
   double swing = 0;
   for (const owner* each : owners) {
     at_other_lows -= each->stored_level(total.which);
@@ -49,7 +54,7 @@ void allow_by_levels(row& total, owner_list owners, const table& compared) {
     }
     net_excess += rise + fall;
   }
-  // Owners are not all at their lowest at one moment, so a total can move though none does.
+  // The owners are not all at their lowest at one time, so a total can move though no owner does.
   const double peak = compared.stored_total(total.measure, number::peak).value_or(0);
   const double most_unexplained =
       compared.has_other_windows() ? peak - total.stored : std::min(at_other_lows, swing);
@@ -66,7 +71,8 @@ void allow_by_shares(row& total, owner_list owners) {
   double net_excess = 0;
   for (const owner* each : owners) {
     double rise = each->now.at_peak - each->stored.at_peak;
-    // An owner that varies and has not shrunk is only met at another moment.
+    // If a varying owner's own peak has not fallen, a smaller share only means that the gauge
+    // peaked at another time.
     const double own = each->own_change_in(number::peak);
     const bool varies = std::ranges::any_of(each->allowances, [](const owner_allowance& allowed) {
       return allowed.why != reason::rounding;
@@ -85,8 +91,9 @@ void allow_by_shares(row& total, owner_list owners) {
   withhold_chance_fall(total, net_excess);
 }
 
-// For any other peak. Sizes in another order may raise it though no owner's own peak has risen, but
-// that explains nothing beside an owner that has outgrown its leeway.
+// For the peak of a range or of the steps, where the shares are not known. Sizes in another order
+// may raise such a peak though no owner's own peak has risen. That excuse is not granted once some
+// owner has exceeded its allowances.
 void allow_by_own_peaks(row& total, owner_list owners, const table& compared) {
   const bool is_in_steps = total.which == number::step_peak;
   const bool knows_shares = is_in_steps && total.now == compared.now[total.measure][number::peak];
@@ -124,7 +131,8 @@ void allow_by_own_peaks(row& total, owner_list owners, const table& compared) {
   if (has_outgrown) withhold_chance_fall(total, net_excess);
 }
 
-// A shorter run has a shorter warm-up, so the peak of its steps takes in earlier ones.
+// A shorter run has a shorter warm-up, so the peak of its steps includes steps that the baseline
+// left out.
 void allow_for_earlier_steps(row& total, const measurement& now, const measurement& stored) {
   const auto first_window_of = [](const measurement& run) { return run.steps - 3 * run.window; };
   if (!stored.timeline.contains(total.measure)) return;
@@ -138,7 +146,8 @@ void allow_for_earlier_steps(row& total, const measurement& now, const measureme
               "the baseline's warm-up");
 }
 
-// What `measured` no longer loses by a mended leak pays for no new one.
+// Lowers the limit on the growth of `measured` by the leaks that were fixed, so that they cannot
+// hide a new one.
 void lower_by_fixed_leaks(row& total, owner_list owners, const table& compared) {
   const auto has_fixed_objects = [&](const std::string& range) {
     return std::ranges::any_of(compared.owners, [&](const owner& each) {
@@ -162,11 +171,12 @@ void allow_for_owners(row& total, const table& compared) {
       owners_that_explain(compared.owners, total.measure, total.range);
   const bool has_owner_allowances =
       std::ranges::any_of(owners, [](const owner* each) { return !each->allowances.empty(); });
-  // The shares of any other gauge are of a moment that its pools may have chosen.
+  // In any other gauge the shares are from the time of the peak with the pools' memory, which need
+  // not be the peak that is gated.
   const bool knows_shares =
       total.which == number::peak && total.range.empty() && is_exact(total.measure) &&
       (total.measure == gauge::pooled || !compared.now[total.measure].peak_with_pools);
-  // Of the spread between runs, what owners explain is theirs alone.
+  // The part of the spread that an owner explains is that owner's alone, so the total loses it.
   const auto spread = std::ranges::find(total.allowances, reason::spread, &allowance::why);
   const number level = total.which == number::step_peak ? number::peak : total.which;
   for (const owner* each : owners) {

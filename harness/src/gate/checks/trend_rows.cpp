@@ -1,3 +1,6 @@
+// Rows for the growth of a program's lines. Each line is judged by its own allocations, so this
+// needs no steps. A pile is a line's live blocks, when their number keeps rising.
+
 #include <cmath>
 #include <map>
 
@@ -7,9 +10,9 @@
 namespace vramledger {
 namespace {
 
-// An array that is resized may grow by so much faster, since its size is gated besides.
+// A resized array may grow 20% faster than in the baseline, since its size is gated too.
 constexpr double most_change_of_rate = 0.2;
-// What timing is to bytes with `most_timing`, this is to objects.
+// How many objects may be freed late, as `most_timing` says for bytes.
 constexpr double lagging_objects = 64;
 
 class trend_row_writer {
@@ -49,14 +52,16 @@ class trend_row_writer {
     const block_trend& stored = *each.stored.trend;
     const block_trend*& highest = in_any_range_[line_of(each.shown())];
     if (highest == nullptr || stored.most_blocks > highest->most_blocks) highest = &stored;
-    // A mended leak pays for no new one.
+    // Blocks that this owner no longer holds may have moved to another line. Those of a fixed leak
+    // do not count, or they would hide a new leak.
     const double fewer = stored.most_blocks - (each.now.trend ? each.now.trend->most_blocks : 0);
     if (fewer <= 0 || stored.kind == trend_kind::leak) return;
     moved_blocks_ += fewer;
     moved_bytes_ += std::max(0.0, -each.change_in(number::peak));
   }
 
-  // A tolerance is for the rise over half of a pile, as two windows are half of the steps.
+  // A tolerance covers two windows, which are half of the steps. These rows hold the rise over the
+  // whole run, so they get twice as much.
   [[nodiscard]] double tolerated_rise() const {
     const double used =
         table_.tolerated(check::growth, measure_) * 2 * static_cast<double>(table_.now.window);
@@ -72,7 +77,7 @@ class trend_row_writer {
                 .what = what,
                 .range = each.shown().range,
                 .of_owner = &each};
-    checked.has_baseline = false;  // the total tells of a mended leak
+    checked.has_baseline = false;  // a fixed leak is noted by the total's row
     checked.allow(reason::tolerance, tolerated_rise());
     if (rise) checked.allow(reason::rate, rise->count_error, format_owner(each.shown()));
     // No figure varies by more than its highest value.
@@ -84,8 +89,8 @@ class trend_row_writer {
     return checked;
   }
 
-  // A baseline with no figures for a gauge accepted a range's leak as a whole. A pool's memory grew
-  // in whichever range found the pool empty.
+  // An old baseline with no figures for this gauge accepted a range's leak as a whole. If it did
+  // not see into the pool, it blamed whichever range made the pool grow, so any range matches.
   [[nodiscard]] bool is_part_of_debt(const std::string& range) const {
     if (table_.stored == nullptr) return false;
     const bool is_in_any_range =
@@ -97,7 +102,8 @@ class trend_row_writer {
            });
   }
 
-  // A shorter run may end while a cache is still filling, or make a set-up seem to be the loop.
+  // A shorter run may end while a cache is still filling, or make a set-up look like the main loop.
+  // So a pile is a leak only if it is higher than the baseline's.
   [[nodiscard]] bool keeps_more_than_stored(const owner& each) const {
     if (each.stored_lines.empty()) return true;
     if (!each.stored.trend) return each.change_in(number::peak) > 0;
@@ -111,7 +117,7 @@ class trend_row_writer {
   [[nodiscard]] bool is_gated_on_its_rate(const owner& each,
                                           const std::optional<accepted_rise>& rise) const {
     const block_trend& now = *each.now.trend;
-    // Batches of varying length only grow when they are sorted.
+    // Batches of varying length look like growth when they happen to be sorted.
     const bool has_block_counts = !table_.stored->lacks(missing_fact::block_counts);
     const bool is_sized_by_input =
         has_block_counts
@@ -120,7 +126,7 @@ class trend_row_writer {
                   each.change_in(number::peak) <= each.stored_level(number::peak) / 4 && !rise;
     // A temporary that is tried in ever larger sizes is gated by the peaks alone.
     const bool stays = now.kept_blocks > 0 || !now.is_given_back;
-    // Other lines hold as much less when a function is split or a range is renamed.
+    // When a function is split or a range is renamed, other owners lose as much as this one gains.
     const bool has_moved_here =
         each.stored_lines.empty() && each.change_in(number::peak) <= moved_bytes_;
     const bool is_newly_growing =
@@ -128,15 +134,17 @@ class trend_row_writer {
     return now.rise.turns >= often && !is_sized_by_input && (rise || is_newly_growing);
   }
 
-  // What a line may hold at its most. One whose turns are larger holds more with no launch between.
+  // The factor by which a line may hold more blocks than in the baseline. A line that makes 20
+  // blocks at once in place of 10 may hold twice as many.
   static double scale_of_turns(const block_trend& now, const block_trend& stored) {
     const double larger = now.largest_turn / std::max(stored.largest_turn, 1.0);
     const double busier = now.blocks_made / std::max(stored.blocks_made, 1.0);
-    // Unless it makes no more blocks than it did, and has only ceased to free them.
+    // A line that makes no more blocks in all has only stopped freeing them, and gets no such
+    // factor.
     return std::max(1.0, now.is_given_back ? larger : std::min(larger, busier));
   }
 
-  // A new line holds a few temporaries for a moment, or makes its arrays in one go.
+  // A new line is no pile if it holds a few temporaries briefly, or makes all its arrays at once.
   static bool is_a_new_pile(const block_trend& now) {
     const bool is_kept = now.kept_blocks >= several_blocks && !now.is_given_back;
     return now.most_blocks > 2 * now.largest_turn && (is_kept || now.most_blocks >= often);
@@ -184,7 +192,7 @@ class trend_row_writer {
   table& table_;
   gauge measure_;
   std::map<line_key, const block_trend*> in_any_range_;
-  double moved_blocks_ = 0;  // that other owners no longer hold
+  double moved_blocks_ = 0;  // blocks that other owners no longer hold
   double moved_bytes_ = 0;
 };
 

@@ -25,7 +25,7 @@ void compare_lists(text_list& changes, const char* what, const text_list& in_bas
         fmt::format("{} {{{}}} -> {{{}}}", what, join(in_baseline, ", "), join(now, ", ")));
 }
 
-// A kernel that was found may have been renamed.
+// A step kernel that was detected, and not named by the user, may have been renamed since.
 bool has_same_step(const measurement& now, const measurement& in_baseline) {
   if (!now.kernel || !in_baseline.kernel)
     return !now.kernel && !in_baseline.kernel && (now.steps > 0) == (in_baseline.steps > 0);
@@ -52,7 +52,8 @@ void compare_inputs(text_list& changes, const invocation& in_baseline, const inv
   }
 }
 
-// As "mpirun -n 4 solver a.in" does "solver a.in".
+// Whether `outer` is a launcher around `inner`, as "mpirun -n 4 solver a.in" is around "solver
+// a.in".
 bool launches(const invocation& outer, const invocation& inner) {
   const std::size_t own = inner.arguments.size();
   return outer.arguments.size() > own &&
@@ -75,7 +76,7 @@ bool can_compare_steps(const baseline& stored, const measured_run& run) {
 
 const measurement& figures_to_judge(const baseline& stored, const measured_run& run) {
   const measurement* other = run.by_stored_step.get();
-  // `before` may also be the run's own figures, and not the baseline that it was measured beside.
+  // `stored` may hold the run's own figures, and not the baseline whose step it was cut by.
   const bool is_by_that_step = other != nullptr && other->window > 0 && stored.figures.kernel &&
                                other->kernel->name == stored.figures.kernel->name;
   return is_by_that_step ? *other : run.figures;
@@ -83,13 +84,13 @@ const measurement& figures_to_judge(const baseline& stored, const measured_run& 
 
 std::string workload_changes(const baseline& stored, const measured_run& run) {
   text_list changes;
-  // A program's lines are their own clocks, however long it runs.
+  // A program may run for any length, since each line is judged by its own allocations.
   if (!is_whole_program(run)) {
     compare_counts(changes, "steps", stored.figures.steps, run.figures.steps);
     compare_counts(changes, "warm-up", stored.figures.warmup, run.figures.warmup);
   }
   compare_counts(changes, "ranks", stored.processes.ranks, run.processes.ranks);
-  // A process that is new fails by itself.
+  // A new process gets a finding of its own.
   if (stored.processes.names.size() >= run.processes.names.size())
     compare_lists(changes, "processes", stored.processes.names, run.processes.names);
   if (stored.given && run.given) {
@@ -118,7 +119,7 @@ std::string software_changes(const software& stored, const software& now) {
 }
 
 std::string argument_changes(const baseline& stored, const measured_run& run) {
-  // A planted defect is often its twin's program with another argument.
+  // A planted defect is often the program that it is judged against, with another argument.
   if (!stored.given || !run.given || run.asked.expected) return "";
   text_list globs = run.given->ignored_arguments;
   globs.insert(globs.end(), stored.given->ignored_arguments.begin(),
@@ -133,7 +134,7 @@ std::string argument_changes(const baseline& stored, const measured_run& run) {
   const bool differs_by_launcher =
       run.rank && (launches(in_baseline, now) || launches(now, in_baseline));
   if (in_baseline.arguments != now.arguments && !differs_by_launcher) {
-    // From the first word that differs, since a long line is cut short.
+    // The message starts at the first word that differs, since a long one is truncated.
     const auto [stored_word, current_word] =
         std::ranges::mismatch(in_baseline.arguments, now.arguments);
     return fmt::format("{} -> {}", quote(join({stored_word, in_baseline.arguments.end()}, " ")),

@@ -2,17 +2,17 @@
 
 #include "gate/baselines/baseline.hpp"
 
-// Whether a run did the same work as its baseline's. Each answer is empty if it did.
+// Finds out whether a run did the same work as its baseline. Each text is empty if it did.
 
 namespace vramledger {
 
-// With these, the figures cannot be compared.
+// Changes after which the figures cannot be compared, such as other inputs or ranks.
 std::string workload_changes(const baseline& stored, const measured_run& run);
 
-// With these a rise fails, but nothing passes.
+// Changed arguments or variables. A rise still fails, but the run cannot pass.
 std::string argument_changes(const baseline& stored, const measured_run& run);
 
-// These may explain a rise of `measured`.
+// Another driver or toolkit, which may explain a rise of `measured`.
 std::string software_changes(const software& stored, const software& now);
 
 // The matrix products that torch.compile padded in one of two runs, and not in the other.
@@ -23,15 +23,15 @@ struct padding_change {
 
 padding_change padding_change_between(const measurement& now, const measurement& stored);
 
-// Whether the run has the loop that its baseline took for the step, so that their levels in it can
-// be compared.
+// Whether the run has the loop that was the baseline's step. Only then can `steady` and the peak of
+// the steps be compared.
 bool can_compare_steps(const baseline& stored, const measured_run& run);
 
-// The run's figures by that loop if it has them, and otherwise by its own step.
+// The run's figures cut by the baseline's step if it has that loop, and otherwise by its own step.
 const measurement& figures_to_judge(const baseline& stored, const measured_run& run);
 
-// The run sees into a framework's pool, and the baseline did not. Its `pooled`, if it has that, is
-// what the program reported by itself.
+// Whether the run sees into a framework's pool and the baseline did not. Any `pooled` in the
+// baseline is then only what the program reported itself.
 inline bool newly_sees_a_framework(const measurement& now, const measurement& stored) {
   return !sees_into_a_framework(stored) && now[gauge::pooled].known() && sees_into_a_framework(now);
 }

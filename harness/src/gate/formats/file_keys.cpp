@@ -25,7 +25,8 @@ void transfer_source(json_slot& object, call_site& site) {
   });
 }
 
-// "peak" is all that was held, as a budget and a framework's own figure have it.
+// "peak" includes the pools' memory, as a budget and a framework's own figure do. "gated_peak" is
+// the peak without it, where the two differ.
 void transfer(json_slot& object, figures& values) {
   for (const number which : {number::setup, number::growth, number::left})
     object.required(std::string(name_of(which)), values[which]);
@@ -187,7 +188,8 @@ void transfer(json_slot& object, measurement& all) {
   if (object.is_brief) transfer_range_peaks(object, all.ranges);
 }
 
-// "GAUGE:RANGE:NAME". For an overhead NAME is only its title, and its role says which it is.
+// "cause" is "GAUGE:RANGE:NAME". For an overhead NAME is only for the reader, and "cause_role" is
+// what is matched.
 void transfer(json_slot& object, cause_id& cause) {
   object.optional("cause_role", cause.overhead);
   std::string text = cause.owner;

@@ -3,7 +3,7 @@
 #include "common/support/json_fields.hpp"
 #include "gate/baselines/baseline.hpp"
 
-// The keys that baselines and results share. A baseline is the brief form: it leaves out what
+// The JSON keys that baselines and results share. A baseline is the brief form: it leaves out what
 // changes when a line moves or a range is called more often.
 
 namespace vramledger {
@@ -18,10 +18,10 @@ void transfer(json_slot& object, software& environment);
 void transfer(json_slot& object, invocation& given);
 void transfer(json_slot& object, card_total& total);
 void transfer(json_slot& object, sizing& sizes);
-// It reads any released format.
+// Reads any released format.
 void transfer(json_slot& object, baseline& stored);
 
-// Bring what was read from a file of format 1 to format 2. Nothing else knows of older files.
+// These bring what was read from a file of format 1 to format 2. No other code reads old keys.
 void upgrade(json_slot& object, baseline& stored);
 void upgrade(json_slot& object, measured_run& run, std::vector<finding>& findings);
 

@@ -30,7 +30,7 @@ void upgrade_figures(json_slot& object, measurement& all, bool is_of_a_program) 
     all.missing.push_back(missing_fact::block_counts);
 }
 
-// The first release told an overhead by its title.
+// The first release identified an overhead by its title.
 void upgrade_cause(cause_id& cause) {
   const std::size_t colon = cause.owner.rfind(':');
   const std::string title = cause.owner.substr(colon + 1);
@@ -41,7 +41,7 @@ void upgrade_cause(cause_id& cause) {
   if (cause.overhead) cause.owner = cause.owner.substr(0, colon);
 }
 
-// It also had one spread for a gauge and all its ranges.
+// The first release had one spread for a gauge and all its ranges.
 void upgrade_spread(const json_slot& object, const measurement& all, const gauge_figures& spread,
                     range_spreads& by_range) {
   if (object.in->find("range_spread")) return;
@@ -86,7 +86,8 @@ void upgrade(json_slot& object, baseline& stored) {
     join_blocks_of_numbered_ranges(all.blocks, debt);
   }
   if (!is_of_a_program || stored.given || stored.from_scope) return;
-  // The first release named an allocation's wrapper, which stands for any line that uses it.
+  // The first release named an allocation's wrapper and not its caller, so such an owner matches
+  // any line.
   all.missing.push_back(missing_fact::kind);
   for (block_group& group : all.blocks) {
     if (is_exact(group.measure) && group.statement.empty()) group.statement = unknown_statement;

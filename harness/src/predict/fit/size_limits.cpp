@@ -25,7 +25,7 @@ std::string card_text(const fit_wish& request, const model_profile& card) {
   return fmt::format("{} {} card", begins_with_a_vowel ? "an" : "a", size);
 }
 
-// Evenly spread on a logarithmic axis, with the recorded ones among them.
+// Values that are evenly spread on a logarithmic axis, and the recorded ones, which map to true.
 std::map<std::int64_t, bool> values_to_plot(const case_spec& spec, const largest_fit& limit) {
   std::map<std::int64_t, bool> was_recorded;
   for (const param_values& size :

@@ -12,7 +12,7 @@
 namespace vramledger {
 namespace {
 
-// None if the script cannot run with its approximate sizes taken so many times.
+// Multiplies each approximate size by `times`. None if the script then cannot run.
 figure bytes_needed_with(std::int64_t times, const case_spec& spec, const model_profile& card) {
   try {
     return card_bytes_needed(
@@ -36,9 +36,9 @@ bool is_at_a_recorded_size(const case_spec& spec) {
 std::string doubt_about_verdict(const case_spec& spec, const model_profile& card, double limit) {
   if (!spec.operations->has_approximate_sizes) return "";
   const figure needed = bytes_needed_with(1, spec, card);
-  // A curve lies on or above each run.
+  // An estimate lies on or above each recorded run, so a pass at such a size is sure.
   if (!needed || (*needed <= limit && is_at_a_recorded_size(spec))) return "";
-  // To double them also shows those of a moment that is nearly the peak.
+  // Doubling the estimates shows their part in the peak, and in moments that are nearly the peak.
   const figure doubled = bytes_needed_with(2, spec, card);
   const bool is_dominated = !doubled || *doubled - *needed > *needed / 2;
   if (!is_dominated || bytes_needed_with(0, spec, card) > limit) return "";

@@ -5,8 +5,8 @@
 
 namespace vramledger {
 
-// Why the model cannot say whether a script keeps within `limit` bytes, and the remedy: most of its
-// peak is of sizes that have no formula. Empty if it can.
+// If most of a script's peak comes from sizes that have no exact formula, the model cannot say
+// whether it stays within `limit` bytes. Returns that reason with its remedy, or else nothing.
 std::string doubt_about_verdict(const case_spec& spec, const model_profile& card, double limit);
 
 }  // namespace vramledger

@@ -16,7 +16,7 @@ using iteration_map = std::map<std::int64_t, bool>;
 
 constexpr std::size_t most_alternatives = 4;
 constexpr std::int64_t longest_period = 1000;
-// A loop settles within its first few turns.
+// A periodic pattern may start this late, since a loop's first iterations often differ.
 constexpr std::int64_t latest_start = 3;
 
 std::vector<std::int64_t> iterations_with(bool outcome, const iteration_map& happened) {
@@ -27,7 +27,7 @@ std::vector<std::int64_t> iterations_with(bool outcome, const iteration_map& hap
   return iterations;
 }
 
-// Lists the turns at which it happens, or those at which it doesn't, whichever are fewer.
+// Lists the iterations in which it happens, or those in which it doesn't, whichever are fewer.
 std::optional<std::string> listing_of(const iteration_map& happened, const std::string& counter) {
   const std::vector<std::int64_t> with = iterations_with(true, happened);
   const std::vector<std::int64_t> without = iterations_with(false, happened);
@@ -53,7 +53,7 @@ std::optional<iteration_pattern> before_or_after(const iteration_map& happened,
   return std::nullopt;
 }
 
-// From `start` on. It must have happened in two periods.
+// A period that holds from `start` on. The event must have been seen in two periods.
 std::optional<iteration_pattern> periodic(const iteration_map& happened, std::int64_t start,
                                           const std::string& counter) {
   const std::vector<std::int64_t> with = iterations_with(true, happened);

@@ -14,17 +14,18 @@
 namespace vramledger {
 namespace {
 
-// Below this many bits a staircase with wide treads would fit nearly anything.
+// With fewer bits of information in the samples, a large tile would fit nearly anything.
 constexpr double least_information = 10;
 
 struct derived_variable {
-  std::size_t source = 0;
+  std::size_t source = 0;  // the variable that it is derived from
   std::string text;
   std::function<std::int64_t(const point&)> value_at;
   std::int64_t tile_size = 1;  // what it divides by
-  std::string padded;          // `tread` times as much, where that reads better
-  // To try it in place of its source takes long among many variables. The rarer ones are then tried
-  // only as a factor, which is how a padded row or a chunk mostly comes.
+  std::string padded;          // "round_up(n, 64)" for "(n + 63) / 64", which may read better
+  // Fitting a polynomial with this in place of its source is slow with many variables. With more
+  // other variables than this, it is tried only as a factor, which is the usual form of a padded
+  // row.
   std::size_t most_other_variables = 1;
 };
 
@@ -228,13 +229,13 @@ std::vector<derived_variable> products_padded_to_powers_of_two(const series& see
   return all;
 }
 
-// Tiles of which each sample has as many, so that the samples cannot tell them apart.
+// Tile sizes that give each sample the same count of tiles, so that no sample tells them apart.
 struct tile_span {
   std::int64_t least = 0;
   std::int64_t most = 0;
 };
 
-// All in which the samples' counts differ, up to so many tiles in the largest.
+// The spans of all tile sizes that give the largest sample at most `most_tiles` tiles.
 std::vector<tile_span> tile_spans_of(const series& seen, std::size_t source, std::int64_t halo) {
   constexpr std::int64_t most_tiles = 64;
   const std::int64_t longest = seen.highest_point()[source] + halo;
@@ -251,8 +252,8 @@ std::vector<tile_span> tile_spans_of(const series& seen, std::size_t source, std
   return spans;
 }
 
-// A round tile is the likeliest, and else one in the middle halves the span if it proves wrong. The
-// least follows, since that gives the most tiles.
+// A round tile size is the likeliest. Otherwise the middle one is tried, which halves the span if
+// it proves wrong. The smallest is added too, since it gives the most tiles and so errs high.
 void add_formulas_in_span(std::vector<std::string>& found, const series& seen, std::size_t source,
                           std::int64_t halo, tile_span span) {
   const std::vector<std::int64_t> round = round_numbers_between(span.least, span.most);

@@ -11,13 +11,13 @@
 namespace vramledger {
 namespace {
 
-constexpr std::size_t most_terms = 3;  // beside the constant
+constexpr std::size_t most_terms = 3;  // not counting the constant
 constexpr int highest_estimated_degree = 4;
-// Of the samples' rise. Errors below it say nothing of which curve is right.
+// A share of the samples' rise. Errors below it do not show which curve is right.
 constexpr long double noise_share = 0.002L;
-// Of the same. A trend that misses a sample by more is no guide to far sizes.
+// A trend that misses a sample by more than this share of the rise cannot be extrapolated.
 constexpr long double rough_share = 0.02L;
-// A staircase whose treads double in two directions has this much between its lows and highs.
+// A size that is padded to powers of two in two directions has this ratio between highs and lows.
 constexpr long double widest_scatter = 4;
 
 struct curve {
@@ -30,7 +30,7 @@ struct curve {
 
   std::vector<monomial> terms;  // the constant first
   std::vector<long double> coefficients;
-  long double error = 0;  // the root of the mean square, and the noise
+  long double error = 0;  // the root mean square of the residuals, plus the noise
   long double largest_residual = 0;
 };
 
@@ -38,7 +38,7 @@ long double rise_of(const series& seen) {
   return seen.most() - seen.least();
 }
 
-// None if a term would fall as the size rises: far out, it would swallow the others.
+// None if a term has a negative coefficient, since at large sizes it would outweigh the others.
 std::optional<curve> curve_of(std::vector<monomial> terms, const series& seen) {
   const auto coefficients = least_squares(terms, seen.samples);
   const auto falls = [](long double each) { return each <= 0; };
@@ -54,7 +54,8 @@ std::optional<curve> curve_of(std::vector<monomial> terms, const series& seen) {
   return fitted;
 }
 
-// The best with so many more terms from `candidates`. A higher degree must earn its place.
+// Tries each way to add `more` terms from `candidates`, and keeps the best curve. Each higher
+// degree must cut the error by a factor of 1.7.
 void find_best(std::optional<curve>& best, const std::vector<monomial>& terms,
                std::span<const monomial> candidates, std::size_t more, const series& seen) {
   const auto cost_of = [](const curve& each) {
@@ -84,8 +85,8 @@ curve simplest_curve_for(const series& seen) {
     if (chosen.error <= 1.25L * noise_share * rise_of(seen)) break;
     std::optional<curve> best;
     find_best(best, {monomial{}}, std::span(candidates).subspan(1), terms, seen);
-    // A further term must cut the error by more than noise would, which is much with few samples
-    // to spare. To miss a rise altogether is the worse mistake, so the first term comes cheaper.
+    // A further term must cut the error by more than noise would, which is a lot with few samples.
+    // Missing a rise altogether is the worse mistake, so the first term needs a smaller gain.
     const long double spare = std::max<std::size_t>(seen.samples.size() - terms, 2) - 1;
     const long double least_gain =
         std::clamp(std::sqrt(1 + 10 / spare), 1.3L, chosen.terms.size() == 1 ? 1.5L : 2.5L);
@@ -98,7 +99,7 @@ curve simplest_curve_for(const series& seen) {
 constexpr std::int64_t three_digits = 1000;
 constexpr std::int64_t five_digits = 100'000;
 
-// To the digits of the numbers below `bound`.
+// Rounds up to as many digits as the numbers below `bound` have: 12,345 to 12,400 for 1000.
 std::int64_t rounded_up(long double number, std::int64_t bound) {
   std::int64_t unit = 1;
   while (std::abs(number) / unit >= bound) unit *= 10;
@@ -141,7 +142,7 @@ std::string text_above(const curve& shape, const series& seen, long double headr
   return with_offset(rise, offset_for(rise, seen) + headroom, bound);
 }
 
-// As steep as it could be with such misses.
+// The trend, made as steep as its residuals allow.
 curve widened(curve trend, const series& seen) {
   for (std::size_t term = 1; term < trend.terms.size(); ++term)
     trend.coefficients[term] *= 1 + 2 * trend.largest_residual / rise_of(seen);
@@ -154,8 +155,8 @@ int degree_in(std::size_t variable, const curve& shape) {
   return degree;
 }
 
-// Among several variables, the misses may be all that shows of a term in one of them. That term
-// comes to matter when its variable alone grows, so each gets one of the next degree.
+// With several variables, a small term in one of them may show only in the residuals. It matters
+// once that variable alone grows, so each variable gets a term of the next degree.
 curve with_hidden_terms(curve shape, const series& seen) {
   if (seen.variables.size() < 2 || shape.largest_residual < 1) return shape;
   for (std::size_t variable = 0; variable < seen.variables.size(); ++variable) {
@@ -194,8 +195,8 @@ monomial steepest_term_for(const curve& trend, const series& seen) {
   return term;
 }
 
-// By which the term lies as far above the highest sample as that does above the lowest. 0 if no
-// sample rises with it.
+// A coefficient with headroom for the scatter. If the samples give coefficients from 2 to 3, it is
+// 3 * 3 / 2. It is 0 if no sample rises with the term.
 long double coefficient_above(const monomial& term, const series& seen) {
   const point low = seen.lowest_point();
   const point high = seen.highest_point();
@@ -215,7 +216,8 @@ long double coefficient_above(const monomial& term, const series& seen) {
 
 std::string rough_bound_for(const curve& trend, const series& seen) {
   monomial term = steepest_term_for(trend, seen);
-  // The case must run at its own sizes, and 16 TiB there gets no verdict anyway.
+  // Lower the degree until the bound is under 16 TiB at the recorded sizes, or the case could not
+  // run.
   while (std::max(coefficient_above(term, seen), 0x1p-6L) * value_of(term, seen.highest_point()) >
          0x1p44L)
     --*std::ranges::max_element(term);

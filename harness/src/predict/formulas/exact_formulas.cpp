@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t fewest_samples = 3;
 constexpr std::size_t most_formulas_kept = 24;
 
-// What has never varied cannot be seen to have no effect.
+// If a variable had only one value, nothing shows whether the size depends on it.
 bool can_confirm_a_formula(const series& seen) {
   for (std::size_t variable = 0; variable < seen.variables.size(); ++variable) {
     if (seen.distinct_values_of(variable) < 2) return false;
@@ -91,7 +91,8 @@ std::vector<std::string> exact_formulas_for(const series& seen) {
   }
   std::ranges::stable_sort(found, {}, &std::string::size);
   found.resize(std::min(found.size(), most_formulas_kept));
-  // Many formulas give a staircase of few steps, and tiles may be the simplest or the highest.
+  // Many formulas fit samples with few distinct values. Tiles are tried too, since they may give
+  // the simplest formula or the highest.
   if (!found.empty() && !repeats_few_values(seen)) return found;
   const std::size_t first_of_tiles = found.size();
   add_formulas(found, polynomials_in_any_tiles, seen);

@@ -2,11 +2,12 @@
 
 #include "predict/formulas/series.hpp"
 
+// Finds formulas that give every sample to the byte.
+
 namespace vramledger {
 
-// The formulas that give every sample exactly, the simplest first. Each has fewer numbers of its
-// own than there are samples, so at least one sample is a check of it. If a plain polynomial does
-// it, that is the only one.
+// The simplest come first. Each has fewer coefficients than there are samples, so at least one
+// sample checks it. If a plain polynomial fits, that is the only result.
 std::vector<std::string> exact_formulas_for(const series& seen);
 
 // Only that plain polynomial, which is quickly found.

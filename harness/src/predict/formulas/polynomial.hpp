@@ -5,6 +5,8 @@
 
 #include "predict/formulas/series.hpp"
 
+// Polynomials with whole coefficients, and their text.
+
 namespace vramledger {
 
 // Three params, a loop's variable, and one that is derived from those.
@@ -16,7 +18,7 @@ using monomial = std::array<std::uint8_t, most_variables>;
 
 int degree_of(const monomial& powers);
 long double value_of(const monomial& powers, const point& at);
-// All whose powers are at most those of `highest`, the lowest degree first.
+// All monomials whose powers are at most those of `highest`, the lowest degree first.
 std::vector<monomial> monomials_up_to(const monomial& highest, int most_degree);
 
 // The sum of the terms, over the divisor.

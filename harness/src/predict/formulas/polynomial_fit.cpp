@@ -9,7 +9,7 @@
 namespace vramledger {
 namespace {
 
-// All the terms up to a corner and a degree.
+// The terms whose powers are at most those of `corner`, and whose degree is at most `degree`.
 struct basis {
   [[nodiscard]] bool lies_in(const basis& other) const {
     return degree <= other.degree && std::ranges::equal(corner, other.corner, std::less_equal{});
@@ -21,10 +21,10 @@ struct basis {
 };
 
 constexpr int highest_degree = 6;
-// A loop's variable can give thousands. The rest only check the result.
+// A loop's variable can give thousands of samples. Those beyond this many only check the result.
 constexpr std::size_t most_samples_fitted = 64;
 
-// Each set of terms that so many samples can settle, the smallest first.
+// Each set of terms that so many samples can determine, the smallest first.
 const std::vector<basis>& bases_for(const monomial& highest, std::size_t samples) {
   static std::map<std::pair<monomial, std::size_t>, std::vector<basis>> known;
   const auto [entry, is_new] = known.try_emplace({highest, samples});
@@ -64,7 +64,8 @@ std::optional<polynomial> with_divisor(int divisor, const std::vector<monomial>&
   return found;
 }
 
-// Most series follow no polynomial. A few large sets of terms that miss rule out all within them.
+// Most series follow no polynomial. If a large basis cannot fit, no basis within it can, which
+// saves most of the search.
 std::vector<const basis*> bases_that_miss(const std::vector<basis>& bases,
                                           const std::vector<sample>& samples) {
   std::vector<const basis*> missed;
@@ -109,7 +110,7 @@ std::optional<polynomial> fit_polynomial(const series& seen) {
   monomial highest{};
   for (std::size_t variable = 0; variable < seen.variables.size(); ++variable)
     highest[variable] = std::min<std::size_t>(highest_power, seen.distinct_values_of(variable) - 1);
-  // However many the samples, a curve with as many powers as its variable has values is unchecked.
+  // With as many powers as the variable has values, any samples would fit, so that proves nothing.
   const auto is_confirmed = [&](const polynomial& found) {
     for (std::size_t variable = 0; variable < seen.variables.size(); ++variable) {
       if (powers_of(found, variable) >= seen.distinct_values_of(variable)) return false;
@@ -120,7 +121,7 @@ std::optional<polynomial> fit_polynomial(const series& seen) {
   std::vector<sample> fitted = spread_sample_of(seen.samples);
   const std::vector<basis>& bases = bases_for(highest, fitted.size() - 1);
   const std::vector<const basis*> missed = bases_that_miss(bases, fitted);
-  // From the middle, since the ends tell most of a curve.
+  // The held-out sample is from the middle, since the ends do most to fix a curve.
   fitted.erase(fitted.begin() + std::ssize(fitted) / 2);
   for (const basis& each : bases) {
     if (std::ranges::any_of(missed, [&](const basis* larger) { return each.lies_in(*larger); }))

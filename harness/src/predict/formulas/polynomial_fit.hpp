@@ -4,11 +4,11 @@
 
 namespace vramledger {
 
-// The polynomial that gives every sample exactly. It is worked out with one sample kept out, which
-// it must then match too.
+// The polynomial that gives every sample exactly. It is fitted with one sample held out, and must
+// then match that one too.
 std::optional<polynomial> fit_polynomial(const series& seen);
 
-// In how many different powers the polynomial has the variable, if it has it at all.
+// How many different powers of the variable the polynomial has: 2 for n * n + 1, and 0 without n.
 std::size_t powers_of(const polynomial& found, std::size_t variable);
 
 }  // namespace vramledger

@@ -12,7 +12,8 @@
 namespace vramledger {
 namespace {
 
-// A formula must explain this many more bits than it takes to choose it among all that are tried.
+// So many formulas are tried that some fit by chance. The samples must therefore hold this many
+// more bits than it takes to write the formula down.
 constexpr double bits_to_spare = 4;
 
 struct shifted_variable {
@@ -37,10 +38,10 @@ struct product {
   }
 
   std::vector<shifted_variable> factors;
-  double bits = 0;
+  double bits = 0;  // to write it down; a rarer form costs more
 };
 
-// Of one variable: its powers with one halo, and the staggered n * (n + 1).
+// The products of one variable: its powers with one halo, and the staggered n * (n + 1).
 std::vector<product> powers_with_halos(std::size_t variable, bool has_few_variables) {
   std::vector<product> all(1);
   for (const std::int64_t shift : {0, 1, 2, 4, -1, 3, 5, 6, 8, -2}) {
@@ -79,7 +80,8 @@ struct fraction {
   std::int64_t denominator = 1;
 };
 
-// Those by which programs divide: small numbers, powers of two and their triples, and round ones.
+// The numbers by which programs divide: small ones, powers of two and their triples, and round
+// ones.
 const std::vector<std::int64_t>& usual_denominators() {
   static const std::vector<std::int64_t> all = [] {
     std::vector<std::int64_t> numbers{5, 7, 10, 100, 1000};
@@ -91,7 +93,7 @@ const std::vector<std::int64_t>& usual_denominators() {
   return all;
 }
 
-// The simplest by which the product can be multiplied, so that it rounds to each sample's units.
+// The simplest fraction that scales the product so that it rounds to each sample.
 std::optional<fraction> scale_for(const product& shape, const rounding& rounded,
                                   const series& seen) {
   constexpr long double rounding_error = 1e-17L;

@@ -6,7 +6,8 @@
 #include <string>
 #include <vector>
 
-// A formula is the text of an expression, as a case file holds it.
+// The samples to which formulas are fitted. A formula is the text of an expression, as a case file
+// holds it.
 
 namespace vramledger {
 
@@ -18,7 +19,7 @@ struct sample {
   auto operator<=>(const sample&) const = default;
 };
 
-// What one size or count has been. No two samples are at one point.
+// The values that one size or count had in the runs. No two samples are at the same point.
 struct series {
   std::vector<std::string> variables;
   std::vector<sample> samples;
@@ -32,12 +33,12 @@ struct series {
   [[nodiscard]] point highest_point() const;
   // The largest number that divides the difference of any two values; 0 if all are equal.
   [[nodiscard]] std::int64_t common_unit() const;
-  // How many bits the values hold, in that unit. A formula with more bits of its own proves
-  // nothing.
+  // How many bits the values hold, in that unit. A formula that takes more bits to write down could
+  // fit by chance.
   [[nodiscard]] double information() const;
 };
 
-// None if it overflows or divides by zero, or has other names.
+// None if the formula overflows, divides by zero, or uses a name that is not among `variables`.
 std::optional<std::int64_t> evaluate(const std::string& formula,
                                      const std::vector<std::string>& variables, const point& at);
 bool matches(const std::string& formula, const series& seen);

@@ -10,11 +10,12 @@
 namespace vramledger {
 namespace {
 
-// A slope of 2.03 is that of (n - 8) * (n - 8), and one of 1.17 that of n * log(n).
+// A slope slightly above a whole degree must not count as the next degree: (n - 8) * (n - 8) may
+// have a slope of 2.03, and n * log(n) one of 1.17.
 constexpr double least_slope_error = 0.04;
 constexpr double most_slope_error = 0.15;
 
-// On logarithmic axes, less what its scatter leaves in doubt. 0 with fewer than two points.
+// The slope on logarithmic axes, less its uncertainty. 0 with fewer than two points.
 double lower_slope_of(std::vector<line_point> points) {
   std::erase_if(points, [](const line_point& each) { return each.at <= 0 || each.value <= 0; });
   const auto count = static_cast<double>(points.size());
@@ -46,7 +47,8 @@ bool is_rising(std::span<const line_point> line) {
   return low.value >= early && high.value > early;
 }
 
-// Of the last three points, if they lie on one smooth curve, or of two that follow a fall.
+// The slope between the last two points, if the last three lie on a smooth curve or the two follow
+// a fall. Otherwise 0.
 double slope_at_the_end_of(const std::vector<line_point>& line) {
   if (line.size() < 3) return 0;
   const double before = lower_slope_of({line.end() - 3, line.end() - 1});

@@ -13,18 +13,18 @@ struct line_point {
   double value = 0;
 };
 
-// The samples in which the other variables are at their most, and those in which they are at their
-// least, since a branch may be taken at only one end. Each in rising order.
+// The samples along one variable, in rising order: once with the other variables at their largest,
+// and once at their smallest. A branch may be taken at only one of those ends.
 std::array<std::vector<line_point>, 2> lines_along(std::size_t variable, const series& seen);
 
-// The lowest power that keeps up with the values' rise over their least. 0 if they show no rise.
+// The lowest power that rises as fast as the values do above their minimum. 0 if they do not rise.
 int degree_of_rise(const std::vector<line_point>& line);
 
-// At least that, and more if the whole values or the last few rise faster, as a staircase's or a
-// late branch's do. Noise may have raised it.
+// At least `degree_of_rise`. It is higher if the values as a whole or the last few rise faster, as
+// after a late branch. Noise may raise it.
 int steepest_degree_of(const std::vector<line_point>& line);
 
-// A line with so many values can show no higher one: two may be no more than a step.
+// The highest degree that so many distinct values can show: three values show at most degree 2.
 int highest_degree_shown_by(const std::vector<line_point>& line);
 
 }  // namespace vramledger

@@ -6,6 +6,8 @@
 
 #include "common/data/sizing.hpp"
 
+// Says how the formulas of a case, and the size that fits, differ between two versions of it.
+
 namespace vramledger {
 
 // An array that is new, gone, or has another formula.
@@ -19,7 +21,7 @@ struct formula_change {
 struct size_changes {
   [[nodiscard]] bool empty() const { return headline.empty() && formulas.empty(); }
 
-  std::string headline;  // of the largest size that fits; empty if that is the same
+  std::string headline;  // how the largest size that fits changed; empty if it did not
   bool has_fallen = false;
   std::string compared_at;               // "n = 20,328"
   std::vector<formula_change> formulas;  // rises in degree first, and then the largest

@@ -62,7 +62,7 @@ void compare_first_uses(const run_set& all, const run_set::run& one, const run_s
                            title_of_site(all.sites[*in_second])));
 }
 
-// `sizes` has one site's blocks for each run.
+// `sizes` has, for each run, the sizes of one site's blocks.
 bool each_block_has_a_formula(const run_set& all,
                               const std::vector<std::vector<std::int64_t>>& sizes) {
   for (std::size_t block = 0; block < sizes.front().size(); ++block) {
@@ -74,7 +74,7 @@ bool each_block_has_a_formula(const run_set& all,
   return true;
 }
 
-// One line that makes its arrays in any order has formulas for them only once they are sorted.
+// If a line's blocks have formulas only after sorting, it makes them in a different order each run.
 void refuse_shuffled_blocks(const run_set& all) {
   std::vector<std::vector<std::vector<std::int64_t>>> sizes(
       all.sites.size(), std::vector<std::vector<std::int64_t>>(all.runs.size()));

@@ -116,7 +116,7 @@ void each_routine(draft_ops& ops, const Replace& replace) {
 }
 
 void define_routines(script_draft& whole, const std::vector<draft_ops*>& phases) {
-  std::map<std::string, int> uses;  // by text. A rare one counts twice.
+  std::map<std::string, int> uses;  // by the routine's text; a rare one counts twice
   for (draft_ops* ops : phases) {
     each_routine(*ops, [&](const draft_ops& routine, bool is_rare) {
       uses[text_of(routine, 0)] += is_rare ? 2 : 1;

@@ -4,8 +4,8 @@
 
 namespace vramledger {
 
-// Makes a flat draft read as a person's would: inside the program's ranges, and with a define for
-// each routine that is rare or is called from several places.
+// Makes a flat draft easier to read. It nests the operations in the program's ranges, and makes a
+// define of each routine that is rare or is called from several places.
 void arrange(script_draft& whole);
 
 }  // namespace vramledger

@@ -47,7 +47,7 @@ std::string name_in_line(const std::string& line) {
 }  // namespace
 
 std::string array_name_of(const trace_site& site) {
-  // The library's matcher recurses for each letter.
+  // std::regex recurses for each character, so a long line could overflow the stack.
   constexpr std::size_t longest_line = 200;
   const std::array<std::string, 5> candidates{
       site.label, name_in_line(site.where.text.substr(0, longest_line)).substr(0, longest_name),

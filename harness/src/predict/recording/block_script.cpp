@@ -15,7 +15,8 @@ constexpr std::size_t most_iterations_unrolled = 256;
 constexpr std::size_t most_iterations_in_a_group = 32;
 // A framework's step has hundreds of tensors, which nobody would read one by one.
 constexpr std::size_t most_pooled_blocks = 40;
-// More turns that free what they allocate add nothing but time, and at a large size much of it.
+// A longer loop whose iterations free all that they allocate is written as one iteration. The
+// others would change no figure, and be slow to play at large sizes.
 constexpr std::size_t most_balanced_iterations = 64;
 
 bool have_same_events(event_span one, event_span other) {
@@ -32,7 +33,7 @@ bool repeats_every(std::size_t period, const iteration_lists& lists) {
   });
 }
 
-// In a loop over species whose one line makes three arrays, three turns are one.
+// If a loop over species makes three arrays at one line, each three iterations become one.
 void join_iterations_that_repeat_together(iteration_lists& lists, std::size_t most_iterations) {
   std::size_t period = 1;
   while (period <= most_iterations_in_a_group && !repeats_every(period, lists)) ++period;
@@ -205,7 +206,7 @@ class block_drafter {
     ops.push_back(*std::move(repeat));
   }
 
-  // With no body yet. None if no formula gives its count.
+  // A repeat that has no body yet. None if no formula gives its count.
   std::optional<draft_op> counted_repeat(const execution_list& loop, const iteration_lists& lists) {
     const auto count = [&](std::size_t index) { return std::ssize(lists[index]); };
     for (const empty_runs empties : {empty_runs::count_as_zero, empty_runs::are_left_out}) {
@@ -244,7 +245,7 @@ class block_drafter {
     }
   }
 
-  // As for a solver's iterations, whose count depends on the data.
+  // Writes the body once, for a loop whose count depends on the data, such as a solver's.
   void add_one_iteration_for_all(draft_ops& ops, const execution_list& loop,
                                  const iteration_lists& lists) {
     execution_list any_iteration;

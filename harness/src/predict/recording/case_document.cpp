@@ -20,7 +20,7 @@ constexpr std::array recorded_keys{"define", "setup", "step", "teardown"};
 // "counted" belongs to the recording only if the program reported it.
 enum class checksum_covers : std::uint8_t { script_alone, script_and_counted };
 
-// Of what the keys mean, so that a formatter may lay them out anew.
+// It covers what the keys mean and not their layout, so that a formatter may change that.
 std::string checksum_of(const json_object_text& root, checksum_covers covered) {
   std::vector<std::string> keys(recorded_keys.begin(), recorded_keys.end());
   if (covered == checksum_covers::script_and_counted) keys.emplace_back("counted");
@@ -96,7 +96,8 @@ std::string limits_json(const figure_limits& limits) {
   return members.empty() ? "" : object_json(members, 2);
 }
 
-// An older release must ask for an upgrade, and not stumble over a word.
+// A file that uses newer features says so, so that an older release asks for an upgrade and does
+// not report an unknown word.
 bool needs_version_2(const recording& made) {
   bool has_new_function = false;
   const auto look_at = [&](const std::string& formula) {
@@ -111,7 +112,7 @@ void set_or_erase(json_object_text& object, const std::string& key, const std::s
   value.empty() ? object.erase(key) : object.set(key, value);
 }
 
-// Noise must not change the file.
+// Keeps the earlier value if the new one is within the noise, so that the file does not change.
 std::int64_t unless_noise(std::int64_t now, std::optional<std::int64_t> before) {
   return before && std::abs(now - *before) <= driver_noise ? *before : now;
 }
@@ -242,7 +243,8 @@ std::string case_document::with(recording made, const writing_options& options) 
   const member_list script = script_keys_of(made.script);
   for (const char* key : recorded_keys) {
     const auto value = std::ranges::find(script, key, &member_list::value_type::first);
-    if (root.has_comment_in(key)) root.set(key, "null");  // which only --force gets to
+    // Drops the comment; only --force gets here.
+    if (root.has_comment_in(key)) root.set(key, "null");
     set_or_erase(root, key, value == script.end() ? "" : value->second);
   }
   const checksum_covers covered = has_users_counted_ || made.script.counted.empty()

@@ -10,7 +10,7 @@ namespace vramledger {
 
 struct writing_options {
   std::string name;        // empty keeps the file's
-  bool renumbers = false;  // or else an array that has only moved keeps its line number
+  bool renumbers = false;  // if false, an array that has only moved keeps its line number
 };
 
 // The file that a recording goes into. The recording owns the script and "recorded", and a checksum

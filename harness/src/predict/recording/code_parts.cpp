@@ -8,7 +8,8 @@
 namespace vramledger {
 namespace {
 
-// Tokens, numbered by their first appearance, in groups that each lie in one loop.
+// A union-find of event keys, in which each group lies in one loop. Keys are numbered by their
+// first appearance.
 class key_groups {
  public:
   explicit key_groups(const execution_list& all) {
@@ -23,7 +24,7 @@ class key_groups {
 
   [[nodiscard]] std::size_t size() const { return parents_.size(); }
 
-  // The number of the group's first token.
+  // The number of the group's first key.
   std::size_t group_of(const trace_event& change) {
     std::size_t number = numbers_[event_key_of(change)];
     while (parents_[number] != number) number = parents_[number] = parents_[parents_[number]];
@@ -49,7 +50,7 @@ class key_groups {
   std::vector<std::size_t> parents_;
 };
 
-// An order that every passage keeps to.
+// Sorts the groups topologically, into an order that every execution follows.
 std::vector<std::size_t> order_of(key_groups& groups, const execution_list& all) {
   std::map<std::size_t, std::set<std::size_t>> followers;
   std::vector<int> waits_for(groups.size());
@@ -97,8 +98,8 @@ std::vector<code_part> parts_of(const execution_list& all) {
   return parts;
 }
 
-// A turn begins where the loop comes back to a token with which it has been entered. Where those
-// follow each other, they are an inner loop, unless the loop has nothing else.
+// An iteration begins where the loop comes back to an event with which it was entered. Several such
+// events in a row are an inner loop, unless the loop has no other events.
 iteration_lists iterations_of(const execution_list& loop) {
   std::set<event_key> entries;
   std::set<event_key> all_keys;

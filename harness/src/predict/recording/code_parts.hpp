@@ -5,15 +5,15 @@
 
 #include "predict/recording/step_cuts.hpp"
 
-// Finds a program's loops in its traces. A site has its whole call stack, so one that comes twice
-// lies in a loop, and so does all that comes between.
+// Finds a program's loops in its traces. A site includes its whole call stack, so a site that comes
+// twice lies in a loop, and so does everything in between.
 
 namespace vramledger {
 
-// The traces follow no structure that a script can hold block by block.
+// Thrown if the traces follow no structure that a script can hold block by block.
 struct irregular_program {};
 
-// One pass of the program through a part of its code, which may have done nothing.
+// One execution of a part of the program's code. It has no events if that part was skipped.
 struct execution {
   std::size_t run = 0;
   std::span<const trace_event> events;
@@ -25,13 +25,14 @@ using execution_list = std::vector<execution>;
 // One allocation, one free, or one loop.
 struct code_part {
   bool is_loop = false;
-  execution_list executions;  // one for each passage of the code around it
+  execution_list executions;  // one for each execution of the code around it
 };
 
-// In the program's order. Throws irregular_program if the passages have no one order.
+// Splits code into its parts, in the program's order. Throws irregular_program if the executions
+// disagree on that order.
 std::vector<code_part> parts_of(const execution_list& all);
 
-// For each passage of a loop, the events of each of its turns.
+// For each execution of a loop, the events of each of its iterations.
 using iteration_lists = std::vector<std::vector<std::span<const trace_event>>>;
 iteration_lists iterations_of(const execution_list& loop);
 

@@ -16,7 +16,7 @@ std::string text_of(const draft_ops& ops, int depth);
 member_list script_keys_of(const script_draft& whole);
 
 std::string json_text(const std::string& text);
-// A plain number stays one.
+// A JSON number if the expression is a plain number, and otherwise a string.
 std::string expression_json(const std::string& expression);
 // The members on one line, or with a `depth` each on its own.
 std::string object_json(const member_list& members, std::optional<int> depth = {});

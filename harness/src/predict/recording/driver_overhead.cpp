@@ -41,7 +41,8 @@ std::vector<stale_array> rise_of_driver_overhead(const case_spec& recorded,
   const auto in_case =
       static_cast<double>(recorded.recorded->context + driver_overhead_of(*recorded.operations));
   const double now = run.figures.context.value_or(0) + static_cast<double>(*in_program);
-  // The case keeps each of its two figures while that is within the noise.
+  // Recording again keeps each of the two figures while it is within the noise, so each may be off
+  // by that much.
   if (now - in_case <= 2 * driver_noise + in_case / 100) return {};
   return {{"the context and " + std::string(title_of(block_role::driver)),
            fmt::format("{}, which is {} more than in the case", format_bytes(now),

@@ -2,7 +2,7 @@
 
 #include "common/data/case_spec.hpp"
 
-// What the driver holds beside the blocks: kernel stacks, modules, and what libraries load.
+// The memory that the driver holds in addition to the blocks: kernel stacks and loaded modules.
 
 namespace vramledger {
 
@@ -11,11 +11,11 @@ inline constexpr std::int64_t driver_noise = 4 * mib;
 
 // None if the driver gives no figure for the process.
 std::optional<std::int64_t> driver_overhead_of(const measurement& figures);
-// The `overhead` of its setup.
+// The sum of the `overhead` operations in the script's setup.
 std::int64_t driver_overhead_of(const script& recorded);
 
-// Empty unless a program's part, with its context, has risen above its case's. Only the kind of
-// card that it was recorded on can tell.
+// Empty unless the program's overhead and context together have risen above its case's. They are
+// compared only on the kind of card that the case was recorded on.
 std::vector<stale_array> rise_of_driver_overhead(const case_spec& recorded,
                                                  const measured_run& run);
 

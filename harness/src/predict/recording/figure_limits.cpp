@@ -32,7 +32,7 @@ std::string key_of(gauge measure, std::string_view figure, const std::string& re
   return fmt::format("{} {}{}", name_of(measure), figure, rest);
 }
 
-// As the script has it.
+// The name that the owner's array has in the script.
 std::string name_of_owner(const block_group& group) {
   return array_name_of({.label = group.statement.empty() ? group.name : "", .where = group.site});
 }
@@ -46,12 +46,12 @@ void add_totals(named_figures& all, const measured_run& run, gauge measure) {
   using enum number;
   const figures& whole = run.figures[measure];
   for (const number which : {peak, step_peak, steady, left}) {
-    // What Python frees on its way out differs from run to run.
+    // What Python frees at exit differs from run to run.
     if (!whole[which] || whole.or_zero(peak) == 0 || (which == left && run.runs_python)) continue;
     all[key_of(measure, name_of(which))] = {
         .measure = measure, .which = which, .value = *whole[which]};
   }
-  // Which range finds a pool empty is a matter of chance.
+  // It is chance in which range a pool takes more memory.
   if (run.figures.sets_pools_aside && measure != gauge::pooled) return;
   for (const range_figures& range : run.figures.ranges) {
     const double most = figures_of(range.gauges, measure).or_zero(peak);
@@ -106,7 +106,7 @@ std::set<std::string> lines_that_vary(const measured_run& one, const measured_ru
   return lines;
 }
 
-// By how much the same program may pass a total in another run.
+// How far the same program may exceed a total in another run.
 double noise_in(const named_figure& total, const measured_run& run,
                 const std::set<std::string>& varying_lines) {
   const bool is_a_peak = total.which == number::peak || total.which == number::step_peak;
@@ -162,7 +162,7 @@ class limit_check {
     return limit == limits_.end() ? 0 : static_cast<double>(limit->second);
   }
 
-  // What is known to grow gets further in a longer run.
+  // An owner that is known to grow holds more in a longer run, so the limits do not apply.
   [[nodiscard]] bool follows_the_steps(gauge measure) const {
     return limit_of(steps_key) != static_cast<double>(run_.figures.steps) &&
            std::ranges::any_of(run_.figures.blocks, [&](const block_group& group) {
@@ -175,12 +175,12 @@ class limit_check {
     const bool is_a_new_gauge = key == key_of(total.measure, "peak");
     if ((!limits_.contains(key) && !is_a_new_gauge) || follows_the_steps(total.measure))
       return false;
-    // Libraries take other workspaces there.
+    // Libraries take other workspaces on another kind of card.
     const double for_the_card = is_on_another_card_ ? 1.0 * mib + limit_of(key) / 100 : 0;
     return total.value > limit_of(key) + for_the_card;
   }
 
-  // A new owner with as much is one of these under a new name.
+  // The values of the owners that are gone. A new owner with such a value is taken to be renamed.
   [[nodiscard]] std::multiset<double> values_of_gone(const std::string& part_of_key) const {
     std::multiset<double> values;
     for (const auto& [key, value] : limits_) {

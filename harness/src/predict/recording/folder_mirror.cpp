@@ -25,7 +25,7 @@ fs::path resolved(const fs::path& path) {
   return whole.has_filename() ? whole : whole.parent_path();
 }
 
-// Of a folder that cannot be read, none.
+// Empty if the folder cannot be read.
 std::vector<fs::directory_entry> sorted_entries_of(const fs::path& folder,
                                                    std::size_t most = SIZE_MAX) {
   std::vector<fs::directory_entry> entries;
@@ -37,7 +37,7 @@ std::vector<fs::directory_entry> sorted_entries_of(const fs::path& folder,
   return entries;
 }
 
-// It finds its libraries, and we its debug information, by where it really is.
+// A binary is never copied, since its libraries and debug information are found by its real path.
 bool is_a_binary(const fs::path& file) {
   std::string start(4, '\0');
   std::ifstream(file).read(start.data(), std::ssize(start));
@@ -113,7 +113,7 @@ void folder_mirror::choose_copies(const fs::path& folder) {
   }
 }
 
-// Each folder that the path passes, so that no link on the way leads out of the mirror.
+// Mirrors each folder on the path, so that no link on the way leads out of the mirror.
 void folder_mirror::add_folders_on_path(const fs::path& folder) {
   fs::path so_far;
   for (const fs::path& part : fs::absolute(folder / ".")) {

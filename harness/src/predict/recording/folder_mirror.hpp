@@ -7,14 +7,15 @@
 
 namespace vramledger {
 
-// A private likeness of the file system for one run of a program, for as long as this lives.
-// `/a/b` has its likeness at `ROOT/a/b`, so that each relative path leads where it did.
+// A private mirror of the file system for one run of a program, removed by the destructor. `/a/b`
+// is mirrored at `ROOT/a/b`, so that relative paths still work.
 //
-// The program's folder is copied, up to a limit, so that what it writes changes no file of the
-// user's. All else is there as links.
+// The program's folder is copied, up to a limit, so that what the program writes changes no file of
+// the user's. Everything else is a symbolic link.
 class folder_mirror {
  public:
-  // `root` must not exist yet. `own_files` are left out, to be written. Throws input_error.
+  // `root` must not exist yet. `written_files` are left out, for the caller to write. Throws
+  // input_error.
   folder_mirror(const std::filesystem::path& root, const std::filesystem::path& folder,
                 const std::vector<std::filesystem::path>& written_files);
   folder_mirror(const folder_mirror&) = delete;
@@ -22,9 +23,9 @@ class folder_mirror {
   ~folder_mirror();
 
   [[nodiscard]] std::filesystem::path mirrored_folder(const std::filesystem::path& folder) const;
-  // Of the name itself, even if that is a link.
+  // Does not follow the file if it is a link.
   [[nodiscard]] std::filesystem::path mirrored_file(const std::filesystem::path& file) const;
-  // The way back. Any other path stays as it is.
+  // The original of a path in the mirror. Any other path is returned unchanged.
   [[nodiscard]] std::string original_of(const std::string& path) const;
 
  private:

@@ -35,7 +35,8 @@ std::vector<param_values> validation_sizes_for(const series& seen, const size_pl
   return sizes;
 }
 
-// With the other params at their least too, since a jump in `m` may really be one in `m * n`.
+// It also tries the other params at their smallest, since a jump in `m` may really be one in `m *
+// n`.
 std::vector<param_values> sizes_at_a_jump(const std::string& formula, const series& seen,
                                           const size_plan& plan) {
   const point low = seen.lowest_point();
@@ -86,7 +87,7 @@ std::vector<param_values> deciding_sizes(const std::vector<std::string>& formula
 
 const std::string& highest_at_large_sizes(const std::vector<std::string>& formulas,
                                           const series& seen) {
-  // Enough sizes that no staircase is high by luck.
+  // Sums over many sizes, so that a padded formula is not highest just because one size suits it.
   const auto height_of = [&](const std::string& formula) {
     double sum = 0;
     for (std::int64_t factor = 21; factor < 64; factor += 2) {

@@ -2,23 +2,23 @@
 
 #include "predict/recording/size_plan.hpp"
 
-// The further runs that put a formula to the test. Each list has only sizes that have not been run,
-// and is empty once there is nothing more to learn.
+// Chooses the extra runs that test a formula. Each list has only sizes that have not been run, and
+// is empty once there is nothing more to learn.
 
 namespace vramledger {
 
-// A formula must give so many runs that had no part in finding it.
+// A formula must predict this many runs that it was not fitted to.
 inline constexpr std::size_t validation_runs = 2;
 
-// The samples but for those of the last `fresh_runs` further runs. None if there are not so many.
+// The samples without those of the last `validation_runs` extra runs. None if there are too few.
 std::optional<series> without_validation_runs(const series& seen, const size_plan& plan);
-// Among the sizes at which the samples were seen.
+// Sizes for the validation runs, within the range of the samples.
 std::vector<param_values> validation_sizes_for(const series& seen, const size_plan& plan);
 
-// Both sides of the last jump in a param. Runs elsewhere only bracket its place.
+// The sizes on both sides of the formula's last jump. Only those confirm where the jump is.
 std::vector<param_values> sizes_at_a_jump(const std::string& formula, const series& seen,
                                           const size_plan& plan);
-// One jump may be the first of many, or a branch that is taken once.
+// A single jump is ambiguous: it may be the first of many, or a branch that is taken once.
 bool has_a_single_jump(const std::string& formula, const series& seen, const size_plan& plan);
 
 // The size at which the first formula differs from most of the others.

@@ -12,12 +12,12 @@
 namespace vramledger {
 namespace {
 
-// Only a loop's variable gives more.
+// Only a series over a loop's variable has more samples, and the search would take too long.
 constexpr std::size_t most_samples_searched = 80;
 // The frameworks round each block to 512 bytes, and one line may hold a hundred.
 constexpr std::int64_t rounding_of_a_line = 64 * kib;
 
-// With so many beyond the first runs, a size that has no formula will get none.
+// If this many samples beyond the initial runs fit no formula, more samples will fit none either.
 constexpr std::size_t samples_to_spare = 6;
 
 std::vector<std::string> those_that_match(std::vector<std::string> formulas, const series& seen) {
@@ -35,8 +35,9 @@ void formula_chooser::begin_draft(search depth, bool more_runs_may_follow) {
   wanted_.clear();
 }
 
-// A search takes long, and each further run brings a new draft. So what was found in fewer samples
-// stands while it holds, and what many samples have ruled out stays so.
+// A search is slow, and each extra run brings a new draft. So formulas that were found for fewer
+// samples are reused while they still match, and a search that failed on many samples is not
+// repeated.
 std::vector<std::string> formula_chooser::formulas_for(const series& seen) {
   if (const std::optional<std::string> plain = plain_formula_for(seen)) return {*plain};
   if (depth_ == search::polynomials || seen.samples.size() > most_samples_searched) return {};

@@ -12,8 +12,8 @@ struct size_formula {
   double error = 0;  // as in `array_formula`
 };
 
-// Picks the formulas of a draft, and notes the runs that they still need. While more runs may
-// follow, a formula is taken on trust. After that, one that still needs runs is not exact.
+// Picks the formulas of a draft, and collects the runs that would confirm them. While more runs may
+// follow, an unconfirmed formula counts as exact. After that it is approximate.
 class formula_chooser {
  public:
   // In several params the search for rounded formulas takes long, and finds few among the sums of a
@@ -25,14 +25,14 @@ class formula_chooser {
   void begin_draft(search depth, bool more_runs_may_follow);
 
   std::optional<std::string> exact(const series& seen);
-  // Exact if it can be, and else a bound.
+  // An exact formula if there is one, and otherwise an upper bound.
   size_formula best(const series& seen);
   // The same for a sum of a pool's blocks, which has a formula even if the pool has rounded each.
   size_formula best_for_pooled(const series& seen);
-  // At which sizes something happens, where the values are 1 and 0. Empty if there is no telling.
+  // The sizes at which something happens. Each sample is 1 or 0. Empty if no condition fits.
   std::string condition(const series& happened);
 
-  // For the formulas of this draft.
+  // The sizes at which more runs would confirm the formulas of this draft.
   [[nodiscard]] const std::set<param_values>& wanted_sizes() const { return wanted_; }
 
  private:

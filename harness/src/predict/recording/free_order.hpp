@@ -5,17 +5,19 @@
 
 #include "common/data/block_trace.hpp"
 
+// Prepares a trace's frees for a script, which names a block only by its array and its age.
+
 namespace vramledger {
 
-// Puts frees that follow each other into one order, the newest site first. Their order changes no
-// peak, and often differs from run to run.
+// Sorts each run of consecutive frees, the newest site first. Their order changes no peak, and
+// often differs from run to run.
 void sort_frees(std::span<trace_event> events);
 
-// How a script could name the block of a free. Blocks of one site and size stand for each other.
+// How a script could name the block of a free. Blocks of one site and size are interchangeable.
 struct free_choices {
   bool can_be_newest = false;
   bool can_be_oldest = false;
-  bool is_the_last = false;  // that its site has live
+  bool is_the_last = false;  // its site has no other live block
 };
 
 // By the number of the block.

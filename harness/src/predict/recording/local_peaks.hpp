@@ -4,13 +4,13 @@
 
 namespace vramledger {
 
-// The level after an allocation that no other follows.
+// The level after the last of several consecutive allocations.
 struct local_peak {
   std::size_t event = 0;
   std::int64_t total = 0;
 };
 
-// Calls `visit` with each summit, and with what is held there. Returns what is left at the end.
+// Calls `visit` with each local peak, and what is held there. Returns what is left at the end.
 template <class Visit>
 family_bytes visit_local_peaks(const compared_trace& trace, std::size_t families, Visit visit) {
   family_bytes held(families);

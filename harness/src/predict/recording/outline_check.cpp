@@ -8,11 +8,12 @@
 namespace vramledger {
 namespace {
 
-// A pool's blocks depend on what it has handed out before.
+// A block's size in a pool depends on what the pool handed out earlier, so 1 MiB plus 1% is
+// tolerated.
 constexpr double outline_tolerance = 1 * mib;
 constexpr double outline_relative_tolerance = 0.01;
 
-// An outline has none of them.
+// An outline has no pinned blocks.
 family_bytes without_pinned(family_bytes held, const trace_comparison& compared) {
   for (std::size_t family = 0; family < held.size(); ++family) {
     if (compared.families[family].measure == gauge::pinned) held[family] = 0;
@@ -24,7 +25,7 @@ std::int64_t sum_of(const family_bytes& bytes) {
   return std::accumulate(bytes.begin(), bytes.end(), std::int64_t{0});
 }
 
-// A stretch of a trace around one moment.
+// The part of a trace around one moment.
 struct peak_region {
   std::int64_t highest_total = 0;
   family_bytes most_held;
@@ -34,7 +35,7 @@ void raise_to(family_bytes& most, const family_bytes& held) {
   std::ranges::transform(most, held, most.begin(), std::ranges::max);
 }
 
-// It reaches both ways for as long as the program has what the script holds there.
+// The region extends both ways for as long as the program holds all that the script holds there.
 peak_region region_around(local_peak start, const family_bytes& in_script,
                           const trace_comparison& compared) {
   constexpr std::int64_t small_workspace = 64 * kib;
@@ -75,8 +76,9 @@ bool lacks_little_of(const family_bytes& in_script, const family_bytes& held,
          outline_tolerance + compared.estimate_error_in(in_script);
 }
 
-// Where the program is at one of the script's moments. If it nowhere has all that the script holds,
-// an array is gone or renamed, and it is the moment most like that.
+// Finds the part of the program's trace that matches one of the script's moments. If the program
+// never holds all that the script does, an array is gone or renamed, and the most similar local
+// peak is taken.
 peak_region matching_region_of(const family_bytes& in_script, const trace_comparison& compared) {
   const std::int64_t total = sum_of(in_script);
   struct mismatch {
@@ -86,7 +88,8 @@ peak_region matching_region_of(const family_bytes& in_script, const trace_compar
   };
   mismatch least_distance;
   local_peak nearest;
-  // What it lacks of an array that it still has counts twice, since no new name explains that.
+  // Missing bytes of an array that the program still has count twice, since renaming cannot explain
+  // them.
   family_bytes of_same_names(in_script.size());
   for (const std::size_t family : compared.program.family_of_site)
     of_same_names[family] = in_script[family];
@@ -116,7 +119,8 @@ family_bytes held_at_peak(const compared_trace& trace, const trace_comparison& c
   return peak.most_held;
 }
 
-// A moment may lie within a higher one of the script's own, and the plateau around it then too.
+// One of the script's moments may be part of a higher one. The program's region then includes that
+// too, so this is the total to compare it with.
 std::int64_t highest_total_around(const family_bytes& in_script, const trace_comparison& compared) {
   std::int64_t highest = sum_of(in_script);
   visit_local_peaks(compared.script, in_script.size(),
@@ -186,7 +190,7 @@ std::vector<stale_array> kept_beyond_outline(const trace_comparison& compared, s
         2 * change.steps_begun <= steps ? held[family] : std::min(kept[family], held[family]);
   }
   kept = without_pinned(std::move(kept), compared);
-  // One that the program no longer has stays, since it may only be renamed.
+  // An array that the program no longer has keeps its bytes, since it may only be renamed.
   family_bytes in_script = most_held_by_script(compared);
   for (const std::size_t family : compared.program.family_of_site)
     in_script[family] = std::min(in_script[family], kept[family]);

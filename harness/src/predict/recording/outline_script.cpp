@@ -72,7 +72,7 @@ class outline_drafter {
     return {lines_.size(), std::vector<std::int64_t>(all_.runs.size())};
   }
 
-  // As the gate measures growth. Only what grows in every run counts.
+  // Each line's growth, as the gate measures it. Only a line that grows in every run counts.
   [[nodiscard]] line_bytes lost_in_a_step() const {
     line_bytes lost = nothing();
     for (std::size_t line = 0; line < lines_.size() && all_.has_steps(); ++line) {
@@ -92,7 +92,7 @@ class outline_drafter {
     return lost;
   }
 
-  // What a line holds, without what it has lost in the steps so far.
+  // What a line holds, less what it has leaked in the steps so far.
   [[nodiscard]] std::int64_t net_of_leak(std::int64_t bytes, std::size_t line, std::size_t run,
                                          const trace_event& change) const {
     return std::max<std::int64_t>(bytes - lost_[line][run] * change.steps_begun, 0);
@@ -128,7 +128,7 @@ class outline_drafter {
     return held;
   }
 
-  // Each gets a name that no earlier call has given out and kept.
+  // Arrays of one name are numbered, counting those of earlier calls that are still live.
   draft_ops allocations_of(const line_bytes& bytes) {
     draft_ops ops;
     for (std::size_t line = 0; line < lines_.size(); ++line) {

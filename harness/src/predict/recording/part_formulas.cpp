@@ -13,7 +13,7 @@ using iteration_map = std::map<std::int64_t, bool>;
 
 constexpr std::size_t deepest_loops = 8;
 
-// None if a turn has been seen both ways.
+// Whether the part did something in each iteration. None if one iteration had both outcomes.
 std::optional<iteration_map> outcome_by_iteration(const execution_list& part, std::size_t loop) {
   iteration_map happened;
   for (const execution& each : part) {
@@ -54,7 +54,8 @@ std::string part_formulas::iteration_condition_for(const execution_list& part, s
   std::optional<iteration_pattern> pattern = pattern_in(part, loop, counters_[loop]);
   if (counters_[loop] != "step") return pattern ? pattern->condition : "";
 
-  // Programs often write their output once more in the last step, and where that ends is a guess.
+  // The last step often differs: programs write their output once more, and where it ends is a
+  // guess.
   execution_list before_last = part;
   std::erase_if(before_last, [this](const execution& each) { return is_last_step(each); });
   if (outcomes_in(before_last) == std::set{false}) return "step == steps - 1";

@@ -12,20 +12,20 @@ namespace vramledger {
 // such a size. Otherwise the part needs a condition on the params.
 enum class empty_runs : std::uint8_t { are_left_out, count_as_zero };
 
-// Says, as expressions, when a part of the code does something and how much. It may use the params
-// and the variables of the loops around the part.
+// Finds expressions for when a part of the code does something, and for how much. They may use the
+// params, and the variables of the loops around the part.
 class part_formulas {
  public:
-  // Of the passage with this index, which is not empty.
+  // The amount in the execution with this index, which has events.
   using amount_reader = std::function<std::int64_t(std::size_t)>;
 
   part_formulas(const run_set& all, formula_chooser& formulas) : all_(all), formulas_(formulas) {}
 
-  // Returns the variable of the new loop. Only the steps have a name of their own.
+  // Returns the new loop's variable: `name`, or else the first free one of "i", "j" and so on.
   std::string enter_loop(const std::string& name = "");
   void leave_loop() { counters_.pop_back(); }
 
-  // Empty if the part always does something, and also if there is no telling when.
+  // Empty if the part always does something, and also if no condition fits.
   std::string condition_for(const execution_list& part,
                             empty_runs empties = empty_runs::are_left_out);
   std::optional<std::string> exact_amount(const execution_list& part, const amount_reader& amount,
@@ -36,7 +36,7 @@ class part_formulas {
 
  private:
   struct amount_samples {
-    series highest;              // at each point
+    series highest;              // the highest value at each point
     bool is_unambiguous = true;  // all the values at a point are equal
   };
 

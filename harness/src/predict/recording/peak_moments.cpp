@@ -14,9 +14,10 @@ namespace {
 constexpr double least_share_gained = 0.005;
 constexpr std::size_t most_candidates = 64;
 
-// Runs differ in a few blocks, as when a kernel needs a workspace only at some sizes. What comes
-// equally often in all of them is a landmark, and after as many landmarks all are at the same code.
-// Which ones those were does not count, since a cache may free its blocks in any order.
+// Runs differ in a few blocks, as when a kernel needs a workspace only at some sizes. An event that
+// comes equally often in all runs is a sync event: after the same number of them, all runs are at
+// the same place in the code. Only their number counts, since a cache may free its blocks in any
+// order.
 using sync_event = std::pair<run_phase, event_key>;
 
 struct code_position {
@@ -77,7 +78,7 @@ std::set<sync_event> sync_events_of(const run_set& all) {
   return shared;
 }
 
-// The highest level of each stretch, and last that of each whole run.
+// The highest level at each code position. The last candidate is the peak of each whole run.
 std::vector<candidate> candidates_in(const run_set& all) {
   const std::set<sync_event> sync_events = sync_events_of(all);
   std::map<code_position, std::vector<level_at>> highest;
@@ -115,7 +116,8 @@ std::int64_t rise_of(const candidate& each, std::size_t run) {
   return each.levels[run].bytes - std::ranges::min(each.levels, {}, &level_at::bytes).bytes;
 }
 
-// One that is no higher than another in any run, and rises no faster, is never the peak.
+// Drops each candidate that is no higher than another in any run and rises no faster, since it is
+// never the peak.
 std::vector<candidate> without_dominated(std::vector<candidate> candidates) {
   std::ranges::stable_sort(candidates, std::greater{}, [](const candidate& each) {
     return std::tuple(rise_of(each, each.levels.size() - 1), each.levels.back().bytes,
@@ -137,7 +139,7 @@ std::vector<candidate> without_dominated(std::vector<candidate> candidates) {
   return kept;
 }
 
-// Far beyond the recorded sizes, in each param and in all.
+// Points far beyond the recorded sizes: in each param alone, and in all together.
 std::vector<point> far_points(const run_set& all) {
   std::vector<point> points;
   for (const std::int64_t factor : {1024, 64, 8, 2}) {
@@ -179,7 +181,7 @@ std::vector<peak_moment> peak_moments_of(const run_set& all) {
   std::vector<candidate> candidates = candidates_in(all);
   const candidate peaks = std::move(candidates.back());
   candidates.pop_back();
-  // However low it is beside the others, it is what a reader looks for first.
+  // The highest moment of a step is always kept, since a reader looks for it first.
   const auto level_in_a_step = [](const candidate& each) {
     return each.phase == run_phase::step ? each.levels.back().bytes : 0;
   };
@@ -197,7 +199,7 @@ std::vector<peak_moment> peak_moments_of(const run_set& all) {
   }
 
   std::vector<const candidate*> chosen;
-  // By both curves: a rough moment's estimate may hide a smooth one that is truly higher.
+  // Both curves are used, since a noisy moment's high estimate may hide one that is really higher.
   for (const point& at : far_points(all)) {
     for (const auto curve : {&candidate::trend, &candidate::estimate})
       choose_highest(chosen, steepest, [&](const candidate& each) {

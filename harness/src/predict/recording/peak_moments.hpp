@@ -13,10 +13,10 @@ run_phase phase_at(const block_trace& trace, std::size_t index);
 
 struct peak_moment {
   run_phase phase = run_phase::setup;
-  std::vector<std::size_t> events;  // for each run, the one after which it comes
+  std::vector<std::size_t> events;  // for each run, the index of the event that reaches it
 };
 
-// By the bytes on the device, which pinned blocks are not.
+// Only bytes on the device count, so pinned blocks are left out.
 std::vector<peak_moment> peak_moments_of(const run_set& all);
 
 }  // namespace vramledger

@@ -18,12 +18,12 @@ constexpr double share_unit = 0.05;
 constexpr int most_units = 40;
 // For what a replay cannot know, such as other kernels' workspaces at other sizes.
 constexpr int units_of_margin = 2;
-// A pool has settled long before.
+// A pool reaches its final size long before this many events.
 constexpr std::size_t most_events_played = 100'000;
 
-// As the frameworks' pools work: the smallest hole that fits is split, and with none the pool takes
-// a new segment. When the card is full it gives back the segments that are wholly idle, so one
-// small tensor in a large segment keeps the next large one out.
+// A model of the frameworks' pools. It splits the smallest hole that fits, or else takes a new
+// segment. When the card is full it gives back the segments that are wholly idle, so one small
+// tensor in a large segment can keep the next large one out.
 class caching_pool {
  public:
   explicit caching_pool(double capacity) : capacity_(capacity) {}
@@ -80,7 +80,7 @@ class caching_pool {
   std::int64_t next_address_ = 0;
 };
 
-// Those that every run has, and which so don't follow the params.
+// The blocks that every run has, whose sizes therefore don't follow the params.
 std::set<sized_site> constant_blocks_of(const run_set& all) {
   std::map<sized_site, std::size_t> runs_with_it;
   for (std::size_t run = 0; run < all.runs.size(); ++run) {
@@ -103,7 +103,7 @@ std::int64_t peak_of(const std::vector<trace_event>& events) {
   return peak;
 }
 
-// The largest run's pooled blocks. Those that follow the params are scaled up to so many bytes.
+// The largest run's pooled blocks. Those that follow the params are scaled up to a peak of `bytes`.
 std::vector<trace_event> scaled_blocks_of(const run_set& all, const std::set<sized_site>& constant,
                                           std::int64_t bytes) {
   const auto is_constant = [&](const trace_event& change) {
@@ -143,7 +143,8 @@ double pool_allowance_for(const run_set& all) {
   for (const pool_figures& pool : all.runs.back().measured->figures.pools) {
     if (const double share = look_up_pool(pool.name).fixed_allowance; share > 0) return share;
   }
-  // Where blocks land is chaotic, so several cards are tried, and the most room that fails counts.
+  // Fragmentation is chaotic, so several card sizes are tried. The result lies just above the
+  // largest allowance that still runs out of memory.
   const std::set<sized_site> constant = constant_blocks_of(all);
   int needed = 0;
   for (const std::int64_t card : {8 * gib, 32 * gib, 64 * gib}) {

@@ -18,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// One for all runs, since a Python program's sites are known by the paths of their files.
+// All runs use the same path, since a Python program's sites are identified by their files' paths.
 fs::path place_of_mirrors() {
   static const temporary_folder place;
   return place.path() / "mirror";
@@ -38,7 +38,7 @@ std::vector<fs::path> decks_of(const std::vector<deck_template>& templates, cons
   return decks;
 }
 
-// Readable once one of the files has been opened. None where the system cannot tell.
+// The descriptor becomes readable once one of the files is opened. It is empty if inotify fails.
 descriptor watch_opens_of(const std::vector<fs::path>& files) {
   descriptor opens(inotify_init1(IN_CLOEXEC));
   for (const fs::path& file : files) {
@@ -77,13 +77,14 @@ private_decks::private_decks(const std::vector<deck_template>& templates, const 
     const fs::path& deck = written.emplace_back(mirror_.mirrored_file(decks_[index]));
     write_file(deck, with_values(read_file(from, limits::case_file_bytes), size));
     std::error_code unknown;
-    fs::permissions(deck, fs::status(from, unknown).permissions(), unknown);  // it may be a script
+    // It may be executable.
+    fs::permissions(deck, fs::status(from, unknown).permissions(), unknown);
   }
   opens_of_written_ = watch_opens_of(written);
   opens_of_originals_ = watch_opens_of(decks_);
 }
 
-// A path is known by where it leads, since it may be spelled through a link.
+// Paths are compared after resolving them, since they may be spelled through a link.
 std::string private_decks::redirected(const std::string& text) const {
   std::set<fs::path> folders{mirror_.mirrored_folder(folder_)};
   std::set<fs::path> decks;
@@ -91,7 +92,7 @@ std::string private_decks::redirected(const std::string& text) const {
     decks.insert(mirror_.mirrored_file(deck));
     folders.insert(mirror_.mirrored_folder(deck.parent_path()));
   }
-  // The shortest start of it that is a deck, or the program's or a deck's folder.
+  // The shortest prefix of `rest` that is a deck, a deck's folder or the program's folder.
   struct known_prefix {
     std::size_t length = 0;
     fs::path mirrored;
@@ -122,7 +123,8 @@ std::string private_decks::redirected(const std::string& text) const {
 void private_decks::redirect(program& watched) const {
   for (std::string& word : watched.command) word = redirected(word);
   for (auto& [name, value] : watched.environment) value = redirected(value);
-  // Of our own variables only those that name a deck: the others may name what must last.
+  // Of the inherited variables, only those that name a deck are redirected. The others may name
+  // files that must outlast the mirror.
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string variable = *entry;
     const std::size_t equals = variable.find('=');

@@ -39,7 +39,7 @@ void ask_pools_for_exact_sizes(program& watched) {
   }
 }
 
-// By the trace, since a pool's memory may be the same on every rank.
+// Read from the trace, since a pool's memory may be the same on every rank.
 std::int64_t peak_on_device(const measured_run& run) {
   std::int64_t level = 0;
   std::int64_t peak = 0;

@@ -3,6 +3,8 @@
 #include "common/data/recipe.hpp"
 #include "measure/launch/program_run.hpp"
 
+// A recipe says how to run a program at any size: its command, params and templates.
+
 namespace vramledger {
 
 struct recipe_outcome {

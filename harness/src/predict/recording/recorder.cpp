@@ -20,14 +20,15 @@
 namespace vramledger {
 namespace {
 
-// A size with a cap, or one that only large runs have, shows in few of the first runs.
+// An estimate gets this many more runs. A size with a cap, or one that only large runs have, shows
+// in few of the initial runs.
 constexpr std::size_t runs_for_an_estimate = 8;
-// For each param. To find the place of a jump takes a dozen.
+// The limit is for each param. Locating one jump takes about a dozen runs.
 constexpr std::size_t most_extra_runs = 32;
 // A framework takes long to start, and its sums seldom settle on a rounded formula.
 constexpr std::size_t most_extra_runs_with_a_pool = 8;
 
-// Null if all are exact.
+// Null if all sizes are exact.
 const draft_op* first_approximate_op(const script_draft& script) {
   const draft_op* found = nullptr;
   each_op(script, [&](const draft_op& op) {
@@ -36,7 +37,7 @@ const draft_op* first_approximate_op(const script_draft& script) {
   return found;
 }
 
-// The sizes of a run's blocks, and its peak. How often a loop turns changes neither.
+// The sizes of a run's blocks, and its peak. Neither depends on a loop's count of iterations.
 struct sizes_and_peak {
   bool operator==(const sizes_and_peak&) const = default;
 
@@ -120,7 +121,7 @@ class recorder {
     return sizes;
   }
 
-  // All that is not the script itself.
+  // Everything in a recording except its script.
   [[nodiscard]] recording facts_of(const run_set& all) const {
     const measured_run& largest = runs_.back().measured;
     recording made{.facts = {made_by_}, .device = largest.device.name};
@@ -203,7 +204,7 @@ class recorder {
     return made;
   }
 
-  // Between two runs that differ in nothing else. The corners make sure that there are such.
+  // Compares runs that differ only in this param. The plan's corners make sure that there are some.
   [[nodiscard]] bool changes_some_block(const std::string& param) const {
     std::map<param_values, sizes_and_peak> by_other_params;
     return std::ranges::any_of(runs_, [&](const sized_run& run) {

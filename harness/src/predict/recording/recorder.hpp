@@ -4,12 +4,14 @@
 
 #include "predict/recording/script_draft.hpp"
 
+// The work of `record`: runs a program at several sizes, and fits a script to its traces.
+
 namespace vramledger {
 
 struct recording {
   script_draft script;
   recording_facts facts;
-  std::optional<std::int64_t> overhead;  // what the driver holds beside the blocks, if it tells
+  std::optional<std::int64_t> overhead;  // the driver's own memory, if it gives a figure
   double pool_allowance = 0;
   std::string device;
   std::vector<std::string> notes;

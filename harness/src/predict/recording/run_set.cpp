@@ -12,7 +12,8 @@
 namespace vramledger {
 namespace {
 
-// A site is known by its addresses, since how its line is read can depend on a run's sizes.
+// A site is identified by its addresses first, since the line that it is attributed to can depend
+// on a run's sizes.
 class site_registry {
  public:
   explicit site_registry(std::vector<array_site>& sites) : sites_(sites) {}
@@ -31,7 +32,8 @@ class site_registry {
   std::map<std::uint64_t, std::uint32_t> by_line_;
 };
 
-// For each site, the others of its name that have been live beside it. Marks those that pile up.
+// For each site, the earlier sites of the same name that were live at the same time. Also sets
+// `piles_up`.
 std::vector<std::set<std::uint32_t>> find_overlaps(run_set& all) {
   std::vector<std::set<std::uint32_t>> overlaps(all.sites.size());
   for (const run_set::run& run : all.runs) {

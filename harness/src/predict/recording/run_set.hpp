@@ -4,6 +4,8 @@
 #include "common/data/recipe.hpp"
 #include "predict/formulas/series.hpp"
 
+// The runs of one recording, with their allocation sites matched across runs.
+
 namespace vramledger {
 
 // One run of the program, with its trace.
@@ -23,14 +25,14 @@ struct array_site {
 struct run_set {
   struct run {
     param_values size;
-    point at;  // the same
+    point at;  // `size`, in the order of `params`
     block_trace trace;
     const measured_run* measured = nullptr;
   };
 
   [[nodiscard]] bool has_steps() const { return runs.back().trace.steps > 0; }
   [[nodiscard]] bool has_pooled_blocks() const;
-  // One value for each run.
+  // `values` has one value for each run.
   [[nodiscard]] series series_of(const std::vector<std::int64_t>& values) const;
 
   std::vector<std::string> params;
@@ -38,7 +40,7 @@ struct run_set {
   std::vector<run> runs;
 };
 
-// The last run gives the names. If any run has no steps, none has.
+// The arrays are named from the last run. If any run has no steps, the steps of all are dropped.
 run_set unite_runs(const std::vector<sized_run>& runs);
 
 // "n = 64, m = 2".

@@ -9,7 +9,7 @@
 #include "predict/recording/run_set.hpp"
 #include "script/language/workspace.hpp"
 
-// A recorded script, before it is text.
+// A draft is a recorded script as a tree of operations, before it is written as text.
 
 namespace vramledger {
 
@@ -20,7 +20,7 @@ struct draft_op {
   enum class verb : std::uint8_t { alloc, free, repeat, range, call, overhead };
 
   verb what = verb::alloc;
-  std::string name;     // of the array, range or define; or a repeat's variable, if it is used
+  std::string name;     // of the array, range or define
   std::string counter;  // a repeat's variable, if its body uses that
   size_formula amount;  // bytes, or times
   memory_kind kind = memory_kind::device;
@@ -30,7 +30,7 @@ struct draft_op {
   std::string source;
   std::string condition;
   draft_ops body;
-  // Where the array is made. They serve to arrange the operations, and are not written.
+  // Where the array is made. These two only serve `arrange`, and are not written.
   std::string range;
   std::string function;
 };
@@ -45,7 +45,7 @@ struct script_draft {
   draft_ops teardown;
   std::map<std::string, draft_ops> defines;
   std::map<std::string, std::string> counted;
-  std::int64_t iterations_needed = 0;  // the steps in which each rare one comes once
+  std::int64_t iterations_needed = 0;  // the steps that it takes to see each rare operation once
   bool is_outline = false;
 };
 

@@ -18,8 +18,8 @@ std::int64_t value_at_index(const param_choice& param, std::int64_t index) {
   return param.listed.empty() ? param.least + index * param.stride : param.listed[index];
 }
 
-// From the largest down to the least. Even steps would hide rounding, so each is moved a little,
-// and every other one is odd.
+// Values from the largest down to the smallest. Equal steps would hide rounding, so each value is
+// moved a little, and every other one is odd.
 std::vector<std::int64_t> spread_over(const param_choice& param, std::size_t runs,
                                       std::mt19937_64& random) {
   const std::int64_t last = count_of_values(param) - 1;
@@ -101,14 +101,15 @@ size_plan plan_sizes(std::vector<param_choice> params) {
     if (&param != params.data()) shuffle_after_first(values, random);
     for (std::size_t run = 0; run < runs; ++run) sizes[run][param.name] = values[run];
   }
-  // All that is larger rests on the largest run, so its neighbour is the first check.
+  // Predictions of larger sizes depend most on the largest run, so its neighbour is the first
+  // check.
   param_values& neighbour = sizes.emplace_back();
   for (const param_choice& param : params)
     neighbour[param.name] = value_at_index(param, count_of_values(param) - 2);
   for (std::size_t spare = 0; spare < spares_wanted; ++spare) {
     param_values& size = sizes.emplace_back();
     for (const param_choice& param : params) {
-      // More of the small ones, which the first runs have spread thinnest and a cap leaves alone.
+      // Small values are favoured: the initial runs have few of them, and they lie below any cap.
       const std::uint64_t bound = 1 + random() % count_of_values(param);
       size[param.name] = value_at_index(
           param, static_cast<std::int64_t>(spare % 2 == 0 ? random() % bound : bound - 1));

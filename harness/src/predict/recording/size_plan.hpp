@@ -9,19 +9,21 @@ namespace vramledger {
 
 // The sizes at which to run a program. The same params always give the same plan.
 struct size_plan {
-  // With each param at one of its ends, which shows what only a flat or a tall grid does.
+  // Each combination of the params' smallest and largest values. These show what only a very flat
+  // or tall grid does.
   [[nodiscard]] std::vector<param_values> corners() const;
-  // For each param a few values with the others at their most or least, which show its degree.
+  // A few values of each param, with the others at their largest or smallest. These show its
+  // degree.
   [[nodiscard]] std::vector<param_values> along_each_param() const;
 
   [[nodiscard]] bool has_run(const param_values& size) const;
-  // Of a point whose first variables are the params.
+  // The first variables of `at` must be the params.
   [[nodiscard]] param_values size_at(const point& at) const;
 
   std::vector<param_choice> params;   // by name
   std::vector<param_values> initial;  // the largest of all comes first
   std::vector<param_values> spare;    // to check formulas, and to decide between them
-  std::vector<param_values> extra;    // those that have been run since the first, in that order
+  std::vector<param_values> extra;    // run after the initial ones, in that order
 };
 
 size_plan plan_sizes(std::vector<param_choice> params);

@@ -12,7 +12,7 @@
 namespace vramledger {
 namespace {
 
-// As for a watched program: asynchronous runtimes free their small blocks when they get to them.
+// As in the gate: an asynchronous runtime frees its small blocks when the GPU gets to them.
 constexpr double timing_tolerance = 256 * kib;
 
 struct trace_digest {
@@ -38,7 +38,7 @@ std::vector<stale_array> differences_of_blocks(const trace_comparison& compared,
   const trace_digest program(compared.program, families);
   const trace_digest script(compared.script, families);
   std::vector<stale_array> found = compared.differences(program.peaks, script.peaks, "at most");
-  // What Python frees on its way out differs from run to run.
+  // What Python frees at exit differs from run to run.
   if (found.empty() && !runs_python)
     found = compared.differences(program.left, script.left, "left at the end");
   // The same arrays may also live longer or shorter than they did.
@@ -56,7 +56,7 @@ std::vector<stale_array> differences_of_blocks(const trace_comparison& compared,
   return found;
 }
 
-// A case whose terms have other names has an estimate of its author's own.
+// If the case shares no term with the program, the user wrote its `counted`, so it is not compared.
 std::vector<stale_array> differences_of_counts(const rules& of_case, const rules& of_program) {
   const auto is_in_case = [&](const auto& term) {
     return of_case.counted_terms.contains(term.first);

@@ -3,6 +3,8 @@
 #include "predict/recording/run_set.hpp"
 #include "script/language/case_file.hpp"
 
+// A recorded case is stale if its program no longer allocates what the case says.
+
 namespace vramledger {
 
 // Follows the name of a counted term that fits no formula.

@@ -20,8 +20,9 @@ std::set<event_key> event_keys_in(std::span<const trace_event> events) {
   return keys;
 }
 
-// A step's kernel runs somewhere inside it. What is allocated both before its first launch and
-// between later ones belongs to the step that follows.
+// A step's kernel is launched somewhere inside the step, so a cut at the launch is too late. A site
+// that allocates both before the first launch and between later ones belongs to the step that
+// follows.
 void move_cuts_before_temporaries(const block_trace& trace, cut_list& cuts) {
   const cut_list launches = cuts;
   const std::set<event_key> in_setup = event_keys_in(events_between(trace, 0, launches.front()));
@@ -62,7 +63,8 @@ std::int64_t expected_gain(const block_trace& trace, const cut_list& cuts) {
   return 0;
 }
 
-// Nothing marks it. The last step goes on for as long as the program does what steps do.
+// Nothing marks the teardown, so the last step is taken to last for as long as the program repeats
+// the events of earlier steps.
 std::size_t start_of_teardown(const block_trace& trace, const cut_list& cuts,
                               std::size_t earliest) {
   const std::set<event_key> in_steps = event_keys_in(events_between(trace, cuts.front(), earliest));

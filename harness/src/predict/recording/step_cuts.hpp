@@ -4,9 +4,11 @@
 
 #include "common/data/block_trace.hpp"
 
+// Cuts a trace into its setup, its steps and its teardown.
+
 namespace vramledger {
 
-// A site's allocation, or its free.
+// Identifies a site's allocations, or its frees.
 using event_key = std::uint32_t;
 
 inline event_key event_key_of(const trace_event& change) {

@@ -12,7 +12,7 @@
 namespace vramledger {
 namespace {
 
-// What follows no formula also varies from run to run.
+// A size with no exact formula also varies from run to run, so it gets 1% more than its error.
 double estimate_error_of(const array_family& family, std::int64_t bytes) {
   return family.error == 0 ? 0 : (family.error + 0.01) * static_cast<double>(bytes);
 }
@@ -74,7 +74,8 @@ double trace_comparison::estimate_error_in(const family_bytes& of_script) const 
   return error_bytes;
 }
 
-// Of several lines with one name, that whose blocks the script lacks. Null if the program has none.
+// Of several lines with one name, the one whose blocks the script lacks. Null if the program has no
+// such array.
 const array_site* trace_comparison::likeliest_site_of(std::size_t family) const {
   std::multiset<std::int64_t> in_script;
   for (const auto& [site, bytes] : largest_blocks_of(family, script)) in_script.insert(bytes);

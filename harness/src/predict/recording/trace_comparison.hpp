@@ -5,7 +5,8 @@
 #include "common/data/case_spec.hpp"
 #include "predict/recording/run_set.hpp"
 
-// One run of a program beside its case at the same size. Their arrays are matched by family.
+// Compares the trace of a program's run with that of its case at the same size. Arrays are matched
+// by family, which is their name without its "#2".
 
 namespace vramledger {
 
@@ -29,10 +30,11 @@ class trace_comparison {
   trace_comparison(const trace_comparison&) = delete;
   trace_comparison& operator=(const trace_comparison&) = delete;
 
-  // By how much the script may hold more, since these of its bytes are approximate.
+  // How much more the script may hold than the program, because some of these bytes are estimates.
   [[nodiscard]] double estimate_error_in(const family_bytes& of_script) const;
-  // The families of which the two hold different amounts, the largest difference first. One that
-  // has lost what another has gained is only renamed, and neither counts.
+  // The families of which the two hold different amounts, the largest difference first. If one
+  // family has lost what another has gained, it was only renamed, and neither is listed. `when`
+  // completes the message: "at the peak".
   [[nodiscard]] std::vector<stale_array> differences(const family_bytes& of_program,
                                                      const family_bytes& of_script,
                                                      const std::string& when) const;
