@@ -52,16 +52,19 @@ std::set<cause_id> accepted_causes(const std::vector<finding>& findings,
   return causes;
 }
 
+debt_entry debt_for(const finding& breach, const std::string& reason) {
+  return {.raised = breach.raised,
+          .measure = *breach.measure,
+          .range = breach.range,
+          .value = breach.value,
+          .cause = breach.cause,
+          .reason = reason,
+          .is_per_call = breach.is_per_call};
+}
+
 debt_entry carried_over(const finding& breach, const debt_entry* stored, const std::string& reason,
                         bool is_exactly_gated) {
-  if (stored == nullptr)
-    return {.raised = breach.raised,
-            .measure = *breach.measure,
-            .range = breach.range,
-            .value = breach.value,
-            .cause = breach.cause,
-            .reason = reason,
-            .is_per_call = breach.is_per_call};
+  if (stored == nullptr) return debt_for(breach, reason);
   debt_entry kept = *stored;
   // Without exact gating a rise was only tolerated, so the debt must not rise with it. With it, the
   // line's own rate is known to be the same, and only the step may differ.
@@ -75,14 +78,10 @@ debt_entry carried_over(const finding& breach, const debt_entry* stored, const s
 debt_entry newly_accepted(const finding& breach, const finding& worsening, const debt_entry* stored,
                           const std::string& reason) {
   const bool is_the_same_debt = stored != nullptr && stored->cause == worsening.cause;
-  const std::string& kept_reason = reason.empty() && is_the_same_debt ? stored->reason : reason;
-  return {.raised = breach.raised,
-          .measure = *breach.measure,
-          .range = worsening.range,
-          .value = breach.value,
-          .cause = worsening.cause,
-          .reason = kept_reason,
-          .is_per_call = breach.is_per_call};
+  debt_entry debt = debt_for(breach, reason.empty() && is_the_same_debt ? stored->reason : reason);
+  debt.range = worsening.range;
+  debt.cause = worsening.cause;
+  return debt;
 }
 
 // The rises in growth, drift and leftovers that passed only by the tolerance. An update would

@@ -31,13 +31,9 @@ void add_objects_that_rose(blamed_range& found, const std::vector<owner>& owners
     if (counts_bytes(group.measure) || group.measure == gauge::events || !group.site.has_line() ||
         each.change_in(number::peak) < several_blocks || objects.size() == 2)
       continue;
-    objects.push_back(
-        {.range = group.range,
-         .name = group.name,
-         .place = group.place,
-         .detail = fmt::format("{:.0f} {} at most (baseline {:.0f})", each.level_now(number::peak),
-                               name_of(group.measure), each.stored_level(number::peak)),
-         .site = group.site});
+    objects.push_back(suspect_at(
+        group, fmt::format("{:.0f} {} at most (baseline {:.0f})", each.level_now(number::peak),
+                           name_of(group.measure), each.stored_level(number::peak))));
   }
   found.suspects.insert(found.suspects.begin() + 1, objects.begin(), objects.end());
 }

@@ -98,11 +98,7 @@ void add_suspects(const row& failed, blamed_range& into) {
     if ((line != lines.front() && !is_a_leak(line->trend)) || into.suspects.size() == most_suspects)
       break;
     const number shown = failed.what == row::kind::leak ? number::growth : number::peak;
-    into.suspects.push_back({.range = line->range,
-                             .name = line->name,
-                             .place = line->place,
-                             .detail = holdings_of(*line, shown),
-                             .site = line->site});
+    into.suspects.push_back(suspect_at(*line, holdings_of(*line, shown)));
   }
 }
 

@@ -90,12 +90,9 @@ std::string holdings_of(const block_group& group, number which) {
 suspect suspect_for(const owner& changed, number which) {
   const block_group& line = line_behind(changed, which);
   if (is_sure_of_line(changed, which)) {
-    const call_site& site = site_behind(changed, line, which);
-    return {.range = line.range,
-            .name = line.name,
-            .place = line.place,
-            .detail = holdings_of(line, which),
-            .site = site};
+    suspect named = suspect_at(line, holdings_of(line, which));
+    named.site = site_behind(changed, line, which);
+    return named;
   }
   return {.range = line.range,
           .name = changed.stored_lines[0]->name,
@@ -129,11 +126,8 @@ blamed_range blame_for_pool(const owner& memory, const measurement& now,
     double took = 0;
     for (; next != lines.end() && (*next == line || are_one_line({line, *next})); ++next)
       took += (*next)->bytes.or_zero(number::peak);
-    found.suspects.push_back({.range = line->range,
-                              .name = line->site.has_line() ? "" : line->name,
-                              .place = line->place,
-                              .detail = "took " + format_bytes(took),
-                              .site = line->site});
+    found.suspects.push_back(suspect_at(*line, "took " + format_bytes(took)));
+    if (line->site.has_line()) found.suspects.back().name.clear();
   }
   const double stored_delayed = stored != nullptr && stored->delayed ? stored->delayed->chunks : 0;
   if (now.delayed && now.delayed->chunks >= stored_delayed + several_blocks &&

@@ -29,6 +29,14 @@ const block_group& line_behind(const owner& changed, number which);
 // What a line holds that matters to the figure `which`: "40 blocks live, 1.25 MiB".
 std::string holdings_of(const block_group& group, number which);
 
+inline suspect suspect_at(const block_group& line, std::string detail) {
+  return {.range = line.range,
+          .name = line.name,
+          .place = line.place,
+          .detail = std::move(detail),
+          .site = line.site};
+}
+
 // Describes an owner whose figure has changed. It names a line only if it is sure of that line.
 suspect suspect_for(const owner& changed, number which);
 

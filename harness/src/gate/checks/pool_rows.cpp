@@ -60,12 +60,9 @@ void add_pinned_cache(table& into) {
 void add_tuning(table& into, const owner& tuning) {
   for (const number which : {number::peak, number::steady}) {
     if (!into.stored_total(tuning.shown().measure, which)) continue;
-    row checked{.measure = tuning.shown().measure,
-                .which = which,
-                .now = tuning.level_now(which),
-                .stored = tuning.stored_level(which),
-                .range = tuning.shown().range,
-                .of_owner = &tuning};
+    row checked = row_of(tuning, which);
+    checked.now = tuning.level_now(which);
+    checked.stored = tuning.stored_level(which);
     const holdings& taken = which == number::peak ? tuning.now : tuning.stored;
     checked.allow(reason::tuning, taken.bytes.or_zero(number::peak) - checked.stored,
                   format_owner(tuning.shown()));

@@ -255,13 +255,10 @@ void table::add_owner(const owner& each, number which) {
   const gauge measure = each.shown().measure;
   const double change = each.own_change_in(which);
   if (change == 0 || !is_exact(measure) || !is_gated(measure, which)) return;
-  row checked{.measure = measure,
-              .which = which,
-              .now = each.stored_level(which) + change,
-              .stored = each.stored_level(which),
-              .range = each.shown().range,
-              .of_owner = &each,
-              .has_baseline = stored_total(measure, which) && now[measure][which]};
+  row checked = row_of(each, which);
+  checked.stored = each.stored_level(which);
+  checked.now = checked.stored + change;
+  checked.has_baseline = stored_total(measure, which) && now[measure][which];
   // One of a script's arrays may grow as another shrinks. That is no leak while the total is level.
   const bool can_leak =
       !now[measure].grows_by_owners && (rules.has_allowances || now[measure][number::growth] > 0);

@@ -43,6 +43,16 @@ struct row {
   std::vector<allowance> allowances;
 };
 
+// A row of one owner's figure, with no levels yet.
+inline row row_of(const owner& each, number which, row::kind what = row::kind::plain) {
+  const block_group& group = each.shown();
+  return {.measure = group.measure,
+          .which = which,
+          .what = what,
+          .range = group.range,
+          .of_owner = &each};
+}
+
 // The table points into the run and the baseline, and changes neither.
 class table {
  public:

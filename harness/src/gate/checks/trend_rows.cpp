@@ -70,13 +70,9 @@ class trend_row_writer {
 
   [[nodiscard]] row row_of_rise(const owner& each, const std::optional<accepted_rise>& rise,
                                 row::kind what) const {
-    row checked{.measure = measure_,
-                .which = number::growth,
-                .now = rise ? rise->found : each.now.trend->rise.bytes,
-                .stored = rise ? rise->expected : 0,
-                .what = what,
-                .range = each.shown().range,
-                .of_owner = &each};
+    row checked = row_of(each, number::growth, what);
+    checked.now = rise ? rise->found : each.now.trend->rise.bytes;
+    checked.stored = rise ? rise->expected : 0;
     checked.has_baseline = false;  // a fixed leak is noted by the total's row
     checked.allow(reason::tolerance, tolerated_rise());
     if (rise) checked.allow(reason::rate, rise->count_error, format_owner(each.shown()));
@@ -168,13 +164,9 @@ class trend_row_writer {
     const bool keeps_more =
         now.kept_blocks - (stored.kept_blocks + stored.spread) * scale >= several_blocks;
     if (now.has_shown_cap && !keeps_more) return;  // a temporary, which the peaks gate
-    row& checked = table_.rows.emplace_back(row{.measure = measure_,
-                                                .which = number::growth,
-                                                .now = now.most_blocks,
-                                                .stored = now.most_blocks - more,
-                                                .what = row::kind::blocks,
-                                                .range = each.shown().range,
-                                                .of_owner = &each});
+    row& checked = table_.rows.emplace_back(row_of(each, number::growth, row::kind::blocks));
+    checked.now = now.most_blocks;
+    checked.stored = now.most_blocks - more;
     checked.allow(reason::tolerance, tolerated_rise() / block_bytes);
     if (keeps_more) return;
     const double by_timing =
