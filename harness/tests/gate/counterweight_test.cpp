@@ -234,6 +234,16 @@ TEST_F(counterweight, noises_together_pass_and_hide_no_new_array) {
   }
 }
 
+TEST_F(counterweight, the_note_on_idle_memory_says_what_that_is) {
+  const noisy_program drawn(1, {reason::idle});
+  simulated_project project;
+  project.update(drawn.first_runs(project));
+  std::vector<std::string> notes;
+  for (const unsigned draw : {1, 2, 3, 4})
+    std::ranges::copy(project.judge(drawn.code({draw})).notes, std::back_inserter(notes));
+  EXPECT_THAT(notes, testing::Contains(HasSubstr(", for memory that a pool keeps for reuse")));
+}
+
 TEST_F(counterweight, each_reason_has_its_row_in_the_manual) {
   const std::string manual = contents_of(source_folder / "docs/allowances.md");
   for (const std::string_view name : names_of(reason{}))

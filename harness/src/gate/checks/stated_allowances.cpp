@@ -40,9 +40,9 @@ std::vector<stated_allowance> stated_allowances_of(const row& checked) {
 std::string_view explain(reason why) {
   constexpr auto texts = spellings(
       "the timing of frees", "frees that lag", "sizes that follow the input", "a pool's rounding",
-      "a compiler's tuning", "torch.compile's choice of another padding", "a pool's history",
-      "the rate at which it grew in the baseline", "another count of steps", "the spread of --runs",
-      "the tolerance");
+      "a compiler's tuning", "torch.compile's choice of another padding",
+      "memory that a pool keeps for reuse", "the rate at which it grew in the baseline",
+      "another count of steps", "the spread of --runs", "the tolerance");
   static_assert(texts.size() == names_of(reason{}).size());
   return texts[static_cast<std::size_t>(why)];
 }
