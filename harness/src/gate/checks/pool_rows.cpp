@@ -60,7 +60,7 @@ void add_pinned_cache(table& into) {
 void add_tuning(table& into, const owner& tuning) {
   for (const number which : {number::peak, number::steady}) {
     if (!into.stored_total(tuning.shown().measure, which)) continue;
-    row checked = row_of(tuning, which);
+    row checked = owner_row(tuning, which);
     checked.now = tuning.level_now(which);
     checked.stored = tuning.stored_level(which);
     const holdings& taken = which == number::peak ? tuning.now : tuning.stored;

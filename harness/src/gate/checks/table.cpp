@@ -255,7 +255,7 @@ void table::add_owner(const owner& each, number which) {
   const gauge measure = each.shown().measure;
   const double change = each.own_change_in(which);
   if (change == 0 || !is_exact(measure) || !is_gated(measure, which)) return;
-  row checked = row_of(each, which);
+  row checked = owner_row(each, which);
   checked.stored = each.stored_level(which);
   checked.now = checked.stored + change;
   checked.has_baseline = stored_total(measure, which) && now[measure][which];

@@ -44,7 +44,7 @@ struct row {
 };
 
 // A row of one owner's figure, with no levels yet.
-inline row row_of(const owner& each, number which, row::kind what = row::kind::plain) {
+inline row owner_row(const owner& each, number which, row::kind what = row::kind::plain) {
   const block_group& group = each.shown();
   return {.measure = group.measure,
           .which = which,

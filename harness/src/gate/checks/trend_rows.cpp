@@ -70,7 +70,7 @@ class trend_row_writer {
 
   [[nodiscard]] row row_of_rise(const owner& each, const std::optional<accepted_rise>& rise,
                                 row::kind what) const {
-    row checked = row_of(each, number::growth, what);
+    row checked = owner_row(each, number::growth, what);
     checked.now = rise ? rise->found : each.now.trend->rise.bytes;
     checked.stored = rise ? rise->expected : 0;
     checked.has_baseline = false;  // a fixed leak is noted by the total's row
@@ -164,7 +164,7 @@ class trend_row_writer {
     const bool keeps_more =
         now.kept_blocks - (stored.kept_blocks + stored.spread) * scale >= several_blocks;
     if (now.has_shown_cap && !keeps_more) return;  // a temporary, which the peaks gate
-    row& checked = table_.rows.emplace_back(row_of(each, number::growth, row::kind::blocks));
+    row& checked = table_.rows.emplace_back(owner_row(each, number::growth, row::kind::blocks));
     checked.now = now.most_blocks;
     checked.stored = now.most_blocks - more;
     checked.allow(reason::tolerance, tolerated_rise() / block_bytes);

@@ -15,15 +15,15 @@ constexpr double least_share_gained = 0.005;
 constexpr std::size_t most_candidates = 64;
 
 // Runs differ in a few blocks, as when a kernel needs a workspace only at some sizes. An event that
-// comes equally often in all runs is a sync event: after the same number of them, all runs are at
+// comes equally often in all runs is an anchor: after the same number of them, all runs are at
 // the same place in the code. Only their number counts, since a cache may free its blocks in any
 // order.
-using sync_event = std::pair<run_phase, event_key>;
+using anchor = std::pair<run_phase, event_key>;
 
 struct code_position {
   run_phase phase = run_phase::setup;
-  std::ptrdiff_t sync_events_in_all = 0;  // which tells a rare step from a usual one
-  std::ptrdiff_t sync_events_before = 0;
+  std::ptrdiff_t anchors_in_all = 0;  // which tells a rare step from a usual one
+  std::ptrdiff_t anchors_before = 0;
   auto operator<=>(const code_position&) const = default;
 };
 
@@ -58,8 +58,8 @@ std::vector<phase_events> split_into_phases(const block_trace& trace) {
   return phases;
 }
 
-std::set<sync_event> sync_events_of(const run_set& all) {
-  std::vector<std::map<sync_event, std::int64_t>> most_visits;
+std::set<anchor> anchors_of(const run_set& all) {
+  std::vector<std::map<anchor, std::int64_t>> most_visits;
   for (const run_set::run& run : all.runs) {
     auto& of_run = most_visits.emplace_back();
     for (const auto& [phase, events] : split_into_phases(run.trace)) {
@@ -70,7 +70,7 @@ std::set<sync_event> sync_events_of(const run_set& all) {
       }
     }
   }
-  std::set<sync_event> shared;
+  std::set<anchor> shared;
   for (const auto& entry : most_visits.front()) {
     const auto agrees = [&](auto& of_run) { return of_run[entry.first] == entry.second; };
     if (std::ranges::all_of(most_visits, agrees)) shared.insert(entry.first);
@@ -80,7 +80,7 @@ std::set<sync_event> sync_events_of(const run_set& all) {
 
 // The highest level at each code position. The last candidate is the peak of each whole run.
 std::vector<candidate> candidates_in(const run_set& all) {
-  const std::set<sync_event> sync_events = sync_events_of(all);
+  const std::set<anchor> anchors = anchors_of(all);
   std::map<code_position, std::vector<level_at>> highest;
   candidate peaks{.levels = std::vector<level_at>(all.runs.size())};
   for (std::size_t run = 0; run < all.runs.size(); ++run) {
@@ -88,13 +88,13 @@ std::vector<candidate> candidates_in(const run_set& all) {
     std::int64_t level = 0;
     std::size_t index = 0;
     for (const phase_events& part : split_into_phases(trace)) {
-      const auto is_sync_event = [&](const trace_event& change) {
-        return sync_events.contains({part.phase, event_key_of(change)});
+      const auto is_anchor = [&](const trace_event& change) {
+        return anchors.contains({part.phase, event_key_of(change)});
       };
-      code_position here{part.phase, std::ranges::count_if(part.events, is_sync_event)};
+      code_position here{part.phase, std::ranges::count_if(part.events, is_anchor)};
       for (const trace_event& change : part.events) {
         if (all.sites[change.site].origin.kind != memory_kind::pinned) level += change.bytes;
-        if (is_sync_event(change)) ++here.sync_events_before;
+        if (is_anchor(change)) ++here.anchors_before;
         for (level_at* so_far :
              {&highest.try_emplace(here, all.runs.size()).first->second[run], &peaks.levels[run]}) {
           if (level > so_far->bytes) *so_far = {level, index};
