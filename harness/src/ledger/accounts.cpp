@@ -8,12 +8,12 @@
 namespace vramledger {
 namespace {
 
-// `pick` is asked for the level of the buckets from `first` to `last`.
+// `pick(levels, first, last)` gives the level for each group of buckets.
 template <class Pick>
 void join_buckets(bucket_levels& levels, std::span<const std::uint32_t> lasts, Pick pick) {
   bucket_levels joined{};
-  for (std::size_t run = 0; run < lasts.size(); ++run)
-    joined[run] = pick(levels, run == 0 ? 0 : lasts[run - 1] + 1, lasts[run]);
+  for (std::size_t group = 0; group < lasts.size(); ++group)
+    joined[group] = pick(levels, group == 0 ? 0 : lasts[group - 1] + 1, lasts[group]);
   levels = joined;
 }
 
@@ -46,64 +46,65 @@ account_id accounts::open_copy_of(account_id original) {
   return id;
 }
 
-// Until a device has managed memory, what is taken is `allocated` itself, which spares it a move.
+// Until a device has managed memory, `taken_exact` is the account of `allocated` itself. That saves
+// one update for each allocation.
 [[gnu::noinline]] void accounts::add_managed(device_state& device, std::int64_t change,
-                                             bool reclaimed) {
+                                             change_kind kind) {
   if (device.taken_exact == device.totals[index_of(gauge::allocated)])
     device.taken_exact = open_copy_of(device.taken_exact);
-  move(device.taken_exact, change, reclaimed);
-  move(device.taken_measured, change, reclaimed);
+  move(device.taken_exact, change, kind);
+  move(device.taken_measured, change, kind);
 }
 
-inline void accounts::keep_share_of_peak(account& site, const device_state& device) {
+inline void accounts::save_level_at_peak(account& site, const device_state& device) {
   const std::uint64_t peaks_set = device.peaks_set[index_of(site.measure)];
   if (site.peaks_seen == peaks_set) return;
   site.peaks_seen = peaks_set;
   site.at_gauge_peak = site.level;
 }
 
-void accounts::add(account_id first, std::int64_t change, bool reclaimed) {
+void accounts::add(account_id first, std::int64_t change, change_kind kind) {
   if (change == 0) return;
   account& source = state_.accounts[first];
   device_state& device = state_.devices[source.device];
   const std::size_t index = index_of(source.measure);
-  keep_share_of_peak(source, device);
+  save_level_at_peak(source, device);
   const account& total = state_.accounts[device.totals[index]];
   const std::int64_t peak_before = total.peak;
   const std::int64_t level_before = total.level;
   for (account_id id = first; id != no_account; id = state_.accounts[id].parent) {
-    move(id, change, reclaimed);
+    move(id, change, kind);
   }
   if (total.level == level_before) return;
 
   if (total.peak > peak_before) {
-    if (!device.keeps_shares_of_net_peak(source.measure)) ++device.peaks_set[index];
-    if (level_before < peak_before) device.peak_before_climb[index] = peak_before;
+    if (!device.tracks_net_peak(source.measure)) ++device.peaks_set[index];
+    if (level_before < peak_before) device.previous_peak[index] = peak_before;
   }
   if (change > 0) {
     std::int64_t& high = device.highs[index][state_.clock.current];
     high = std::max(high, total.level);
   }
   if (source.measure == gauge::allocated) {
-    if (device.taken_exact != device.totals[index]) move(device.taken_exact, change, reclaimed);
+    if (device.taken_exact != device.totals[index]) move(device.taken_exact, change, kind);
   } else if (source.measure == gauge::measured) {
-    move(device.taken_measured, change, reclaimed);
+    move(device.taken_measured, change, kind);
   } else if (source.measure == gauge::managed) {
-    add_managed(device, change, reclaimed);
+    add_managed(device, change, kind);
   }
   if (has_net_figures_) [[unlikely]]
-    follow(device, source.measure, reclaimed ? net_move::reclaimed : net_move::plain);
+    update_net(device, source.measure, kind);
 }
 
 void accounts::transfer(account_id from, account_id to, std::int64_t bytes) {
-  const auto lies_above = [this](account_id above, account_id id) {
-    while (id != no_account && id != above) id = state_.accounts[id].parent;
-    return id == above;
+  const auto is_ancestor = [this](account_id ancestor, account_id id) {
+    while (id != no_account && id != ancestor) id = state_.accounts[id].parent;
+    return id == ancestor;
   };
   for (const auto& [site, other, change] : {std::tuple(from, to, -bytes), {to, from, bytes}}) {
-    keep_share_of_peak(state_.accounts[site], state_.devices[state_.accounts[site].device]);
-    for (account_id id = site; !lies_above(id, other); id = state_.accounts[id].parent)
-      move(id, change, false);
+    save_level_at_peak(state_.accounts[site], state_.devices[state_.accounts[site].device]);
+    for (account_id id = site; !is_ancestor(id, other); id = state_.accounts[id].parent)
+      move(id, change, change_kind::normal);
   }
 }
 
@@ -144,7 +145,8 @@ void accounts::join_buckets_up_to(std::span<const std::uint32_t> lasts) {
   std::array<bool, most_buckets> has_step_end{};
   for (std::uint32_t bucket = 0; bucket < state_.clock.current; ++bucket)
     has_step_end[bucket] = state_.clock.has_step_end(bucket);
-  // The ends of steps come first, or a moment inside a step would pass for one.
+  // Buckets in which a step ended take priority, so that a level inside a step is not mistaken for
+  // a level between steps.
   const auto lowest = [&](const bucket_levels& lows, std::uint32_t first, std::uint32_t last) {
     std::pair best(!has_step_end[first], lows[first]);
     while (++first <= last) best = std::min(best, {!has_step_end[first], lows[first]});

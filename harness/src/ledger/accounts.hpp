@@ -7,8 +7,14 @@
 
 namespace vramledger {
 
-// Keeps levels, peaks and the timeline over steps. A change to an account reaches those above it: a
-// site's range, the ranges around that, and the gauge.
+enum class change_kind : std::uint8_t {
+  normal,
+  reclaimed,  // a context's destruction freed the bytes, so they still count as `left`
+  correction  // the bytes should never have counted, so the level before the change was no peak
+};
+
+// Keeps each account's level, its peak and its lowest level in each bucket. A change to a site also
+// changes the site's range, the ranges around that, and the gauge.
 class accounts {
  public:
   accounts(ledger_state& state, table_storage& storage);
@@ -17,53 +23,52 @@ class accounts {
   // Opens the next device's totals.
   void add_device();
 
-  // `reclaimed` marks a fall that still counts as left.
-  void add(account_id first, std::int64_t change, bool reclaimed = false);
+  // Changes an account and its ancestors.
+  void add(account_id first, std::int64_t change, change_kind kind = change_kind::normal);
 
-  // From one site to another of its gauge. What lies above both does not move.
+  // Moves bytes between two sites of one gauge. Their common ancestors do not change.
   void transfer(account_id from, account_id to, std::int64_t bytes);
 
-  // Leaves bytes out of a gauge's net figure. It comes just before the `add` that moves them.
+  // Leaves bytes out of a gauge's net figure. Call it just before the `add` of those bytes.
   void set_aside(device_id id, gauge measure, std::int64_t change);
-  // These two are for a block that turns out to be a pool's memory. A peak that it has only just
-  // set is taken back.
+  // These two are for a block that turns out to be a pool's chunk. If the block has just set a
+  // peak, that peak is undone.
   void set_aside_since_acquired(device_id id, gauge measure, std::int64_t bytes);
   void uncount_since_acquired(account_id site, std::int64_t bytes);
-  // For when the gauge has moved by less than was set aside for it, or not at all.
-  void follow(device_id device, gauge measure) {
-    if (has_net_figures_) follow(state_.devices[device], measure, net_move::plain);
+  // Updates the net figure, for when `set_aside` is not followed by an `add`.
+  void update_net(device_id device, gauge measure) {
+    if (has_net_figures_) update_net(state_.devices[device], measure, change_kind::normal);
   }
 
   void take_setup();
   void end_step(bool is_first_in_bucket);
   void close_bucket(bool has_step_end);
-  // Makes one bucket of each run that ends at one of `lasts`.
+  // Joins neighbouring buckets, given the last of each group: {1, 4} joins 0 to 1 and 2 to 4.
   void join_buckets_up_to(std::span<const std::uint32_t> lasts);
-  // `left_out` is how much of what is set aside `level` lacks already.
+  // Lowers a gauge's floor to `level`, and its net floor to match. Pass any set-aside bytes that
+  // `level` already leaves out as `left_out`, so that they are not subtracted twice.
   void lower_floor(device_id id, gauge measure, std::int64_t level, std::int64_t left_out);
 
  private:
-  enum class net_move : std::uint8_t { plain, reclaimed, correction };
-
-  void move(account_id id, std::int64_t change, bool reclaimed);
+  void move(account_id id, std::int64_t change, change_kind kind);
   account_id open_copy_of(account_id original);
-  void add_managed(device_state& device, std::int64_t change, bool reclaimed);
-  static void keep_share_of_peak(account& site, const device_state& device);
+  void add_managed(device_state& device, std::int64_t change, change_kind kind);
+  static void save_level_at_peak(account& site, const device_state& device);
   void start_highs();
 
   [[nodiscard]] std::int64_t settled_peak(const device_state& device, gauge measure) const;
   void open_net_figures(device_state& device);
-  void follow(device_state& device, gauge measure, net_move how);
-  void move_net(account_id id, std::int64_t level, net_move how);
+  void update_net(device_state& device, gauge measure, change_kind kind);
+  void move_net(account_id id, std::int64_t level, change_kind kind);
   void close_net_highs();
 
   ledger_state& state_;
   table_storage& storage_;
-  bool has_net_figures_ = false;     // of any device
-  std::vector<account_id> changed_;  // in this step
+  bool has_net_figures_ = false;     // on any device
+  std::vector<account_id> changed_;  // since the last marked step ended
 };
 
-inline void accounts::move(account_id id, std::int64_t change, bool reclaimed) {
+inline void accounts::move(account_id id, std::int64_t change, change_kind kind) {
   account& moved = state_.accounts[id];
   moved.level += change;
   if (change > 0) {
@@ -71,7 +76,7 @@ inline void accounts::move(account_id id, std::int64_t change, bool reclaimed) {
   } else {
     moved.floor = std::min(moved.floor, moved.level);
   }
-  if (reclaimed) moved.reclaimed -= change;
+  if (kind == change_kind::reclaimed) moved.reclaimed -= change;
   if (moved.changed == 0) {
     moved.changed = 1;
     changed_.push_back(id);

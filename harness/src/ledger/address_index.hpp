@@ -16,7 +16,7 @@ class address_index {
   }
   void remove(std::uint64_t start) { by_start_.erase(start); }
 
-  // Visits each block that has a part in these addresses.
+  // Visits each block that overlaps the addresses from `first` up to `end`.
   template <class Visit>
   void each_between(std::uint64_t first, std::uint64_t end, Visit visit) const {
     if (const auto around = holder_of(first)) visit(*around);

@@ -14,19 +14,19 @@ std::uint32_t hash_of(const block_key& key) {
 }  // namespace
 
 // The key's slot, or else the empty one that it would take.
-std::size_t block_table::place_of(const block_key& key, std::uint32_t hash) const {
-  for (std::size_t place = wrapped(hash);; place = wrapped(place + 1)) {
-    const slot& tried = slots_[place];
-    if (tried.is_empty() || (tried.hash == hash && rows_[tried.row].key == key)) return place;
+std::size_t block_table::slot_of(const block_key& key, std::uint32_t hash) const {
+  for (std::size_t index = wrapped(hash);; index = wrapped(index + 1)) {
+    const slot& tried = slots_[index];
+    if (tried.is_empty() || (tried.hash == hash && rows_[tried.row].key == key)) return index;
   }
 }
 
 [[gnu::noinline]] block_table::row* block_table::find(const block_key& key) {
-  const slot& found = slots_[place_of(key, hash_of(key))];
+  const slot& found = slots_[slot_of(key, hash_of(key))];
   return found.is_empty() ? nullptr : &rows_[found.row];
 }
 
-// The one that was freed last is the likeliest to be in a cache.
+// Reuses the row that was freed last, which is the likeliest to be in the CPU's cache.
 std::uint32_t block_table::take_row() {
   if (free_rows_.empty()) {
     rows_.emplace_back();
@@ -39,7 +39,7 @@ std::uint32_t block_table::take_row() {
 
 [[gnu::cold, gnu::noinline]] void block_table::double_slots() {
   for (const slot& each : std::exchange(slots_, std::vector<slot>(2 * slots_.size()))) {
-    if (!each.is_empty()) slots_[place_of(rows_[each.row].key, each.hash)] = each;
+    if (!each.is_empty()) slots_[slot_of(rows_[each.row].key, each.hash)] = each;
   }
 }
 
@@ -47,7 +47,7 @@ std::uint32_t block_table::take_row() {
     const block_key& key) {
   if (2 * size() == slots_.size()) double_slots();
   const std::uint32_t hash = hash_of(key);
-  slot& found = slots_[place_of(key, hash)];
+  slot& found = slots_[slot_of(key, hash)];
   const bool is_new = found.is_empty();
   if (is_new) {
     found = {hash, take_row()};
@@ -56,8 +56,7 @@ std::uint32_t block_table::take_row() {
   return {&rows_[found.row], is_new};
 }
 
-// A search stops at an empty slot, so each later key whose search would cross the gap moves into
-// it.
+// A search stops at an empty slot, so any later key that was probed past the gap moves into it.
 void block_table::close_gap(std::size_t gap) {
   for (std::size_t next = wrapped(gap + 1); !slots_[next].is_empty(); next = wrapped(next + 1)) {
     const bool crosses_gap = wrapped(next - slots_[next].hash) >= wrapped(next - gap);
@@ -67,10 +66,10 @@ void block_table::close_gap(std::size_t gap) {
 }
 
 void block_table::erase(const block_key& key) {
-  const std::size_t place = place_of(key, hash_of(key));
-  if (slots_[place].is_empty()) return;
-  free_rows_.push_back(slots_[place].row);
-  close_gap(place);
+  const std::size_t index = slot_of(key, hash_of(key));
+  if (slots_[index].is_empty()) return;
+  free_rows_.push_back(slots_[index].row);
+  close_gap(index);
 }
 
 std::vector<const block_table::row*> block_table::all() const {

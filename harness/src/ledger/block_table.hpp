@@ -8,6 +8,7 @@
 
 namespace vramledger {
 
+// A live allocation or object.
 struct block {
   std::uint64_t address = 0;
   std::int64_t bytes = 0;
@@ -16,16 +17,16 @@ struct block {
   account_id site = no_account;
   account_id rounding_site = no_account;
   backing backed = backing::none;
-  bool concerns_pools = false;  // or else none of what follows is set
+  bool concerns_pools = false;  // the fields below are set only if this is true
   bool is_set_aside = false;
-  // Places in the table of pools, counted from 1.
+  // Rows of the `pool_table`: the pool that handed this block out, and the pool whose chunk it is.
   std::uint16_t handed_out_by = 0;
   std::uint16_t held_by = 0;
 };
 
-// Blocks by key. A framework's work between two blocks empties the processor's caches, so what a
-// search costs is the lines that it touches: here one slot and one row, where std::unordered_map
-// follows a chain of nodes. A pointer to a row holds until the next `find_or_add`.
+// A hash table of blocks, with open addressing. A framework's work between two allocations empties
+// the CPU's caches, so a search costs the cache lines that it touches: here one slot and one row,
+// where std::unordered_map follows a chain of nodes. `find_or_add` invalidates pointers to rows.
 class block_table {
  public:
   struct row {
@@ -37,7 +38,7 @@ class block_table {
 
   // Null if there is none.
   row* find(const block_key& key);
-  // True if the row is new. Its block is then for the caller to fill.
+  // The flag is true if the row is new, and the caller must then fill in its block.
   std::pair<row*, bool> find_or_add(const block_key& key);
   void erase(const block_key& key);
 
@@ -56,13 +57,13 @@ class block_table {
 
   static constexpr std::size_t fewest_slots = 64;
 
-  [[nodiscard]] std::size_t wrapped(std::size_t place) const { return place & (slots_.size() - 1); }
-  [[nodiscard]] std::size_t place_of(const block_key& key, std::uint32_t hash) const;
+  [[nodiscard]] std::size_t wrapped(std::size_t index) const { return index & (slots_.size() - 1); }
+  [[nodiscard]] std::size_t slot_of(const block_key& key, std::uint32_t hash) const;
   std::uint32_t take_row();
   void double_slots();
   void close_gap(std::size_t gap);
 
-  // A power of two, at most half full. A key is in the first slot from its hash on that was empty.
+  // Its size is a power of two, and it is at most half full. Collisions use linear probing.
   std::vector<slot> slots_{fewest_slots};
   std::vector<row> rows_;
   std::vector<std::uint32_t> free_rows_;

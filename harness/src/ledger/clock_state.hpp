@@ -5,8 +5,9 @@
 #include "ledger/catalog/table.hpp"
 
 // Which loop is the step may be known only when the run is over. So the ledger cuts the run into
-// buckets as it goes, keeps each account's lowest level in each, and here keeps how far each loop
-// had got at each cut. Plain data, empty when zeroed.
+// buckets of time as it goes, and keeps each account's lowest level in each bucket. These tables
+// say how often each kernel had run at each cut, so that any loop's iterations can be matched with
+// buckets afterwards. They are plain data, and empty when zeroed.
 
 namespace vramledger {
 
@@ -15,7 +16,9 @@ inline constexpr std::uint32_t most_buckets = 192;
 using bucket_levels = std::array<std::int64_t, most_buckets>;
 using kernel_id = std::uint32_t;
 
-// Time is counted in calls: launches, allocations and the ends of marked steps.
+// The launches of one kernel, or one of the counters that `clock_state` lists first. Time is
+// counted in calls: launches, allocations and the ends of marked steps. A "gap" is the time between
+// two launches of the kernel.
 struct kernel_row {
   [[nodiscard]] double mean_gap() const {
     return launches < 2 ? 0
@@ -24,33 +27,33 @@ struct kernel_row {
   }
 
   std::int64_t launches;
-  std::int64_t next_cut;  // the launch that ends a bucket
-  std::int64_t first;
-  std::int64_t last;
-  double squared_gaps;  // summed
-  // The gaps in which some call stack allocated for the first time, and the newest stack so far.
-  std::int64_t novel_gaps;
+  std::int64_t next_cut;  // the value of `launches` at which to end the bucket
+  std::int64_t first;     // the time of its first launch
+  std::int64_t last;      // and of its latest
+  double squared_gaps;    // the sum, for the variance of the gaps
+  // How many gaps saw a call stack's first allocation. `newest_stack` is as of the latest launch.
+  std::int64_t gaps_with_new_stack;
   std::uint32_t newest_stack;
   text_id name;
-  kernel_id symbols_row;      // of a variant: the row that counts all kernels of its symbol
+  kernel_id symbol_row;       // of a variant: the row that counts all kernels of its symbol
   kernel_id follows;          // the kernel that ran just before its latest launch
-  bucket_levels launches_by;  // the end of each closed bucket
+  bucket_levels launches_by;  // `launches` at the end of each closed bucket
 };
 
 struct clock_state {
-  // The first rows are no kernels of their own.
+  // The first rows of `kernels` are counters, and not kernels.
   static constexpr kernel_id all_calls = 0;
-  static constexpr kernel_id marked_steps = 1;   // by a range, the library or a script
-  static constexpr kernel_id named_kernels = 2;  // all that match the user's glob
-  static constexpr kernel_id frameworks_steps = 3;
+  static constexpr kernel_id marked_steps = 1;      // by a range, the library or a script
+  static constexpr kernel_id named_kernels = 2;     // the launches that match --step-kernel
+  static constexpr kernel_id frameworks_steps = 3;  // an optimizer's steps
   static constexpr kernel_id first_kernel = 4;
 
-  // A warm-up of a quarter, and the three shortest windows.
+  // A warm-up of 2 steps, which is a quarter, and three windows of 2.
   static constexpr std::int64_t fewest_steps = 8;
 
   [[nodiscard]] std::int64_t calls() const { return kernels[all_calls].launches; }
   [[nodiscard]] bool has_marks() const { return kernels[marked_steps].launches > 0; }
-  [[nodiscard]] bool has_frameworks_steps() const {
+  [[nodiscard]] bool has_framework_steps() const {
     return kernels[frameworks_steps].launches >= fewest_steps;
   }
   // The program's own marks, or else its framework's.
@@ -58,14 +61,14 @@ struct clock_state {
     return kernels[has_marks() ? marked_steps : frameworks_steps];
   }
 
-  // How often a row had run by the end of a bucket. The open one ends now.
+  // A row's count at the end of a bucket. For the open bucket, that is now.
   [[nodiscard]] std::int64_t count_by(kernel_id row, std::uint32_t bucket) const {
     return bucket == current ? kernels[row].launches : kernels[row].launches_by[bucket];
   }
   [[nodiscard]] std::int64_t count_before(kernel_id row, std::uint32_t bucket) const {
     return bucket == 0 ? 0 : kernels[row].launches_by[bucket - 1];
   }
-  // Such a bucket's lows are of the ends of its steps. Any other's are of every moment.
+  // If so, the bucket's lows are taken at the ends of steps only. Otherwise every moment counts.
   [[nodiscard]] bool has_step_end(std::uint32_t bucket) const {
     return count_by(marked_steps, bucket) > count_before(marked_steps, bucket);
   }
@@ -73,12 +76,12 @@ struct clock_state {
   std::int64_t planned_steps;  // of a script; otherwise 0
   std::int64_t given_warmup;   // negative when not given
   std::uint32_t current;       // the open bucket
-  kernel_id likeliest;         // to be the step's kernel so far
+  kernel_id likeliest_step;    // the kernel that looks most like the step so far
   std::uint8_t counts_launches;
-  std::uint8_t has_been_deaf;       // so kernels may have run more often than their rows say
-  std::uint8_t has_replayed_steps;  // some of the framework's steps ran in a graph
+  std::uint8_t has_missed_launches;  // launch callbacks were off at times, so counts may be low
+  std::uint8_t has_replayed_steps;   // some of the framework's steps ran in a graph
   fixed_table<kernel_row, limits::kernels> kernels;
-  text_pool names;
+  text_table names;
 };
 
 }  // namespace vramledger

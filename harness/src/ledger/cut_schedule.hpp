@@ -13,41 +13,48 @@ struct step_plan {
   std::optional<std::int64_t> warmup;  // a quarter of the steps unless given
 };
 
-// Which turns of a loop end a bucket. They depend on its count alone, and so are the same in every
-// run of that count. When the count doubles, every other cut stays.
+// Which iterations of a loop end a bucket. That depends only on the loop's count, so two runs of
+// equal length have the same cuts. When the count doubles, every other cut stays: with at most 112
+// cuts, 100 iterations are cut after each one, and 200 after every second one.
 struct cut_schedule {
-  static constexpr std::int64_t most_of_the_steps = 112;
-  static constexpr std::int64_t most_of_marked_steps = 128;
-  static constexpr std::int64_t most_of_the_warmup = 16;
-  static constexpr std::int64_t most_of_a_planned_part = 32;
+  static constexpr std::int64_t most_step_cuts = 112;
+  static constexpr std::int64_t most_marked_step_cuts = 128;
+  static constexpr std::int64_t most_warmup_cuts = 16;
+  static constexpr std::int64_t most_cuts_in_planned_part = 32;
 
   // The schedule of the loop that is the step, when it has run `count` times.
   static cut_schedule of_steps(const clock_state& clock, kernel_id row, std::int64_t count) {
-    if (row != clock_state::marked_steps) return {count, most_of_the_steps};
+    if (row != clock_state::marked_steps) return {.iterations = count, .most_cuts = most_step_cuts};
     if (clock.planned_steps == 0)
-      return {count, most_of_marked_steps, std::max<std::int64_t>(clock.given_warmup, 0)};
+      return {.iterations = count,
+              .most_cuts = most_marked_step_cuts,
+              .warmup = std::max<std::int64_t>(clock.given_warmup, 0)};
     const std::int64_t warmup =
         clock.given_warmup < 0 ? clock.planned_steps / 4 : clock.given_warmup;
     const std::int64_t window = std::max<std::int64_t>(clock.planned_steps - warmup, 0) / 3;
-    return {clock.planned_steps, most_of_marked_steps, clock.planned_steps - 3 * window, true};
+    return {.iterations = clock.planned_steps,
+            .most_cuts = most_marked_step_cuts,
+            .warmup = clock.planned_steps - 3 * window,
+            .is_planned = true};
   }
 
-  // After the warm-up, every so many turns end a bucket. A plan's cuts meet its windows exactly.
+  // The number of iterations in a bucket after the warm-up.
   [[nodiscard]] std::int64_t stride() const {
-    return is_planned ? 1 : stride_for(turns - warmup, most_cuts);
+    return is_planned ? 1 : stride_for(iterations - warmup, most_cuts);
   }
 
-  [[nodiscard]] std::int64_t next_after(std::int64_t turn) const {
-    if (is_planned) return next_planned_after(turn);
-    if (turn >= warmup) return warmup + round_up(turn + 1 - warmup, stride());
-    const std::int64_t in_warmup = stride_for(std::min(turns, warmup), most_of_the_warmup);
-    return std::min(warmup, round_up(turn + 1, in_warmup));
+  // The first iteration after this one that ends a bucket.
+  [[nodiscard]] std::int64_t next_after(std::int64_t iteration) const {
+    if (is_planned) return next_planned_after(iteration);
+    if (iteration >= warmup) return warmup + round_up(iteration + 1 - warmup, stride());
+    const std::int64_t in_warmup = stride_for(std::min(iterations, warmup), most_warmup_cuts);
+    return std::min(warmup, round_up(iteration + 1, in_warmup));
   }
 
-  std::int64_t turns = 0;
+  std::int64_t iterations = 0;
   std::int64_t most_cuts = 1;
   std::int64_t warmup = 0;
-  bool is_planned = false;
+  bool is_planned = false;  // the count was known ahead, so the cuts can meet the windows exactly
 
  private:
   static std::int64_t stride_for(std::int64_t count, std::int64_t cuts) {
@@ -57,13 +64,13 @@ struct cut_schedule {
   }
 
   // The warm-up and each of the three windows are cut into even pieces.
-  [[nodiscard]] std::int64_t next_planned_after(std::int64_t turn) const {
-    if (turn >= turns) return INT64_MAX;
-    const std::int64_t length = turn < warmup ? warmup : (turns - warmup) / 3;
-    const std::int64_t start = turn < warmup ? 0 : turn - (turn - warmup) % length;
-    const std::int64_t pieces = std::min(length, most_of_a_planned_part);
+  [[nodiscard]] std::int64_t next_planned_after(std::int64_t iteration) const {
+    if (iteration >= iterations) return INT64_MAX;
+    const std::int64_t length = iteration < warmup ? warmup : (iterations - warmup) / 3;
+    const std::int64_t start = iteration < warmup ? 0 : iteration - (iteration - warmup) % length;
+    const std::int64_t pieces = std::min(length, most_cuts_in_planned_part);
     std::int64_t piece = 1;
-    while (start + length * piece / pieces <= turn) ++piece;
+    while (start + length * piece / pieces <= iteration) ++piece;
     return start + length * piece / pieces;
   }
 };

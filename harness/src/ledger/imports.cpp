@@ -3,22 +3,23 @@
 namespace vramledger {
 
 void imports::add(const block& imported, share cost) {
-  if (!inherited_.contains(age_of(imported))) held_by_owners_.try_emplace(age_of(imported), cost);
+  if (!inherited_.contains(age_of(imported)))
+    held_by_exporters_.try_emplace(age_of(imported), cost);
 }
 
 std::optional<imports::share> imports::remove(const block& imported) {
-  held_by_owners_.erase(age_of(imported));
+  held_by_exporters_.erase(age_of(imported));
   const auto inherited = inherited_.extract(age_of(imported));
   return inherited.empty() ? std::nullopt : std::optional(inherited.mapped());
 }
 
 std::vector<imports::share> imports::inherit(std::int64_t rise) {
-  auto first = held_by_owners_.begin();
+  auto first = held_by_exporters_.begin();
   auto last = first;
   for (std::int64_t sum = 0; sum != rise;) {
     if (sum > rise) {
       sum -= (first++)->second.bytes;
-    } else if (last != held_by_owners_.end()) {
+    } else if (last != held_by_exporters_.end()) {
       sum += (last++)->second.bytes;
     } else {
       return {};
@@ -27,7 +28,7 @@ std::vector<imports::share> imports::inherit(std::int64_t rise) {
   std::vector<share> found;
   for (auto each = first; each != last; ++each) found.push_back(each->second);
   inherited_.insert(first, last);
-  held_by_owners_.erase(first, last);
+  held_by_exporters_.erase(first, last);
   return found;
 }
 

@@ -8,8 +8,8 @@
 
 namespace vramledger {
 
-// Memory of other processes that this one has mapped. It costs us nothing while its owner holds it.
-// When the owner frees it we inherit it: our reading rises by its size, and no call says so.
+// Memory that this process has mapped from others. The driver charges it to the exporting process
+// until that frees it. We then inherit it: our reading rises by its size, with no call to say why.
 class imports {
  public:
   struct share {
@@ -17,19 +17,19 @@ class imports {
     std::int64_t bytes = 0;
   };
 
-  // The first size that is given for a block stays.
+  // A block that is added again keeps its first size.
   void add(const block& imported, share cost);
-  // What it has cost us, if we had inherited it.
+  // Returns the block's cost if it had been inherited.
   std::optional<share> remove(const block& imported);
-  // The imports that explain a rise exactly, which are inherited from now on. Owners free roughly
-  // in the order in which they share, so we try runs of neighbours and not every subset.
+  // Finds imports whose sizes add up to exactly `rise`, and marks them as inherited. Exporters free
+  // roughly in the order in which they share, so only consecutive imports are tried.
   std::vector<share> inherit(std::int64_t rise);
 
  private:
   using age = std::pair<call_time, std::uint64_t>;  // the address breaks ties
   static age age_of(const block& imported) { return {imported.acquired_at, imported.address}; }
 
-  std::map<age, share> held_by_owners_;
+  std::map<age, share> held_by_exporters_;
   std::map<age, share> inherited_;
 };
 

@@ -13,7 +13,7 @@ ledger::ledger(ledger_state& state, const range_table& ranges, table_storage& st
       accounts_(state, storage),
       sites_(state, ranges, storage, accounts_),
       clock_(state, storage, accounts_, settings.plan, settings.counts_launches) {
-  if (settings.follows_turns) state_.timelines.append(storage_, {});  // so that no site's is 0
+  if (settings.follows_turns) state_.timelines.append(storage_, {});  // row 0 stands for none
 }
 
 void ledger::take(const event& what) {
@@ -29,24 +29,24 @@ void ledger::ensure_device(device_id device) {
   }
 }
 
-// It comes before the block's bytes are added.
+// Call this before the block's bytes are added to the site.
 void ledger::count_block_at(account_id site, std::int64_t bytes) {
   account& holder = state_.accounts[site];
   holder.block_bytes = bytes;
   holder.most_blocks = std::max(holder.most_blocks, ++holder.blocks);
   if (!settings_.follows_turns) return;
-  if (holder.turns == 0) [[unlikely]]
-    holder.turns = state_.timelines.append(storage_, {});
+  if (holder.timeline == 0) [[unlikely]]
+    holder.timeline = state_.timelines.append(storage_, {});
   moment_.time = state_.clock.calls();
-  state_.timelines[holder.turns].add_block(moment_, holder.level, bytes);
+  state_.timelines[holder.timeline].add_block(moment_, holder.level, bytes);
 }
 
 void ledger::uncount_block_at(account& site) {
   --site.blocks;
-  if (site.turns != 0) state_.timelines[site.turns].remove_block(state_.clock.calls());
+  if (site.timeline != 0) state_.timelines[site.timeline].remove_block(state_.clock.calls());
 }
 
-void ledger::enter(block& taken) {
+void ledger::add_to_accounts(block& taken) {
   account& site = state_.accounts[taken.site];
   count_block_at(taken.site, taken.bytes);
   ++site.blocks_made;
@@ -54,23 +54,25 @@ void ledger::enter(block& taken) {
   footprints_[site.device].acquired(taken);
 }
 
-void ledger::leave(const block& gone, bool reclaimed) {
+void ledger::remove_from_accounts(const block& gone, change_kind kind) {
   account& site = state_.accounts[gone.site];
   uncount_block_at(site);
-  if (reclaimed) ++site.blocks;  // it still counts as left
-  ++moment_.pauses;
+  if (kind == change_kind::reclaimed) ++site.blocks;  // it still counts as left
+  ++moment_.turn_breaks;
   if (gone.concerns_pools) [[unlikely]]
     count_in_pools(gone, -1);
-  accounts_.add(gone.site, -gone.bytes, reclaimed);
-  footprints_[site.device].released(gone, reclaimed);
+  accounts_.add(gone.site, -gone.bytes, kind);
+  footprints_[site.device].released(gone, kind);
   if (settings_.counts_launches && !clock_.is_in_marked_steps())
     footprints_[site.device].lower_floor();
 }
 
-// Null if it makes no block. Otherwise the caller must `enter` it.
-block* ledger::keep(const events::acquire& taken, device_id device) {
+// Adds a block to the live ones, for the caller to pass to `add_to_accounts`. Null if the event is
+// not counted.
+block* ledger::add_live_block(const events::acquire& taken, device_id device) {
   ensure_device(device);
-  state_.devices[device].reported[index_of(taken.measure)] = 1;  // a block of 0 is a report too
+  // Even a block of 0 bytes shows that the gauge is known.
+  state_.devices[device].reported[index_of(taken.measure)] = 1;
   if (taken.bytes <= 0) return nullptr;
   if (live_.size() >= limits::live_blocks) {
     state_.ran_out.of_live_blocks = 1;
@@ -80,11 +82,17 @@ block* ledger::keep(const events::acquire& taken, device_id device) {
   if (position.lacks_room && !position.suppressed) state_.ran_out.of_ranges = 1;
   const bool can_move_measured =
       taken.measure == gauge::allocated || taken.backed == backing::imported;
-  const account_id site = sites_.account_of(
-      {position.range, taken.origin.stack, device, taken.measure, taken.role, position.suppressed,
-       taken.origin.name, taken.origin.place, position.is_borrowed});
+  const account_id site = sites_.account_of({.range = position.range,
+                                             .stack = taken.origin.stack,
+                                             .device = device,
+                                             .measure = taken.measure,
+                                             .role = taken.role,
+                                             .suppressed = position.suppressed,
+                                             .name = taken.origin.name,
+                                             .place = taken.origin.place,
+                                             .is_borrowed = position.is_borrowed});
   const auto [kept, is_new] = live_.add(taken.key, taken.bytes);
-  if (!is_new) leave(*kept, false);
+  if (!is_new) remove_from_accounts(*kept, change_kind::normal);
   *kept = {.address = taken.key.address,
            .bytes = taken.bytes,
            .context = taken.context,
@@ -98,11 +106,11 @@ void ledger::book(const events::acquire& taken) {
   const bool concerns_pools = taken.measure == gauge::pooled || taken.taken_by != 0 ||
                               (taken.role == block_role::cache && counts_bytes(taken.measure));
   if (concerns_pools && settings_.follows_pools) [[unlikely]] {
-    if (!book_among_pools(taken)) return;
+    if (!book_with_pools(taken)) return;
   } else {
-    block* kept = keep(taken, taken.device.value_or(0));
+    block* kept = add_live_block(taken, taken.device.value_or(0));
     if (kept == nullptr) return;
-    enter(*kept);
+    add_to_accounts(*kept);
   }
   clock_.note_stack(taken.origin.stack);
   // Only blocks count as calls: how many objects a library makes is often a matter of timing.
@@ -110,7 +118,7 @@ void ledger::book(const events::acquire& taken) {
 }
 
 void ledger::book(const events::launch& launched) {
-  ++moment_.pauses;
+  ++moment_.turn_breaks;
   moment_.has_launched = true;
   if (clock_.count_launch(launched)) cut_bucket();
 }
@@ -119,17 +127,20 @@ void ledger::book(const events::launch& launched) {
   clock_.cut();
   if (!settings_.counts_launches) return;
   for (footprint& each : footprints_) {
-    each.settle_pool();
+    each.book_idle_pages();
     each.lower_floor();
   }
 }
 
 void ledger::book(const events::release& released) {
-  if (const block* gone = live_.remove(released.key, released.began)) leave(*gone, false);
+  if (const block* gone = live_.remove(released.key, released.began))
+    remove_from_accounts(*gone, change_kind::normal);
 }
 
 void ledger::book(const events::context_end& ended) {
-  live_.remove_all_of(ended.context, [this](const block& gone) { leave(gone, true); });
+  live_.remove_all_of(ended.context, [this](const block& gone) {
+    remove_from_accounts(gone, change_kind::reclaimed);
+  });
 }
 
 void ledger::book(const events::mapping& changed) {
@@ -144,17 +155,17 @@ void ledger::book(const events::label& labelled) {
   if (found == nullptr) return;
   site_key named = sites_.key_of(found->site);
   named.name = labelled.name;
-  move_to_site(*found, sites_.account_of(named), true);
+  move_to_site(*found, sites_.account_of(named), since::acquisition);
 }
 
-// With no change to the gauge. A peak that the block has just set can go with it.
-void ledger::move_to_site(block& moved, account_id site, bool with_its_peak) {
+// Moves a block to another site, without changing the gauge.
+void ledger::move_to_site(block& moved, account_id site, since when) {
   if (moved.site == site) return;
   account& from = state_.accounts[moved.site];
   device_state& device = state_.devices[from.device];
   const account& total = state_.accounts[device.totals[index_of(from.measure)]];
   const bool gauge_is_at_peak = total.level == total.peak;
-  if (with_its_peak && from.peak == from.level) from.peak -= moved.bytes;
+  if (when == since::acquisition && from.peak == from.level) from.peak -= moved.bytes;
   uncount_block_at(from);
   count_block_at(site, moved.bytes);
   accounts_.transfer(std::exchange(moved.site, site), site, moved.bytes);
@@ -179,17 +190,19 @@ void ledger::book(const events::count& counted) {
     state_.ran_out.of_terms = 1;
     return;
   }
-  state_.terms.append(storage_, {state_.texts.add(storage_, name), device, counted.bytes});
+  state_.terms.append(
+      storage_,
+      {.name = state_.texts.add(storage_, name), .device = device, .bytes = counted.bytes});
 }
 
 void ledger::book(events::step edge) {
   if (edge != events::step::ends) accounts_.take_setup();
   if (edge == events::step::setup_ends) return;
-  ++moment_.pauses;
-  // Steps that overlap end twice with no beginning between.
+  ++moment_.turn_breaks;
+  // This is checked at both edges, since overlapping steps can end twice in a row.
   if (clock_.has_full_bucket()) cut_bucket();
   if (edge == events::step::begins) return;
-  for (footprint& each : footprints_) each.settle_pool();
+  for (footprint& each : footprints_) each.book_idle_pages();
   clock_.end_step();
 }
 
@@ -205,7 +218,7 @@ void ledger::book(const events::reading& read) {
   if (status != reading_status::good) return;
   if (read.bytes) {
     footprints_[read.device].reading(*read.bytes, read.range);
-    follow_drivers_pool(read.device);
+    update_mem_pool_user(read.device);
   } else {
     status = reading_status::lost;
   }

@@ -13,9 +13,9 @@ struct ledger_settings {
   step_plan plan;
   allocator_sizes sizes;
   between_readings policy = between_readings::hold;
-  bool counts_launches = false;
-  bool follows_pools = false;  // or else every block is simply the program's
-  bool follows_turns = false;  // each site's own, which tell a program's leaks
+  bool counts_launches = false;  // finds loops from the launches, and does not rely on marked steps
+  bool follows_pools = false;    // sets pools' chunks and caches aside
+  bool follows_turns = false;    // keeps a `turn_timeline` for each site, to find a program's leaks
 };
 
 // The default sink: keeps one process's figures in a `ledger_state`. Not thread-safe.
@@ -27,7 +27,7 @@ class ledger final : public event_sink {
 
   void take(const event& what) override;
 
-  // The same, for a caller that knows which event it has.
+  // The same as `take`, without the cost of the variant.
   void book(const events::acquire& taken);
   void book(const events::release& released);
   void book(const events::context_end& ended);
@@ -43,11 +43,11 @@ class ledger final : public event_sink {
   void book(const events::pool_lost& lost) { pools_.lose(lost.pool); }
   void book(const events::retire& retired);
   void book(const events::refusal& refused);
-  // A block's event says which range it is in.
+  // The ledger needs no range events, since each block's event has its range.
   void book(const events::range_begin&) {}
   void book(const events::range_end&) {}
 
-  // A device has figures from its first event on, or from this call.
+  // Opens a device's accounts, which its first event would also do.
   void ensure_device(device_id device);
 
   [[nodiscard]] const ledger_state& state() const { return state_; }
@@ -61,39 +61,42 @@ class ledger final : public event_sink {
     const block* found = live_.find(key);
     return found != nullptr && found->acquired_at == acquired_at;
   }
-  // Of a live block.
+  // The block must be live.
   device_id device_of(const block_key& key) {
     return state_.accounts[live_.find(key)->site].device;
   }
-  // These two answer as `live_blocks` does.
+  // See `live_blocks` for these two.
   const block* holder_of(std::uint64_t address, pool_id pool) {
     return live_.holder_of(address, pool);
   }
   const std::vector<block*>& memory_under(const block_key& key, std::int64_t bytes) {
     return live_.memory_under(key, bytes);
   }
-  // By how much a gauge can rise before it, or its net figure, sets a new peak.
+  // How far a gauge can rise before it, or its net figure, sets a new peak.
   [[nodiscard]] std::int64_t room_below_peak(device_id device, gauge measure) const;
-  // These two are sums over all devices.
+  // These two are the sums of `footprint`'s figures over all devices.
   [[nodiscard]] std::int64_t pool_live() const;
   [[nodiscard]] std::int64_t drivers_part() const;
 
  private:
-  block* keep(const events::acquire& taken, device_id device);
-  void enter(block& taken);
-  void leave(const block& gone, bool reclaimed);
+  // From when a block counts at its new site. With `acquisition`, a peak it has just set moves too.
+  enum class since : std::uint8_t { acquisition, now };
+
+  block* add_live_block(const events::acquire& taken, device_id device);
+  void add_to_accounts(block& taken);
+  void remove_from_accounts(const block& gone, change_kind kind);
   void count_block_at(account_id site, std::int64_t bytes);
   void uncount_block_at(account& site);
-  void move_to_site(block& moved, account_id site, bool with_its_peak);
+  void move_to_site(block& moved, account_id site, since when);
   void cut_bucket();
 
-  bool book_among_pools(const events::acquire& taken);
-  bool find_pools_memory(const events::acquire& taken, device_id& device);
-  void give_to_pool(block& memory, pool_id pool, bool from_the_start);
-  void give_to_inner_pool(block& memory, const site_key& pools_site);
-  void tie_to_pools(block& taken, const events::acquire& told, device_id device);
+  bool book_with_pools(const events::acquire& taken);
+  bool find_chunks(const events::acquire& taken, device_id& device);
+  void mark_as_chunk(block& memory, pool_id pool, since when);
+  void mark_as_nested_chunk(block& memory, const site_key& chunk_site);
+  void link_to_pools(block& taken, const events::acquire& reported, device_id device);
   void count_in_pools(const block& which, int sign);
-  void follow_drivers_pool(device_id device);
+  void update_mem_pool_user(device_id device);
 
   ledger_state& state_;
   table_storage& storage_;
@@ -101,7 +104,7 @@ class ledger final : public event_sink {
   accounts accounts_;
   sites sites_;
   step_clock clock_;
-  run_moment moment_{.pauses = 1};
+  run_moment moment_{.turn_breaks = 1};
   live_blocks live_;
   pool_table pools_{state_, storage_};
   std::vector<footprint> footprints_;  // by device

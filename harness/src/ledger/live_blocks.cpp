@@ -85,7 +85,7 @@ const std::vector<block*>& live_blocks::memory_under(const block_key& key, std::
   };
   mappings_.each_between(key.address, key.address + static_cast<std::uint64_t>(bytes), add);
   if (const auto around = extents_->holder_of(key.address)) add(*around);
-  // Two pools that give their totals one made-up address do not lie in each other.
+  // Pools that report only a total use made-up addresses, which must not count as nested.
   if (found_under_.empty()) return found_under_;
 
   block* innermost = nullptr;
@@ -93,7 +93,7 @@ const std::vector<block*>& live_blocks::memory_under(const block_key& key, std::
     const auto around = pool != key.pool ? blocks.holder_of(key.address) : std::nullopt;
     block* outer = around ? find(*around) : nullptr;
     if (outer == nullptr || outer->bytes < bytes) continue;
-    // Of two blocks around one address, the inner is the later.
+    // Of two blocks that contain an address, the inner one was acquired later.
     if (innermost == nullptr || outer->acquired_at > innermost->acquired_at) innermost = outer;
   }
   if (innermost != nullptr) found_under_.assign(1, innermost);

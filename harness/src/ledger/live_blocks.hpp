@@ -17,11 +17,11 @@ class live_blocks {
   // Null if there is none.
   block* find(const block_key& key);
 
-  // The place of a key's block, for the caller to fill. If the key is taken, the place still holds
-  // that block, and comes with false.
+  // Returns the block for the caller to fill in, and whether the key is new. If it is not, the old
+  // block is still there to be read.
   std::pair<block*, bool> add(const block_key& key, std::int64_t bytes);
-  // The block stays readable until the next change. Null if it is unknown, or was acquired after
-  // `began`.
+  // Returns the removed block, which stays readable until the next change. Null if it is unknown,
+  // or was acquired after `began`.
   const block* remove(const block_key& key, call_time began);
 
   template <class Take>
@@ -36,10 +36,10 @@ class live_blocks {
   }
 
   void map(const events::mapping& changed);
-  // A block that a pool handed out at this address comes before the memory that it lies in.
+  // The block that contains an address. A pool's block that starts there is preferred to its chunk.
   block* holder_of(std::uint64_t address, pool_id pool);
-  // The memory under a block that a pool is about to hand out: the innermost block of another pool
-  // around it, or else the driver's blocks, of which there are several where pages are mapped.
+  // The allocations that contain a pool's new block: the innermost block of another pool, or else
+  // the driver's. There can be several where pages are mapped one by one.
   const std::vector<block*>& memory_under(const block_key& key, std::int64_t bytes);
 
  private:
@@ -52,12 +52,12 @@ class live_blocks {
   void unindex(const block_key& key);
 
   block_table by_key_;
-  // A loop mostly gets back the address that it has just freed. So the entry that changed last
-  // stays in the table when its block goes, and is found without a search.
+  // A loop usually gets back the address that it has just freed. So the latest entry stays in the
+  // table when its block is freed, and is found again without a search.
   entry* latest_ = nullptr;
   bool latest_is_gone_ = false;
   address_index mappings_;
-  // Built when an address is first sought inside a block, so that other programs pay nothing.
+  // Built at the first search for an address inside a block, so that most programs pay nothing.
   std::optional<address_index> extents_;
   std::map<pool_id, address_index> extents_in_pools_;
   std::vector<block*> found_under_;

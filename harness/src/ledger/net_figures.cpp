@@ -1,6 +1,6 @@
-// The part of `accounts` that keeps each gauge net of what is set aside.
+// The part of `accounts` that keeps the net figures, which leave out what is set aside.
 //
-// That a block is a pool's memory often shows only at the pool's next report. So a net peak is not
+// Often a block is known to be a pool's chunk only when the pool next reports. So a net peak is not
 // taken when the level rises, but just before it falls.
 
 #include <algorithm>
@@ -9,16 +9,16 @@
 
 namespace vramledger {
 
-// A peak that is still being set may be about to lose a block.
+// The gauge's peak without its current climb, whose latest block may yet prove to be a chunk.
 std::int64_t accounts::settled_peak(const device_state& device, gauge measure) const {
   const account& total = state_.accounts[device.totals[index_of(measure)]];
-  return total.level == total.peak ? device.peak_before_climb[index_of(measure)] : total.peak;
+  return total.level == total.peak ? device.previous_peak[index_of(measure)] : total.peak;
 }
 
 [[gnu::cold, gnu::noinline]] void accounts::open_net_figures(device_state& device) {
   has_net_figures_ = true;
-  const auto open_copy = [this](account_id of, std::int64_t peak) {
-    const account_id id = open_copy_of(of);
+  const auto open_copy = [this](account_id original, std::int64_t peak) {
+    const account_id id = open_copy_of(original);
     state_.accounts[id].peak = peak;
     return id;
   };
@@ -41,7 +41,7 @@ std::int64_t accounts::settled_peak(const device_state& device, gauge measure) c
 
 void accounts::set_aside_since_acquired(device_id id, gauge measure, std::int64_t bytes) {
   set_aside(id, measure, bytes);
-  follow(state_.devices[id], measure, net_move::correction);
+  update_net(state_.devices[id], measure, change_kind::correction);
 }
 
 void accounts::uncount_since_acquired(account_id site, std::int64_t bytes) {
@@ -52,22 +52,22 @@ void accounts::uncount_since_acquired(account_id site, std::int64_t bytes) {
   for (account_id id = site; id != no_account; id = state_.accounts[id].parent) {
     account& each = state_.accounts[id];
     if (each.peak == each.level) each.peak -= bytes;
-    move(id, -bytes, false);
+    move(id, -bytes, change_kind::normal);
   }
   total.peak = std::max(total.peak, settled);
-  follow(device, source.measure, net_move::correction);
+  update_net(device, source.measure, change_kind::correction);
 }
 
-void accounts::move_net(account_id id, std::int64_t level, net_move how) {
+void accounts::move_net(account_id id, std::int64_t level, change_kind kind) {
   account& net = state_.accounts[id];
   if (level == net.level) return;
-  const bool was_a_peak = level < net.level && how != net_move::correction;
+  const bool was_a_peak = level < net.level && kind != change_kind::correction;
   const std::int64_t peak = was_a_peak ? std::max(net.peak, net.level) : net.peak;
-  move(id, level - net.level, how == net_move::reclaimed);
+  move(id, level - net.level, kind);
   net.peak = peak;
 }
 
-[[gnu::noinline]] void accounts::follow(device_state& device, gauge measure, net_move how) {
+[[gnu::noinline]] void accounts::update_net(device_state& device, gauge measure, change_kind kind) {
   if (!counts_bytes(measure) || !device.has_net_figures()) return;
   const auto net_level_of = [&](gauge which) {
     return state_.accounts[device.totals[device_state::net_index_of(which)]].level;
@@ -75,17 +75,18 @@ void accounts::move_net(account_id id, std::int64_t level, net_move how) {
   const std::size_t net = device_state::net_index_of(measure);
   const std::int64_t level =
       state_.accounts[device.totals[index_of(measure)]].level - device.set_aside[index_of(measure)];
-  if (level < net_level_of(measure) && how != net_move::correction) {
+  if (level < net_level_of(measure) && kind != change_kind::correction) {
     std::int64_t& high = device.highs[net][state_.clock.current];
     high = std::max(high, net_level_of(measure));
   }
   const account& before = state_.accounts[device.totals[net]];
-  if (device.keeps_shares_of_net_peak(measure) && level > std::max(before.level, before.peak))
+  if (device.tracks_net_peak(measure) && level > std::max(before.level, before.peak))
     ++device.peaks_set[index_of(measure)];
-  move_net(device.totals[net], level, how);
-  const std::int64_t besides = net_level_of(gauge::managed) + net_level_of(gauge::pooled);
-  move_net(device.net_taken_exact, net_level_of(gauge::allocated) + besides, how);
-  move_net(device.net_taken_measured, net_level_of(gauge::measured) + besides, how);
+  move_net(device.totals[net], level, kind);
+  const std::int64_t managed_and_pooled =
+      net_level_of(gauge::managed) + net_level_of(gauge::pooled);
+  move_net(device.net_taken_exact, net_level_of(gauge::allocated) + managed_and_pooled, kind);
+  move_net(device.net_taken_measured, net_level_of(gauge::measured) + managed_and_pooled, kind);
 }
 
 [[gnu::noinline]] void accounts::close_net_highs() {

@@ -1,79 +1,82 @@
-// The part of `ledger` that books pools: their blocks, their memory, and what is set aside.
+// The part of `ledger` that books pools' blocks and chunks, and sets the chunks aside.
 
 #include "ledger/ledger.hpp"
 
 namespace vramledger {
 
-// False if it makes no block.
-[[gnu::noinline]] bool ledger::book_among_pools(const events::acquire& taken) {
+// False if the event is not counted.
+[[gnu::noinline]] bool ledger::book_with_pools(const events::acquire& taken) {
   device_id device = taken.device.value_or(0);
-  if (taken.measure == gauge::pooled && taken.bytes > 0 && !find_pools_memory(taken, device))
+  if (taken.measure == gauge::pooled && taken.bytes > 0 && !find_chunks(taken, device))
     return false;
-  block* kept = keep(taken, device);
+  block* kept = add_live_block(taken, device);
   if (kept == nullptr) return false;
-  tie_to_pools(*kept, taken, device);
+  link_to_pools(*kept, taken, device);
   count_in_pools(*kept, 1);
-  enter(*kept);
-  follow_drivers_pool(device);
+  add_to_accounts(*kept);
+  update_mem_pool_user(device);
   return true;
 }
 
-// It also tells the block's device. False if the block does not count.
-bool ledger::find_pools_memory(const events::acquire& taken, device_id& device) {
+// Marks the allocations under a pool's new block as that pool's chunks, and sets `device` to
+// theirs. False if the block lies in no known allocation and must be ignored.
+bool ledger::find_chunks(const events::acquire& taken, device_id& device) {
   const pool_memory found = pools_.how_memory_is_found(taken.key.pool);
   if (found == pool_memory::announced) return true;
   const std::vector<block*>& memory = live_.memory_under(taken.key, taken.bytes);
   if (memory.empty()) return found != pool_memory::only_by_address;
   device = state_.accounts[memory.front()->site].device;
-  for (block* each : memory) give_to_pool(*each, taken.key.pool, true);
+  for (block* each : memory) mark_as_chunk(*each, taken.key.pool, since::acquisition);
   return true;
 }
 
-// `from_the_start` says that it was never the program's own, so its peaks were the pool's too.
-void ledger::give_to_pool(block& memory, pool_id pool, bool from_the_start) {
+// Makes a live block one of a pool's chunks.
+void ledger::mark_as_chunk(block& memory, pool_id pool, since when) {
   const account& site = state_.accounts[memory.site];
   if (memory.held_by != 0 || memory.is_set_aside || !counts_bytes(site.measure)) return;
   memory.concerns_pools = true;
-  memory.held_by = pools_.place_of(pool, site.device);
+  memory.held_by = pools_.row_of(pool, site.device);
   pools_.add_held(memory.held_by, memory.bytes);
   if (site.suppressed != 0) return;
 
-  site_key pools_site = sites_.key_of(memory.site);
-  pools_site.role = block_role::pool;
-  pools_site.name = pools_.name_at(memory.held_by);
-  if (site.measure == gauge::pooled) return give_to_inner_pool(memory, pools_site);
+  site_key chunk_site = sites_.key_of(memory.site);
+  chunk_site.role = block_role::pool;
+  chunk_site.name = pools_.name_at(memory.held_by);
+  if (site.measure == gauge::pooled) return mark_as_nested_chunk(memory, chunk_site);
 
   memory.is_set_aside = true;
   const std::int64_t in_measured = footprints_[site.device].set_aside(memory);
   for (const auto& [measure, bytes] :
        {std::pair(site.measure, memory.bytes), {gauge::measured, in_measured}}) {
-    if (from_the_start) {
+    if (when == since::acquisition) {
       accounts_.set_aside_since_acquired(site.device, measure, bytes);
     } else {
       accounts_.set_aside(site.device, measure, bytes);
-      accounts_.follow(site.device, measure);
+      accounts_.update_net(site.device, measure);
     }
   }
-  move_to_site(memory, sites_.account_of(pools_site), from_the_start);
+  move_to_site(memory, sites_.account_of(chunk_site), when);
 }
 
-void ledger::give_to_inner_pool(block& memory, const site_key& pools_site) {
+// For a chunk that is itself a block of another pool. It must not count in `pooled` twice.
+void ledger::mark_as_nested_chunk(block& memory, const site_key& chunk_site) {
   accounts_.uncount_since_acquired(memory.site, memory.bytes);
   uncount_block_at(state_.accounts[memory.site]);
-  memory.site = sites_.account_of(pools_site);
+  memory.site = sites_.account_of(chunk_site);
   count_block_at(memory.site, memory.bytes);
   accounts_.add(memory.site, memory.bytes);
 }
 
-void ledger::tie_to_pools(block& taken, const events::acquire& told, device_id device) {
+void ledger::link_to_pools(block& taken, const events::acquire& reported, device_id device) {
   taken.concerns_pools = true;
-  if (told.measure == gauge::pooled) taken.handed_out_by = pools_.place_of(told.key.pool, device);
-  if (told.role == block_role::pool) taken.held_by = pools_.place_of(told.taken_by, device);
-  if (told.role != block_role::pool && told.taken_by != 0) {
-    taken.handed_out_by = pools_.place_of(told.taken_by, device);
-    footprints_[device].lend_pool_to(taken.handed_out_by);
+  if (reported.measure == gauge::pooled)
+    taken.handed_out_by = pools_.row_of(reported.key.pool, device);
+  if (reported.role == block_role::pool) taken.held_by = pools_.row_of(reported.taken_by, device);
+  if (reported.role != block_role::pool && reported.taken_by != 0) {
+    taken.handed_out_by = pools_.row_of(reported.taken_by, device);
+    footprints_[device].set_mem_pool_user(taken.handed_out_by);
   }
-  taken.is_set_aside = is_set_aside(told.role) && !told.origin.position.suppressed;
+  taken.is_set_aside = is_set_aside(reported.role) && !reported.origin.position.suppressed;
 }
 
 [[gnu::noinline]] void ledger::count_in_pools(const block& which, int sign) {
@@ -84,20 +87,24 @@ void ledger::tie_to_pools(block& taken, const events::acquire& told, device_id d
   accounts_.set_aside(site.device, site.measure, sign * which.bytes);
 }
 
-[[gnu::noinline]] void ledger::follow_drivers_pool(device_id device) {
+// For a framework that allocates from the stream-ordered pool, that pool's pages are its chunks.
+[[gnu::noinline]] void ledger::update_mem_pool_user(device_id device) {
   const footprint& driver = footprints_[device];
-  if (driver.pools_user() != 0) pools_.set_held(driver.pools_user(), driver.pool_held());
+  if (driver.mem_pool_user() != 0) pools_.set_held(driver.mem_pool_user(), driver.mem_pool_held());
 }
 
 void ledger::book(const events::retire& retired) {
   block* found = live_.find(retired.key);
   if (found == nullptr) return;
-  give_to_pool(*found, retired.pool, false);
+  mark_as_chunk(*found, retired.pool, since::now);
   if (found->held_by != 0) pools_.count_as_reporting(found->held_by);
 }
 
 void ledger::book(const events::refusal& refused) {
-  state_.refused = {1, refused.device.value_or(0), refused.origin.stack, refused.bytes};
+  state_.refused = {.happened = 1,
+                    .device = refused.device.value_or(0),
+                    .stack = refused.origin.stack,
+                    .bytes = refused.bytes};
   pools_.note_refusal();
 }
 

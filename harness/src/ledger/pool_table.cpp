@@ -16,30 +16,32 @@ void pool_table::name(const events::pool_named& named) {
   entry.found = named.found;
 }
 
-pool_table::place pool_table::place_of(pool_id pool, device_id device) {
+pool_table::row_number pool_table::row_of(pool_id pool, device_id device) {
   pool_entry& entry = known(pool);
-  place& row = entry.places.at(device);
+  row_number& row = entry.rows.at(device);
   if (row != 0) return row;
-  const pool_row opened{entry.name, device, entry.found, 0,
-                        static_cast<std::uint8_t>(entry.is_lost)};
-  return row = static_cast<place>(state_.pools.append(storage_, opened) + 1);
+  const pool_row opened{.name = entry.name,
+                        .device = device,
+                        .found = entry.found,
+                        .is_lost = static_cast<std::uint8_t>(entry.is_lost)};
+  return row = static_cast<row_number>(state_.pools.append(storage_, opened) + 1);
 }
 
-void pool_table::add_live(place row, std::int64_t change) {
+void pool_table::add_live(row_number row, std::int64_t change) {
   pool_row& pool = state_.pools[row - 1];
   pool.has_reported = 1;
   pool.now.live += change;
   if (pool.now.live > pool.at_peak.live) pool.at_peak = pool.now;
 }
 
-void pool_table::add_held(place row, std::int64_t change) {
+void pool_table::add_held(row_number row, std::int64_t change) {
   pool_row& pool = state_.pools[row - 1];
   pool.now.held += change;
   pool.most_held = std::max(pool.most_held, pool.now.held);
   if (pool.at_peak.live == 0) pool.at_peak.held = pool.most_held;
 }
 
-void pool_table::set_held(place row, std::int64_t bytes) {
+void pool_table::set_held(row_number row, std::int64_t bytes) {
   pool_row& pool = state_.pools[row - 1];
   add_held(row, bytes - pool.now.held);
   if (pool.now.live == pool.at_peak.live) pool.at_peak = pool.now;
@@ -48,7 +50,7 @@ void pool_table::set_held(place row, std::int64_t bytes) {
 void pool_table::lose(pool_id pool) {
   pool_entry& entry = known(pool);
   entry.is_lost = true;
-  for (const place row : entry.places) {
+  for (const row_number row : entry.rows) {
     if (row != 0) state_.pools[row - 1].is_lost = 1;
   }
 }

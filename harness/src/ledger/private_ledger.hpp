@@ -6,7 +6,7 @@
 
 namespace vramledger {
 
-// A ledger of one device with its own ranges, in this process's memory: for a script or a scope.
+// A ledger of one device with its own ranges, in ordinary memory, for a script or a scope.
 struct private_ledger {
   explicit private_ledger(const ledger_settings& settings = {})
       : sink(*state, *range_rows, storage, settings) {

@@ -26,20 +26,20 @@ std::size_t sites::key_hash::operator()(const site_key& key) const noexcept {
 }
 
 sites::sites(ledger_state& state, const range_table& ranges, table_storage& storage,
-             accounts& account_list)
-    : state_(state), ranges_(ranges), storage_(storage), accounts_(account_list) {}
+             accounts& all_accounts)
+    : state_(state), ranges_(ranges), storage_(storage), accounts_(all_accounts) {}
 
 site_key sites::key_of(account_id site) const {
   const account& opened = state_.accounts[site];
-  return {opened.range,
-          opened.stack,
-          opened.device,
-          opened.measure,
-          opened.role,
-          opened.suppressed != 0,
-          state_.texts[opened.name],
-          state_.texts[opened.place],
-          opened.is_borrowed != 0};
+  return {.range = opened.range,
+          .stack = opened.stack,
+          .device = opened.device,
+          .measure = opened.measure,
+          .role = opened.role,
+          .suppressed = opened.suppressed != 0,
+          .name = state_.texts[opened.name],
+          .place = state_.texts[opened.place],
+          .is_borrowed = opened.is_borrowed != 0};
 }
 
 [[gnu::noinline]] account_id sites::find_or_open(site_key key) {
@@ -58,7 +58,7 @@ site_key sites::key_of(account_id site) const {
   return known->second;
 }
 
-// The key itself, or that of a site which many share.
+// Returns `key`, or the key of a catch-all site if a limit has been reached.
 site_key sites::within_limits(site_key key) {
   if (state_.accounts.room() < reserved_accounts || !state_.texts.has_room_for(reserved_texts)) {
     state_.ran_out.of_accounts = 1;
@@ -78,12 +78,12 @@ site_key sites::within_limits(site_key key) {
 }
 
 account_id sites::open_site(const site_key& key) {
-  // Sites of `measured` only explain its level, which readings set.
-  // An inner pool's memory would count twice in `pooled`.
-  const bool is_an_inner_pools = key.measure == gauge::pooled && key.role == block_role::pool;
-  const bool adds_up = !key.suppressed && is_exact(key.measure) && !is_an_inner_pools;
-  // Which range a thread borrows is a matter of timing, so its blocks count in no range's peak.
-  // So is where a cache is filled.
+  // Two kinds of site do not add to their gauge. Those of `measured` only explain a level that the
+  // readings set. The chunks of a nested pool would count twice in `pooled`.
+  const bool is_nested_chunk = key.measure == gauge::pooled && key.role == block_role::pool;
+  const bool adds_up = !key.suppressed && is_exact(key.measure) && !is_nested_chunk;
+  // A borrowed range, or the range in which a cache happens to fill, depends on timing. Such blocks
+  // therefore count in no range's peak.
   const range_id counts_in =
       key.is_borrowed || key.role == block_role::cache ? root_range : key.range;
   return accounts_.open(

@@ -9,7 +9,7 @@
 
 namespace vramledger {
 
-// All that tells one site from another.
+// A site is the blocks that one array or call stack has in one range. This is its identity.
 struct site_key {
   range_id range = root_range;
   stack_id stack = no_stack;
@@ -27,10 +27,10 @@ struct site_key {
 class sites {
  public:
   sites(ledger_state& state, const range_table& ranges, table_storage& storage,
-        accounts& account_list);
+        accounts& all_accounts);
 
   account_id account_of(const site_key& key) {
-    // A loop allocates from the same few stacks, and this spares it the hashing.
+    // A loop allocates from the same few stacks, so a small cache saves hashing the key.
     const auto& [recent_key, recent_account] = recent_[key.stack % recent_.size()];
     return recent_account != no_account && recent_key == key ? recent_account : find_or_open(key);
   }
@@ -51,9 +51,9 @@ class sites {
   const range_table& ranges_;
   table_storage& storage_;
   accounts& accounts_;
-  // The names in these keys lie in the state's pool.
+  // The texts in these keys point into `ledger_state::texts`.
   std::unordered_map<site_key, account_id, key_hash> by_key_;
-  std::array<std::pair<site_key, account_id>, 64> recent_{};
+  std::array<std::pair<site_key, account_id>, 64> recent_{};  // by stack
   std::unordered_map<site_key, account_id, key_hash> range_accounts_;
   std::unordered_map<range_id, std::size_t> stacks_in_range_;
 };

@@ -6,51 +6,52 @@
 
 #include "common/data/block_trend.hpp"
 
-// A site's own clock. Its allocations with no launch, free or marked step between them are one
-// turn. Plain data of a fixed size, empty when zeroed.
+// How many blocks one site held over the course of its own allocations. A "turn" is a burst of
+// allocations with no launch, free or marked step in between. The timeline is plain data of a fixed
+// size, and empty when zeroed.
 
 namespace vramledger {
 
-// Some turns in a row.
+// Consecutive turns, summarised.
 struct turn_stretch {
-  // These four are as of its last allocation.
+  // These four are running totals, as of the stretch's last allocation.
   std::int64_t time;  // in the run's calls
-  std::int64_t pauses;
+  std::int64_t turn_breaks;
   std::int64_t blocks_made;
   std::int64_t turns;
-  // What the site held when the turn began at which that was least.
+  // The fewest blocks that the site held at the start of a turn, and their bytes.
   std::int64_t fewest_blocks;
   std::int64_t bytes_at_fewest;
   std::int64_t most_blocks;
   std::int64_t most_bytes;
 };
 
-// The run, as a site sees it when it allocates.
+// How far the run has got when a site allocates.
 struct run_moment {
-  std::int64_t time = 0;
-  std::int64_t pauses = 0;  // the launches, frees and marked steps so far, from 1
+  std::int64_t time = 0;         // in calls
+  std::int64_t turn_breaks = 0;  // counts launches, frees and marked steps, from 1
   bool has_launched = false;
 };
 
 struct turn_timeline {
   static constexpr std::uint32_t most_stretches = 32;
 
-  // `level` is what the site holds without the block.
+  // `level` is the site's bytes before this block.
   void add_block(const run_moment& now, std::int64_t level, std::int64_t bytes) {
-    const bool begins_turn = now.pauses != pauses;
+    const bool begins_turn = now.turn_breaks != turn_breaks;
     if (begins_turn) {
-      pauses = now.pauses;
+      turn_breaks = now.turn_breaks;
       blocks_at_turn = blocks;
       ++turns;
     }
-    // A program may never launch a kernel, and its allocations are then the only time there is.
+    // Until a kernel has been launched, each allocation is a sample: some programs launch none.
     if (begins_turn || !now.has_launched) take_sample(now.time, level);
     latest_blocks = ++blocks;
     latest_bytes = level + bytes;
     largest_turn = std::max(largest_turn, blocks - blocks_at_turn);
     turn_stretch& stretch = stretches[used - 1];
     stretch.time = now.time;
-    stretch.pauses = now.pauses;
+    stretch.turn_breaks = now.turn_breaks;
     stretch.blocks_made = ++blocks_made;
     stretch.turns = turns;
     stretch.most_blocks = std::max(stretch.most_blocks, blocks);
@@ -67,25 +68,25 @@ struct turn_timeline {
     if (--blocks <= top - several_blocks) has_left_top = 1;
   }
 
-  std::int64_t pauses;  // at its latest turn
-  std::int64_t blocks;
+  std::int64_t turn_breaks;  // at its latest turn
+  std::int64_t blocks;       // live now
   std::int64_t blocks_made;
   std::int64_t turns;
-  std::int64_t blocks_at_turn;
-  std::int64_t largest_turn;   // in blocks
-  std::int64_t latest_blocks;  // what it held just after its latest allocation
+  std::int64_t blocks_at_turn;  // live when the latest turn began
+  std::int64_t largest_turn;    // in blocks
+  std::int64_t latest_blocks;   // live just after the latest allocation
   std::int64_t latest_bytes;
   std::int64_t first_time;
   std::int64_t last_free;
-  // Nearly the most blocks that it has held, and how often it has climbed to that.
+  // The most live blocks so far, to within `several_blocks`, and how often the site climbed there.
   std::int64_t top;
   std::int64_t times_at_top;
-  std::uint64_t sizes_seen;       // a bit for each size, which two may share
-  std::int64_t made_at_new_size;  // `blocks_made` at the latest
-  std::uint8_t has_left_top;
-  std::uint8_t doublings;  // of the length of its stretches
-  std::uint32_t used;
-  std::int64_t room_in_stretch;  // in samples
+  std::uint64_t sizes_seen;       // a bit for each size, by a hash from 0 to 63
+  std::int64_t made_at_new_size;  // `blocks_made` when a new size last appeared
+  std::uint8_t has_left_top;      // it has fallen by `several_blocks` since it was at `top`
+  std::uint8_t doublings;         // each stretch has 2 to this power of samples
+  std::uint32_t used;             // how many of `stretches`
+  std::int64_t room_in_stretch;   // in samples
   std::array<turn_stretch, most_stretches> stretches;
 
  private:

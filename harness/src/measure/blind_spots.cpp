@@ -33,16 +33,17 @@ std::vector<blind_pool> blind_pools_in(const measurement& figures, const program
   for (const block_group& group : figures.blocks) {
     const bool is_on_device = group.measure == gauge::allocated || group.measure == gauge::managed;
     const std::string& pool = group.role == block_role::pool ? group.name : group.site.pool;
-    const bool is_seen = std::ranges::count(figures.pools, pool, &pool_figures::name) > 0;
-    if (is_on_device && !group.suppressed && !is_seen &&
+    const bool is_tracked = std::ranges::count(figures.pools, pool, &pool_figures::name) > 0;
+    if (is_on_device && !group.suppressed && !is_tracked &&
         std::ranges::count(known_pools, pool, &known_pool::name) > 0)
       held[pool] += group.at_peak;
   }
   std::vector<blind_pool> pools;
   pools.reserve(held.size());
   for (const auto& [name, bytes] : held) {
-    pools.push_back(
-        {name, bytes / std::max(taken, 1.0), std::ranges::count(watched.opaque_pools, name) > 0});
+    pools.push_back({.name = name,
+                     .share = bytes / std::max(taken, 1.0),
+                     .is_accepted = std::ranges::count(watched.opaque_pools, name) > 0});
   }
   return pools;
 }

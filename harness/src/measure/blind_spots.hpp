@@ -4,21 +4,21 @@
 #include "common/data/process_facts.hpp"
 #include "common/data/program.hpp"
 
-// What a run could not see, though it was measured whole.
+// What may hide a leak in a run that was otherwise measured completely.
 
 namespace vramledger {
 
-// A block that only passed through the code of a pool that is out of use is a plain block.
+// Treats blocks as plain ones if they only passed through the code of a pool that is switched off.
 void forget_bypassed_pools(measurement& figures, const process_facts& facts);
 
-// The known allocators that took device memory and were not seen into, unless the program reports
-// blocks itself.
+// The known pools that took device memory but whose blocks were not tracked. Empty if the program
+// reports pooled blocks itself.
 std::vector<blind_pool> blind_pools_in(const measurement& figures, const program& watched);
 
-// Empty if nothing was.
+// Says how much was suppressed. Empty if nothing was.
 std::string note_on_suppressed(const measurement& figures);
 
-// What else the process would have shown or done, if it were not for us or for its versions.
+// Notes on what is missing because of the process's versions or setup, or because it was watched.
 std::vector<std::string> notes_on_frameworks(const process_facts& facts,
                                              const measurement& figures);
 

@@ -12,17 +12,33 @@
 #include "measure/blind_spots.hpp"
 #include "measure/job_totals.hpp"
 #include "measure/missing_lines.hpp"
-#include "measure/programs_toolkit.hpp"
-#include "measure/step_remarks.hpp"
+#include "measure/program_toolkit.hpp"
+#include "measure/step_checks.hpp"
 #include "measure/summary/trace_reading.hpp"
 
 namespace vramledger {
 namespace {
 
+// What distinguishes an entry from the others of its case. Only what is needed for that is set.
+struct entry_qualifiers {
+  // "[rank=2,gpu=1]", or nothing.
+  [[nodiscard]] std::string suffix() const {
+    std::vector<std::string> parts;
+    if (rank) parts.push_back(fmt::format("rank={}", *rank));
+    if (process) parts.push_back("process=" + *process);
+    if (gpu) parts.push_back(fmt::format("gpu={}", *gpu));
+    return parts.empty() ? "" : "[" + join(parts, ",") + "]";
+  }
+
+  std::optional<std::int64_t> rank;
+  std::optional<std::string> process;  // "python.2"
+  std::optional<std::uint32_t> gpu;
+};
+
 struct entry_source {
   const process_tables* tables;
   device_id device;
-  std::vector<std::string> qualifiers;
+  entry_qualifiers qualifiers;
 };
 
 bool used_a_gpu(const process_tables& tables) {
@@ -31,7 +47,7 @@ bool used_a_gpu(const process_tables& tables) {
          !facts.cards[0].name.view().empty();
 }
 
-// Names say only what tells entries apart, and never hold a pid, so that they repeat between runs.
+// A name never has a pid in it, so that it is the same in every run.
 std::vector<entry_source> name_entries(std::vector<const process_tables*> processes) {
   std::erase_if(processes, [](const process_tables* tables) { return !used_a_gpu(*tables); });
   std::ranges::sort(processes, {}, [](const process_tables* tables) {
@@ -45,22 +61,23 @@ std::vector<entry_source> name_entries(std::vector<const process_tables*> proces
   std::map<std::pair<std::int64_t, std::string_view>, int> started;
   for (const process_tables* tables : processes) {
     const process_facts& facts = tables->head.facts;
-    std::vector<std::string> qualifiers;
-    if (facts.rank >= 0) qualifiers.push_back(fmt::format("rank={}", facts.rank));
+    entry_qualifiers qualifiers;
+    if (facts.rank >= 0) qualifiers.rank = facts.rank;
     if (processes_in_rank[facts.rank] > 1) {
       const std::string_view executable = facts.executable.view();
-      qualifiers.push_back(fmt::format("process={}.{}", stored_form_of(executable),
-                                       ++started[{facts.rank, executable}]));
+      qualifiers.process =
+          fmt::format("{}.{}", stored_form_of(executable), ++started[{facts.rank, executable}]);
     }
     for (std::uint32_t device = 0; device < tables->ledger.devices.size(); ++device) {
-      sources.push_back({tables, static_cast<device_id>(device), qualifiers});
-      if (tables->ledger.devices.size() > 1)
-        sources.back().qualifiers.push_back(fmt::format("gpu={}", device));
+      if (tables->ledger.devices.size() > 1) qualifiers.gpu = device;
+      sources.push_back(
+          {.tables = tables, .device = static_cast<device_id>(device), .qualifiers = qualifiers});
     }
   }
   return sources;
 }
 
+// Adds up the program's own memory estimate, unless the case gives one.
 void take_counted(const process_tables& tables, device_id device, rules& asked) {
   if (asked.counted) return;
   for (const counted_term& term : tables.ledger.terms.rows()) {
@@ -75,13 +92,15 @@ std::vector<padding_choice> paddings_in(const process_facts& facts) {
   std::vector<padding_choice> choices;
   for (const auto& [name, bytes, is_padded] : facts.paddings) {
     if (name.view().empty()) break;
-    choices.push_back({stored_form_of(name.view()), static_cast<double>(bytes), is_padded != 0});
+    choices.push_back({.name = stored_form_of(name.view()),
+                       .bytes = static_cast<double>(bytes),
+                       .is_padded = is_padded != 0});
   }
   std::ranges::sort(choices, {}, &padding_choice::name);
   return choices;
 }
 
-// What happened to any process of the run leaves the whole run in doubt.
+// A fault in any process casts doubt on the whole run, so every entry gets it.
 void add_run_faults(measured_run& result, const watched_run& run) {
   for (const std::string& fault : run.faults) cut_short(result, fault);
   bool ran_out = false;
@@ -106,23 +125,19 @@ void add_run_faults(measured_run& result, const watched_run& run) {
                         own && own->bytes > 0 ? " for " + format_bytes(own->bytes) : "", remedy));
 }
 
-// Empty if it ended well. The program's own end is the run's, which we saw ourselves.
+// How a child process died; empty if it ended well. The main process's end is in `run.end`.
 std::string death_of(const process_facts& facts, const watched_run& run) {
   if (facts.has_exit_hook == 0 || !run.end.clean() || facts.pid == run.end.pid ||
       run.dismissed.contains(fmt::format("dismissed-{}", facts.pid)))
     return "";
   if (facts.exit_status != 0) return fmt::format("exited with status {}", facts.exit_status);
-  // An exec, or an _exit in a library or under a sanitizer, looks the same.
+  // A kill looks the same as an exec, or as an _exit in a library or under a sanitizer.
   const bool has_vanished = facts.end_time == 0 && facts.ended == 0 && run.faults.empty();
   return has_vanished ? "was killed, or left no exit status" : "";
 }
 
-// "[rank=2,gpu=1]", or nothing.
-std::string suffix_of(const std::vector<std::string>& qualifiers) {
-  return qualifiers.empty() ? "" : "[" + join(qualifiers, ",") + "]";
-}
-
-// The program itself, or else the process that started first, had the name of its rank to itself.
+// Lists the names that the entry would have in a run with one GPU, or with one process in its rank,
+// so that its baseline is still found. The main process is the program, or else the first to start.
 void add_shorter_names(measured_run& result, const entry_source& source,
                        const std::vector<entry_source>& all, const program& watched) {
   const auto is_the_program = [&](const entry_source& each) {
@@ -134,16 +149,15 @@ void add_shorter_names(measured_run& result, const entry_source& source,
     if (is_of_the_rank && (main == nullptr || (is_the_program(each) && !is_the_program(*main))))
       main = &each;
   }
-  std::vector<std::string> qualifiers = source.qualifiers;
-  const auto add_without = [&](std::vector<std::string>& kept, std::string_view start) {
-    if (std::erase_if(kept, [&](const std::string& each) { return each.starts_with(start); }) > 0)
-      result.shorter_names.push_back(result.case_name + suffix_of(kept));
+  const auto add_name = [&](const entry_qualifiers& fewer) {
+    result.shorter_names.push_back(result.case_name + fewer.suffix());
   };
-  if (std::vector<std::string> kept = qualifiers; main->tables == source.tables)
-    add_without(kept, "process=");
-  add_without(qualifiers, "gpu=0");
-  if (main->tables == source.tables && qualifiers != source.qualifiers)
-    add_without(qualifiers, "process=");
+  const auto& [rank, process, gpu] = source.qualifiers;
+  const bool is_main_process = process && main->tables == source.tables;
+  const bool is_first_gpu = gpu == 0U;
+  if (is_main_process) add_name({.rank = rank, .gpu = gpu});
+  if (is_first_gpu) add_name({.rank = rank, .process = process});
+  if (is_main_process && is_first_gpu) add_name({.rank = rank});
 }
 
 void note_families(measured_run& result, const range_table& ranges) {
@@ -157,11 +171,11 @@ void note_families(measured_run& result, const range_table& ranges) {
                          short_list(names, 3));
 }
 
-void add_process_remarks(measured_run& result, const process_tables& tables,
-                         const frame_reader& frames) {
+void add_notes_and_faults(measured_run& result, const process_tables& tables,
+                          const frame_reader& frames) {
   const process_facts& facts = tables.head.facts;
   add_shortage_faults(result, tables.ledger.ran_out);
-  // Python ends its workers so as a matter of course, and what it leaves is not gated.
+  // Python routinely ends its workers this way, and `left` is not gated for Python.
   if (facts.ended == 0 && facts.runs_python == 0 && !result.cut_short) {
     result.faults.push_back(
         fmt::format("{} ended without its exit handlers (by _exit, exec or a signal), so its last "
@@ -188,11 +202,11 @@ void add_process_remarks(measured_run& result, const process_tables& tables,
     result.notes.push_back(std::move(note));
 }
 
-step_search search_for(const step_wish& wish, const std::optional<measurement>& before) {
-  step_search search{.finds_loop = wish.choices() == 0};
-  if (before && before->kernel) {
-    search.remembered = {before->kernel->name};
-    if (!before->kernel->count_varies) search.remembered->launches = before->steps;
+step_search search_for(const step_wish& choice, const std::optional<measurement>& baseline) {
+  step_search search{.finds_loop = choice.choices() == 0};
+  if (baseline && baseline->kernel) {
+    search.stored = {baseline->kernel->name};
+    if (!baseline->kernel->count_varies) search.stored->launches = baseline->steps;
   }
   return search;
 }
@@ -205,7 +219,8 @@ void add_trace(measured_run& result, const entry_source& source, const summary_o
   result.trace = std::make_shared<block_trace>(read_trace(*source.tables, source.device, options));
 }
 
-// So that no verdict hangs on which of its loops a run takes for the step.
+// If the run chose another loop as its step than the baseline did, this adds the figures by the
+// baseline's loop, so that the verdict does not depend on the choice.
 void add_figures_by_stored_step(measured_run& result, const entry_source& source,
                                 const step_kernel& stored, stack_namer stacks,
                                 summary_options options) {
@@ -213,8 +228,10 @@ void add_figures_by_stored_step(measured_run& result, const entry_source& source
   const std::optional<step_kernel>& own = result.figures.kernel;
   if (own && own->name == stored.name) return;
   options.namer = &stacks;
-  // A brief loop gives only levels, which is enough if another shows that the run is long enough.
-  options.steps = timeline_of_step(tables.ledger.clock, stored, result.figures.window > 0);
+  // A short loop gives levels but no growth. That is enough if another loop has measured growth.
+  options.steps = timeline_of_step(
+      tables.ledger.clock, stored,
+      result.figures.window > 0 ? short_loop::gives_levels : short_loop::gives_nothing);
   if (!options.steps) return;
   measurement figures = summarize(tables.ledger, tables.ranges, source.device, options);
   figures.paddings = result.figures.paddings;
@@ -223,12 +240,12 @@ void add_figures_by_stored_step(measured_run& result, const entry_source& source
 }
 
 measured_run entry_for(const case_spec& spec, const entry_source& source, frame_reader& frames,
-                       const earlier_figures& earlier) {
+                       const baseline_lookup& baseline_of) {
   const process_tables& tables = *source.tables;
   const process_facts& facts = tables.head.facts;
   const card_facts& card = facts.cards[source.device];
   measured_run result = spec.blank_run();
-  result.name += suffix_of(source.qualifiers);
+  result.name += source.qualifiers.suffix();
   if (facts.rank >= 0) result.rank = facts.rank;
   result.processes.ranks = facts.ranks;
   result.least_ranks = facts.least_ranks;
@@ -239,9 +256,9 @@ measured_run entry_for(const case_spec& spec, const entry_source& source, frame_
   result.runs_python = facts.runs_python != 0;
   const program& watched = *spec.watched;
   stack_namer stacks(tables.stacks, &frames, watched.wrappers);
-  const std::optional<measurement> before = earlier(result);
+  const std::optional<measurement> baseline = baseline_of(result);
   const summary_options options{.namer = &stacks,
-                                .search = search_for(watched.step, before),
+                                .search = search_for(watched.step, baseline),
                                 .runs_python = result.runs_python,
                                 .has_no_loop = watched.step.none};
   result.figures = summarize(tables.ledger, tables.ranges, source.device, options);
@@ -252,8 +269,8 @@ measured_run entry_for(const case_spec& spec, const entry_source& source, frame_
   if (facts.delayed_chunks > 0 && facts.delaying_stack < tables.stacks.stacks.size())
     result.figures.delayed = {static_cast<double>(facts.delayed_chunks),
                               stacks.site_of(facts.delaying_stack, gauge::pooled)};
-  if (before && before->kernel && !watched.is_traced) {
-    add_figures_by_stored_step(result, source, *before->kernel,
+  if (baseline && baseline->kernel && !watched.is_traced) {
+    add_figures_by_stored_step(result, source, *baseline->kernel,
                                {tables.stacks, &frames, watched.wrappers}, options);
   }
   forget_bypassed_pools(result.figures, facts);
@@ -262,38 +279,47 @@ measured_run entry_for(const case_spec& spec, const entry_source& source, frame_
   return result;
 }
 
-// Of a rank in which no process made a context.
-measured_run entry_without_gpu(const case_spec& spec, const watched_run& run, std::int64_t rank,
-                               std::int64_t ranks, std::int64_t least_ranks) {
+struct rank_in_job {
+  std::int64_t rank = 0;
+  std::int64_t ranks = 0;
+  std::int64_t least_ranks = 0;
+};
+
+// The entry of a rank in which no process created a context.
+measured_run entry_without_gpu(const case_spec& spec, const watched_run& run,
+                               const rank_in_job& own) {
   measured_run result = spec.blank_run();
-  result.name += fmt::format("[rank={}]", rank);
-  result.rank = rank;
-  result.processes.ranks = ranks;
-  result.least_ranks = least_ranks;
+  result.name += entry_qualifiers{.rank = own.rank}.suffix();
+  result.rank = own.rank;
+  result.processes.ranks = own.ranks;
+  result.least_ranks = own.least_ranks;
   result.job = stored_form_of(run.own_job.value_or(""));
   result.device.profile = no_gpu_profile;
   add_run_faults(result, run);
   return result;
 }
 
-// From outside the launcher such a rank leaves no trace, so only those that are expected get one.
+// When we run outside the job's launcher, a rank without a GPU leaves no ledger file. So only the
+// ranks that are expected to use none get an entry.
 void add_ranks_without_gpu(std::vector<measured_run>& results, const case_spec& spec,
                            const watched_run& run) {
-  std::set<std::int64_t> unseen = run.ranks_without_gpu;
+  std::set<std::int64_t> missing = run.ranks_without_gpu;
   std::int64_t ranks = 0;
   for (const measured_run& result : results) {
-    unseen.erase(result.rank.value_or(-1));
+    missing.erase(result.rank.value_or(-1));
     ranks = std::max(ranks, result.processes.ranks);
   }
   if (!results.back().rank) return;
-  for (const std::int64_t rank : unseen) {
-    if (ranks == 0 || rank < ranks) results.push_back(entry_without_gpu(spec, run, rank, ranks, 0));
+  for (const std::int64_t rank : missing) {
+    if (ranks == 0 || rank < ranks)
+      results.push_back(entry_without_gpu(spec, run, {.rank = rank, .ranks = ranks}));
   }
 }
 
-measured_run unmeasured(const case_spec& spec, const watched_run& run) {
+measured_run unmeasured_entry(const case_spec& spec, const watched_run& run) {
   if (const std::optional<job_position> own = position_in_job(); own && !spec.watched->is_traced)
-    return entry_without_gpu(spec, run, own->rank, own->size, own->least_size);
+    return entry_without_gpu(
+        spec, run, {.rank = own->rank, .ranks = own->size, .least_ranks = own->least_size});
   measured_run result = spec.blank_run();
   const auto busiest = std::ranges::max_element(
       run.processes, {}, [](const process_tables* tables) { return tables->ranges.nodes.size(); });
@@ -316,30 +342,30 @@ measured_run unmeasured(const case_spec& spec, const watched_run& run) {
 }  // namespace
 
 std::vector<measured_run> collect_results(const case_spec& spec, const watched_run& run,
-                                          const earlier_figures& earlier) {
+                                          const baseline_lookup& baseline_of) {
   const std::vector<entry_source> sources = name_entries(run.processes);
-  if (sources.empty()) return {unmeasured(spec, run)};
+  if (sources.empty()) return {unmeasured_entry(spec, run)};
 
   frame_reader frames;
   std::vector<measured_run> results;
   std::vector<const process_facts*> processes;
   std::map<std::optional<std::int64_t>, std::vector<std::string>> names;
-  // A helper process need not step, as long as some process of its rank does.
-  std::map<std::optional<std::int64_t>, bool> rank_steps;
+  // A helper process needs no steps, as long as some process of its rank has them.
+  std::map<std::optional<std::int64_t>, bool> rank_has_steps;
   for (const entry_source& source : sources) {
-    measured_run& result = results.emplace_back(entry_for(spec, source, frames, earlier));
+    measured_run& result = results.emplace_back(entry_for(spec, source, frames, baseline_of));
     add_run_faults(result, run);
-    add_process_remarks(result, *source.tables, frames);
+    add_notes_and_faults(result, *source.tables, frames);
     add_shorter_names(result, source, sources, *spec.watched);
     result.death = death_of(source.tables->head.facts, run);
     processes.push_back(&source.tables->head.facts);
     names[result.rank].push_back(result.name.substr(spec.name.size()));
-    rank_steps[result.rank] |= result.figures.steps > 0;
+    rank_has_steps[result.rank] |= result.figures.steps > 0;
   }
   for (std::size_t entry = 0; entry < results.size(); ++entry) {
     measured_run& result = results[entry];
-    remark_on_steps(result, *spec.watched, sources[entry].tables->ledger.clock,
-                    result.figures.steps > 0 || !rank_steps[result.rank]);
+    const bool must_step = result.figures.steps > 0 || !rank_has_steps[result.rank];
+    check_steps(result, *spec.watched, sources[entry].tables->ledger.clock, must_step);
   }
   for (measured_run& result : results) {
     if (names[result.rank].size() > 1) result.processes.names = names[result.rank];

@@ -9,29 +9,34 @@ namespace vramledger {
 namespace {
 
 struct card_use {
-  std::int64_t from = 0;
-  std::int64_t until = 0;
+  std::int64_t from = 0;  // in any unit of time, as long as all uses share it
+  std::int64_t until = INT64_MAX;
   double bytes = 0;
 };
 
-// The bytes and the count of those that held most at one moment.
-std::pair<double, std::int64_t> most_at_once(const std::vector<card_use>& uses) {
-  std::pair<double, std::int64_t> most;
+struct overlap {
+  double bytes = 0;
+  std::int64_t users = 0;
+  auto operator<=>(const overlap&) const = default;
+};
+
+overlap largest_overlap(const std::vector<card_use>& uses) {
+  overlap largest;
   for (const card_use& newest : uses) {
-    std::pair<double, std::int64_t> sum;
+    overlap sum;
     for (const card_use& each : uses) {
       if (&each == &newest || (each.from <= newest.from && newest.from < each.until))
-        sum = {sum.first + each.bytes, sum.second + 1};
+        sum = {.bytes = sum.bytes + each.bytes, .users = sum.users + 1};
     }
-    most = std::max(most, sum);
+    largest = std::max(largest, sum);
   }
-  return most;
+  return largest;
 }
 
 }  // namespace
 
-// Whether two short processes have their contexts at the same time is a matter of chance. So a
-// baseline holds the worst that their lives allow, and a run is judged by what did happen.
+// Whether two short processes hold their contexts at the same time is a matter of chance. So a
+// baseline stores the worst case that their lifetimes allow, and a run is judged by what happened.
 void add_card_totals(std::span<measured_run> entries,
                      std::span<const process_facts* const> processes) {
   const std::int64_t tick = 1'000'000'000 / sysconf(_SC_CLK_TCK);
@@ -45,15 +50,22 @@ void add_card_totals(std::span<measured_run> entries,
     for (const std::size_t entry : sharers) {
       const process_facts& facts = *processes[entry];
       const double bytes = card_bytes_needed(entries[entry].figures);
+      if (facts.rank >= 0) {  // the ranks of a job are meant to run at the same time
+        contexts.push_back({.bytes = bytes});
+        lives.push_back({.bytes = bytes});
+        continue;
+      }
+      // A killed process has no end time. It may have lived on, but only its start is certain.
       const std::int64_t end = facts.end_time > 0 ? facts.end_time : INT64_MAX;
-      const card_use all_along{0, INT64_MAX, bytes};  // as the ranks of a job are meant to run
-      // Of a process that was killed, only its beginning is sure.
       contexts.push_back(
-          facts.rank >= 0 ? all_along : card_use{facts.first_context_time, facts.end_time, bytes});
-      lives.push_back(facts.rank >= 0 ? all_along : card_use{facts.start_ticks, end / tick, bytes});
+          {.from = facts.first_context_time, .until = facts.end_time, .bytes = bytes});
+      lives.push_back({.from = facts.start_ticks, .until = end / tick, .bytes = bytes});
     }
-    const auto [at_once, users] = most_at_once(contexts);
-    entries[sharers.front()].card = {at_once, std::max(at_once, most_at_once(lives).first), users};
+    const overlap actual = largest_overlap(contexts);
+    entries[sharers.front()].card = {
+        .at_once = actual.bytes,
+        .at_worst = std::max(actual.bytes, largest_overlap(lives).bytes),
+        .users = actual.users};
   }
 }
 

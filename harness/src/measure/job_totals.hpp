@@ -7,7 +7,7 @@
 
 namespace vramledger {
 
-// Where several of a run's entries share a card, the first of them gets what they held together.
+// Where several of a run's entries share a card, gives the first of them their `card_total`.
 // `processes` has the facts of each entry's process.
 void add_card_totals(std::span<measured_run> entries,
                      std::span<const process_facts* const> processes);

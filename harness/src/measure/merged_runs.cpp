@@ -20,23 +20,23 @@ range_figures* find_range(measurement& all, const std::string& path) {
 
 void raise_stacks(std::vector<stack_figures>& highest, const std::vector<stack_figures>& run) {
   for (const stack_figures& stack : run) {
-    const auto twin = std::ranges::lower_bound(highest, stack.id, {}, &stack_figures::id);
-    if (twin == highest.end() || twin->id != stack.id) {
-      highest.insert(twin, stack);
+    const auto match = std::ranges::lower_bound(highest, stack.id, {}, &stack_figures::id);
+    if (match == highest.end() || match->id != stack.id) {
+      highest.insert(match, stack);
       continue;
     }
-    const double lowest = std::min(twin->peak - twin->between_runs, stack.peak);
+    const double lowest = std::min(match->peak - match->between_runs, stack.peak);
     for (const auto bytes :
          {&stack_figures::peak, &stack_figures::large_blocks, &stack_figures::swing,
           &stack_figures::spread, &stack_figures::early, &stack_figures::carried})
-      *twin.*bytes = std::max(*twin.*bytes, stack.*bytes);
-    twin->varies = std::max(twin->varies, stack.varies);
-    twin->between_runs = twin->peak - lowest;
+      *match.*bytes = std::max(*match.*bytes, stack.*bytes);
+    match->varies = std::max(match->varies, stack.varies);
+    match->between_runs = match->peak - lowest;
   }
 }
 
-// Lines that nothing tells apart are paired in the order of their first use.
-// The shares of a gauge's peak are those of the run in which it was highest.
+// Lines with the same identity are paired in the order of their first use. Each owner's `at_peak`
+// is taken from the run in which the gauge peaked highest, so that the parts add up.
 void raise_owners(measurement& all, const measurement& other) {
   const auto is_higher = [&](gauge measure) {
     return other[measure][number::peak] > all[measure][number::peak];
@@ -50,16 +50,16 @@ void raise_owners(measurement& all, const measurement& other) {
   std::vector<block_group> only_in_run;
   for (const block_group& group : other.blocks) {
     if (!is_exact(group.measure)) continue;
-    const auto [twin, none] = unpaired.equal_range(identity_of(group));
-    if (twin == none) {
+    const auto [match, none] = unpaired.equal_range(identity_of(group));
+    if (match == none) {
       only_in_run.emplace_back(group).at_peak = is_higher(group.measure) ? group.at_peak : 0;
     } else {
-      if (is_higher(group.measure)) twin->second->at_peak = group.at_peak;
-      keep_highest(twin->second->bytes, group.bytes);
-      if (group.trend && twin->second->trend)
-        twin->second->trend = highest_of(*twin->second->trend, *group.trend);
-      raise_stacks(twin->second->stacks, group.stacks);
-      unpaired.erase(twin);
+      if (is_higher(group.measure)) match->second->at_peak = group.at_peak;
+      keep_highest(match->second->bytes, group.bytes);
+      if (group.trend && match->second->trend)
+        match->second->trend = highest_of(*match->second->trend, *group.trend);
+      raise_stacks(match->second->stacks, group.stacks);
+      unpaired.erase(match);
     }
   }
   std::ranges::move(only_in_run, std::back_inserter(highest));
@@ -78,7 +78,7 @@ void raise_to(measured_run& merged, const measured_run& other) {
     if (run.pools[index].most_held > highest.pools[index].most_held)
       highest.pools[index] = run.pools[index];
   }
-  // As when the loop that was found runs until a solver converges.
+  // The count varies if, for example, the loop runs until a solver converges.
   if (highest.kernel && highest.kernel->was_found && run.kernel && highest.steps != run.steps)
     highest.kernel->count_varies = true;
   raise_owners(highest, run);
@@ -117,14 +117,14 @@ void add_spread(measured_run& merged, const measurement& run) {
 std::vector<measured_run> merge_runs(const std::vector<std::vector<measured_run>>& runs) {
   std::vector<measured_run> merged = runs.front();
   for (measured_run& entry : merged) {
-    entry.by_stored_step.reset();  // it holds no other run's figures
+    entry.by_stored_step.reset();  // these figures are of the first run only
     entry.is_of_several_runs = true;
     std::vector<const measurement*> all;
     for (const std::vector<measured_run>& run : runs) {
-      const auto twin = std::ranges::find(run, entry.name, &measured_run::name);
-      if (twin != run.end() && twin->processes == entry.processes) {
-        raise_to(entry, *twin);
-        all.push_back(&twin->figures);
+      const auto match = std::ranges::find(run, entry.name, &measured_run::name);
+      if (match != run.end() && match->processes == entry.processes) {
+        raise_to(entry, *match);
+        all.push_back(&match->figures);
       } else if (run.front().cut_short) {
         cut_short(entry, run.front().faults.front());
       } else {

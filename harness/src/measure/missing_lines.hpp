@@ -5,7 +5,7 @@
 
 namespace vramledger {
 
-// Why some blocks have no line or no text, each with its remedy.
+// Notes on why some blocks have no source line or no source text, each with its remedy.
 std::vector<std::string> notes_on_missing_lines(const measurement& figures,
                                                 const frame_reader& frames);
 

@@ -12,7 +12,7 @@
 namespace vramledger {
 namespace {
 
-// A script that passes one of the ledger's limits is bad input, and is stopped there.
+// A script that exceeds one of the ledger's limits is bad input, so this stops it with an error.
 class limited_sink final : public event_sink {
  public:
   explicit limited_sink(ledger& target) : ledger_(target) {}
@@ -37,8 +37,8 @@ class limited_sink final : public event_sink {
 
 script_run run_script(const case_spec& spec, device& gpu, const run_options& options) {
   const script& played = *spec.operations;
-  // With no steps, its chart is over its launches and allocations.
-  private_ledger own({.plan = {played.steps, played.warmup},
+  // A script with no steps is charted over its launches and allocations.
+  private_ledger own({.plan = {.steps = played.steps, .warmup = played.warmup},
                       .sizes = gpu.sizes(),
                       .counts_launches = played.steps == 0});
   limited_sink sink(own.sink);
@@ -48,8 +48,8 @@ script_run run_script(const case_spec& spec, device& gpu, const run_options& opt
   std::erase_if(run.result.figures.gauges, [](const auto& entry) {
     return presence_of(entry.first) == gauge_traits::presence::in_programs;
   });
-  run.result.figures.window_error = 0;  // its count of steps is fixed
-  // Its ranges' peaks say all that the steps' would.
+  run.result.figures.window_error = 0;  // a script's cuts meet its windows exactly
+  // A script needs no `step_peak`, since the peaks of its ranges say the same.
   for (auto& [measure, values] : run.result.figures.gauges) values[number::step_peak].reset();
   return run;
 }

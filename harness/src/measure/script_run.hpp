@@ -9,8 +9,7 @@ namespace vramledger {
 // device ends up in the result.
 script_run run_script(const case_spec& spec, device& gpu, const run_options& options);
 
-// The same on a model that has no capacity, so that it finds the whole peak whatever card that
-// needs.
+// The same on a modelled card of unlimited memory, so that a peak that would not fit is found too.
 script_run predict(const case_spec& spec, model_profile card, const run_options& options = {});
 
 }  // namespace vramledger

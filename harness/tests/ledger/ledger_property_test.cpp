@@ -81,7 +81,7 @@ void compare_with_reference(unsigned seed) {
           made.path.empty() ? root_range : own.ranges.enter(root_range, made.path).range;
       const backing backed = made.measure == gauge::pinned ? backing::none
                              : random() % 2 == 0           ? backing::packed
-                                                           : backing::pool;
+                                                           : backing::mem_pool;
       sink.take(events::acquire{.key = {address},
                                 .bytes = made.bytes,
                                 .measure = made.measure,

@@ -237,7 +237,7 @@ TEST_F(made_up_program, that_only_fills_its_arrays_has_no_loop) {
 TEST_F(made_up_program, keeps_its_baselines_step_when_new_kernels_would_outvote_it) {
   const std::string sequence = leaking_loop(40, "L flux " + repeated("L a L b L c L d ", 2));
   EXPECT_EQ(play(sequence).steps, 80);
-  const measurement found = play(sequence, {.remembered = repeated_kernel{"flux", 40}});
+  const measurement found = play(sequence, {.stored = repeated_kernel{"flux", 40}});
   EXPECT_EQ(found.steps, 40);
   EXPECT_EQ(found[gauge::allocated][number::growth], 100);
 }

@@ -46,9 +46,9 @@ TEST(kernel_names, of_kokkos_are_those_of_its_functors_and_their_tags) {
 // Stacks are written innermost first, as "function:line", with an h after the line for a header.
 class wrappers : public testing::Test {
  protected:
-  static constexpr auto temporary = block_habit::fate::temporary;
-  static constexpr auto stays = block_habit::fate::stays;
-  static constexpr auto grows = block_habit::fate::grows;
+  static constexpr auto temporary = block_usage::lifetime::temporary;
+  static constexpr auto stays = block_usage::lifetime::stays;
+  static constexpr auto grows = block_usage::lifetime::grows;
 
   static std::vector<code_line> stack_of(const std::string& text) {
     std::vector<code_line> stack;
@@ -60,9 +60,9 @@ class wrappers : public testing::Test {
   }
 
   // That of the first stack.
-  static std::string own_line_among(const std::vector<std::pair<std::string, block_habit>>& uses) {
+  static std::string own_line_among(const std::vector<std::pair<std::string, block_usage>>& uses) {
     wrapper_finder finder;
-    for (const auto& [text, habit] : uses) finder.add(stack_of(text), habit);
+    for (const auto& [text, usage] : uses) finder.add(stack_of(text), usage);
     const std::vector<code_line> first = stack_of(uses[0].first);
     return first[finder.first_own_line(first)].position;
   }

@@ -4,9 +4,9 @@
 
 namespace vramledger {
 
-// A thread that was told to stop with pthread_cancel does so at its next call of open, write or the
-// like. If that call were ours, the thread would unwind through code that cannot throw, and the
-// process would abort. While this lives, the request waits for a call of the program's own.
+// Delays pthread_cancel while it lives. A cancelled thread stops at its next call of open, write or
+// the like. If that call were ours, the thread would unwind through noexcept code, and the process
+// would abort.
 //
 // It costs two locked instructions, so it goes around the rare paths that touch files or call other
 // libraries, and not around each event.

@@ -8,7 +8,7 @@
 
 namespace vramledger {
 
-// Only * and ? are special: case names hold brackets.
+// Only * and ? are special. Brackets match themselves, since case names contain them.
 [[gnu::noinline]] inline bool glob_matches(std::string_view pattern, const std::string& text) {
   std::string escaped;
   for (const char letter : pattern) {

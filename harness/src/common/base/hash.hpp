@@ -5,8 +5,8 @@
 
 namespace vramledger {
 
-// FNV-1a. Stored files hold these values, so unlike std::hash it must never change. A long
-// text can be hashed in pieces, each going on from the `hash` of those before.
+// FNV-1a. Stored files hold these values, so unlike std::hash it must never change. To hash a text
+// in pieces, pass the result so far as `hash`.
 constexpr std::uint64_t stable_hash(std::string_view text,
                                     std::uint64_t hash = 0xcbf29ce484222325U) {
   for (const char byte : text) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3U;

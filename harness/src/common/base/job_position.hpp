@@ -10,7 +10,7 @@
 
 #include "common/base/posix.hpp"
 
-// What MPI and other launchers tell a process through its environment.
+// Reads a process's rank and its job's size from the variables that MPI and other launchers set.
 
 namespace vramledger {
 
@@ -25,7 +25,7 @@ struct rank_variables {
   const char* local_rank;
   const char* rank;
   const char* size;
-  std::array<const char*, 2> identity{};  // of one start of the launcher
+  std::array<const char*, 2> identity{};  // variables that identify one run of the launcher
 };
 
 // Innermost first: a launcher inherits the variables of the one around it, Slurm's above all.
@@ -40,7 +40,7 @@ inline constexpr std::array<rank_variables, 8> rank_variables_by_launcher{{
     {"MVP_COMM_WORLD_LOCAL_RANK", "MVP_COMM_WORLD_RANK", "MVP_COMM_WORLD_SIZE", {"MPIRUN_ID"}},
     {"PALS_LOCAL_RANKID", "PALS_RANKID", "PMI_SIZE", {"PALS_APID"}},
     {"FLUX_TASK_LOCAL_ID", "FLUX_TASK_RANK", "FLUX_JOB_SIZE", {"FLUX_JOB_ID"}},
-    // A batch script has SLURM_NTASKS though it is one process; only srun sets this size.
+    // sbatch sets SLURM_NTASKS even for a single process. Only srun sets this size.
     {"SLURM_LOCALID", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", {"SLURM_STEP_ID"}},
 }};
 
@@ -64,11 +64,11 @@ inline std::optional<int> local_rank() {
 struct job_position {
   int rank = 0;
   int size = 0;        // 0 when the launcher doesn't say
-  int least_size = 0;  // what can be known then
+  int least_size = 0;  // a lower bound of the size, in that case
   const rank_variables* launcher = nullptr;
 };
 
-// PALS tells only how many ranks this node has. Sites have their users export the size.
+// PALS gives only the number of ranks on this node, unless the user exports PALS_WORLD_SIZE.
 inline int least_size_under_pals(int rank) {
   const std::int64_t rest_of_node = std::int64_t{index_in("PALS_LOCAL_SIZE").value_or(1)} -
                                     index_in("PALS_LOCAL_RANKID").value_or(0);
@@ -83,15 +83,16 @@ inline std::optional<job_position> position_in_job() {
     const auto size = index_in(launcher.size);
     if (!rank || is_only_a_default(launcher)) continue;
     if (size == 1) return std::nullopt;
-    if (size) return job_position{*rank, *size, 0, &launcher};
+    if (size) return job_position{.rank = *rank, .size = *size, .launcher = &launcher};
     if (std::string_view(launcher.rank) == "PALS_RANKID")
-      return job_position{*rank, 0, least_size_under_pals(*rank), &launcher};
+      return job_position{
+          .rank = *rank, .least_size = least_size_under_pals(*rank), .launcher = &launcher};
   }
   return std::nullopt;
 }
 
-// The same for all ranks of this job, and for no other job as far as its launcher tells. None
-// outside a job.
+// A text that all ranks of this job share, and that differs between jobs if the launcher's
+// variables do. None outside a job.
 inline std::optional<std::string> identity_of_job() {
   const std::optional<job_position> position = position_in_job();
   if (!position) return std::nullopt;

@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
+// Units of size, and the limits of inputs and tables.
+
 namespace vramledger {
 
 inline constexpr std::int64_t kib = 1024;

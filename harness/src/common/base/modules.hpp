@@ -3,7 +3,7 @@
 #include "common/base/posix.hpp"
 #include "shared_layout.hpp"
 
-// Loading our own modules, each of which gives one table of functions.
+// Loads vramledger's own shared libraries, each of which exports one table of functions.
 
 namespace vramledger {
 

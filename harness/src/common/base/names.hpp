@@ -7,7 +7,8 @@
 
 namespace vramledger {
 
-// An enum gets its spellings from an overload of `names_of`, declared beside it.
+// Converts between enumerators and their names. An enum takes part by declaring an overload of
+// `names_of` that lists the names in order.
 template <class Enum>
 constexpr std::string_view name_of(Enum value) {
   return names_of(Enum{})[static_cast<std::size_t>(value)];

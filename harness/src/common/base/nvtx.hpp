@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-// NVTX3 comes with the toolkit. Without one there is no profiler to tell.
+// Passes ranges on to a profiler. NVTX3 comes with the toolkit, and without one these do nothing.
 #ifdef VRAMLEDGER_HAS_CUDA
 #include <nvtx3/nvToolsExt.h>
 #endif

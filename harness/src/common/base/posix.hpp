@@ -17,6 +17,8 @@
 #include <type_traits>
 #include <utility>
 
+// Small wrappers of POSIX calls, and RAII for descriptors and mappings.
+
 namespace vramledger {
 
 inline std::string last_error() {
@@ -49,7 +51,7 @@ inline std::int64_t time_of_modification(const std::string& path) {
              : no_such_file;
 }
 
-// The clock by which the kernel tells when a process started.
+// The clock that /proc uses for the start time of a process.
 inline std::int64_t nanoseconds_since_boot() {
   timespec now{};
   clock_gettime(CLOCK_BOOTTIME, &now);
@@ -93,7 +95,7 @@ mapped<T> map_object() {
   return mapped<T>(static_cast<T*>(memory));
 }
 
-// For a function, or a library's data.
+// dlsym with a type, for a function or a variable. False if the symbol is missing.
 template <class Function>
 bool bind_symbol(void* library, const char* name, Function*& function) {
   function = reinterpret_cast<Function*>(dlsym(library, name));

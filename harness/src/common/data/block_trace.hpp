@@ -7,12 +7,14 @@
 #include "common/data/call_site.hpp"
 #include "common/data/memory_kind.hpp"
 
+// The input of `record`: every allocation and free of a run, in order.
+
 namespace vramledger {
 
 // One place that allocates: a call stack, with a label, a range and a kind of memory.
 struct trace_site {
   std::uint64_t identity = 0;       // the same in every run of one build
-  std::uint64_t line_identity = 0;  // also the same for the copies that a compiler makes of a call
+  std::uint64_t line_identity = 0;  // also equal for a call's inlined or unrolled copies
   std::string label;
   std::string range;
   memory_kind kind = memory_kind::device;
@@ -22,20 +24,19 @@ struct trace_site {
 struct trace_event {
   [[nodiscard]] bool is_free() const { return bytes < 0; }
 
-  std::uint32_t site = 0;
-  std::uint32_t block = 0;  // numbered in the order of allocation
-  std::int64_t bytes = 0;
-  std::int64_t steps_begun = 0;  // or how often the step's kernel has run
+  std::uint32_t site = 0;        // an index into `block_trace::sites`
+  std::uint32_t block = 0;       // numbered in the order of allocation
+  std::int64_t bytes = 0;        // negative for a free
+  std::int64_t steps_begun = 0;  // so far; each launch of a step kernel begins one
 };
 
-// The allocations and frees of one process on one GPU, in order. A pool's blocks stand in place of
-// its memory.
+// The trace of one process on one GPU. It has a pool's blocks, and not its chunks.
 struct block_trace {
   std::vector<trace_site> sites;
   std::vector<trace_event> events;
   std::int64_t steps = 0;
-  bool steps_are_launches = false;  // which lie somewhere inside their steps
-  std::size_t end_of_marked_steps = 0;
+  bool steps_are_launches = false;      // if so, each step really began somewhat before its launch
+  std::size_t end_of_marked_steps = 0;  // the number of events when the last marked step ended
 };
 
 }  // namespace vramledger

@@ -8,10 +8,10 @@ namespace vramledger {
 std::optional<block_trend> joined(const std::optional<block_trend>& some,
                                   const std::optional<block_trend>& other) {
   if (!some || !other) return some ? some : other;
-  const bool is_graver = std::tie(other->kind, other->rise.bytes, other->most_blocks) >
-                         std::tie(some->kind, some->rise.bytes, some->most_blocks);
-  block_trend sum = is_graver ? *other : *some;
-  const block_trend& part = is_graver ? *some : *other;
+  const bool is_worse = std::tie(other->kind, other->rise.bytes, other->most_blocks) >
+                        std::tie(some->kind, some->rise.bytes, some->most_blocks);
+  block_trend sum = is_worse ? *other : *some;
+  const block_trend& part = is_worse ? *some : *other;
   if (part.kind == sum.kind) {
     sum.rise.bytes += part.rise.bytes;
     sum.rise.blocks += part.rise.blocks;
@@ -26,10 +26,10 @@ std::optional<block_trend> joined(const std::optional<block_trend>& some,
 }
 
 block_trend highest_of(const block_trend& some, const block_trend& other) {
-  const auto weight_of = [](const block_trend& trend) {
+  const auto severity_of = [](const block_trend& trend) {
     return std::pair(trend.kind, trend.rise.bytes / std::max(trend.rise.blocks_made, 1.0));
   };
-  block_trend highest = weight_of(other) > weight_of(some) ? other : some;
+  block_trend highest = severity_of(other) > severity_of(some) ? other : some;
   for (const auto count :
        {&block_trend::blocks_made, &block_trend::most_blocks, &block_trend::largest_turn,
         &block_trend::kept_blocks, &block_trend::lag})

@@ -6,7 +6,7 @@
 
 namespace vramledger {
 
-// One function on a call stack. What is not known is empty.
+// One frame of a call stack. Fields that are unknown are empty.
 struct stack_line {
   std::string function;
   std::string file;
@@ -14,18 +14,18 @@ struct stack_line {
   std::string module;  // the program's or library's file name
 };
 
-// Where a program's blocks come from. A script's have none.
+// The source line that a program's blocks are blamed on. It is empty for a script.
 struct call_site {
   [[nodiscard]] bool has_line() const { return !own.file.empty(); }
 
-  stack_line own;               // the first that is the user's, and no wrapper
-  stack_line caller;            // empty if the line has several
-  std::string text;             // of that line, if its file could be read
-  bool may_be_stale = false;    // the file is newer than the program
-  std::string via;              // the library that this line called
-  std::string caching_library;  // the innermost on the stack that may keep what it takes
-  std::string pool;             // the known allocator that took the blocks, to hand them out again
-  std::vector<stack_line> stack;  // all of it, innermost first
+  stack_line own;     // the innermost frame of the user's code that is not an allocation wrapper
+  stack_line caller;  // the user's frame that called `own`; empty if there are several
+  std::string text;   // the source text of `own`, if its file could be read
+  bool may_be_stale = false;    // the source file is newer than the program
+  std::string via;              // the library that `own` called, if any
+  std::string caching_library;  // the innermost library on the stack that may cache its allocations
+  std::string pool;             // the known pool that allocated the blocks as its chunks
+  std::vector<stack_line> stack;  // all frames, innermost first
 };
 
 }  // namespace vramledger

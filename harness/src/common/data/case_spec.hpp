@@ -12,7 +12,7 @@ namespace vramledger {
 
 struct script;
 
-// A question for `fit`.
+// What `fit` is asked: the largest value of `param` at which the case fits a card.
 struct fit_wish {
   std::string param;
   std::optional<std::int64_t> memory;  // all of the card's if not given
@@ -25,19 +25,19 @@ struct case_source {
   std::string text;
 };
 
-// One case, with its params settled: a script or a program.
+// One case, with a value for each param. It is either a script or a program.
 struct case_spec {
   std::string name;
   std::string description;
   std::shared_ptr<const case_source> source;
-  param_values variant;  // what a sweep or --set chose
+  param_values variant;  // the params that a sweep or --set chose
   rules asked;
   std::optional<double> timeout_seconds;
-  std::shared_ptr<const script> operations;
-  std::optional<program> watched;
+  std::shared_ptr<const script> operations;  // set for a script
+  std::optional<program> watched;            // set for a program
   std::optional<recording_facts> recorded;
   std::optional<fit_wish> fits;
-  std::optional<sizing> sizes;  // as far as the file alone tells
+  std::optional<sizing> sizes;  // only the parts that need no run
 
   [[nodiscard]] std::string file() const { return source ? source->file : ""; }
 

@@ -5,7 +5,9 @@
 namespace vramledger {
 
 software software_of(std::string driver, std::string toolkit, bool loads_eagerly) {
-  return {std::move(driver), std::move(toolkit), loads_eagerly ? "eager" : "lazy"};
+  return {.driver = std::move(driver),
+          .toolkit = std::move(toolkit),
+          .module_loading = loads_eagerly ? "eager" : "lazy"};
 }
 
 std::string toolkit_named(int cuda_version) {

@@ -7,11 +7,11 @@
 
 namespace vramledger {
 
-// What can move `measured` while the code stays the same.
+// The versions and settings that can change `measured` while the code stays the same.
 struct software {
   std::string driver;
   std::string toolkit;
-  std::string module_loading;
+  std::string module_loading;  // "lazy" or "eager"
   bool operator==(const software&) const = default;
 };
 
@@ -22,12 +22,13 @@ software software_of(std::string driver, std::string toolkit, bool loads_eagerly
 // "13.0" for a CUDA_VERSION of 13000.
 std::string toolkit_named(int cuda_version);
 
+// The GPU, real or modelled, that a run's figures come from.
 struct device_identity {
-  std::string profile;
+  std::string profile;  // names the folder of its baselines
   std::string name;
   std::string uuid;
-  bool predicted = false;
-  figure capacity;
+  bool predicted = false;  // the figures come from the model, and not from a GPU
+  figure capacity;         // in bytes
   software environment;
 };
 

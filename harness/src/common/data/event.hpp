@@ -9,24 +9,24 @@
 #include "common/base/hash.hpp"
 #include "common/data/gauge.hpp"
 
-// The one thing that passes from sources to sinks. It names no vendor and no framework.
-// The texts and frames that an event points to are valid only until the sink returns.
+// An event is the only thing that passes from sources to sinks. It names no vendor and no
+// framework. The texts and frames that an event points to are valid only until the sink returns.
 
 namespace vramledger {
 
-using device_id = std::uint8_t;  // in the order of first use
+using device_id = std::uint8_t;  // a process's GPUs are numbered in the order of their first use
 using range_id = std::uint32_t;  // a row of the range table
 using stack_id = std::uint32_t;  // a row of the stack table
-using pool_id = std::uint32_t;   // from `intake::pool_named`, or 0 for the one with no name
+using pool_id = std::uint32_t;   // from `intake::pool_named`; 0 is the unnamed pool
 
-// Counts a process's calls in the order in which we hear of them.
+// A counter that orders a process's calls as they reach the watcher.
 using call_time = std::uint64_t;
 
 inline constexpr range_id root_range = 0;
 inline constexpr stack_id no_stack = 0;
 inline constexpr call_time end_of_time = UINT64_MAX;
 
-// Addresses and handles are unique only within one of these.
+// The kinds of address and handle. A value is unique only within its kind.
 enum class id_space : std::uint8_t {
   memory,
   registered,
@@ -45,10 +45,11 @@ enum class id_space : std::uint8_t {
   external
 };
 
+// Identifies a live block or object.
 struct block_key {
   std::uint64_t address = 0;  // or a handle
   id_space space = id_space::memory;
-  pool_id pool = 0;  // a pool inside another hands out the same addresses
+  pool_id pool = 0;  // part of the key, since nested pools hand out the same addresses
   bool operator==(const block_key&) const = default;
 };
 
@@ -57,130 +58,132 @@ enum class backing : std::uint8_t {
   none,      // not device memory, or not memory at all
   packed,    // small blocks share granules
   granules,  // whole granules, whatever the size
-  pool,      // pages that the driver's pool may keep
-  imported,  // another process's memory, whose size a `mapping` tells
+  mem_pool,  // pages of the stream-ordered pool, which may keep them after the free
+  imported,  // another process's memory, whose size comes with a `mapping` event
 };
 
-// A frame that a source can name itself, as an interpreter can.
+// A stack frame that needs no symbolizer, such as a Python frame.
 struct named_frame {
   std::string_view function;
   std::string_view file;
   int line = 0;
 };
 
-// A frame of this name, with no file, says that the frames inside it ran in a backward pass.
+// A frame with this name and no file marks the frames inside it as part of a backward pass.
 inline constexpr std::string_view backward_pass_frame = "(backward pass)";
 
-// Where a thread is among its ranges.
+// The range in which a thread is running.
 struct range_position {
   range_id range = root_range;
-  bool suppressed = false;
+  bool suppressed = false;  // a suppression matches, so its blocks are not gated
   bool lacks_room = false;  // the range table is full, so `range` is an ancestor of the true one
-  // The thread has no range of its own, and this is wherever another happened to be.
+  // The thread has opened no range, so `range` is the one that another thread was in.
   bool is_borrowed = false;
 };
 
-// Where a block comes from. A source gives what it knows, and in a watched program the watcher
-// fills in `position` and `stack`.
+// Where a block comes from. A source fills in what it knows. In a watched program the watcher adds
+// `position` and `stack`.
 struct block_origin {
-  std::string_view name;                // of the array
-  std::string_view place;               // in a case file
-  std::span<const named_frame> frames;  // innermost first; with none, the thread is unwound
+  std::string_view name;                // the array's label, if it has one
+  std::string_view place;               // where a script's array is in its case file
+  std::span<const named_frame> frames;  // innermost first; if empty, the stack is unwound
   range_position position;
   stack_id stack = no_stack;
-  bool is_first_use = false;  // a library takes it once, for whichever caller comes first
+  bool is_first_use = false;  // a library allocates it once, for whichever caller comes first
 };
 
-// How a pool's blocks are matched with the memory that it took for them.
+// How to find the chunks that a pool (a caching allocator) took from the driver.
 enum class pool_memory : std::uint8_t {
-  by_address,       // whatever holds one of its blocks is the pool's
-  only_by_address,  // the same, and a block that lies in nothing known is not the GPU's
-  announced,        // that memory comes with `block_role::pool`
+  by_address,       // any allocation that contains one of the pool's blocks is a chunk
+  only_by_address,  // the same, and a block outside all known allocations is ignored
+  announced,        // the source reports each chunk with `block_role::pool`
 };
 
 namespace events {
 
+// Introduces a pool, before any of its blocks.
 struct pool_named {
   pool_id pool = 0;
   std::string_view name;
   pool_memory found = pool_memory::by_address;
 };
 
-// We can no longer follow its blocks.
+// The source can no longer report this pool's blocks.
 struct pool_lost {
   pool_id pool = 0;
 };
 
-// The program is done with a block, and a pool will free it later.
+// The program has released a block, and `pool` holds it until a later free.
 struct retire {
   block_key key;
   pool_id pool = 0;
 };
 
-// A request ran out of memory.
+// An allocation failed for lack of memory.
 struct refusal {
   std::int64_t bytes = 0;  // 0 if not known
   std::optional<device_id> device;
   block_origin origin;
 };
 
-// A block of bytes, or one object. It replaces a live one of the same key, whose release has not
-// been heard of yet.
+// A block was allocated, or an object such as a stream was created. A live block with the same key
+// is released first, since its free may be reported late.
 struct acquire {
   block_key key;
-  std::int64_t bytes = 1;
+  std::int64_t bytes = 1;  // 1 for an object
   gauge measure = gauge::allocated;
   backing backed = backing::none;
   block_role role = block_role::array;
-  std::optional<device_id> device;  // that of the calling thread if not given
-  // With `block_role::pool`, whose memory it is. Otherwise the framework that has the driver's own
-  // pool hand out its tensors, of which this is one.
+  std::optional<device_id> device;  // by default the calling thread's
+  // The id of the pool that is behind this allocation, or 0. It is either a chunk of that pool
+  // (`block_role::pool`), or a tensor that the pool's framework took from the stream-ordered pool.
   std::uint16_t taken_by = 0;
-  std::uint64_t context = 0;  // whose end takes it back; 0 for none
+  std::uint64_t context = 0;  // the CUDA context whose destruction frees it; 0 for none
   block_origin origin;
   call_time at = 0;
 };
 
-// An unknown block changes nothing. Nor does one that was acquired after the releasing call
-// `began`: another thread can be given the address before we hear that the call returned.
+// A block was freed. The event is ignored if the block is unknown, or was acquired after the
+// freeing call `began`: another thread can get the same address before the free is reported.
 struct release {
   block_key key;
   call_time began = end_of_time;
 };
 
-// Takes back the context's blocks, which still count as left.
+// A context was destroyed. Its blocks are gone, but still count as `left`.
 struct context_end {
   std::uint64_t context = 0;
 };
 
-// These addresses now show a block, or with none no longer do.
+// A range of addresses was mapped to the block `shown`, or unmapped if there is no such block.
 struct mapping {
   std::uint64_t address = 0;
   std::int64_t bytes = 0;
   std::optional<block_key> shown;
 };
 
-// Names the block that holds an address.
+// Names the block that contains an address.
 struct label {
   std::uint64_t address = 0;
   std::string_view name;
   pool_id pool = 0;
 };
 
-// Two live blocks of one size change owners.
+// Two live blocks of the same size swap their owners.
 struct trade {
   block_key first;
   block_key second;
 };
 
-// One term of the program's own estimate. It replaces an earlier one of that name.
+// One term of the program's own memory estimate. It replaces an earlier term of the same name.
 struct count {
   std::string_view term;
   std::int64_t bytes = 0;
   std::optional<device_id> device;
 };
 
-// A pushed range has no id, and ends on its own thread. A started one ends on any, by its id.
+// A pushed range has no id and ends on its own thread. A started range has an id, by which any
+// thread can end it.
 struct range_begin {
   std::string_view name;
   std::uint64_t domain = 0;
@@ -197,28 +200,29 @@ struct range_end {
 
 // A kernel runs, by itself or as part of a graph.
 struct launch {
-  std::string_view kernel;  // its symbol
-  // The same for all launches of a kernel. A source that launches often keeps it beside the name.
+  std::string_view kernel;  // the mangled name
+  // A hash of `kernel`. A source that launches often computes it once.
   std::uint64_t identity = stable_hash(kernel);
-  // Tells apart kernels of one symbol, such as the candidates that a compiler's tuning tries.
+  // Distinguishes kernels that share a symbol, such as the candidates of an autotuner.
   std::uint64_t variant = 0;
-  bool is_step_kernel = false;  // filled in by the watcher
-  // No kernel, but a framework's own step. If it comes often enough, no loop is sought.
+  bool is_step_kernel = false;  // it matches --step-kernel; filled in by the watcher
+  // The event is a framework's own step, such as an optimizer's, and not a kernel.
   bool is_frameworks_step = false;
-  bool is_replayed = false;  // by a graph that captured that step
+  bool is_replayed = false;  // that step was captured, and now runs as part of a graph
   std::optional<device_id> device;
 };
 
-// The first step's beginning also ends the setup.
+// A boundary of a marked step. The first `begins` also ends the setup.
 enum class step : std::uint8_t { setup_ends, begins, ends };
 
-// What the driver holds for the process when it has a context and nothing else.
+// The driver's memory for a process that has a context and nothing else.
 struct bare_context {
   device_id device = 0;
   std::int64_t bytes = 0;
 };
 
-// What it holds above that. One reading with no figure leaves `measured` unknown.
+// The process's memory as the driver reports it, less the bare context. A single reading with no
+// `bytes` makes `measured` unknown for the whole run.
 struct reading {
   device_id device = 0;
   range_id range = root_range;

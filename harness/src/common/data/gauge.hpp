@@ -4,6 +4,9 @@
 
 #include "common/base/names.hpp"
 
+// A gauge is one quantity that is followed over a run: a kind of memory in bytes, or a kind of CUDA
+// object as a count. docs/gate.md says what each covers.
+
 namespace vramledger {
 
 // In the order of `gauge_table`.
@@ -32,12 +35,12 @@ enum class gauge : std::uint8_t {
 struct gauge_traits {
   enum class unit : std::uint8_t { bytes, objects };
 
-  // Which runs have figures for a gauge.
+  // Which runs have figures for the gauge.
   enum class presence : std::uint8_t {
     always,
-    in_programs,    // no script makes these, and a baseline may be older than the gauge
-    when_reported,  // by the program's own allocator
-    when_read,      // from the driver, and so not exact
+    in_programs,    // scripts create none, and older baselines lack the gauge
+    when_reported,  // only if a pool reports its blocks
+    when_read,      // only if the driver gives readings, which are not exact
   };
 
   std::string_view name;
@@ -94,10 +97,11 @@ constexpr auto names_of(gauge) {
 constexpr gauge_traits::presence presence_of(gauge kind) {
   return gauge_table[index_of(kind)].known;
 }
+// An exact gauge is counted from calls. Only `measured` is read from the driver.
 constexpr bool is_exact(gauge kind) {
   return kind != gauge::measured;
 }
-// Whether the blocks of one gauge are part of another's figures.
+// Whether the blocks of the gauge `part` count in the figures of `whole`.
 constexpr bool explains(gauge part, gauge whole) {
   return part == whole || (whole == gauge::measured && part == gauge::allocated);
 }
@@ -107,17 +111,18 @@ constexpr bool counts_bytes(gauge kind) {
 
 // What a group of blocks is.
 enum class block_role : std::uint8_t {
-  array,
-  uncounted,
-  pointer_table,
-  // These two are set aside, and gated by themselves: they depend on history and timing.
-  pool,   // memory that a pool which we see into has taken, to hand it out again
-  cache,  // what a framework keeps for reuse out of our sight, or takes for its tuning
-  // The overheads: the parts of `measured` that nobody asked for.
-  rounding,
-  idle_pool,
-  driver,
-  imported
+  array,          // an ordinary allocation or object
+  uncounted,      // a script's array that its memory estimate leaves out
+  pointer_table,  // the table of pointers to the fields of a script's array
+  // The next two are "set aside": their size depends on timing and on earlier allocations, so they
+  // are left out of the gauge's figures and gated separately.
+  pool,   // a chunk that a pool took from the driver, where the pool's blocks are tracked
+  cache,  // memory that a framework keeps for reuse, or takes for autotuning
+  // The rest are overheads: the parts of `measured` that the program did not ask for.
+  rounding,   // up to whole granules
+  idle_pool,  // pages of the stream-ordered pool that hold no block
+  driver,     // whatever else the readings show
+  imported    // another process's memory, which that process has freed
 };
 
 constexpr auto names_of(block_role) {
@@ -133,7 +138,7 @@ constexpr bool is_overhead(block_role role) {
   return role >= block_role::rounding;
 }
 
-// For people to read. Nothing is matched by these, so they may be reworded.
+// The name that reports show. Nothing is matched by a title, so it may be reworded.
 constexpr std::string_view title_of(block_role overhead) {
   switch (overhead) {
     case block_role::rounding: return "rounding and fragmentation";

@@ -6,7 +6,8 @@
 
 namespace vramledger {
 
-// What a program was given, in a form that is the same in every checkout.
+// A program's arguments and inputs, in a form that is the same in every checkout. The gate compares
+// it with the baseline's to see whether the workload has changed.
 struct invocation {
   struct input {
     std::string name;  // the last part of its path
@@ -14,23 +15,24 @@ struct invocation {
     bool operator==(const input&) const = default;
   };
 
-  std::string
-      program;  // it may be renamed, and serves only to tell a launcher's words from its own
+  // It may be renamed, so the gate only uses it to find where a launcher's arguments end.
+  std::string program;
   std::vector<std::string> arguments;          // with each path made portable
   std::vector<std::string> variables;          // NAME=HASH, since a value may be a secret
   std::vector<std::string> ignored_arguments;  // globs
-  std::vector<std::string> suppressions;       // sorted, as the inputs are
-  std::vector<input> inputs;
-  std::string step_range;  // if the user named one
+  std::vector<std::string> suppressions;       // sorted
+  std::vector<input> inputs;                   // sorted
+  std::string step_range;                      // if the user named one
 };
 
-// A word can be "--deck=decks/a.in", or a whole line of shell.
+// Calls `replace` on each path in an argument, which may be "--deck=decks/a.in" or a shell command.
 std::string with_paths_replaced(std::string_view word,
                                 const std::function<std::string(std::string_view)>& replace);
-// Each path becomes its last part.
+// Cuts each path to its last part: "--deck=decks/a.in" gives "--deck=a.in".
 std::string with_paths_cut(std::string_view word);
 
-// A glob with a space, such as "--seed *", may also match a word and the next.
+// For each word, whether it matches. A glob with a space, such as "--seed *", can also match two
+// words in a row.
 std::vector<bool> words_matching(const std::vector<std::string>& words, const std::string& glob);
 invocation without_ignored(invocation given, const std::vector<std::string>& globs);
 

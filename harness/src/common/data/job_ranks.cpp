@@ -6,7 +6,7 @@
 namespace vramledger {
 namespace {
 
-// "1, 2, ..." for those of the `size` that are not present; empty if all are.
+// Lists the ranks below `size` that are not present, as "1, 2, ...". Empty if all are.
 std::string missing_ranks(const std::set<std::int64_t>& present, std::int64_t size) {
   constexpr int most_listed = 8;
   std::string list;
@@ -19,7 +19,7 @@ std::string missing_ranks(const std::set<std::int64_t>& present, std::int64_t si
   return list;
 }
 
-// Empty if the job is whole.
+// Empty if the job is complete.
 std::string fault_of_job(const std::vector<measured_run*>& entries, bool has_other_runs) {
   std::set<std::int64_t> present;
   std::int64_t size = 0;

@@ -63,18 +63,20 @@ double card_bytes_needed(const measurement& figures) {
 std::vector<breakdown_part> breakdown_of(const measurement& figures) {
   const figure peak = figures[gauge::measured].whole_peak();
   if (!peak) return {};
-  std::vector<breakdown_part> parts{{"allocated", {}, *peak},
-                                    {std::string(title_of(block_role::rounding)), {}, 0},
-                                    {std::string(title_of(block_role::idle_pool)), {}, 0}};
+  breakdown_part allocated{.name = "allocated", .bytes = *peak};
+  breakdown_part rounding{.name = std::string(title_of(block_role::rounding))};
+  breakdown_part idle{.name = std::string(title_of(block_role::idle_pool))};
+  std::vector<breakdown_part> parts;
   for (const block_group& group : figures.blocks) {
     if (group.measure != gauge::measured || group.suppressed || group.at_peak == 0) continue;
-    parts[0].bytes -= group.at_peak;
+    allocated.bytes -= group.at_peak;
     if (group.role == block_role::driver || group.role == block_role::imported) {
-      parts.push_back({group.name, group.range, group.at_peak});
+      parts.push_back({.name = group.name, .range = group.range, .bytes = group.at_peak});
     } else {
-      parts[group.role == block_role::rounding ? 1 : 2].bytes += group.at_peak;
+      (group.role == block_role::rounding ? rounding : idle).bytes += group.at_peak;
     }
   }
+  parts.insert(parts.begin(), {allocated, rounding, idle});
   return parts;
 }
 

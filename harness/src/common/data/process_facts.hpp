@@ -8,7 +8,8 @@
 #include "common/base/limits.hpp"
 #include "common/known/pools.hpp"
 
-// What sources tell of a watched process besides its events. Plain data, empty when zeroed.
+// What sources report about a watched process besides its events. It lives in the ledger file, so
+// it is plain data that is empty when zeroed.
 
 namespace vramledger {
 
@@ -31,7 +32,7 @@ struct card_facts {
   std::int64_t capacity;
 };
 
-// A `padding_choice`. The name is empty if the place is free.
+// A `padding_choice` as plain data. An unused slot has an empty name.
 struct padding_facts {
   fixed_text<96> name;
   std::int64_t bytes;
@@ -39,17 +40,17 @@ struct padding_facts {
 };
 
 struct process_facts {
-  // Marks the figures as not whole, so that the run cannot pass. The first cause stays.
+  // Marks the figures as incomplete, so that the run cannot pass. Only the first cause is kept.
   void fail(std::string_view why_and_remedy) noexcept {
     if (failure.view().empty()) failure.set(why_and_remedy);
   }
 
-  // Whether a known pool is out of use, so that its framework's blocks are the driver's own.
+  // Whether a known pool is switched off, so that its framework allocates directly from the driver.
   [[nodiscard]] bool is_bypassed(std::string_view pool) const {
     return (bypassed_pools & bit_of(pool)) != 0;
   }
-  void set_bypassed(std::string_view pool, bool is_so) {
-    bypassed_pools = is_so ? bypassed_pools | bit_of(pool) : bypassed_pools & ~bit_of(pool);
+  void set_bypassed(std::string_view pool, bool bypassed) {
+    bypassed_pools = bypassed ? bypassed_pools | bit_of(pool) : bypassed_pools & ~bit_of(pool);
   }
   static unsigned bit_of(std::string_view pool) {
     const auto* known = std::ranges::find(known_pools, pool, &known_pool::name);
@@ -57,35 +58,35 @@ struct process_facts {
   }
 
   std::int64_t pid;
-  std::int64_t start_ticks;
-  std::int64_t rank;  // negative outside a job
-  std::int64_t ranks;
-  std::int64_t least_ranks;
+  std::int64_t start_ticks;  // when the process started, in clock ticks since boot
+  std::int64_t rank;         // negative outside a job
+  std::int64_t ranks;        // as `job_position::size`
+  std::int64_t least_ranks;  // as `job_position::least_size`
   fixed_text<256> executable;
 
-  std::uint8_t started_driver;
-  std::uint8_t ended;  // by its exit handlers
-  std::uint8_t has_exit_hook;
+  std::uint8_t started_driver;  // it has initialized CUDA
+  std::uint8_t ended;           // its exit handlers have run
+  std::uint8_t has_exit_hook;   // so `exit_status` is set unless it is killed
   std::int64_t exit_status;
-  // In nanoseconds since the machine started. A process that was killed has no end.
+  // Both are in nanoseconds since boot. `end_time` stays 0 if the process is killed.
   std::int64_t first_context_time;
   std::int64_t end_time;
-  // Of the pools' chunks that came right after a call which delays reuse, and the latest such call.
+  // A `delayed_reuse` as plain data: its count of chunks, and the stack of the latest such call.
   std::int64_t delayed_chunks;
   std::uint32_t delaying_stack;
   std::uint8_t runs_python;
-  fixed_text<256> failure;
-  fixed_text<32> pooling_runtime;
-  fixed_text<32> blind_pool;     // a framework's, which has taken memory that we cannot see into
-  fixed_text<32> unread_python;  // the version of an interpreter whose frames we cannot read
-  std::uint32_t bypassed_pools;
-  std::uint8_t kept_profiler_out;
-  std::uint8_t missed_nvtx_heaps;
+  fixed_text<256> failure;         // set by `fail`
+  fixed_text<32> pooling_runtime;  // a loaded runtime that keeps a pool of its own
+  fixed_text<32> blind_pool;       // a framework's pool whose blocks cannot be tracked
+  fixed_text<32> unread_python;    // the version of a Python whose frames cannot be read
+  std::uint32_t bypassed_pools;    // a bit for each of `known_pools`
+  std::uint8_t kept_profiler_out;  // torch.profiler got no CUDA events, since we hold CUPTI
+  std::uint8_t missed_nvtx_heaps;  // it uses an unknown revision of NVTX's memory extension
   std::array<padding_facts, limits::paddings> paddings;
 
-  fixed_text<96> driver;
+  fixed_text<96> driver;          // its version
   fixed_text<1024> runtime_file;  // its libcudart, or the program itself if it has none
-  std::uint8_t loads_eagerly;
+  std::uint8_t loads_eagerly;     // the driver loads modules eagerly, and not lazily
   std::array<card_facts, limits::devices> cards;
 };
 

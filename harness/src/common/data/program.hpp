@@ -8,8 +8,11 @@
 
 #include "common/base/names.hpp"
 
+// How to run and watch a user's program, as its case file or the flags of `exec` describe it.
+
 namespace vramledger {
 
+// Keeps the blocks of the matching ranges, libraries or functions from being gated.
 struct suppression {
   enum class target : std::uint8_t { range, library, function, any };
   target kind = target::any;
@@ -35,33 +38,33 @@ inline std::string suppression::text() const {
   return std::string(name_of(kind)) + ":" + pattern;
 }
 
-// How a program's steps are told. At most one is set. With none, the program's own marks count, and
-// failing those the step is found from its launches.
+// The user's choice of what a step is. At most one field is set. If none is, the program's own
+// marks are the steps, or failing those a loop that is found from its launches.
 struct step_wish {
-  std::string range;
-  std::string kernel;
-  bool none = false;
+  std::string range;   // --step
+  std::string kernel;  // --step-kernel
+  bool none = false;   // --no-step
 
   [[nodiscard]] int choices() const {
     return (range.empty() ? 0 : 1) + (kernel.empty() ? 0 : 1) + (none ? 1 : 0);
   }
 };
 
-// A program to watch.
 struct program {
   std::vector<std::string> command;
   std::map<std::string, std::string> environment;
-  std::string folder;
+  std::string folder;  // its working directory
   step_wish step;
-  std::optional<std::int64_t> least_steps;
+  std::optional<std::int64_t> least_steps;  // a run with fewer steps is a fault
   std::optional<std::int64_t> warmup;
   std::vector<suppression> suppressions;
-  std::vector<std::string> wrappers;           // globs of functions
-  std::vector<std::string> inputs;             // files, from `folder`
-  std::vector<std::string> opaque_pools;       // as `known_pools` spells them
+  std::vector<std::string> wrappers;  // globs of functions that allocate for their callers
+  // Files whose contents the baseline depends on, relative to `folder`.
+  std::vector<std::string> inputs;
+  std::vector<std::string> opaque_pools;       // `known_pools` that may stay untracked
   std::vector<std::string> ignored_arguments;  // globs
-  bool is_traced = false;
-  std::string output_file;  // gets what it prints, unless empty
+  bool is_traced = false;                      // keep every allocation and free, for `record`
+  std::string output_file;                     // receives the program's output, unless empty
 };
 
 }  // namespace vramledger

@@ -8,6 +8,8 @@
 
 #include "common/data/program.hpp"
 
+// What a recorded case stores about how it was made, so that it can be checked and recorded again.
+
 namespace vramledger {
 
 using param_values = std::map<std::string, std::int64_t>;
@@ -19,10 +21,11 @@ struct param_choice {
   std::int64_t least = 0;
   std::int64_t most = 0;
   std::int64_t stride = 1;
-  std::vector<std::int64_t> listed;  // rising
+  std::vector<std::int64_t> listed;  // in ascending order
 };
 
-// An input file that is written for each run. Both paths are from the program's folder.
+// An input file that is written for each run, with the params filled in. Both paths are relative to
+// the program's folder.
 struct deck_template {
   std::string from;
   std::string to;
@@ -36,17 +39,16 @@ struct recipe {
   std::vector<param_choice> params;  // by name
 };
 
-// The most that a run may show of each figure, by names such as "pooled steady".
+// An upper limit for each figure, by names such as "pooled steady".
 using figure_limits = std::map<std::string, std::int64_t>;
 
-// What a case says of its own recording.
 struct recording_facts {
   recipe made_by;
   std::vector<param_values> sizes;  // one for each run; `stale` is checked at the last
   std::string device;               // the profile of the card
-  std::int64_t context = 0;         // the program's, with the modules that load with it
-  bool is_outline = false;          // it holds the program's highest moments, and not each block
-  figure_limits limits;             // at the last size; only of a case that is approximate
+  std::int64_t context = 0;  // the bytes of the program's context and the modules loaded with it
+  bool is_outline = false;   // the script has only the program's peaks, and not each block
+  figure_limits limits;      // at the last size; only of a case that is approximate
 };
 
 }  // namespace vramledger

@@ -7,9 +7,12 @@
 #include "common/base/limits.hpp"
 #include "common/data/measurement.hpp"
 
+// The checks of the gate, and the settings that a case can give them.
+
 namespace vramledger {
 
-// In the order in which findings tell most. `expect` is a planted defect that was not raised.
+// Findings are reported in this order, the most informative first. `expect` fails when a case's
+// planted defect was not found.
 enum class check : std::uint8_t {
   expect,
   assertion,
@@ -30,6 +33,7 @@ constexpr auto names_of(check) {
                    "steady", "left", "peak", "budget");
 }
 
+// The moment of the run that the program's own memory estimate describes.
 enum class counted_moment : std::uint8_t { setup, steady, peak };
 
 constexpr auto names_of(counted_moment) {
@@ -41,11 +45,13 @@ constexpr number number_at(counted_moment moment) {
   return moment == counted_moment::steady ? number::steady : number::peak;
 }
 
-// The most that the driver may hold for a state of this size, where no baseline says better.
+// The most memory that an estimate of `counted` bytes can account for when there is no baseline. An
+// estimate of 1 GiB allows 1,344 MiB.
 constexpr double loosest_estimate(double counted) {
   return 1.25 * counted + 64 * mib;
 }
 
+// How far a gauge may exceed its baseline. With `off` the gauge is not gated.
 struct tolerance {
   enum class unit : std::uint8_t { absolute, percent, off };
   unit kind = unit::absolute;
@@ -56,19 +62,20 @@ constexpr auto names_of(tolerance::unit) {
   return spellings("absolute", "percent", "off");
 }
 
+// The finding that a case with a planted defect must produce.
 struct expectation {
   check raised = check::growth;
   std::optional<gauge> measure;
   std::optional<std::string> range;
-  std::optional<std::string> against;
+  std::optional<std::string> against;  // the case whose baseline it is compared with
 };
 
 // What a case asks of the gate.
 struct rules {
-  figure counted;
-  std::map<std::string, double> counted_terms;
+  figure counted;  // the program's own estimate of its memory, in bytes
+  std::map<std::string, double> counted_terms;  // the parts of that estimate, by name
   counted_moment counted_at = counted_moment::setup;
-  figure budget;
+  figure budget;  // the most bytes that the run may need of a card
   std::map<gauge, tolerance> tolerances;
   std::optional<expectation> expected;
 

@@ -17,14 +17,17 @@ struct array_formula {
   std::string name;
   std::string bytes;   // an expression, for all the blocks of a loop together
   std::string source;  // "definitions.cpp:12"
-  double error = 0;    // by what share it may lie above the true size; 0 if it is exact
+  // How far the formula may lie above the true size, as a share of the largest run's size. It is 0
+  // if the formula is exact, and 100% stands for any more.
+  double error = 0;
 };
 
+// The largest value of a param at which a case fits a card.
 struct largest_fit {
   std::string param;
   std::string card;                   // "an 80 GB card"
-  double room = 0;                    // its memory less the margin
-  std::optional<std::int64_t> value;  // none if nothing fits, or in doubt
+  double room = 0;                    // the card's bytes less the margin
+  std::optional<std::int64_t> value;  // none if nothing fits, or if there is a `doubt`
   std::string doubt;                  // why there is no answer; empty if there is one
 };
 
@@ -38,7 +41,7 @@ struct curve_point {
 struct peak_curve {
   largest_fit limit;
   std::vector<curve_point> points;  // by value
-  std::string remark;               // why the card of that name would give another limit
+  std::string remark;               // why a real card of that name would give another limit
 };
 
 struct sizing {
@@ -46,12 +49,13 @@ struct sizing {
   std::vector<array_formula> formulas;
   std::string why_approximate;  // empty if the figures are exact
   std::string budget_doubt;     // why the budget gets no verdict; empty if it gets one
-  double pool_allowance = 0;    // the share that its pool holds beyond the live blocks
+  // The idle share that the pool is assumed to hold beyond its live blocks.
+  double pool_allowance = 0;
   std::optional<largest_fit> fits;
   std::vector<peak_curve> curves;  // a baseline has none
 };
 
-// An array of which a program and its recorded case hold different amounts.
+// An array whose size differs between a program and its recorded case.
 struct stale_array {
   std::string name;
   std::string detail;

@@ -66,7 +66,7 @@ std::vector<nvml_card::process> listed_by(process_query query, void* card) {
   auto count = static_cast<unsigned>(entries.size());
   int status = query(card, &count, entries.data());
   if (status == insufficient_size) {
-    entries.resize(count *= 2);  // more may start meanwhile
+    entries.resize(count *= 2);  // more processes may start before the second call
     status = query(card, &count, entries.data());
   }
   entries.resize(status == success ? count : 0);
@@ -142,7 +142,8 @@ std::optional<nvml_card::memory> nvml_card::whole_card() const {
   const cancellation_delay delay;
   memory_info info{};
   if (nvml().memory(handle_, &info) != success) return std::nullopt;
-  return memory{static_cast<std::int64_t>(info.total), static_cast<std::int64_t>(info.free)};
+  return memory{.total = static_cast<std::int64_t>(info.total),
+                .free = static_cast<std::int64_t>(info.free)};
 }
 
 }  // namespace vramledger

@@ -9,8 +9,8 @@
 
 namespace vramledger {
 
-// "GPU-" and the 16 bytes, as NVML and CUDA_VISIBLE_DEVICES want them. For a MIG instance it is
-// "MIG-"; the driver names one like "NVIDIA A100-SXM4-40GB MIG 1g.5gb".
+// Formats 16 bytes as "GPU-...", the form that NVML and CUDA_VISIBLE_DEVICES take. A MIG instance,
+// whose name is like "NVIDIA A100-SXM4-40GB MIG 1g.5gb", gets "MIG-...".
 std::string format_uuid(const char* bytes, std::string_view card_name);
 
 // One card's figures from NVML, which is loaded at run time. Every answer may be unknown.
@@ -31,9 +31,10 @@ class nvml_card {
 
   bool operator==(const nvml_card&) const = default;
 
-  // Those with a figure, the clients of MPS among them.
+  // The processes whose memory NVML reports, including MPS clients.
   [[nodiscard]] std::vector<process> processes() const;
-  // None if the id is not listed, or is listed twice and so may be a stranger's.
+  // None if the pid is not listed, or is listed twice, as when a process in another PID namespace
+  // has the same one.
   [[nodiscard]] std::optional<std::int64_t> bytes_of(unsigned pid) const;
   [[nodiscard]] std::optional<memory> whole_card() const;
 

@@ -24,13 +24,13 @@ std::optional<unsigned> prove_own_entry(const nvml_card& card, const memory_prob
     hold(probe, [&] { during = bytes_by_pid(card); });
     auto after = bytes_by_pid(card);
 
-    std::vector<unsigned> followed;
+    std::vector<unsigned> matching;
     for (const auto& [pid, bytes] : before) {
       if (during[pid] != bytes + probe || after[pid] != bytes) continue;
       if (pid == static_cast<unsigned>(getpid())) return pid;
-      followed.push_back(pid);
+      matching.push_back(pid);
     }
-    if (followed.size() == 1) return followed[0];
+    if (matching.size() == 1) return matching[0];
   }
   return std::nullopt;
 }

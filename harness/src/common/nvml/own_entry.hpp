@@ -6,12 +6,13 @@
 
 namespace vramledger {
 
-// Holds that much of the card's memory while `meanwhile` runs.
+// Allocates `bytes` on the card, calls `meanwhile`, and frees them.
 using memory_probe =
     std::function<void(std::int64_t bytes, const std::function<void()>& meanwhile)>;
 
-// In a container NVML may list us under the host's id, and a stranger under ours. The entry that
-// follows a known allocation up and down is ours. None if no entry does.
+// Finds the pid under which NVML lists this process. In a container that may be the host's pid, and
+// our own may belong to a foreign process. Ours is the entry that rises and falls with a probe.
+// None if no single entry does.
 std::optional<unsigned> prove_own_entry(const nvml_card& card, const memory_probe& hold);
 
 }  // namespace vramledger

@@ -11,7 +11,7 @@
 
 namespace vramledger {
 
-// It keeps no descriptor, since this may be a user's process.
+// No descriptor stays open, since this may run inside a user's process.
 elf_file::elf_file(const std::filesystem::path& path, reading wanted) {
   elf_version(EV_CURRENT);
   const descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));

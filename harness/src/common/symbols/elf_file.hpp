@@ -19,9 +19,9 @@ class elf_file {
     const char* name = nullptr;
   };
 
-  // This reads no debug information, which may take long to decompress.
+  // Reads no debug information, which may take long to decompress.
   explicit elf_file(const std::filesystem::path& path) : elf_file(path, reading::sections) {}
-  // The file that holds its debug information, if that was moved out. Otherwise itself.
+  // Opens `path` with its DWARF, or its separate debug file if the DWARF was moved there.
   static elf_file with_debug_information(const std::filesystem::path& path,
                                          const std::filesystem::path& debug_root);
 

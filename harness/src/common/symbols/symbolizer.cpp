@@ -11,11 +11,12 @@
 namespace vramledger {
 namespace {
 
-// The first of these that an entry has, or that the declaration behind it has. libdw takes null.
+// The first of these attributes that an entry or its declaration has. Null if it has none, which
+// libdw's functions accept.
 Dwarf_Attribute* attribute(Dwarf_Die* entry, std::initializer_list<unsigned> names,
-                           Dwarf_Attribute&& room = {}) {
+                           Dwarf_Attribute&& storage = {}) {
   for (const unsigned name : names) {
-    if (dwarf_attr_integrate(entry, name, &room) != nullptr) return &room;
+    if (dwarf_attr_integrate(entry, name, &storage) != nullptr) return &storage;
   }
   return nullptr;
 }
@@ -35,7 +36,8 @@ std::string symbol_of(Dwarf_Die* entry) {
       attribute(entry, {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name})));
 }
 
-// Of each part of its code. Linkers move the code that they drop to address 0 or 1.
+// The start of each part of an entry's code. Linkers move the code that they drop to address 0 or
+// 1.
 std::vector<Dwarf_Addr> starts_of(Dwarf_Die* entry) {
   std::vector<Dwarf_Addr> starts;
   Dwarf_Addr base = 0;
@@ -101,8 +103,8 @@ symbolizer::symbolizer(const std::filesystem::path& path, const std::filesystem:
   }
 }
 
-// libdw's own search of scopes misses lambdas and contained procedures, whose entries lie inside
-// that of another function.
+// dwarf_getscopes misses lambdas and Fortran's contained procedures, whose entries are nested in
+// another function's.
 void symbolizer::read_children(Dwarf_Die parent, unit& into, function* around) {
   Dwarf_Die entry{};
   for (int ended = dwarf_child(&parent, &entry); ended == 0;
@@ -141,22 +143,22 @@ symbolizer::function* symbolizer::function_at(std::uint64_t address) {
   return within != nullptr ? holder_of(address, within->function_by_start) : nullptr;
 }
 
-// A large function that was dropped reaches from address 0 into real code, and libdw mixes the rows
-// of the two. A row there counts only if it follows the head of the function that really runs, with
-// no dropped one's head between them.
+// The line table's row for an address. A large function that the linker dropped reaches from
+// address 0 into real code, and libdw mixes the rows of the two. A row then counts only if its line
+// lies between the real function's declaration and that of the next dropped function.
 Dwarf_Line* symbolizer::row_at(unit& within, function& outer, Dwarf_Die* innermost,
                                std::uint64_t address) {
   const int file = number_of(innermost, DW_AT_decl_file);
-  const int head = number_of(innermost, DW_AT_decl_line);
-  int next_head = INT_MAX;
+  const int first_line = number_of(innermost, DW_AT_decl_line);
+  int next_dropped_line = INT_MAX;
   bool is_mixed = false;
   for (Dwarf_Die& each : within.dropped) {
     Dwarf_Addr end = 0;
     if (dwarf_highpc(&each, &end) != 0 || end < outer.start) continue;
     is_mixed = true;
     const int line = number_of(&each, DW_AT_decl_line);
-    if (number_of(&each, DW_AT_decl_file) == file && line > head)
-      next_head = std::min(next_head, line);
+    if (number_of(&each, DW_AT_decl_file) == file && line > first_line)
+      next_dropped_line = std::min(next_dropped_line, line);
   }
   if (!is_mixed) return dwarf_getsrc_die(&within.entry, address);
   Dwarf_Lines* rows = nullptr;
@@ -172,7 +174,7 @@ Dwarf_Line* symbolizer::row_at(unit& within, function& outer, Dwarf_Die* innermo
     dwarf_line_file(row, &files, &own_file);
     dwarf_lineno(row, &line);
     if (start >= outer.start && start <= address && std::cmp_equal(own_file, file) &&
-        line >= head && line < next_head)
+        line >= first_line && line < next_dropped_line)
       return row;
   }
   return nullptr;
@@ -181,29 +183,29 @@ Dwarf_Line* symbolizer::row_at(unit& within, function& outer, Dwarf_Die* innermo
 std::vector<source_frame> symbolizer::look_up(std::uint64_t address) {
   unit* within = unit_at(address);
   function* outer = function_at(address);
-  std::vector<Dwarf_Die*> scopes;  // innermost first
+  std::vector<Dwarf_Die*> nested;  // innermost first
   if (outer != nullptr) {
     for (Dwarf_Die& each : outer->inlined) {
-      if (dwarf_haspc(&each, address) == 1) scopes.insert(scopes.begin(), &each);
+      if (dwarf_haspc(&each, address) == 1) nested.insert(nested.begin(), &each);
     }
-    scopes.push_back(&outer->entry);
+    nested.push_back(&outer->entry);
   }
-  std::vector<source_frame> frames(std::max<std::size_t>(scopes.size(), 1));
+  std::vector<source_frame> frames(std::max<std::size_t>(nested.size(), 1));
   if (within != nullptr) {
-    Dwarf_Line* row = outer != nullptr ? row_at(*within, *outer, scopes.front(), address)
+    Dwarf_Line* row = outer != nullptr ? row_at(*within, *outer, nested.front(), address)
                                        : dwarf_getsrc_die(&within->entry, address);
     dwarf_lineno(row, &frames[0].line);
     frames[0].file = whole_path(&within->entry, dwarf_linesrc(row, nullptr, nullptr));
     Dwarf_Files* files = nullptr;
     dwarf_getsrcfiles(&within->entry, &files, nullptr);
-    for (std::size_t depth = 0; depth < scopes.size(); ++depth) {
-      frames[depth].symbol = symbol_of(scopes[depth]);
-      frames[depth].returns_address = returns_address(scopes[depth]);
+    for (std::size_t depth = 0; depth < nested.size(); ++depth) {
+      frames[depth].symbol = symbol_of(nested[depth]);
+      frames[depth].returns_address = returns_address(nested[depth]);
       if (depth == 0) continue;
-      frames[depth].line = number_of(scopes[depth - 1], DW_AT_call_line);
+      frames[depth].line = number_of(nested[depth - 1], DW_AT_call_line);
       frames[depth].file = whole_path(
           &within->entry,
-          dwarf_filesrc(files, number_of(scopes[depth - 1], DW_AT_call_file), nullptr, nullptr));
+          dwarf_filesrc(files, number_of(nested[depth - 1], DW_AT_call_file), nullptr, nullptr));
     }
   }
   if (const elf_file::symbol* symbol = symbol_at(address);

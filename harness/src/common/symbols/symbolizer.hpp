@@ -9,15 +9,16 @@
 
 namespace vramledger {
 
+// A function and a line that an address belongs to.
 struct source_frame {
   std::string function;  // demangled, without its parameters; empty if unknown
   std::string file;
-  int line = 0;                  // 0 with a file where the optimiser has merged the code of several
-  std::string symbol;            // which tells overloads apart
-  bool returns_address = false;  // or a value that could hold one
+  int line = 0;                  // 0, with a file, if the optimiser merged several lines
+  std::string symbol;            // mangled, so that overloads differ
+  bool returns_address = false;  // the return type is a pointer, or could hold one
 };
 
-// A call that an optimising compiler has described.
+// A DWARF call site. Compilers write these only when they optimise.
 struct described_call {
   std::uint64_t address = 0;  // inside its instruction
   std::string callee;         // a symbol; empty for a call through a pointer
@@ -32,11 +33,12 @@ class symbolizer {
 
   // Innermost first: inlining puts several functions at one address. Never empty.
   std::vector<source_frame> look_up(std::uint64_t address);
-  // Those of the function around the address. None if the compiler has not described them.
+  // The calls of the function that contains the address. None if the DWARF does not list them all.
   std::optional<std::span<const described_call>> calls_in_function_at(std::uint64_t address);
-  // The starts of those that code at `caller` may mean by a symbol. 0 is another module's code.
+  // The start addresses of the functions that `symbol` may refer to at the address `caller`, which
+  // is 0 for a caller in another module.
   std::vector<std::uint64_t> functions_named(std::string_view symbol, std::uint64_t caller);
-  // Null unless a function spans the address: the nearest one before it may be any other.
+  // Null unless a function's symbol covers the address. The nearest symbol may be unrelated.
   [[nodiscard]] const elf_file::symbol* symbol_at(std::uint64_t address) const;
   // Whether a look-up has needed a .dwo file that was not found.
   [[nodiscard]] bool lacks_split_dwarf() const { return lacks_split_dwarf_; }
@@ -45,7 +47,7 @@ class symbolizer {
   struct function {
     Dwarf_Die entry{};
     std::uint64_t start = 0;
-    std::vector<Dwarf_Die> inlined;  // each before those inside it
+    std::vector<Dwarf_Die> inlined;  // outer before inner
     std::vector<described_call> calls;
   };
   struct unit {

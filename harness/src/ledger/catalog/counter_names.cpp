@@ -18,7 +18,7 @@ struct possible_family {
   std::size_t most_members;
 };
 
-// With a star for each of the last few numbers in turn, and then for all of them at once.
+// "epoch 3 batch 7" gives "epoch 3 batch *", "epoch * batch 7" and "epoch * batch *".
 std::vector<possible_family> possible_families_of(std::string_view name) {
   std::vector<possible_family> families;
   std::string all_starred(name);
@@ -30,7 +30,7 @@ std::vector<possible_family> possible_families_of(std::string_view name) {
     all_starred.replace(start, length, "*");
     last = name.substr(0, start).find_last_of(digits);
   }
-  // It waits longer, so that "RK4 step 17" keeps the 4 that never varies.
+  // This family needs more members, so that "RK4 step 17" first becomes "RK4 step *".
   if (families.size() > 1) families.push_back({all_starred, 4 * limits::family_members});
   return families;
 }

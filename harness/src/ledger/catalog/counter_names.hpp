@@ -9,23 +9,23 @@
 
 namespace vramledger {
 
-// Tells counters from other numbers in names. "level 0" to "level 4" are five things, each with its
-// own figures. "solve_0" to "solve_9000" are one, the family "solve_*", and would fill any table.
-// What tells them apart is how many names differ in that number alone.
+// Detects names that contain a counter. "level 0" to "level 4" are five ranges, each with its own
+// figures. "solve_0" to "solve_9000" would fill any table, so they become one family, "solve_*".
+// The test is how many names differ in that number alone.
 class counter_names {
  public:
-  // Fewer names make a family while `is_crowded`, since each may bring many rows with it.
+  // While `is_crowded` returns true, fewer names make a family, since each name can need many rows.
   explicit counter_names(std::function<bool()> is_crowded) : is_crowded_(std::move(is_crowded)) {}
 
   [[nodiscard]] std::optional<std::string> family_of(std::string_view name) const;
 
-  // Notes a name that is in no family. True if it was the one too many, so that now it is in one.
+  // Notes a name that is in no family yet. True if that makes enough similar names to start one.
   bool founds_family(std::string_view name);
 
  private:
   std::function<bool()> is_crowded_;
   std::unordered_set<std::string> noted_;
-  std::unordered_map<std::string, std::size_t> members_;  // of each family that there may be
+  std::unordered_map<std::string, std::size_t> members_;  // the count for each possible family
   std::unordered_set<std::string> families_;
 };
 

@@ -23,12 +23,12 @@ struct range_table {
     return names[node.family != no_text ? node.family : node.name];
   }
   [[nodiscard]] std::string path_of(range_id range) const;
-  // Whether a table from a file can be read.
+  // Whether a table from a file is safe to read.
   [[nodiscard]] bool is_sound() const;
 
-  std::uint8_t ran_out;  // some range found no room
+  std::uint8_t ran_out;  // the table was full when a range was opened
   fixed_table<range_node, limits::ranges + 1> nodes;
-  text_pool names;
+  text_table names;
 };
 
 }  // namespace vramledger

@@ -70,7 +70,8 @@ range_tree::child range_tree::add(range_id parent, std::string_view name) {
   return {added};
 }
 
-// A family's first members have rows of their own. The summary joins rows that show one path.
+// A family's first members got their own rows before it was detected. They are now shown under its
+// name, and the summary joins the rows that show the same path.
 void range_tree::show_members_under_their_families() {
   std::map<std::string, text_id> texts;
   for (range_id range = 1; range < table_.nodes.size(); ++range) {

@@ -10,7 +10,8 @@
 
 namespace vramledger {
 
-// A name with slashes is a path, so that a path names one range only. There is at least one part.
+// Splits a name at its slashes, so that pushing "a/b" is the same as pushing "a" and then "b".
+// There is always at least one part.
 std::vector<std::string_view> parts_of_range_name(std::string_view name);
 
 // Fills a range table: gives each path an id.
@@ -19,8 +20,8 @@ class range_tree {
   // From best to worst.
   enum class fit : std::uint8_t {
     exact,
-    folded,   // the name holds a counter, and its whole family has this id
-    no_room,  // the id is an ancestor's
+    folded,   // the name has a counter, and this id is its whole family's
+    no_room,  // the table is full, and this id is an ancestor's
   };
 
   struct child {
@@ -47,7 +48,7 @@ class range_tree {
  private:
   struct child_key {
     range_id parent;
-    std::string_view name;  // in the table's pool
+    std::string_view name;  // points into `range_table::names`
     bool operator==(const child_key&) const = default;
   };
   struct child_hash {

@@ -15,7 +15,7 @@ struct loaded_module {
 
 inline constexpr std::uint32_t no_module = 0;
 
-// Either an address in a module, for the symbolizer, or with no module what a source named.
+// Either an address in a module, for the symbolizer, or a `named_frame` if it has no module.
 struct stack_frame {
   std::uint64_t address;  // inside the call instruction
   std::uint32_t module;
@@ -25,7 +25,7 @@ struct stack_frame {
   bool operator==(const stack_frame&) const = default;
 };
 
-// Row 0 of `stacks` and of `modules` stands for none.
+// The distinct call stacks of a process. Row 0 of `stacks` and of `modules` stands for none.
 struct stack_table {
   struct extent {
     std::uint32_t first_frame;
@@ -37,7 +37,7 @@ struct stack_table {
     return {&frames[stacks[stack].first_frame], stacks[stack].size};
   }
 
-  // Whether a table from a file can be read.
+  // Whether a table from a file is safe to read.
   [[nodiscard]] bool is_sound() const {
     const auto lies_in_frames = [&](const extent& stack) {
       return stack.size <= limits::stack_depth && stack.first_frame <= frames.size() &&
@@ -46,14 +46,14 @@ struct stack_table {
     const auto names_a_module = [&](const stack_frame& frame) {
       return frame.module < modules.size();
     };
-    return stacks.has_sound_size() && modules.has_sound_size() && frames.has_sound_size() &&
+    return stacks.has_valid_size() && modules.has_valid_size() && frames.has_valid_size() &&
            std::ranges::all_of(stacks.rows(), lies_in_frames) &&
            std::ranges::all_of(frames.rows(), names_a_module);
   }
 
   fixed_table<extent, limits::stacks> stacks;
   fixed_table<loaded_module, limits::modules> modules;
-  text_pool texts;
+  text_table texts;
   fixed_table<stack_frame, limits::frames> frames;
 };
 

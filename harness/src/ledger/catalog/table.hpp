@@ -10,12 +10,13 @@
 
 #include "common/base/limits.hpp"
 
-// Tables of fixed capacity with no pointers. They can therefore live in a mapped file, and be read
-// after the process that kept them has died. Zeroed memory is an empty table.
+// Tables of fixed capacity with no pointers, so that they can live in a mapped file and be read
+// after their process has died. Zeroed memory is an empty table.
 
 namespace vramledger {
 
-// The memory under some tables. This plain kind needs no notice; a file finds space for the bytes.
+// The memory that tables live in. This base class is for ordinary memory, and does nothing.
+// `ledger_file_writer` overrides `reserve` to grow its file.
 class table_storage {
  public:
   table_storage() = default;
@@ -39,7 +40,7 @@ class fixed_table {
     return size_++;
   }
 
-  // Through the array itself, GCC would work out the row's address again for each field.
+  // Without the span, GCC computes the row's address again for each field.
   Row& operator[](std::uint32_t row) { return std::span(rows_)[row]; }
   const Row& operator[](std::uint32_t row) const { return std::span(rows_)[row]; }
   std::span<Row> rows() { return {rows_.data(), size_}; }
@@ -48,8 +49,8 @@ class fixed_table {
   [[nodiscard]] std::uint32_t size() const { return size_; }
   [[nodiscard]] std::size_t room() const { return Capacity - size_; }
   [[nodiscard]] bool is_half_full() const { return size_ > Capacity / 2; }
-  // For a table from a file, before anything else is asked of it.
-  [[nodiscard]] bool has_sound_size() const { return size_ <= Capacity; }
+  // Check this before any other use of a table that was read from a file.
+  [[nodiscard]] bool has_valid_size() const { return size_ <= Capacity; }
 
  private:
   std::uint32_t size_;
@@ -60,12 +61,13 @@ using text_id = std::uint32_t;
 
 inline constexpr text_id no_text = 0;
 
-// As much of a text as a pool keeps.
+// The part of a text that a `text_table` stores.
 inline std::string_view kept_part_of(std::string_view text) {
   return text.substr(0, std::min(text.find('\0'), limits::name_bytes));
 }
 
-class text_pool {
+// NUL-terminated texts, one after another. A text's id is its offset.
+class text_table {
  public:
   // Whether any `count` texts would still fit.
   [[nodiscard]] bool has_room_for(std::size_t count) const {
@@ -85,7 +87,7 @@ class text_pool {
     return start;
   }
 
-  // Safe for any id, also in a damaged pool.
+  // Safe for any id, even if the table is damaged.
   std::string_view operator[](text_id start) const {
     if (start >= bytes_.size()) return {};
     return {&bytes_[start],

@@ -21,7 +21,7 @@ descriptor open_socket() noexcept {
 
 void report_lost_file(const std::string& folder) noexcept {
   const sockaddr_un address = address_for(folder);
-  // If this fails too, there is nobody left to tell.
+  // If this fails too, there is no other way to report it.
   sendto(open_socket().get(), "!", 1, MSG_NOSIGNAL, reinterpret_cast<const sockaddr*>(&address),
          sizeof address);
 }

@@ -4,12 +4,12 @@
 
 #include "common/base/posix.hpp"
 
-// A process may be unable to make its ledger file at all: it runs as another user, or has a /tmp of
-// its own. It must not be left out in silence, so it says so through a socket, which needs no file.
+// A process may be unable to create its ledger file, because it runs as another user or has its own
+// /tmp. The run must not pass without it, so it reports this through a socket that needs no file.
 
 namespace vramledger {
 
-// `folder` is the one for the ledger files. It never waits.
+// `folder` is where the ledger files go. This never blocks.
 void report_lost_file(const std::string& folder) noexcept;
 
 class lost_file_listener {

@@ -6,8 +6,8 @@
 #include "ledger/file/trace_table.hpp"
 #include "ledger/state.hpp"
 
-// All that a watched process keeps up to date for the launcher to read afterwards. Both come from
-// one build, so the layout is no stored format.
+// The contents of a ledger file: the tables that a watched process keeps up to date, for the
+// launcher to read afterwards. Both sides come from one build, so the layout may change freely.
 
 namespace vramledger {
 
@@ -16,7 +16,7 @@ namespace vramledger {
 inline constexpr std::size_t file_chunk_bytes = 64 * kib;
 inline constexpr std::size_t most_file_chunks = 8192;
 
-// It lies in the first chunk, of both the tables and the file.
+// The head is in the first chunk of both the tables and the file.
 struct ledger_file_head {
   std::uint64_t signature;  // written last
   process_facts facts;

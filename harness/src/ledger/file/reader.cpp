@@ -16,68 +16,69 @@ bool read_at(const descriptor& file, std::span<std::byte> into, std::size_t offs
 
 std::optional<ledger_file_head> read_head(const descriptor& file) {
   ledger_file_head head{};
-  const bool is_whole = file && read_at(file, std::as_writable_bytes(std::span(&head, 1)), 0) &&
-                        head.signature == shared_layout_signature && head.chunks.has_sound_size();
-  return is_whole ? std::optional(head) : std::nullopt;
+  const bool is_valid_head =
+      file && read_at(file, std::as_writable_bytes(std::span(&head, 1)), 0) &&
+      head.signature == shared_layout_signature && head.chunks.has_valid_size();
+  return is_valid_head ? std::optional(head) : std::nullopt;
 }
 
 descriptor open_to_read(const std::filesystem::path& file) {
   return descriptor(open(file.c_str(), O_RDONLY | O_CLOEXEC));
 }
 
-bool has_sound_clock(const clock_state& clock) {
+bool has_valid_clock(const clock_state& clock) {
   const auto is_count = [](std::int64_t value) { return value >= 0 && value <= limits::bytes; };
-  const auto is_sound_kernel = [&](const kernel_row& kernel) {
-    return is_count(kernel.launches) && is_count(kernel.novel_gaps) &&
-           kernel.symbols_row < clock.kernels.size() && kernel.follows < clock.kernels.size() &&
+  const auto is_valid_kernel = [&](const kernel_row& kernel) {
+    return is_count(kernel.launches) && is_count(kernel.gaps_with_new_stack) &&
+           kernel.symbol_row < clock.kernels.size() && kernel.follows < clock.kernels.size() &&
            std::ranges::all_of(kernel.launches_by, is_count);
   };
   return is_count(clock.planned_steps) && clock.given_warmup >= -1 &&
          clock.given_warmup <= limits::bytes && clock.current < most_buckets &&
-         clock.kernels.has_sound_size() && clock.kernels.size() >= clock_state::first_kernel &&
-         std::ranges::all_of(clock.kernels.rows(), is_sound_kernel);
+         clock.kernels.has_valid_size() && clock.kernels.size() >= clock_state::first_kernel &&
+         std::ranges::all_of(clock.kernels.rows(), is_valid_kernel);
 }
 
-bool has_sound_ledger(const process_tables& tables) {
+bool has_valid_ledger(const process_tables& tables) {
   const ledger_state& state = tables.ledger;
   const auto exists = [&](account_id id) { return id < state.accounts.size(); };
-  const auto is_sound_device = [&](const device_state& device) {
+  const auto is_valid_device = [&](const device_state& device) {
     return std::ranges::all_of(device.totals, exists) && exists(device.taken_exact) &&
            exists(device.taken_measured) && exists(device.net_taken_exact) &&
            exists(device.net_taken_measured);
   };
-  const auto is_sound_account = [&](const account& each) {
+  const auto is_valid_account = [&](const account& each) {
     return each.range < tables.ranges.nodes.size() && each.stack < tables.stacks.stacks.size() &&
-           (each.turns == 0 || each.turns < state.timelines.size()) &&
+           (each.timeline == 0 || each.timeline < state.timelines.size()) &&
            index_of(each.measure) < gauge_count &&
            static_cast<std::size_t>(each.role) < names_of(block_role{}).size();
   };
-  const auto is_sound_timeline = [](const turn_timeline& each) {
+  const auto is_valid_timeline = [](const turn_timeline& each) {
     return each.used <= turn_timeline::most_stretches;
   };
-  return has_sound_clock(state.clock) && state.timelines.has_sound_size() &&
-         std::ranges::all_of(state.timelines.rows(), is_sound_timeline) &&
-         state.terms.has_sound_size() && state.pools.has_sound_size() &&
+  return has_valid_clock(state.clock) && state.timelines.has_valid_size() &&
+         std::ranges::all_of(state.timelines.rows(), is_valid_timeline) &&
+         state.terms.has_valid_size() && state.pools.has_valid_size() &&
          (state.refused.happened == 0 || state.refused.stack < tables.stacks.stacks.size()) &&
-         state.devices.has_sound_size() && state.accounts.has_sound_size() &&
-         std::ranges::all_of(state.devices.rows(), is_sound_device) &&
-         std::ranges::all_of(state.accounts.rows(), is_sound_account);
+         state.devices.has_valid_size() && state.accounts.has_valid_size() &&
+         std::ranges::all_of(state.devices.rows(), is_valid_device) &&
+         std::ranges::all_of(state.accounts.rows(), is_valid_account);
 }
 
-bool has_sound_trace(const process_tables& tables) {
-  const auto is_sound_row = [&](const trace_row& row) {
+bool has_valid_trace(const process_tables& tables) {
+  const auto is_valid_row = [&](const trace_row& row) {
     return row.range < tables.ranges.nodes.size() && row.stack < tables.stacks.stacks.size() &&
            row.memory <= memory_kind::pooled && row.amount >= 0 && row.amount <= limits::bytes;
   };
-  return tables.trace.rows.has_sound_size() &&
-         std::ranges::all_of(tables.trace.rows.rows(), is_sound_row);
+  return tables.trace.rows.has_valid_size() &&
+         std::ranges::all_of(tables.trace.rows.rows(), is_valid_row);
 }
 
 }  // namespace
 
 bool is_sound(const process_tables& tables) {
-  return tables.ranges.is_sound() && tables.stacks.is_sound() && has_sound_ledger(tables) &&
-         has_sound_trace(tables);
+  return tables.ranges.is_sound() && tables.stacks.is_sound() && has_valid_ledger(tables) &&
+         has_valid_trace(tables);
 }
 
 mapped<process_tables> read_ledger_file(const std::filesystem::path& file) {

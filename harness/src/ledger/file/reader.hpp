@@ -8,11 +8,11 @@
 
 namespace vramledger {
 
-// A copy of a ledger file, or null if the file is not a whole one. The copy is what gets checked:
-// the process may still be running, and may have scribbled on its ledger file.
+// Reads a ledger file into memory. Null if it is incomplete or damaged. The copy is checked, and
+// not the file, since the process may still be running and may overwrite it.
 mapped<process_tables> read_ledger_file(const std::filesystem::path& file);
 
-// Only what says who the process is and whether it has ended.
+// Reads only the facts, such as the process's pid and whether it has ended.
 std::optional<process_facts> read_facts(const std::filesystem::path& file);
 
 // Whether every number in a ledger file that is used as an index lies within its table.

@@ -3,16 +3,16 @@
 #include "common/data/memory_kind.hpp"
 #include "ledger/catalog/table.hpp"
 
-// What `record` needs beyond the ledger's figures: each block in its turn. Plain data, empty when
-// zeroed, and kept only when the launcher asks for it.
+// Every allocation and free in order, which `record` needs besides the ledger's figures. It is
+// plain data that is empty when zeroed, and is filled only if the launcher asks.
 
 namespace vramledger {
 
 struct trace_row {
   enum class kind : std::uint8_t {
-    acquired,     // `amount` bytes
-    set_aside,    // the same, but the block proved to be a pool's memory
-    released,     // the block of row `subject`
+    acquired,     // a block of `amount` bytes
+    set_aside,    // the same, but the block proved to be a pool's chunk
+    released,     // the block that was acquired in row `subject`
     launched,     // kernel `subject` has run `amount` times so far
     step_begins,  // by a range or a mark
     step_ends
@@ -30,7 +30,7 @@ struct trace_row {
 
 struct trace_table {
   std::uint8_t ran_out;
-  text_pool labels;
+  text_table labels;
   fixed_table<trace_row, limits::trace_events> rows;
 };
 

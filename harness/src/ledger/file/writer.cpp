@@ -27,7 +27,7 @@ std::int64_t start_ticks() {
 }
 
 void describe_process(process_facts& facts) {
-  const job_position position = position_in_job().value_or(job_position{-1, 0});
+  const job_position position = position_in_job().value_or(job_position{.rank = -1});
   facts.pid = getpid();
   facts.start_ticks = start_ticks();
   facts.rank = position.rank;
@@ -73,8 +73,8 @@ void ledger_file_writer::move_to_file(std::size_t chunk) {
   const cancellation_delay delay;
   const std::span<std::byte> bytes = chunk_of(*tables_, chunk);
   const std::size_t offset = tables_->head.chunks.size() * file_chunk_bytes;
-  // Opened each time, because a program may close descriptors that are not its own. Written before
-  // it is mapped, because a full disk would otherwise send the program SIGBUS.
+  // The file is opened each time, because a program may close descriptors that are not its own. The
+  // chunk is written before it is mapped, because a full disk would otherwise raise SIGBUS.
   const descriptor file(open(path_.c_str(), O_RDWR | O_CLOEXEC));
   const bool is_mapped =
       file && may_grow_a_file_to(offset + bytes.size()) &&

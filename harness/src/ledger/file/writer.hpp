@@ -12,11 +12,11 @@ namespace vramledger {
 // file is up to date however the process ends, and takes only the space that it needs.
 class ledger_file_writer final : public table_storage {
  public:
-  // With an empty `folder` there is no file. Throws, leaving a file that reads as lost events.
+  // With an empty `folder` there is no file. If this throws, the run fails for lost events.
   explicit ledger_file_writer(const std::string& folder);
 
   process_tables& tables() { return *tables_; }
-  // Marks the ledger file as one that can be read. Call it once the tables are set up.
+  // Marks the ledger file as readable. Call it once the tables are set up.
   void sign();
 
   void reserve(const void* start, std::size_t bytes) override;

@@ -16,7 +16,7 @@ const std::vector<source_frame>& frame_reader::functions_at(const stack_table& s
   return known->second;
 }
 
-// A file that was built again while the program ran has other lines at the same addresses.
+// A file that was rebuilt since it was loaded is not read: its addresses would give wrong lines.
 frame_reader::module_file& frame_reader::file_of(const stack_table& stacks, std::uint32_t module) {
   const loaded_module& loaded = stacks.modules[module];
   const std::pair key(std::string(stacks.texts[loaded.path]), loaded.modified_at);

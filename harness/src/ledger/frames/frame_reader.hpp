@@ -10,8 +10,8 @@
 
 namespace vramledger {
 
-// Gives the machine frames of stored stacks their functions and lines. One can serve many tables,
-// and reads each program or library once.
+// Symbolizes the frames of stored stacks. One reader can serve many processes' tables, and reads
+// each program or library only once.
 class frame_reader {
  public:
   // Innermost first. Never empty.
@@ -21,9 +21,9 @@ class frame_reader {
     return file_of(stacks, module).symbols;
   }
 
-  // What stands between a program or library and its lines.
+  // Why the source lines of a program or library may be missing.
   enum class obstacle { none, replaced, no_split_dwarf, merged_lines };
-  // Of one that has been looked into, by its file's name.
+  // For a module that has been read, by its file name.
   [[nodiscard]] obstacle obstacle_in(std::string_view file_name) const;
 
  private:
@@ -39,7 +39,7 @@ class frame_reader {
 
   module_file& file_of(const stack_table& stacks, std::uint32_t module);
 
-  std::map<std::pair<std::string, std::int64_t>, module_file> modules_;  // by path and age
+  std::map<std::pair<std::string, std::int64_t>, module_file> modules_;  // by path and mtime
 };
 
 }  // namespace vramledger

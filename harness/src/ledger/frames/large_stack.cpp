@@ -32,7 +32,7 @@ struct moved_action {
   std::exception_ptr thrown;
 };
 
-// makecontext passes no pointers.
+// makecontext cannot pass a pointer to its function.
 thread_local moved_action* action_to_run = nullptr;
 
 void run_moved_action() {

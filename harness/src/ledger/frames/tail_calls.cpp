@@ -10,17 +10,17 @@ namespace {
 
 constexpr int most_hops = 4;
 
-// Whether a call leads to the frame that comes next on the stack. Each outweighs those before it.
+// Whether a call leads to the next inner frame of the stack. Later values take priority.
 enum class reach : std::uint8_t {
   none,
-  its_library,  // whose own jumps are not described
+  its_library,  // it leads into that frame's library, whose tail calls are not described
   certain,
-  unknown,  // as through a pointer, so that no other call is sure to be the one
+  unknown,  // it might, as a call through a pointer does, so no other call is certain
 };
 
-struct way {
+struct call_path {
   reach end = reach::none;
-  std::vector<stack_frame> jumps;  // innermost first, and as far as there is no choice
+  std::vector<stack_frame> jumps;  // innermost first; only those that are unambiguous
 };
 
 std::string_view file_name_of(const stack_table& stacks, std::uint32_t module) {
@@ -31,10 +31,10 @@ bool is_watched_call(std::string_view function) {
   return is_cuda_call(function) || function.starts_with("vramledger_");
 }
 
-// Looks for the jumps that ended in one frame.
+// Looks for the tail calls that led to the frame `inner`.
 class jump_search {
  public:
-  // With no `inner` they ended in the driver or the watcher, whose frames are not kept.
+  // A null `inner` stands for the driver or the watcher, whose frames are not stored.
   jump_search(frame_reader& reader, const stack_table& stacks, const stack_frame* inner)
       : reader_(reader), stacks_(stacks), inner_(inner) {}
 
@@ -47,11 +47,11 @@ class jump_search {
   }
 
  private:
-  [[nodiscard]] std::uint64_t offset_of(const stack_frame& place) const {
-    return place.address - stacks_.modules[place.module].base;
+  [[nodiscard]] std::uint64_t offset_of(const stack_frame& frame) const {
+    return frame.address - stacks_.modules[frame.module].base;
   }
 
-  [[nodiscard]] stack_frame place_in(std::uint32_t module, std::uint64_t offset) const {
+  [[nodiscard]] stack_frame frame_at(std::uint32_t module, std::uint64_t offset) const {
     return {.address = stacks_.modules[module].base + offset, .module = module};
   }
 
@@ -59,11 +59,11 @@ class jump_search {
     return look_up_library(file_name_of(stacks_, module));
   }
 
-  std::optional<std::span<const described_call>> calls_in_function_at(const stack_frame& place) {
-    return reader_.symbols_of(stacks_, place.module).calls_in_function_at(offset_of(place));
+  std::optional<std::span<const described_call>> calls_in_function_at(const stack_frame& frame) {
+    return reader_.symbols_of(stacks_, frame.module).calls_in_function_at(offset_of(frame));
   }
 
-  // Several are overloads or copies that share a name.
+  // There are several if overloads or copies share the name.
   std::vector<stack_frame> callees_of(const described_call& call, std::uint32_t caller) {
     std::vector<stack_frame> found;
     const auto look_in = [&](std::uint32_t module) {
@@ -71,7 +71,7 @@ class jump_search {
       const std::uint64_t from = module == caller ? call.address : 0;
       for (const std::uint64_t start :
            reader_.symbols_of(stacks_, module).functions_named(call.callee, from))
-        found.push_back(place_in(module, start));
+        found.push_back(frame_at(module, start));
     };
     look_in(caller);
     if (inner_ != nullptr) look_in(inner_->module);
@@ -89,7 +89,7 @@ class jump_search {
     return symbols.symbol_at(offset_of(function)) == symbols.symbol_at(offset_of(*inner_));
   }
 
-  // For a function whose calls are not described.
+  // For a function whose calls the DWARF does not describe.
   [[nodiscard]] reach reach_of(const std::string& callee, std::uint32_t module,
                                std::uint32_t caller) const {
     if (inner_ != nullptr && module != caller &&
@@ -101,7 +101,7 @@ class jump_search {
     return is_users ? reach::unknown : reach::none;
   }
 
-  way follow(const described_call& call, std::uint32_t caller, int hops) {
+  call_path follow(const described_call& call, std::uint32_t caller, int hops) {
     if (call.callee.empty()) return {reach::unknown};
     if (inner_ != nullptr && reader_.functions_at(stacks_, *inner_).back().symbol == call.callee)
       return {reach::certain};
@@ -114,11 +114,11 @@ class jump_search {
     const auto calls = calls_in_function_at(callee);
     if (!calls) return {reach_of(call.callee, callee.module, caller)};
 
-    way best;
+    call_path best;
     for (const described_call& next : *calls) {
       if (!next.is_tail_call) continue;
-      way other = follow(next, callee.module, hops - 1);
-      other.jumps.push_back(place_in(callee.module, next.address));
+      call_path other = follow(next, callee.module, hops - 1);
+      other.jumps.push_back(frame_at(callee.module, next.address));
       if (other.end == best.end) best.jumps.clear();
       if (other.end > best.end) best = std::move(other);
     }

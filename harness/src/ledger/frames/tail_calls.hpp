@@ -7,9 +7,9 @@
 namespace vramledger {
 
 // An optimiser turns a function's last call into a jump, which leaves no frame. The last array of a
-// set-up routine would then pass for its caller's. This puts such a frame back where DWARF's call
-// sites leave no doubt: the caller called another function than the one that runs, and just one of
-// that other's tail calls leads there.
+// setup routine would then be blamed on the routine's caller. This restores such a frame where
+// DWARF's call sites leave no doubt: the caller called a function that is not on the stack, and
+// exactly one of that function's tail calls leads to the next frame.
 class tail_call_finder {
  public:
   tail_call_finder(frame_reader& reader, const stack_table& stacks)

@@ -15,25 +15,25 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// These say where things are on one machine, and nothing of the work.
-constexpr auto plumbing_variables =
+// These variables say where things are on one machine, and do not change the workload.
+constexpr auto machine_variables =
     spellings("*PATH", "*_LIBS", "*_DIR", "*HOME", "LD_*", "*_VISIBLE_DEVICES", "VRAMLEDGER_*");
 
 bool lies_in(const fs::path& file, const fs::path& folder) {
   return folder.has_relative_path() && !file.lexically_relative(folder).string().starts_with("..");
 }
 
-// A path keeps the folders that are the same in every checkout and on every machine.
+// Drops the folders of a path that would differ in another checkout or on another machine.
 std::string portable_path(const fs::path& typed, const fs::path& folder, const fs::path& project) {
   std::error_code unknown;
   const fs::path file = (folder / typed / "").lexically_normal().parent_path();
   if (fs::is_regular_file(file, unknown) && access(file.c_str(), X_OK) == 0) return file.filename();
   if (file == folder) return ".";
   if (lies_in(file, folder)) return file.lexically_relative(folder);
-  for (fs::path above = file; above.has_relative_path(); above = above.parent_path()) {
-    if (above == project || fs::exists(above / ".git", unknown) ||
-        fs::exists(above / "CMakeCache.txt", unknown))
-      return file.lexically_relative(above);
+  for (fs::path ancestor = file; ancestor.has_relative_path(); ancestor = ancestor.parent_path()) {
+    if (ancestor == project || fs::exists(ancestor / ".git", unknown) ||
+        fs::exists(ancestor / "CMakeCache.txt", unknown))
+      return file.lexically_relative(ancestor);
   }
   const bool is_temporary =
       lies_in(file, fs::temp_directory_path(unknown)) || lies_in(file, "/tmp");
@@ -54,12 +54,12 @@ invocation::input input_of(const std::filesystem::path& file) {
 }  // namespace
 
 invocation invocation_of(const program& watched, const fs::path& project) {
-  const auto whole = [](const fs::path& folder) {
+  const auto absolute_folder = [](const fs::path& folder) {
     return fs::absolute(folder / ".").lexically_normal().parent_path();
   };
   const auto portable = [&](const std::string& word) {
     return stored_form_of(with_paths_replaced(word, [&](std::string_view path) {
-      return portable_path(path, whole(watched.folder), whole(project));
+      return portable_path(path, absolute_folder(watched.folder), absolute_folder(project));
     }));
   };
   invocation given{stored_form_of(with_paths_cut(watched.command.front()))};
@@ -84,7 +84,7 @@ invocation invocation_of(const program& watched, const fs::path& project) {
     if (is_ignored[at]) continue;
     if (at < arguments) {
       given.arguments.push_back(portable(words[at]));
-    } else if (!matches_any(plumbing_variables, name)) {
+    } else if (!matches_any(machine_variables, name)) {
       given.variables.push_back(
           fmt::format("{}={:016x}", stored_form_of(name), stable_hash(portable(words[at]))));
     }

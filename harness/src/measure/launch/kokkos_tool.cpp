@@ -1,6 +1,6 @@
-// Kokkos has two variables for its tools, and aborts if both are set and differ. It reads them
-// before anything of ours is in the process. So where a script may set the one that we don't
-// expect, we must set neither, and the only way to know that is to read the script.
+// Kokkos has two variables that name its tools, and aborts if both are set and differ. It reads
+// them before any of our code is in the process. So if a shell script may set the one that we don't
+// expect, we must set neither. The only way to know is to read the shell scripts.
 
 #include "measure/launch/kokkos_tool.hpp"
 
@@ -23,8 +23,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* older_kokkos_variable = "KOKKOS_PROFILE_LIBRARY";
-constexpr std::size_t most_scripts = 256;
-constexpr std::uintmax_t largest_script = 1U << 20U;
+constexpr std::size_t most_shell_scripts = 256;
+constexpr std::uintmax_t largest_shell_script = 1U << 20U;
 
 std::vector<std::string> words_of_shell_line(std::string line) {
   std::ranges::replace_if(
@@ -37,16 +37,16 @@ std::vector<std::string> words_of_shell_line(std::string line) {
   return {std::istream_iterator<std::string>(words), {}};
 }
 
-// The command and the scripts that it leads to, without their comment lines: any text file that
-// the command names, and the shell scripts that those run or source.
-class launch_scripts {
+// The text of a command and of its shell scripts, without comment lines. It covers any text file
+// that the command names, and the shell scripts that those run or source.
+class command_text {
  public:
-  explicit launch_scripts(const launch& request) : folder_(request.folder) {
+  explicit command_text(const launch& request) : folder_(request.folder) {
     const auto search_path =
-        split(programs_variable(request.environment, "PATH").value_or(""), ':');
+        split(variable_in_program(request.environment, "PATH").value_or(""), ':');
     for (const std::string& argument : request.command) {
       text_ += argument + '\n';
-      // Both, since an argument may be a name with spaces, or a line for `sh -c`.
+      // An argument may be a file name with spaces, or a line for `sh -c`, so try it as both.
       queue(folder_ / argument);
       for (const std::string& word : words_of_shell_line(argument)) queue(folder_ / word);
     }
@@ -56,7 +56,7 @@ class launch_scripts {
     for (; !unread_.empty(); unread_.pop_front()) read(unread_.front());
   }
 
-  [[nodiscard]] bool mention(std::string_view word) const {
+  [[nodiscard]] bool mentions(std::string_view word) const {
     return text_.find(word) != std::string::npos;
   }
 
@@ -64,13 +64,15 @@ class launch_scripts {
   void queue(const fs::path& file) {
     std::error_code not_regular;
     const std::uintmax_t bytes = fs::file_size(file, not_regular);
-    if (not_regular || bytes == 0 || bytes > largest_script || seen_.size() >= most_scripts) return;
+    if (not_regular || bytes == 0 || bytes > largest_shell_script ||
+        seen_.size() >= most_shell_scripts)
+      return;
     if (seen_.insert(file.lexically_normal()).second) unread_.push_back(file);
   }
 
   void read(const fs::path& file) {
-    std::ifstream script(file);
-    for (std::string line; std::getline(script, line) && line.find('\0') == std::string::npos;) {
+    std::ifstream input(file);
+    for (std::string line; std::getline(input, line) && line.find('\0') == std::string::npos;) {
       const std::vector<std::string> words = words_of_shell_line(line);
       if (words.empty() || words.front().starts_with('#')) continue;
       text_ += line + '\n';
@@ -94,19 +96,19 @@ class launch_scripts {
 }  // namespace
 
 void put_kokkos_tool_first(const std::string& tool, launch& request) {
-  const auto newer = programs_variable(request.environment, kokkos_tools_variable);
-  const auto older = programs_variable(request.environment, older_kokkos_variable);
+  const auto newer = variable_in_program(request.environment, kokkos_tools_variable);
+  const auto older = variable_in_program(request.environment, older_kokkos_variable);
   const bool is_declined = request.environment.contains(kokkos_tools_variable) && newer->empty();
   if (is_declined) return;
-  const launch_scripts scripts(request);
-  if (scripts.mention(older_kokkos_variable) || (older && scripts.mention(kokkos_tools_variable)))
+  const command_text text(request);
+  if (text.mentions(older_kokkos_variable) || (older && text.mentions(kokkos_tools_variable)))
     return;
 
   std::string tools = tool;
-  for (const std::string& theirs :
+  for (const std::string& users_tool :
        split(newer && !newer->empty() ? *newer : older.value_or(""), ';')) {
-    // Under another `exec` the list has a watcher already.
-    if (!theirs.empty() && base_name(theirs) != base_name(tool)) tools += ';' + theirs;
+    // Under an outer `vramledger exec`, the list already has a watcher.
+    if (!users_tool.empty() && base_name(users_tool) != base_name(tool)) tools += ';' + users_tool;
   }
   request.environment[kokkos_tools_variable] = tools;
   if (older) request.environment[older_kokkos_variable] = tools;

@@ -6,7 +6,7 @@
 
 namespace vramledger {
 
-// Has Kokkos load `tool` before the user's own, unless that could keep the program from starting.
+// Makes Kokkos load `tool` before the user's tools, unless that could stop the program starting.
 void put_kokkos_tool_first(const std::string& tool, launch& request);
 
 }  // namespace vramledger

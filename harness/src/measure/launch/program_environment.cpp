@@ -7,10 +7,10 @@
 
 namespace vramledger {
 
-std::optional<std::string> programs_variable(const variable_map& variables, const char* name) {
+std::optional<std::string> variable_in_program(const variable_map& variables, const char* name) {
   if (const auto given = variables.find(name); given != variables.end()) return given->second;
-  const char* ours = std::getenv(name);
-  return ours != nullptr ? std::optional<std::string>(ours) : std::nullopt;
+  const char* inherited = std::getenv(name);
+  return inherited != nullptr ? std::optional<std::string>(inherited) : std::nullopt;
 }
 
 std::filesystem::path watcher_library() {
@@ -19,11 +19,11 @@ std::filesystem::path watcher_library() {
       .lexically_normal();
 }
 
-void add_ways_in(variable_map& variables) {
+void add_injection_variables(variable_map& variables) {
   variables[cuda_injection_variable] = variables[nvtx_injection_variable] = watcher_library();
   const std::string hooks = watcher_library().parent_path() / "vramledger/python";
-  const std::string theirs = programs_variable(variables, "PYTHONPATH").value_or("");
-  variables["PYTHONPATH"] = theirs.empty() ? hooks : hooks + ':' + theirs;
+  const std::string path = variable_in_program(variables, "PYTHONPATH").value_or("");
+  variables["PYTHONPATH"] = path.empty() ? hooks : hooks + ':' + path;
 }
 
 }  // namespace vramledger

@@ -37,21 +37,28 @@ std::optional<std::string> obstacle_to_watching(const program& watched) {
 
 launch launch_for(const case_spec& spec, const fs::path& folder, const watched_devices& devices) {
   const program& watched = *spec.watched;
-  launch request{watched.command, watched.environment, watched.folder, spec.timeout_seconds,
-                 watched.output_file};
-  const watch_settings settings{
-      folder, watched.step, watched.warmup, watched.suppressions, devices.sizes, watched.is_traced};
+  launch request{.command = watched.command,
+                 .environment = watched.environment,
+                 .folder = watched.folder,
+                 .timeout_seconds = spec.timeout_seconds,
+                 .output_file = watched.output_file};
+  const watch_settings settings{.folder = folder,
+                                .step = watched.step,
+                                .warmup = watched.warmup,
+                                .suppressions = watched.suppressions,
+                                .sizes = devices.sizes,
+                                .keeps_trace = watched.is_traced};
   auto& variables = request.environment;
   for (const auto& [name, value] : settings.as_environment()) variables[name] = value;
-  add_ways_in(variables);
+  add_injection_variables(variables);
   put_kokkos_tool_first(watcher_library(), request);
   if (!devices.visible.empty()) variables.try_emplace("CUDA_VISIBLE_DEVICES", devices.visible);
   return request;
 }
 
-std::string doubt_about(const stragglers& left) {
-  if (left.use_cuda() || left.other_names().empty()) return "";
-  return short_list(left.other_names()) +
+std::string doubt_about(const stragglers& survivors) {
+  if (survivors.use_cuda() || survivors.other_names().empty()) return "";
+  return short_list(survivors.other_names()) +
          " still ran after the program's end, and is not measured if it starts CUDA later. Have "
          "the program wait for its children, and start daemons outside exec";
 }
@@ -59,17 +66,17 @@ std::string doubt_about(const stragglers& left) {
 }  // namespace
 
 watch_outcome watch_program(const case_spec& spec, const watched_devices& devices,
-                            const earlier_figures& earlier) {
+                            const baseline_lookup& baseline_of) {
   watched_run run{.own_job = identity_of_job(), .ranks_without_gpu = devices.ranks_without_gpu};
   if (const auto obstacle = obstacle_to_watching(*spec.watched)) {
     run.faults.push_back(*obstacle);
-    return {collect_results(spec, run, earlier)};
+    return {collect_results(spec, run, baseline_of)};
   }
   const temporary_folder folder;
   const lost_file_listener lost_files(folder.path());
-  stragglers left(folder.path(), spec.timeout_seconds);
+  stragglers survivors(folder.path(), spec.timeout_seconds);
   launch request = launch_for(spec, folder.path(), devices);
-  request.waits_on = std::bind_front(&stragglers::are_worth_waiting_for, &left);
+  request.waits_on = std::bind_front(&stragglers::are_worth_waiting_for, &survivors);
   std::set<std::string> unwatched;
   request.looks_at = [&](const std::set<pid_t>& processes) {
     unwatched.merge(unwatched_among(processes));
@@ -80,7 +87,7 @@ watch_outcome watch_program(const case_spec& spec, const watched_devices& device
         "{} loaded CUDA without {}, and was not measured. Pass the environment on to it",
         quote(name), cuda_injection_variable));
   }
-  if (left.use_cuda()) {
+  if (survivors.use_cuda()) {
     run.faults.emplace_back(
         "a process that uses CUDA is still running after the program's end. Have the program wait "
         "for its children");
@@ -103,7 +110,9 @@ watch_outcome watch_program(const case_spec& spec, const watched_devices& device
           "TMPDIR has a few MiB free for each process");
     }
   }
-  return {collect_results(spec, run, earlier), run.end.interrupted, doubt_about(left)};
+  return {.results = collect_results(spec, run, baseline_of),
+          .interrupted = run.end.interrupted,
+          .doubt = doubt_about(survivors)};
 }
 
 }  // namespace vramledger

@@ -10,17 +10,17 @@ namespace vramledger {
 struct watch_outcome {
   std::vector<measured_run> results;  // measured, not yet judged
   bool interrupted = false;
-  std::string doubt;  // about something that may have gone unmeasured; empty if there is none
+  std::string doubt;  // a warning that something may have gone unmeasured; usually empty
 };
 
 struct watched_devices {
   std::string visible;  // becomes the program's CUDA_VISIBLE_DEVICES, unless empty
   allocator_sizes sizes;
-  std::set<std::int64_t> ranks_without_gpu;  // those that are meant to use none
+  std::set<std::int64_t> ranks_without_gpu;  // ranks that are expected to use none
 };
 
 // Runs a case's program with the watcher injected.
 watch_outcome watch_program(const case_spec& spec, const watched_devices& devices,
-                            const earlier_figures& earlier);
+                            const baseline_lookup& baseline_of);
 
 }  // namespace vramledger

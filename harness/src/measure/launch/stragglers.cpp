@@ -29,8 +29,8 @@ bool stragglers::are_worth_waiting_for(double seconds, const std::set<pid_t>& or
       std::ranges::any_of(std::filesystem::directory_iterator(ledger_folder_), is_still_using_cuda);
   other_names_.clear();
   if (!use_cuda_ && orphans.empty()) return false;
-  const double patience = use_cuda_ ? seconds_for_users_of_cuda : seconds_for_others;
-  if (seconds < std::min(patience, timeout_seconds_.value_or(patience))) return true;
+  const double longest_wait = use_cuda_ ? seconds_for_users_of_cuda : seconds_for_others;
+  if (seconds < std::min(longest_wait, timeout_seconds_.value_or(longest_wait))) return true;
   for (const pid_t orphan : orphans) other_names_.push_back(quote(name_of_process(orphan)));
   return false;
 }

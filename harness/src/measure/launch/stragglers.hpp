@@ -20,7 +20,7 @@ class stragglers {
   // For `launch::waits_on`.
   bool are_worth_waiting_for(double seconds, const std::set<pid_t>& orphans);
 
-  // These two tell of the moment when the waiting ended.
+  // These two describe the moment when the waiting ended. The names are of those that were left.
   [[nodiscard]] bool use_cuda() const { return use_cuda_; }
   [[nodiscard]] const std::vector<std::string>& other_names() const { return other_names_; }
 

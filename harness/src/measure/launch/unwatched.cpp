@@ -24,11 +24,12 @@ bool has_entry_with(pid_t process, const char* file, char separator, std::string
 std::set<std::string> unwatched_among(const std::set<pid_t>& processes) {
   std::set<std::string> names;
   for (const pid_t each : processes) {
-    // A process that sets its title writes that over its environment, and leaves no "=" there.
-    const bool has_lost_it =
+    // A process that sets its title overwrites its environment, which then has no "=" in it. Such a
+    // process has not lost the variable.
+    const bool has_lost_variable =
         !has_entry_with(each, "environ", '\0', std::string(cuda_injection_variable) + "=") &&
         (has_entry_with(each, "environ", '\0', "=") || !has_entry_with(each, "environ", '\0', ""));
-    if (!has_lost_it || has_entry_with(each, "maps", '\n', watcher_file_name)) continue;
+    if (!has_lost_variable || has_entry_with(each, "maps", '\n', watcher_file_name)) continue;
     // This comes last, since a process that has just ended has nothing in any of these files.
     const std::string name = name_of_process(each);
     if (name != "nvidia-smi" && has_entry_with(each, "maps", '\n', "/libcuda.so"))

@@ -7,8 +7,8 @@
 
 namespace vramledger {
 
-// The names of those of these processes that have loaded the CUDA driver, but have lost the
-// variable by which it loads the watcher.
+// The names of the processes that have loaded the CUDA driver without CUDA_INJECTION64_PATH, and so
+// without the watcher.
 std::set<std::string> unwatched_among(const std::set<pid_t>& processes);
 
 }  // namespace vramledger

@@ -9,7 +9,7 @@ namespace {
 
 using point_levels = std::vector<std::int64_t>;
 
-// Late workspaces rise a few times. A leak rises at most points, or at any rate often.
+// A leak rises at most points, or at least `often`. Workspaces that come late rise a few times.
 bool rises_unevenly(const point_levels& lows, const growth_windows& windows) {
   std::size_t rises = 0;
   for (std::size_t point = windows.edges[0] + 1; point < windows.edges[3]; ++point) {
@@ -24,15 +24,19 @@ double lowest_between(const point_levels& lows, std::size_t first, std::size_t e
       *std::min_element(lows.begin() + first, lows.begin() + std::max(end, first + 1)));
 }
 
-// One late allocation in several parts would otherwise count as a rise in each of two windows.
+// A single late allocation in several parts may straddle the edge between the first two windows. It
+// must not count as a rise in both.
 bool rises_only_around_an_edge(const point_levels& lows, const growth_windows& windows,
                                const std::array<double, 3>& lowest) {
-  if (!windows.blurred) return false;
-  const auto [before, after] = *windows.blurred;
+  if (!windows.uncertain_edge) return false;
+  const auto [before, after] = *windows.uncertain_edge;
   return lowest_between(lows, before, windows.edges[1]) <= lowest[0] &&
          lowest_between(lows, after, windows.edges[2]) >= lowest[2];
 }
 
+// Growth needs the lowest level to rise from each of three windows to the next, and is the smaller
+// rise per step. With windows of 10 steps, lows of 100, 120 and 150 give a growth of 2. Lows of
+// 100, 100 and 150 give no growth, and a late rise of 50.
 void apply_growth_rule(const point_levels& lows, const growth_windows& windows, figures& result) {
   std::array<double, 3> lowest{};
   for (std::size_t window = 0; window < lowest.size(); ++window)
@@ -86,9 +90,9 @@ figures account_reader::figures_of(const account& source) const {
   const point_levels lows = timeline_.steps > 0 ? lows_of(source) : point_levels{};
   figures result;
   if (state_.setup_taken != 0) result[number::setup] = static_cast<double>(source.setup);
-  // Nothing tells where a kernel's step opens, so this is what stays through the first whole one.
+  // A kernel does not show where its step begins, so the setup is what stays through the first one.
   if (timeline_.kernel && !lows.empty()) result[number::setup] = static_cast<double>(lows[0]);
-  // A net figure's peak is taken only when it falls.
+  // A net figure's peak is taken only when it falls, so its present level may be higher.
   result[number::peak] = static_cast<double>(
       source.kind == account_kind::sum ? std::max(source.peak, source.level) : source.peak);
   result[number::left] = static_cast<double>(source.level) + static_cast<double>(source.reclaimed);
@@ -96,7 +100,7 @@ figures account_reader::figures_of(const account& source) const {
   return result;
 }
 
-std::pair<double, double> account_reader::range_of_lows(const account& source) const {
+level_bounds account_reader::range_of_lows(const account& source) const {
   if (!timeline_.windows) return {};
   const point_levels lows = lows_of(source);
   const auto [lowest, highest] = std::minmax_element(lows.begin() + timeline_.windows->edges[0],
@@ -139,7 +143,8 @@ std::vector<timeline_point> account_reader::timeline_of(const device_state& devi
     const bool is_like_latest =
         !points.empty() && points.back().low == lows[index] && points.back().high == highs[index];
     if (is_like_latest) points.pop_back();
-    points.push_back({timeline_.points[index].steps, lows[index], highs[index]});
+    points.push_back(
+        {.steps = timeline_.points[index].steps, .low = lows[index], .high = highs[index]});
   }
   return points;
 }

@@ -4,7 +4,12 @@
 
 namespace vramledger {
 
-// Turns accounts into figures, by the run's steps.
+struct level_bounds {
+  double lowest = 0;
+  double highest = 0;
+};
+
+// Turns accounts into figures, taking the iterations of one loop as the steps.
 class account_reader {
  public:
   account_reader(const ledger_state& state, step_timeline timeline)
@@ -12,8 +17,8 @@ class account_reader {
 
   [[nodiscard]] figures figures_of(const account& source) const;
   [[nodiscard]] block_group group_of(const account& site, const std::string& range) const;
-  // The least and the most that stayed between steps after the warm-up.
-  [[nodiscard]] std::pair<double, double> range_of_lows(const account& source) const;
+  // The least and the most that an account held between steps after the warm-up.
+  [[nodiscard]] level_bounds range_of_lows(const account& source) const;
   // The highest level in the steps after the warm-up.
   [[nodiscard]] figure step_peak_of(const bucket_levels& highs) const;
   [[nodiscard]] std::vector<timeline_point> timeline_of(const device_state& device,

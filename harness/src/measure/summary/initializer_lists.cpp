@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t longest_list_in_lines = 512;
 constexpr const char* spaces = " \t\r\n";
 
-// Every line stays where it was.
+// Replaces comments with spaces, so that line numbers do not change.
 std::string without_comments(std::string text) {
   for (std::size_t at = text.find('/'); at != std::string::npos; at = text.find('/', at + 1)) {
     const bool is_block = text[at + 1] == '*';
@@ -39,14 +39,14 @@ std::string without(std::string text, std::string_view letters) {
   return text;
 }
 
-// As `n_(n)` and `step(0)` do.
+// True of `n_(n)` and `step(0)`.
 bool only_keeps_a_value(const std::string& member, const std::string& arguments) {
   const std::string name = without(member.substr(member.starts_with("m_") ? 2 : 0), "_ \t");
   return without(arguments, "0.").empty() || arguments == "nullptr" ||
          without(arguments, "_") == name;
 }
 
-// Tries every way to choose which kinds of initializer allocate.
+// Tries every choice of which initializers allocate, and keeps what all valid choices agree on.
 class matcher {
  public:
   matcher(const std::vector<initializer>& list, const std::vector<std::int64_t>& sizes)
@@ -113,8 +113,9 @@ std::vector<initializer> initializers_at(std::span<const std::string> lines, int
     std::string arguments = without(text.substr(open + 1, end - open - 2), spaces);
     if (only_keeps_a_value(text.substr(start, open - start), arguments)) continue;
     const auto lines_before = std::ranges::count(std::string_view(text).substr(0, start), '\n');
-    list.push_back({first_line + static_cast<int>(lines_before), text.substr(start, end - start),
-                    std::move(arguments)});
+    list.push_back({.line = first_line + static_cast<int>(lines_before),
+                    .text = text.substr(start, end - start),
+                    .arguments = std::move(arguments)});
   }
   return list;
 }

@@ -6,8 +6,9 @@
 #include <string>
 #include <vector>
 
-// nvcc gives all of a constructor's initializers the line of its head, and a code's arrays are
-// often made just there. They run in order, so the source can tell which allocation is whose.
+// nvcc gives all of a constructor's member initializers the line of the constructor's head, and
+// many codes allocate their arrays there. Initializers run in order, so the source text can show
+// which one made which allocation.
 
 namespace vramledger {
 
@@ -17,12 +18,13 @@ struct initializer {
   std::string arguments;  // without spaces
 };
 
-// `lines` begin with a constructor's head, which is `first_line`. Empty if they don't. Initializers
-// that only keep a parameter or a zero are left out.
+// The initializers of the constructor whose head is the first of `lines`, at line `first_line`.
+// Empty if that is no constructor. Initializers that only store a parameter or a zero are left out.
 std::vector<initializer> initializers_at(std::span<const std::string> lines, int first_line);
 
-// For each allocation, in order, the initializer that must have made it; none where that is open.
-// Initializers with equal arguments are taken to allocate equal blocks, or all to allocate nothing.
+// For each allocation, in order, the index of the initializer that must have made it, or none if
+// that is ambiguous. Initializers with equal arguments are assumed to allocate equal blocks, or all
+// to allocate nothing.
 std::vector<std::optional<std::size_t>> match_initializers(const std::vector<initializer>& list,
                                                            const std::vector<std::int64_t>& sizes);
 

@@ -60,24 +60,24 @@ joined_ranges join_ranges(const range_table& rows) {
 std::vector<joined_account> join_accounts(const ledger_state& state, const joined_ranges& ranges,
                                           device_id device) {
   const auto identity_of = [&](const account& each) {
-    return std::tuple(each.kind, each.range, each.measure, each.role, each.suppressed, each.stack,
-                      state.texts[each.name], state.texts[each.place]);
+    return std::tuple(each.kind, ranges.by_row[each.range], each.measure, each.role,
+                      each.suppressed, each.stack, state.texts[each.name], state.texts[each.place]);
   };
   std::vector<joined_account> joined;
-  std::map<decltype(identity_of(account{})), std::size_t> places;
+  std::map<decltype(identity_of(account{})), std::size_t> indices;
   for (account_id id = 1; id < state.accounts.size(); ++id) {
     account each = state.accounts[id];
     const bool is_total = each.kind != account_kind::site && each.range == root_range;
     if (each.device != device || is_total) continue;
-    each.range = static_cast<range_id>(ranges.by_row[each.range]);
+
     each.at_gauge_peak = level_at_gauge_peak(each, state.devices[device]);
-    const auto [place, is_new] = places.try_emplace(identity_of(each), joined.size());
-    joined_account alone{each};
-    if (each.turns != 0) alone.timelines = {&state.timelines[each.turns]};
+    const auto [known, is_new] = indices.try_emplace(identity_of(each), joined.size());
+    joined_account alone{.sum = each, .range = ranges.by_row[each.range]};
+    if (each.timeline != 0) alone.timelines = {&state.timelines[each.timeline]};
     if (is_new) {
       joined.push_back(std::move(alone));
     } else {
-      absorb(joined[place->second], alone, state.clock);
+      absorb(joined[known->second], alone, state.clock);
     }
   }
   return joined;

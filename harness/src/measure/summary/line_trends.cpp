@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "common/base/glob.hpp"
 #include "common/known/libraries.hpp"
@@ -10,10 +11,11 @@
 namespace vramledger {
 namespace {
 
-// A library that holds more objects than this has no cache of them, but a leak.
+// A library that holds more objects than this is leaking them, and not caching them.
 constexpr double most_cached_objects = 4096;
 
-// These fill whenever a new shape or the timing calls for one more, however often that is.
+// A library's cache of events or modules. It grows whenever a new shape or the timing needs one
+// more object, however often that is.
 bool is_an_object_cache(const block_group& group) {
   const call_site& site = group.site;
   if (counts_bytes(group.measure)) return false;
@@ -26,22 +28,23 @@ bool is_an_object_cache(const block_group& group) {
          (group.measure == gauge::events && std::ranges::any_of(site.stack, keeps_events));
 }
 
-// These fill in a few jumps, so one that fills all the time is a leak. A framework loads a module
-// when one of its kernels first runs, and a stripped program's lines cannot be told apart.
+// A cache that fills in a few jumps, so that steady growth is a leak. Modules count because a
+// framework loads one when its kernel first runs, and a stripped program may be doing the same.
 bool fills_in_jumps(const block_group& group) {
-  const bool is_a_frameworks = !group.site.via.empty() || group.site.own.function.empty();
-  return group.role == block_role::cache || (group.measure == gauge::modules && is_a_frameworks);
+  const bool may_be_a_framework = !group.site.via.empty() || group.site.own.function.empty();
+  return group.role == block_role::cache || (group.measure == gauge::modules && may_be_a_framework);
 }
 
 block_trend trend_of_line(const site_figures& line, const pile_finder& piles) {
   const std::vector<const turn_timeline*>& timelines = line.accounts.timelines;
   block_trend trend = piles.trend_of(series_of(timelines));
-  // Stacks that each come once are code without a loop, such as the callers of an unknown wrapper.
+  // Stacks that allocate once each are code without a loop, such as an undetected wrapper's
+  // callers.
   const bool repeats = trend.rise.blocks_made > 1.5 * static_cast<double>(line.stacks);
   const bool is_spread_over_kernels = line.group.measure == gauge::modules && line.stacks > 1;
   if (trend.kind == trend_kind::leak && (!repeats || is_spread_over_kernels))
     trend.kind = trend_kind::held;
-  // The turns of a busy stack may hide those of one that leaks.
+  // A busy stack's turns may hide a leak in another stack of the line, so try each alone.
   for (const turn_timeline* const& timeline : timelines) {
     if (trend.kind == trend_kind::leak || timelines.size() == 1) break;
     const block_trend alone = piles.trend_of(series_of({&timeline, 1}));
@@ -54,7 +57,7 @@ block_trend trend_of_line(const site_figures& line, const pile_finder& piles) {
   const bool is_bounded =
       is_an_object_cache(line.group) && trend.most_blocks <= most_cached_objects;
   trend.is_a_cache = is_bounded || fills_in_jumps(line.group);
-  // A tuning may be longer than all that follows, but it leaves nothing.
+  // Autotuning may take longer than the rest of the run, but it frees all its blocks.
   const bool is_finished_tuning = line.group.role == block_role::cache && trend.is_given_back;
   if (trend.kind == trend_kind::leak && trend.is_a_cache &&
       (is_bounded || is_finished_tuning || trend.rise.turns < often))
@@ -62,7 +65,8 @@ block_trend trend_of_line(const site_figures& line, const pile_finder& piles) {
   return trend;
 }
 
-// All that tells lines apart, but their range and the numbers in their label.
+// A line's identity without its range, and without the numbers in its label. An array with no trend
+// keeps its range too, less the numbers.
 auto line_in_any_range(const block_group& group) {
   const call_site& site = group.site;
   const bool is_labelled = group.name != site.own.function;
@@ -72,25 +76,22 @@ auto line_in_any_range(const block_group& group) {
                     site.text, site.via, site.pool, site.caching_library);
 }
 
-// "solve_*" if they differ only in a number, and otherwise the range that holds both.
+// Gives "solve_*" for ranges that differ only in a number, and otherwise their common ancestor.
 std::string range_of_both(const std::string& some, const std::string& other) {
   if (with_stars(some) == with_stars(other)) return with_stars(some, other);
-  std::string shared = some;
-  while (!is_within(other, shared)) {
-    const std::size_t slash = shared.rfind('/');
-    shared.resize(slash == std::string::npos ? 0 : slash);
-  }
-  return shared;
+  std::string_view ancestor = some;
+  while (!is_within(other, ancestor)) ancestor = parent_of(ancestor);
+  return std::string(ancestor);
 }
 
-// The arrays of a script or a scope have no trends.
+// The arrays of a script or a scope have no trends, so their growth decides.
 bool is_leaking(const site_figures* line) {
   const block_group& group = line->group;
   return group.trend ? is_a_leak(group.trend) : group.bytes[number::growth] > 0;
 }
 
-// When the table of ranges is full, a leak in ranges of ever new names goes on in their parent.
-bool goes_on_in_their_parent(const std::vector<site_figures*>& members) {
+// When the range table is full, a leak in ranges with ever new names continues in their parent.
+bool continues_in_parent(const std::vector<site_figures*>& members) {
   const site_figures* parent = *std::ranges::find_if(members, is_leaking);
   return std::ranges::all_of(members, [&](const site_figures* each) {
     return each == parent || (is_within(each->group.range, parent->group.range) &&
@@ -98,7 +99,7 @@ bool goes_on_in_their_parent(const std::vector<site_figures*>& members) {
   });
 }
 
-// None unless the members are one leak.
+// The sum of the members if together they are one leak, and otherwise none.
 std::optional<site_figures> leak_across(const std::vector<site_figures*>& members,
                                         const pile_finder& piles, const account_reader& reader) {
   if (members.size() < several_blocks) return std::nullopt;
@@ -108,9 +109,9 @@ std::optional<site_figures> leak_across(const std::vector<site_figures*>& member
   });
   if (!first.trend && (!are_numbered || std::ranges::any_of(members, is_leaking)))
     return std::nullopt;
-  // A few levels or species are numbered too, and each leaks by itself.
+  // A few numbered ranges, such as grid levels, that each leak by themselves are separate leaks.
   if (std::ranges::any_of(members, is_leaking) &&
-      (members.size() < often || (!are_numbered && !goes_on_in_their_parent(members))))
+      (members.size() < often || (!are_numbered && !continues_in_parent(members))))
     return std::nullopt;
 
   site_figures sum = *members.front();
@@ -139,13 +140,18 @@ void join_leaks_across_ranges(std::vector<site_figures>& lines, const pile_finde
     if (is_exact(line.group.measure) && !line.group.suppressed)
       alike[line_in_any_range(line.group)].push_back(&line);
   }
-  for (const auto& [likeness, members] : alike) {
+  std::set<const site_figures*> absorbed;
+  for (const auto& [identity, members] : alike) {
     std::optional<site_figures> leak = leak_across(members, piles, reader);
     if (!leak) continue;
-    for (site_figures* each : members) each->stacks = 0;
+    absorbed.insert(members.begin() + 1, members.end());
     *members.front() = *std::move(leak);
   }
-  std::erase_if(lines, [](const site_figures& line) { return line.stacks == 0; });
+  std::vector<site_figures> remaining;
+  for (site_figures& line : lines) {
+    if (!absorbed.contains(&line)) remaining.push_back(std::move(line));
+  }
+  lines = std::move(remaining);
 }
 
 void add_trends(std::vector<site_figures>& lines, const pile_finder& piles,

@@ -12,10 +12,11 @@ namespace {
 using moments = std::span<const kept_moment>;
 using stretches = std::span<const turn_series::stretch>;
 
-// So many moments make a pile wherever they lie. Fewer may be workspaces made on first use.
+// A pile of this many moments needs no even spacing. A shorter one may be a few workspaces that are
+// allocated on first use.
 constexpr std::size_t many_moments = 6;
 
-// The most by which a level fell from one stretch to a later one.
+// The largest fall in live blocks from one stretch to a later one.
 double largest_fall(stretches all) {
   double highest = 0;
   double fall = 0;
@@ -34,12 +35,12 @@ double most_blocks_in(stretches all) {
 
 std::vector<kept_moment> kept_moments_of(const turn_series& line) {
   const stretches all = line.stretches;
-  // The run may end while the line holds its temporaries. It has shown how many of those it frees:
-  // one that climbs to 52 blocks and falls by 12 has kept no more than 40.
+  // The run may end while the line holds temporaries, which must not count as kept. Its falls show
+  // how many it frees: a line that climbs to 52 blocks and falls by 12 has kept no more than 40.
   const stretches later = all.subspan(all.size() / 4);
   const double most_kept = most_blocks_in(later) - largest_fall(later);
 
-  // The fewest blocks that it holds from each stretch on.
+  // The fewest blocks that the line holds from each stretch on.
   std::vector<turn_series::level> floors(all.size() + 1, line.latest);
   for (std::size_t index = all.size(); index-- > 0;) {
     const bool is_lower = all[index].fewest.blocks <= floors[index + 1].blocks;
@@ -47,7 +48,10 @@ std::vector<kept_moment> kept_moments_of(const turn_series& line) {
   }
   std::vector<kept_moment> kept;
   for (std::size_t index = 0; index < all.size(); ++index) {
-    kept_moment moment{all[index].time, floors[index], floors[index + 1], index};
+    kept_moment moment{.time = all[index].time,
+                       .before = floors[index],
+                       .after = floors[index + 1],
+                       .stretch = index};
     moment.after.blocks = std::min(moment.after.blocks, most_kept);
     if (moment.after.blocks > moment.before.blocks) kept.push_back(moment);
   }
@@ -59,7 +63,7 @@ double bytes_of_a_block(moments pile) {
          (pile.back().after.blocks - pile.front().before.blocks);
 }
 
-// The first moment may hold a block that merely stays, and the last some temporaries.
+// A pile without its ends. The first moment may be a long-lived array, and the last temporaries.
 moments core_of(moments pile) {
   return pile.subspan(1, pile.size() - 2);
 }
@@ -72,7 +76,7 @@ lasting_rise rise_of(const turn_series& line, moments pile) {
   const double blocks = pile.back().after.blocks - pile.front().before.blocks;
   const double made = end.blocks_made - start.blocks_made;
   double block = bytes_of_a_block(blocks == made ? pile : core_of(pile));
-  // The line may have given back something larger meanwhile, which pays for no pile.
+  // The line may have freed a larger block meanwhile, which must not cancel out the pile.
   if (block <= 0) block = pile.back().after.bytes / pile.back().after.blocks;
   return {.bytes = std::round(blocks * block),
           .blocks = blocks,
@@ -81,19 +85,20 @@ lasting_rise rise_of(const turn_series& line, moments pile) {
           .calls = end.time - start.time};
 }
 
+// The intervals at which a pile grows, in calls.
 struct pace {
   explicit pace(moments pile)
       : mean((pile.back().time - pile.front().time) / static_cast<double>(pile.size() - 1)),
-        of_a_block((pile.back().time - pile.front().time) /
-                   (pile.back().after.blocks - pile.front().after.blocks)) {
+        per_block((pile.back().time - pile.front().time) /
+                  (pile.back().after.blocks - pile.front().after.blocks)) {
     for (std::size_t next = 1; next < pile.size(); ++next)
       longest = std::max(longest, pile[next].time - pile[next - 1].time);
   }
 
   [[nodiscard]] bool is_even() const { return longest <= 1.25 * mean + 1; }
 
-  double mean;  // in calls from one moment to the next
-  double of_a_block;
+  double mean;       // from one moment to the next
+  double per_block;  // for each block that is kept
   double longest = 0;
 };
 
@@ -101,21 +106,23 @@ moments later_half_of(moments pile) {
   return pile.subspan((pile.size() - 1) / 2);
 }
 
-// Whether the moments come as a loop's do. A cache's misses come ever more rarely.
-bool has_the_pace_of_a_loop(moments pile, bool is_only_the_end) {
+// Whether a pile grows at a steady rate, as in a loop. A cache's misses become ever rarer, so the
+// later half may be at most three times as slow as the earlier. `is_suffix` says that the pile's
+// first moments have been left out.
+bool has_the_pace_of_a_loop(moments pile, bool is_suffix) {
   const pace whole(pile);
   if (pile.size() < many_moments) return whole.is_even() && whole.mean >= often;
-  if (is_only_the_end) return whole.is_even();
+  if (is_suffix) return whole.is_even();
   const pace earlier(pile.first((pile.size() + 1) / 2));
-  return pace(later_half_of(pile)).of_a_block <= 3 * earlier.of_a_block + 1;
+  return pace(later_half_of(pile)).per_block <= 3 * earlier.per_block + 1;
 }
 
-// Where a pile lies in the run, in calls. Its later half counts, since its first block may be one
-// that merely stays.
+// When a pile grew, in calls. Its length is judged from its later half, since its first block may
+// be a long-lived array from much earlier.
 struct pile_span {
   explicit pile_span(moments pile) : end(pile.back().time) {
     const pace latest(later_half_of(pile));
-    length = std::min(latest.of_a_block * (pile.back().after.blocks - pile.front().before.blocks),
+    length = std::min(latest.per_block * (pile.back().after.blocks - pile.front().before.blocks),
                       latest.mean * static_cast<double>(pile.size()) * 2);
     slack = std::max(1.5 * latest.longest + 2, length / 8);
   }
@@ -133,28 +140,28 @@ struct pile_span {
 
   double end;
   double length = 0;
-  double slack = 0;  // for so long the next block may still be to come
+  double slack = 0;  // how long after `end` the next block could still be due
 };
 
 // The kernels that ran while a pile grew.
-struct kernels_beside {
-  kernels_beside(const clock_state& clock, const pile_span& span) {
+struct kernels_during {
+  kernels_during(const clock_state& clock, const pile_span& span) {
     for (kernel_id id = clock_state::first_kernel; id < clock.kernels.size(); ++id) {
       const kernel_row& kernel = clock.kernels[id];
-      if (kernel.symbols_row != 0 || !span.overlaps(kernel)) continue;
+      if (kernel.symbol_row != 0 || !span.overlaps(kernel)) continue;
       (span.ends_with(kernel.last) ? ended : going_on).push_back(id);
-      has_a_new_one |= span.begins_with(kernel.first) && kernel.launches >= several_blocks;
+      has_new_kernel |= span.begins_with(kernel.first) && kernel.launches >= several_blocks;
     }
   }
 
-  std::vector<kernel_id> ended;  // with the pile
+  std::vector<kernel_id> ended;  // those that stopped when the pile did
   std::vector<kernel_id> going_on;
-  bool has_a_new_one = false;
+  bool has_new_kernel = false;  // some kernel began repeating only when the pile did
 };
 
-// Null if the pile lies outside all steps that the program or its framework marks.
-const kernel_row* marks_beside(const clock_state& clock, const pile_span& span) {
-  if (!clock.has_marks() && !clock.has_frameworks_steps()) return nullptr;
+// The row of the marked steps, or of the framework's. Null if the pile lies outside them.
+const kernel_row* marks_during(const clock_state& clock, const pile_span& span) {
+  if (!clock.has_marks() && !clock.has_framework_steps()) return nullptr;
   return span.overlaps(clock.marks()) ? &clock.marks() : nullptr;
 }
 
@@ -168,8 +175,8 @@ bool has_blocks_of_several_sizes(moments pile) {
 }  // namespace
 
 pile_finder::pile_finder(const clock_state& clock, const step_timeline& steps,
-                         bool frees_all_at_exit, bool has_no_loop)
-    : clock_(clock), frees_all_at_exit_(frees_all_at_exit), has_no_loop_(has_no_loop) {
+                         program_traits traits)
+    : clock_(clock), traits_(traits) {
   if (const auto loops = find_loops(clock, clock_state::fewest_steps); !loops.empty())
     likeliest_loop_ = loops.front().kernels;
   if (clock.given_warmup <= 0 || steps.steps == 0) return;
@@ -182,34 +189,37 @@ pile_finder::pile_finder(const clock_state& clock, const step_timeline& steps,
 bool pile_finder::is_a_leak(const turn_series& line, moments pile) const {
   const pile_span span(pile);
   const auto run_ends = static_cast<double>(clock_.calls());
-  // Blocks with nothing between them are one array of arrays. Where no kernel ever runs they may
-  // be a loop too, and then only what is never freed, and all of one size, tells a leak.
+  // Blocks that are allocated in a single burst are usually an array of arrays. In a program that
+  // never launches a kernel they may be a loop, which is a leak if they have one size and are never
+  // freed.
   if (rise_of(line, pile).turns < several_blocks) {
     const bool has_launched = clock_.kernels.size() > clock_state::first_kernel;
-    const bool is_lost = line.blocks_left > 0 || frees_all_at_exit_;
-    if (has_launched || !is_lost || pile.size() < often || has_blocks_of_several_sizes(pile))
+    const bool is_never_freed = line.blocks_left > 0 || traits_.frees_all_at_exit;
+    if (has_launched || !is_never_freed || pile.size() < often || has_blocks_of_several_sizes(pile))
       return false;
   }
 
-  if (const kernel_row* marks = marks_beside(clock_, span)) {
+  if (const kernel_row* marks = marks_during(clock_, span)) {
     const double length_of_steps =
         static_cast<double>(marks->last) - static_cast<double>(marks->first);
     return span.ends_with(marks->last) && span.length >= length_of_steps / 8;
   }
-  const kernels_beside kernels(clock_, span);
-  const bool is_a_moment_of_a_longer_loop = span.length < run_ends / 8 && !kernels.has_a_new_one;
-  if (is_a_moment_of_a_longer_loop) return false;
+  const kernels_during kernels(clock_, span);
+  const bool is_brief_part_of_a_loop = span.length < run_ends / 8 && !kernels.has_new_kernel;
+  if (is_brief_part_of_a_loop) return false;
   if (span.ends_with(clock_.calls())) return true;
-  // A cache is full while its loop goes on.
+  // If the pile stopped while its loop went on, it is a cache that has filled up.
   if (!kernels.going_on.empty() && kernels.going_on.size() >= kernels.ended.size()) return false;
 
-  // Its loop is over. A set-up mostly has one kernel, which fills each array.
+  // The pile's loop ended before the run did, so it may be the setup. It is a leak if little runs
+  // afterwards. A setup typically has just one kernel, which fills each array, and then the rest of
+  // the run must be shorter still.
   const double rest = run_ends - span.end;
-  const bool is_only_filled = kernels.ended.size() <= 1;
-  if (rest < (is_only_filled ? span.length / 3 : 2 * span.length)) return true;
+  const bool is_like_setup = kernels.ended.size() <= 1;
+  if (rest < (is_like_setup ? span.length / 3 : 2 * span.length)) return true;
   const bool is_freed_with_its_loop =
       line.blocks_left == 0 && line.last_free <= span.end + span.slack;
-  return is_freed_with_its_loop && !is_only_filled &&
+  return is_freed_with_its_loop && !is_like_setup &&
          std::ranges::find_first_of(kernels.ended, likeliest_loop_) != kernels.ended.end();
 }
 
@@ -217,14 +227,11 @@ block_trend pile_finder::trend_of(const turn_series& line) const {
   const stretches all = line.stretches;
   if (all.empty()) return {};
   const stretches last_quarter = all.last((all.size() + 3) / 4);
+  const auto fewest_blocks = [](const turn_series::stretch& each) { return each.fewest.blocks; };
   block_trend trend{.blocks_made = all.back().blocks_made,
                     .most_blocks = most_blocks_in(all),
                     .largest_turn = line.largest_turn,
-                    .kept_blocks = std::ranges::min(last_quarter, {},
-                                                    [](const turn_series::stretch& each) {
-                                                      return each.fewest.blocks;
-                                                    })
-                                       .fewest.blocks,
+                    .kept_blocks = fewest_blocks(std::ranges::min(last_quarter, {}, fewest_blocks)),
                     .lag = line.has_shown_cap ? 0 : largest_fall(all),
                     .has_shown_cap = line.has_shown_cap,
                     .is_given_back = line.blocks_left == 0 &&
@@ -235,14 +242,15 @@ block_trend pile_finder::trend_of(const turn_series& line) const {
     trend.kind = trend_kind::held;
     trend.rise = rise_of(line, kept);
   }
-  // A line may first make the set-up's arrays, and leak only later.
+  // A line may first allocate the setup's arrays and leak only later, so try each suffix of the
+  // pile.
   const moments after_warmup(std::ranges::upper_bound(kept, warmup_ends_, {}, &kept_moment::time),
                              kept.end());
-  for (moments pile = after_warmup; pile.size() >= several_blocks && !has_no_loop_;
+  for (moments pile = after_warmup; pile.size() >= several_blocks && !traits_.has_no_loop;
        pile = pile.subspan(1)) {
-    const bool is_only_the_end = pile.size() < after_warmup.size();
-    if (is_only_the_end && pile.size() == several_blocks) break;
-    if (!has_the_pace_of_a_loop(pile, is_only_the_end)) continue;
+    const bool is_suffix = pile.size() < after_warmup.size();
+    if (is_suffix && pile.size() == several_blocks) break;
+    if (!has_the_pace_of_a_loop(pile, is_suffix)) continue;
     if (!is_a_leak(line, pile)) continue;
     trend.kind = trend_kind::leak;
     trend.rise = rise_of(line, pile);

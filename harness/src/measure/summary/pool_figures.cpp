@@ -9,16 +9,15 @@
 namespace vramledger {
 namespace {
 
-// A pool that reports only its total, or takes each block from the driver, holds nothing we know
-// of.
+// `held` is 0 for a pool that reports only its total, or takes each block from the driver.
 void add_levels(pool_split& split, pool_levels levels) {
   const auto live = static_cast<double>(levels.live);
   split.live += live;
   split.idle += std::max(0.0, static_cast<double>(levels.held) - live);
 }
 
-// By how much the live blocks rose or varied after the warm-up.
-double unrest_of_live_blocks(const std::vector<site_figures>& lines) {
+// How many bytes the live blocks rose or varied by after the warm-up.
+double change_in_live_bytes(const std::vector<site_figures>& lines) {
   double bytes = 0;
   for (const site_figures& line : lines) {
     const block_group& group = line.group;
@@ -44,22 +43,22 @@ double swing_of_highs(const measurement& result) {
                              static_cast<double>(std::ranges::min(highs));
 }
 
-void add_trend_of_pool(const std::vector<site_figures*>& takers, double unrest, double swing,
-                       const pile_finder& piles, const account_reader& reader) {
-  joined_account all = takers.front()->accounts;
-  for (const site_figures* each : std::span(takers).subspan(1))
+void add_trend_of_pool(const std::vector<site_figures*>& chunk_lines, double live_change,
+                       double swing, const pile_finder& piles, const account_reader& reader) {
+  joined_account all = chunk_lines.front()->accounts;
+  for (const site_figures* each : std::span(chunk_lines).subspan(1))
     absorb(all, each->accounts, reader.clock());
   block_trend trend = piles.trend_of(series_of(all.timelines));
-  // A few steps of other sizes may hide among a line's highs, but not among the gauge's.
-  if (trend.sizes_vary) unrest += swing;
-  block_group& busiest = std::ranges::max(takers, {}, [](const site_figures* each) {
+  // A few steps with other sizes may be hidden in a line's highs, but show in the gauge's.
+  if (trend.sizes_vary) live_change += swing;
+  block_group& busiest = std::ranges::max(chunk_lines, {}, [](const site_figures* each) {
                            return each->group.most_blocks;
                          })->group;
-  // Blocks that grow or vary by as much as half a chunk may well need a new one.
+  // If the live blocks grow or vary by half a chunk, that explains new chunks.
   if (trend.kind != trend_kind::leak || trend.rise.blocks < often ||
-      2 * unrest >= static_cast<double>(busiest.block_bytes))
+      2 * live_change >= static_cast<double>(busiest.block_bytes))
     trend = {};
-  for (site_figures* each : takers) each->group.trend.emplace();
+  for (site_figures* each : chunk_lines) each->group.trend.emplace();
   busiest.trend = trend;
   busiest.bytes[number::growth] = reader.figures_of(all.sum)[number::growth];
 }
@@ -82,21 +81,21 @@ void add_pools(measurement& result, const ledger_state& state, device_id device)
     add_levels(pool.at_refusal ? *pool.at_refusal : pool.at_refusal.emplace(), row.at_refusal);
   }
   for (auto& [name, pool] : by_name) result.pools.push_back(std::move(pool));
-  // The memory of a blind pool is all that would show a leak in it, so it stays gated.
+  // A leak in a blind pool would show only in its chunks, so nothing is set aside if there is one.
   result.sets_pools_aside = state.devices[device].has_net_figures() && !is_any_blind;
 }
 
 void add_trends_of_pools(const measurement& result, std::vector<site_figures>& lines,
                          const pile_finder& piles, const account_reader& reader) {
-  std::map<std::pair<gauge, std::string>, std::vector<site_figures*>> takers_by_pool;
+  std::map<std::pair<gauge, std::string>, std::vector<site_figures*>> lines_by_pool;
   for (site_figures& line : lines) {
     if (line.group.role == block_role::pool && !line.group.suppressed)
-      takers_by_pool[{line.group.measure, line.group.name}].push_back(&line);
+      lines_by_pool[{line.group.measure, line.group.name}].push_back(&line);
   }
-  const double unrest = unrest_of_live_blocks(lines);
+  const double live_change = change_in_live_bytes(lines);
   const double swing = swing_of_highs(result);
-  for (const auto& [pool, takers] : takers_by_pool)
-    add_trend_of_pool(takers, unrest, swing, piles, reader);
+  for (const auto& [pool, chunk_lines] : lines_by_pool)
+    add_trend_of_pool(chunk_lines, live_change, swing, piles, reader);
 }
 
 }  // namespace vramledger

@@ -4,15 +4,15 @@
 
 namespace vramledger {
 
-// Adds the pools that were seen into, and says whether their memory is set aside.
+// Adds the pools whose blocks were tracked, and sets `sets_pools_aside`.
 void add_pools(measurement& result, const ledger_state& state, device_id device);
 
-// Which line finds a pool empty is a matter of chance, so each pool's memory has one trend. The
-// line that took most of it gets that.
+// Which line makes a pool take a new chunk is a matter of chance. So all of a pool's chunks have
+// one trend, which goes to the line that took most of them.
 void add_trends_of_pools(const measurement& result, std::vector<site_figures>& lines,
                          const pile_finder& piles, const account_reader& reader);
 
-// Whether a pool's memory is known, but its blocks are not.
+// Whether a pool's chunks are known, but its blocks are not.
 inline bool is_blind(const pool_row& pool) {
   return pool.has_reported == 0 || pool.is_lost != 0;
 }

@@ -8,8 +8,9 @@ namespace {
 
 using stretch = turn_series::stretch;
 
-// From each stretch to each later one, in bytes for each block made; sorted. Their median is not
-// moved by a prefill's spike, or by a pool that now and then hands out a larger block.
+// The slope between each pair of stretches, in bytes per allocation, sorted. Their median (the
+// Theil-Sen estimate) is not moved by a spike, or by a pool that sometimes hands out a larger
+// block.
 std::vector<double> slopes_of(std::span<const stretch> all) {
   std::vector<double> slopes;
   for (std::size_t later = 1; later < all.size(); ++later) {
@@ -29,7 +30,7 @@ bool shrinks(const stretch& earlier, const stretch& later) {
 }  // namespace
 
 void look_for_resizing(const turn_series& line, block_trend& trend) {
-  // In its first turn a line has no old block beside the new one.
+  // The first stretch is left out, since it has no old block that is live with the new one.
   const auto all = std::span(line.stretches).subspan(1);
   if (all.size() < several_blocks) return;
   trend.sizes_vary = std::ranges::adjacent_find(all, shrinks) != all.end();
@@ -42,7 +43,7 @@ void look_for_resizing(const turn_series& line, block_trend& trend) {
       std::ranges::none_of(first_half, has_as_many_blocks))
     return;
 
-  // Four in five must rise. A few could do that by chance, so then all must.
+  // Four slopes in five must be positive. With few stretches that could be chance, so all must be.
   const std::vector<double> slopes = slopes_of(all);
   const double low_slope = slopes[all.size() < often ? 0 : slopes.size() / 5];
   if (low_slope <= 0) return;

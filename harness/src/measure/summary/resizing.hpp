@@ -4,8 +4,8 @@
 
 namespace vramledger {
 
-// Makes the trend `resized` if the line's bytes keep rising while the count of its blocks does not.
-// Either way it notes whether their sizes vary.
+// Sets the trend to `resized` if the line's bytes keep rising while its number of blocks does not.
+// Either way, it sets `sizes_vary`.
 void look_for_resizing(const turn_series& line, block_trend& trend);
 
 }  // namespace vramledger

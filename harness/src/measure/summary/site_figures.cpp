@@ -11,8 +11,8 @@ bool leaks_by_itself(const site_figures& site) {
   return is_a_leak(site.group.trend);
 }
 
-block_habit habit_of(const site_figures& site) {
-  using enum block_habit::fate;
+block_usage usage_of(const site_figures& site) {
+  using enum block_usage::lifetime;
   const block_group& group = site.group;
   const bool has_steps = group.bytes[number::growth].has_value();
   if (leaks_by_itself(site) ||
@@ -22,7 +22,7 @@ block_habit habit_of(const site_figures& site) {
   return {group.block_bytes, is_kept ? stays : temporary};
 }
 
-// A library's blocks stay apart by size, which is how a scope knows them again.
+// A caching library's blocks stay separate by size, which is how a scope recognises them.
 auto line_of(const block_group& group) {
   const call_site& site = group.site;
   return std::tuple(group.range, group.measure, group.role, group.suppressed, group.name,
@@ -49,11 +49,12 @@ void site_figures::absorb(const site_figures& other, const account_reader& reade
 void name_sites(std::vector<site_figures>& sites, stack_namer& namer, const pile_finder& piles) {
   std::vector<stack_namer::stack_use> uses;
   for (site_figures& site : sites) {
-    const auto& [sum, timelines] = site.accounts;
-    // It is the stack's alone, and gives way to the line's.
-    if (!timelines.empty()) site.group.trend = piles.trend_of(series_of(timelines));
+    const account& sum = site.accounts.sum;
+    // This is the trend of one stack. `add_trends` later replaces it with the whole line's.
+    if (!site.accounts.timelines.empty())
+      site.group.trend = piles.trend_of(series_of(site.accounts.timelines));
     if (is_exact(sum.measure) && sum.role != block_role::pool)
-      uses.push_back({sum.stack, sum.measure, habit_of(site)});
+      uses.push_back({.stack = sum.stack, .measure = sum.measure, .usage = usage_of(site)});
   }
   namer.learn(uses);
   for (site_figures& site : sites) {
@@ -61,12 +62,12 @@ void name_sites(std::vector<site_figures>& sites, stack_namer& namer, const pile
     if (!is_exact(sum.measure) && sum.stack == no_stack) continue;
     if (sum.role == block_role::pool) continue;
     namer.name_group(sum.stack, site.group);
-    // A pool's blocks are each seen if it takes each from the driver's own pool.
-    if (sum.measure == gauge::pooled ||
-        (sum.measure == gauge::allocated && sum.rounding == no_account))
-      site.group.site.pool.clear();
+    // A pool is not blind if it reports its blocks, or takes each from the stream-ordered pool.
+    const bool is_from_mem_pool = sum.measure == gauge::allocated && !sum.took_granules();
+    if (sum.measure == gauge::pooled || is_from_mem_pool) site.group.site.pool.clear();
   }
-  // These come last, since a pool's stacks say nothing of which functions are wrappers.
+  // Pools' chunks are named last, since their stacks are no evidence of which functions are
+  // wrappers.
   for (site_figures& site : sites) {
     if (site.group.role != block_role::pool) continue;
     site.group.site = namer.site_of(site.accounts.sum.stack, gauge::pooled);
@@ -82,14 +83,14 @@ void join_stacks_of_each_line(std::vector<site_figures>& sites, const account_re
   };
   std::ranges::stable_sort(sites, std::greater{}, weight_of);
   std::vector<site_figures> lines;
-  std::map<decltype(line_of({})), std::size_t> places;
+  std::map<decltype(line_of({})), std::size_t> indices;
   for (site_figures& site : sites) {
-    const auto [place, is_new] = places.try_emplace(line_of(site.group), lines.size());
+    const auto [known, is_new] = indices.try_emplace(line_of(site.group), lines.size());
     if (is_new) {
       lines.push_back(std::move(site));
     } else {
-      lines[place->second].absorb(site, reader);
-      ++lines[place->second].stacks;
+      lines[known->second].absorb(site, reader);
+      ++lines[known->second].stacks;
     }
   }
   sites = std::move(lines);

@@ -10,14 +10,14 @@ namespace vramledger {
 // Reads the user's source files, each once.
 class source_files {
  public:
-  // Empty if the file cannot be read, or is too short.
+  // The file's lines from `line` on. Empty if the file cannot be read, or is too short.
   std::span<const std::string> lines_from(const std::string& file, int line);
 
  private:
   std::map<std::string, std::vector<std::string>> lines_;
 };
 
-// On one line, trimmed, and cut to what fits a report.
+// Source text on one line, trimmed, and cut to fit a report.
 std::string as_shown(std::string_view source);
 
 // False if either is missing.

@@ -14,15 +14,17 @@
 namespace vramledger {
 namespace {
 
-// A largest size that comes up so often is a cap.
+// If the largest size comes up this many times, it is taken to be a cap.
 constexpr std::ptrdiff_t times_at_a_cap = 4;
-// Another draw passes the highest by twice its lead over the sixth in about one run of 40, if the
-// sizes are normally distributed. Sizes that crowd below a bound thus get little.
+// The allowance above the highest size is twice its lead over the sixth highest: if those are 100
+// and 90, it is 20. With normally distributed sizes, about one run in 40 exceeds that. Sizes that
+// crowd below a bound get little.
 constexpr std::size_t highs_in_the_lead = 6;
 
 using step_highs = std::vector<turn_series::level>;
 
-// Each covers at least a step, or a stack that makes one block for each layer would seem to vary.
+// The highest level in each period after the warm-up. A period is at least a step long, or a stack
+// that allocates one block for each layer would seem to vary.
 step_highs highs_after_warmup(const turn_series& series, const account_reader& reader) {
   const step_timeline& steps = reader.timeline();
   const auto calls_by = [&](std::size_t points) {
@@ -50,34 +52,36 @@ step_highs highs_after_warmup(const turn_series& series, const account_reader& r
   return highs;
 }
 
-// Of 64 bits, each of which some sizes share.
-int bits_of_sizes(const site_figures& site) {
+// A lower bound of the number of different sizes, up to 64.
+int count_of_sizes(const site_figures& site) {
   int most = 0;
   for (const turn_timeline* each : site.accounts.timelines)
     most = std::max(most, std::popcount(each->sizes_seen));
   return most;
 }
 
-// Fixed shapes have all come up after a pass or two, though a pass may take several steps.
-bool meets_ever_new_sizes(const site_figures& site) {
-  constexpr int nearly_all_bits = 40;
-  return bits_of_sizes(site) >= nearly_all_bits ||
+// Fixed shapes have all appeared after a pass or two. Sizes that depend on the data keep appearing
+// after the first quarter of the allocations.
+bool keeps_getting_new_sizes(const site_figures& site) {
+  constexpr int very_many_sizes = 40;
+  return count_of_sizes(site) >= very_many_sizes ||
          std::ranges::any_of(site.accounts.timelines, [](const turn_timeline* each) {
            return 4 * each->made_at_new_size > each->blocks_made;
          });
 }
 
-// A buffer that is flushed at a fixed count climbs as high each time. Frees that lag do not.
-bool has_uneven_crests(const step_highs& highs) {
-  std::set<double> crests;
+// A buffer that is flushed at a fixed count always climbs equally high. Late frees do not.
+bool has_uneven_maxima(const step_highs& highs) {
+  std::set<double> maxima;
   for (std::size_t at = 1; at + 1 < highs.size(); ++at) {
     if (highs[at].blocks >= highs[at - 1].blocks && highs[at].blocks > highs[at + 1].blocks)
-      crests.insert(highs[at].blocks);
+      maxima.insert(highs[at].blocks);
   }
-  return crests.size() > 1;
+  return maxima.size() > 1;
 }
 
-// `kept_swing` is by how much what stays between the steps differed, if something always stays.
+// `kept_swing` is how much the level between steps varied, or 0 if it ever fell to nothing.
+// `rounding` is the most that a pool may have added to the sizes.
 variation variation_of(const step_highs& highs, const site_figures& site, double kept_swing,
                        double rounding) {
   const auto differs_in_size = [](turn_series::level some, turn_series::level other) {
@@ -86,21 +90,21 @@ variation variation_of(const step_highs& highs, const site_figures& site, double
   const auto [fewest, most] = std::ranges::minmax(highs, {}, &turn_series::level::blocks);
   const auto [lowest, highest] = std::ranges::minmax(highs, {}, &turn_series::level::bytes);
   const bool is_one_batch = most.blocks < often && fewest.blocks == most.blocks;
-  const bool has_several_sizes = bits_of_sizes(site) > 1;
-  // One short batch may hide among the highs of its neighbours, but not in what stays.
+  const bool has_several_sizes = count_of_sizes(site) > 1;
+  // A single short batch may be hidden in the highs, but shows in the level between steps.
   const bool sizes_differ = std::ranges::adjacent_find(highs, differs_in_size) != highs.end() ||
                             (kept_swing > 0 && has_several_sizes);
-  if (!sizes_differ || !(is_one_batch || meets_ever_new_sizes(site)))
-    return !has_several_sizes && has_uneven_crests(highs) ? variation::lag : variation::none;
-  // A pool gives fixed shapes a few sizes more, where data give them many.
-  constexpr int half_the_bits = 32;
+  if (!sizes_differ || !(is_one_batch || keeps_getting_new_sizes(site)))
+    return !has_several_sizes && has_uneven_maxima(highs) ? variation::lag : variation::none;
+  // A pool's rounding adds a few sizes to fixed shapes, while varying data add many.
+  constexpr int many_sizes = 32;
   const double swing = std::max(highest.bytes - lowest.bytes, is_one_batch ? kept_swing : 0);
-  return fewest.blocks == most.blocks && swing <= rounding && bits_of_sizes(site) < half_the_bits
+  return fewest.blocks == most.blocks && swing <= rounding && count_of_sizes(site) < many_sizes
              ? variation::rounding
              : variation::input;
 }
 
-// A resized array gains about as much from each high to the next, and sorted batches do not.
+// A resized array grows by about the same from each high to the next. Sorted batches do not.
 bool rises_evenly(const step_highs& highs) {
   std::vector<double> gains;
   for (std::size_t next = 1; next < highs.size(); ++next)
@@ -108,7 +112,7 @@ bool rises_evenly(const step_highs& highs) {
   return std::ranges::max(gains) <= 3 * std::ranges::min(gains);
 }
 
-// What it holds when it next allocates was carried over from an earlier turn.
+// The share of a line's blocks that are still live when its next turn begins.
 double share_carried(const turn_series& series, double most_blocks) {
   return std::max(series.stretches.back().fewest.blocks, 1.0) / most_blocks;
 }
@@ -126,14 +130,14 @@ void add_variation(stack_figures& stack, const site_figures& site, const account
 
   std::vector<double> sizes;
   for (const turn_series::level& each : highs) sizes.push_back(each.bytes);
-  // Sorted batches tell little of their rarest sizes, since each high is that of a whole stretch.
+  // With sorted batches each high is the largest of a whole stretch, so only the top two are used.
   const bool is_sorted =
       std::ranges::is_sorted(sizes) || std::ranges::is_sorted(sizes, std::greater{});
   std::ranges::sort(sizes, std::greater{});
   const double top = sizes.front();
   stack.swing = std::max(top - sizes.back(), highest_low - lowest_low);
   stack.early = std::clamp(stack.peak - top, 0.0, stack.swing);
-  // The warm-up's batches are draws too, and its highest may be the one that leads.
+  // The warm-up's batches are samples too, and one of them may be the highest.
   if (stack.early > 0) sizes.insert(sizes.begin(), top + stack.early);
   const double lead =
       sizes.front() - sizes[std::min(is_sorted ? 2 : highs_in_the_lead, sizes.size()) - 1];
@@ -165,7 +169,7 @@ void add_stack_figures(site_figures& site, const account_reader& reader) {
     stack.large_blocks = std::min(static_cast<double>(group.most_blocks),
                                   std::floor(stack.peak / (pool_rounding + 1)));
   }
-  // What piles up has a rate or a count, and no spread.
+  // A line whose blocks pile up is allowed a rate or a count instead.
   if (group.trend &&
       (group.trend->kind == trend_kind::level || group.trend->kind == trend_kind::resized))
     add_variation(stack, site, reader);

@@ -4,8 +4,8 @@
 
 namespace vramledger {
 
-// Gives a named site, which is still one call stack, its figures as that stack. They are the
-// evidence for its line's allowances.
+// Computes the `stack_figures` of a site, which must be named but not yet joined with the other
+// stacks of its line. The line's allowances are sized from them.
 void add_stack_figures(site_figures& site, const account_reader& reader);
 
 }  // namespace vramledger

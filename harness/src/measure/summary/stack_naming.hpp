@@ -16,7 +16,8 @@
 
 namespace vramledger {
 
-// Finds the user's own line in each stack of a process.
+// Finds the line to blame in each call stack of a process: the innermost frame that is the user's
+// own code and not an allocation wrapper.
 class stack_namer {
  public:
   // With no `frames` it names libraries, and no lines. `wrappers` are the user's globs.
@@ -29,52 +30,52 @@ class stack_namer {
   struct stack_use {
     stack_id stack = no_stack;
     gauge measure = gauge::allocated;
-    block_habit habit;
+    block_usage usage;
   };
 
-  // What is a wrapper shows only in all stacks together, so this comes before naming any.
+  // Wrappers can be recognised only from all stacks together, so call this before naming any.
   void learn(const std::vector<stack_use>& uses);
   // Gives a group its site, name and place. A label that the program gave it stays its name.
   void name_group(stack_id stack, block_group& group);
-  // Also for a stack that `learn` was not given, as that of a request which made no block.
+  // This also works for a stack that `learn` was not given, such as that of a failed allocation.
   call_site site_of(stack_id stack, gauge measure = gauge::allocated);
 
  private:
   struct users_frame {
-    std::size_t depth = 0;  // in the whole stack
+    std::size_t depth = 0;  // an index into `call_site::stack`
     std::string module_path;
-    std::string via;
-    std::optional<initializer> member;  // of a constructor, if it can be told
+    std::string via;                    // the library that this frame called
+    std::optional<initializer> member;  // the constructor's initializer, if it can be identified
   };
 
-  struct read_stack {
+  struct parsed_stack {
     call_site site;  // with no line chosen yet
     std::vector<users_frame> users_frames;
-    std::vector<code_line> users_lines;  // the same ones
-    // Frames of installed packages, which are the user's if no others are.
+    std::vector<code_line> users_lines;  // the same frames, for `wrapper_finder`
+    // Frames of installed Python packages. They count as the user's if no other frame does.
     std::vector<users_frame> installed_frames;
     std::vector<code_line> installed_lines;
     bool is_in_backward_pass = false;
-    std::string innermost_library;  // of those that allocate for their callers
+    std::string innermost_library;  // among those that allocate for their callers
     std::string first_unnamed;      // "solver+0x4a10", in a module that is the user's
     std::string unnamed_module;
   };
 
-  void tell_initializers_apart(const std::vector<stack_use>& uses);
+  void identify_initializers(const std::vector<stack_use>& uses);
   void assign_initializers(const std::map<stack_id, std::int64_t>& sizes_by_stack,
                            std::size_t frames_from_outside);
-  read_stack& read(stack_id stack);
-  void read_frame(const stack_frame& frame, read_stack& into, std::string& via);
-  void read_named_frame(const stack_frame& frame, read_stack& into, std::string& via);
-  void add_users_frame(read_stack& into, users_frame frame, code_line line) const;
+  parsed_stack& read(stack_id stack);
+  void read_frame(const stack_frame& frame, parsed_stack& into, std::string& via);
+  void read_named_frame(const stack_frame& frame, parsed_stack& into, std::string& via);
+  void add_users_frame(parsed_stack& into, users_frame frame, code_line line) const;
   [[nodiscard]] bool is_named_wrapper(const std::string& function) const;
 
   const stack_table& stacks_;
   frame_reader* frames_;
   std::optional<tail_call_finder> tail_calls_;
   std::vector<std::string> named_wrappers_;
-  std::map<stack_id, read_stack> read_;
-  std::map<text_id, script_kind> script_kinds_;  // by file
+  std::map<stack_id, parsed_stack> read_;
+  std::map<text_id, script_kind> python_file_kinds_;  // by file
   std::map<gauge, wrapper_finder> wrappers_;
   std::set<std::pair<stack_id, gauge>> learned_;
   source_files sources_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "common/support/text.hpp"
+#include "ledger/cut_schedule.hpp"
 #include "measure/summary/account_figures.hpp"
 #include "measure/summary/line_trends.hpp"
 #include "measure/summary/pool_figures.hpp"
@@ -54,7 +55,7 @@ void add_ranges_and_blocks(measurement& result, const ledger_state& state, devic
   std::vector<site_figures> sites;
   for (joined_account& each : join_accounts(state, ranges, device)) {
     if (!result[each.sum.measure].known()) continue;
-    range_figures& range = result.ranges[each.sum.range];
+    range_figures& range = result.ranges[each.range];
     if (each.sum.kind != account_kind::site) {
       range.gauges[each.sum.measure] = reader.figures_of(each.sum);
     } else {
@@ -63,7 +64,9 @@ void add_ranges_and_blocks(measurement& result, const ledger_state& state, devic
     }
   }
   const bool follows_turns = state.timelines.size() > 0;
-  const pile_finder piles(state.clock, reader.timeline(), options.runs_python, options.has_no_loop);
+  const pile_finder piles(
+      state.clock, reader.timeline(),
+      {.frees_all_at_exit = options.runs_python, .has_no_loop = options.has_no_loop});
   if (options.namer != nullptr) {
     name_sites(sites, *options.namer, piles);
     for (site_figures& site : sites) add_stack_figures(site, reader);
@@ -82,6 +85,7 @@ void add_ranges_and_blocks(measurement& result, const ledger_state& state, devic
   }
 }
 
+// How much wider the widest bucket in the later half of the steps is than usual, in steps.
 std::int64_t window_error_of(const step_timeline& timeline) {
   if (!timeline.windows) return 0;
   std::int64_t reached = timeline.steps / 2;
@@ -90,12 +94,14 @@ std::int64_t window_error_of(const step_timeline& timeline) {
     widest = std::max(widest, point.steps - reached);
     reached = std::max(reached, point.steps);
   }
-  // So far apart are the cuts of any long loop, and they lie alike in two runs of it.
-  const std::int64_t usual = std::max<std::int64_t>(timeline.steps / 56, 1);
+  // Any long loop has cuts this far apart, at the same steps in every run, which is no error.
+  const std::int64_t usual =
+      std::max<std::int64_t>(timeline.steps / (cut_schedule::most_step_cuts / 2), 1);
   return std::max({widest, timeline.steps - reached, usual}) - usual;
 }
 
-// With the slash first in the order, each range is followed at once by those below it.
+// Orders paths with the slash before all other characters, so that each range is followed at once
+// by its descendants: "a", "a/b", "a b".
 bool comes_before(const range_figures& left, const range_figures& right) {
   const auto [in_left, in_right] = std::ranges::mismatch(left.path, right.path);
   if (in_right == right.path.end() || in_left == left.path.end())
@@ -119,7 +125,8 @@ measurement summarize(const ledger_state& state, const range_table& ranges,
                      .window_error = window_error_of(timeline)};
   const joined_ranges joined = join_ranges(ranges);
   for (const joined_ranges::range& range : joined.ranges)
-    result.ranges.push_back({range.path, range.calls, {}, range.is_of_a_library});
+    result.ranges.push_back(
+        {.path = range.path, .calls = range.calls, .is_of_a_library = range.is_of_a_library});
   if (device) {
     const account_reader reader(state, timeline);
     add_pools(result, state, *device);

@@ -5,14 +5,16 @@
 #include "measure/summary/stack_naming.hpp"
 #include "measure/summary/step_timeline.hpp"
 
+// Turns a ledger into a `measurement`.
+
 namespace vramledger {
 
 struct summary_options {
-  stack_namer* namer = nullptr;  // for the groups that the ledger knows only by their call stack
+  stack_namer* namer = nullptr;  // names the groups that have only a call stack
   step_search search;
-  std::optional<step_timeline> steps;  // in place of those that `search` gives
+  std::optional<step_timeline> steps;  // if set, `search` is not used
   bool runs_python = false;
-  bool has_no_loop = false;  // the user says so, and then no pile is a leak
+  bool has_no_loop = false;  // the user gave --no-step, so no pile counts as a leak
 };
 
 // With no device, only the steps and ranges are known.

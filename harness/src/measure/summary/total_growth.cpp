@@ -53,12 +53,12 @@ class unowned_growth {
                  device_id device)
       : result_(result), lines_(lines), state_(state), device_(state.devices[device]) {}
 
-  // The steps come first among equals, so that a report can speak of them.
+  // The step is preferred if it shows half of the largest rise, since users think in steps.
   void find(gauge measure, const step_timeline& steps, std::span<const step_timeline> loops) {
     const step_timeline* worst = nullptr;
     double largest = 0;
     for (const step_timeline& loop : loops) {
-      const double rise = is_set_up(loop) ? 0 : rise_in(loop, measure);
+      const double rise = is_setup(loop) ? 0 : rise_in(loop, measure);
       if (rise <= largest) continue;
       largest = rise;
       worst = &loop;
@@ -69,8 +69,9 @@ class unowned_growth {
   }
 
  private:
-  // Tuning loads module after module, and is soon over.
-  [[nodiscard]] bool is_set_up(const step_timeline& loop) const {
+  // Autotuning loads many modules, but is soon over. A loop counts as setup if the rest of the run
+  // is at least twice as long.
+  [[nodiscard]] bool is_setup(const step_timeline& loop) const {
     const kernel_row& kernel = state_.clock.kernels[loop.row];
     const double length = static_cast<double>(kernel.last) - static_cast<double>(kernel.first);
     return loop.row >= clock_state::first_kernel &&
@@ -84,7 +85,7 @@ class unowned_growth {
         .accounts[device_.totals[is_net ? device_state::net_index_of(measure) : index_of(measure)]];
   }
 
-  // Over two windows.
+  // The gauge's rise over two windows of the loop.
   [[nodiscard]] double rise_in(const step_timeline& loop, gauge measure) const {
     const account_reader reader(state_, loop);
     const auto growth_of = [&](const account& each) {
@@ -92,24 +93,24 @@ class unowned_growth {
     };
     double growth = growth_of(total_of(measure));
     if (measure == gauge::measured && growth > 0) {
-      joined_account of_the_driver{};
+      joined_account driver_total{};
       for (const site_figures& line : lines_) {
         const block_group& group = line.group;
-        // What a library's cache costs is gated as a level.
+        // The driver's memory for a library's cached objects is gated as a level, not as growth.
         const bool is_cached = group.trend && group.trend->is_a_cache && !keeps_growing(group) &&
                                !counts_bytes(group.measure) && group.measure != gauge::events;
         if (is_cached && growth_of(line.accounts.sum) > 0) return 0;
         if (group.role == block_role::driver || group.role == block_role::imported)
-          absorb(of_the_driver, line.accounts, state_.clock);
+          absorb(driver_total, line.accounts, state_.clock);
       }
-      // Blocks that come or grow bring their rounding and idle pages with them.
+      // New or larger blocks bring rounding and idle pages, so then count only the driver's part.
       const figures blocks = reader.figures_of(total_of(gauge::allocated));
-      if (blocks[number::growth] > 0 || blocks.late_rise > 0) growth = growth_of(of_the_driver.sum);
+      if (blocks[number::growth] > 0 || blocks.late_rise > 0) growth = growth_of(driver_total.sum);
     }
     return growth * 2 * static_cast<double>(loop.windows->lengths[0]);
   }
 
-  void report(gauge measure, const step_timeline& loop, bool is_the_steps) {
+  void report(gauge measure, const step_timeline& loop, bool is_in_steps) {
     const account_reader reader(state_, loop);
     const auto take_growth = [&](figures& into, const account& source) {
       const figures in_loop = reader.figures_of(source);
@@ -119,16 +120,16 @@ class unowned_growth {
     double growth = rise_in(loop, measure) / 2 / static_cast<double>(loop.windows->lengths[0]);
     for (const site_figures& line : lines_) {
       const block_group& group = line.group;
-      const bool is_part_of_it = measure == gauge::measured && group.measure == gauge::allocated &&
-                                 !result_.sees_into(group);
-      if (is_the_steps && is_part_of_it && leaks(group))
+      const bool is_part_of_gauge = measure == gauge::measured &&
+                                    group.measure == gauge::allocated && !result_.sees_into(group);
+      if (is_in_steps && is_part_of_gauge && leaks(group))
         growth += group.bytes.or_zero(number::growth);
     }
     figures& total = result_.gauges.at(measure);
     take_growth(total, total_of(measure));
     total[number::growth] = growth;
     total.grows_by_owners = false;
-    if (!is_the_steps)
+    if (!is_in_steps)
       total.grows_in = {loop.kernel ? loop.kernel->name : "", loop.windows->lengths[0]};
     for (site_figures& line : lines_) {
       if (line.group.measure == measure) take_growth(line.group.bytes, line.accounts.sum);
@@ -141,7 +142,7 @@ class unowned_growth {
   const device_state& device_;
 };
 
-// Its one block is reported again with each new size, and so never piles up.
+// A pool that reports only its total has one block that is resized, which never piles up.
 bool is_a_bare_total(const pool_figures& pool) {
   return !pool.is_a_frameworks && pool.most_held == 0;
 }

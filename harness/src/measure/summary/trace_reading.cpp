@@ -21,7 +21,7 @@ std::string without_numbers(const std::string& name) {
   return folded;
 }
 
-// A library's own ranges come and go with the kernels that it picks.
+// The path without any library's ranges, which depend on the kernels that the library picks.
 std::string own_path_of(const range_table& ranges, range_id range) {
   for (range_id outer = range; outer != root_range; outer = ranges.nodes[outer].parent) {
     if (ranges.nodes[outer].is_of_a_library != 0) range = ranges.nodes[outer].parent;
@@ -29,7 +29,7 @@ std::string own_path_of(const range_table& ranges, range_id range) {
   return stored_form_of(ranges.path_of(range));
 }
 
-// Free of where the modules were loaded.
+// The stack as a text that does not depend on where the modules were loaded.
 std::string addresses_in(const stack_table& stacks, stack_id stack) {
   std::string text;
   for (const stack_frame& frame : stacks.frames_of(stack)) {
@@ -71,13 +71,19 @@ class trace_reader {
     switch (row.what) {
       case trace_row::kind::acquired:
         if (row.device != device_) return;
-        trace_.events.push_back({site_of(row), blocks_++, row.amount, steps_begun_});
+        trace_.events.push_back({.site = site_of(row),
+                                 .block = blocks_++,
+                                 .bytes = row.amount,
+                                 .steps_begun = steps_begun_});
         live_[index] = trace_.events.back();
         return;
       case trace_row::kind::released:
         if (const auto gone = live_.extract(row.subject)) {
           const trace_event& made = gone.mapped();
-          trace_.events.push_back({made.site, made.block, -made.bytes, steps_begun_});
+          trace_.events.push_back({.site = made.site,
+                                   .block = made.block,
+                                   .bytes = -made.bytes,
+                                   .steps_begun = steps_begun_});
         }
         return;
       case trace_row::kind::launched:
@@ -106,9 +112,9 @@ class trace_reader {
     site.identity = stable_hash(addresses_in(tables_.stacks, row.stack), of_names);
     const auto [known, is_new] = by_identity_.try_emplace(site.identity, trace_.sites.size());
     if (!is_new) {
-      trace_site& twin = trace_.sites[known->second];
-      if (twin.label != site.label) twin.label = without_numbers(site.label);
-      if (twin.range != site.range) twin.range = without_numbers(site.range);
+      trace_site& existing = trace_.sites[known->second];
+      if (existing.label != site.label) existing.label = without_numbers(site.label);
+      if (existing.range != site.range) existing.range = without_numbers(site.range);
       return known->second;
     }
     site.where = namer_.site_of(row.stack, gauge_of(row.memory));

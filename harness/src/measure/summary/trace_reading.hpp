@@ -6,8 +6,8 @@
 
 namespace vramledger {
 
-// One device's part of a process's trace, with its steps and its lines. `options` are those with
-// which the process has been summarized.
+// One device's part of a process's trace, with its steps and its source lines. Pass the `options`
+// that the process was summarized with.
 block_trace read_trace(const process_tables& tables, device_id device,
                        const summary_options& options);
 

@@ -28,24 +28,24 @@ turn_series series_of_one(const turn_timeline& timeline) {
                      .largest_turn = real(timeline.largest_turn),
                      .has_shown_cap = timeline.times_at_top >= often};
   for (const turn_stretch& each : std::span(timeline.stretches).first(timeline.used)) {
-    series.stretches.push_back({real(each.time),
-                                real(each.pauses),
-                                real(each.blocks_made),
-                                real(each.turns),
-                                {real(each.fewest_blocks), real(each.bytes_at_fewest)},
-                                {real(each.most_blocks), real(each.most_bytes)}});
+    series.stretches.push_back({.time = real(each.time),
+                                .turn_breaks = real(each.turn_breaks),
+                                .blocks_made = real(each.blocks_made),
+                                .turns = real(each.turns),
+                                .fewest = {real(each.fewest_blocks), real(each.bytes_at_fewest)},
+                                .most = {real(each.most_blocks), real(each.most_bytes)}});
   }
   return series;
 }
 
-// One site ends a stretch, or frees its last block.
+// The end of one site's stretch, or that site's last free.
 struct change_of_level {
   double time = 0;
   const turn_series* site = nullptr;
-  std::size_t index = 0;  // of the stretch; past the last for the free
+  std::size_t index = 0;  // of the stretch; for the free, the number of stretches
 };
 
-// What is left of a site's last turn, if it frees as much of that as of those before.
+// Estimates what a site holds after its last turn, assuming that it frees as much as it did before.
 level held_after_last_turn(const turn_series& site) {
   double fall = 0;
   for (std::size_t next = site.stretches.size() / 2 + 1; next < site.stretches.size(); ++next)
@@ -55,7 +55,7 @@ level held_after_last_turn(const turn_series& site) {
   return {blocks, site.latest.bytes * blocks / std::max(site.latest.blocks, 1.0)};
 }
 
-// What a site holds at least, until a change of that index.
+// The least that a site holds before its `change_of_level` of this index.
 level held_before(const turn_series& site, std::size_t index) {
   if (index < site.stretches.size()) return site.stretches[index].fewest;
   if (index == site.stretches.size()) return held_after_last_turn(site);
@@ -63,7 +63,7 @@ level held_before(const turn_series& site, std::size_t index) {
   return {site.blocks_left, site.blocks_left * block};
 }
 
-// Makes stretches of about equally many allocations.
+// Joins stretches until there are about `most_stretches`, with equally many allocations in each.
 std::vector<stretch> thinned(const std::vector<stretch>& all) {
   if (all.size() <= turn_timeline::most_stretches) return all;
   const double share = all.back().blocks_made / turn_timeline::most_stretches;
@@ -86,7 +86,7 @@ std::vector<stretch> thinned(const std::vector<stretch>& all) {
 
 }  // namespace
 
-// In each stretch of one site, the others count with the least that they held.
+// During each stretch of one site, the other sites count with the least that they held.
 turn_series series_of(std::span<const turn_timeline* const> timelines) {
   std::vector<turn_series> sites;
   for (const turn_timeline* each : timelines) {
@@ -98,9 +98,10 @@ turn_series series_of(std::span<const turn_timeline* const> timelines) {
   std::vector<change_of_level> changes;
   for (const turn_series& site : sites) {
     for (std::size_t index = 0; index < site.stretches.size(); ++index)
-      changes.push_back({site.stretches[index].time, &site, index});
-    changes.push_back(
-        {std::max(site.last_free, site.stretches.back().time), &site, site.stretches.size()});
+      changes.push_back({.time = site.stretches[index].time, .site = &site, .index = index});
+    changes.push_back({.time = std::max(site.last_free, site.stretches.back().time),
+                       .site = &site,
+                       .index = site.stretches.size()});
     sum.first_time = std::min(sum.first_time, site.first_time);
     sum.last_free = std::max(sum.last_free, site.last_free);
     sum.blocks_left += site.blocks_left;
@@ -119,24 +120,24 @@ turn_series series_of(std::span<const turn_timeline* const> timelines) {
     const stretch& own = site->stretches[index];
     const stretch before = index == 0 ? stretch{} : site->stretches[index - 1];
     // Several stacks may allocate in one turn.
-    const bool goes_on = own.pauses == so_far.pauses;
-    if (!goes_on)
+    const bool is_same_turn = own.turn_breaks == so_far.turn_breaks;
+    if (!is_same_turn)
       blocks_at_turn =
           of_others.blocks + std::max(own.fewest.blocks, own.most.blocks - site->largest_turn);
     sum.largest_turn =
         std::max(sum.largest_turn, of_others.blocks + own.most.blocks - blocks_at_turn);
-    so_far = {.time = time,
-              .pauses = own.pauses,
-              .blocks_made = so_far.blocks_made + own.blocks_made - before.blocks_made,
-              .turns = so_far.turns + std::max(own.turns - before.turns - (goes_on ? 1 : 0), 0.0),
-              .fewest = of_others + own.fewest,
-              .most = of_others + own.most};
+    so_far = {
+        .time = time,
+        .turn_breaks = own.turn_breaks,
+        .blocks_made = so_far.blocks_made + own.blocks_made - before.blocks_made,
+        .turns = so_far.turns + std::max(own.turns - before.turns - (is_same_turn ? 1 : 0), 0.0),
+        .fewest = of_others + own.fewest,
+        .most = of_others + own.most};
     sum.stretches.push_back(so_far);
     sum.latest = of_others + site->latest;
-    const bool comes_and_goes =
+    const bool is_temporary =
         own.most.blocks < several_blocks && site->stretches.back().turns >= often;
-    if (so_far.most.blocks >= most_blocks)
-      sum.has_shown_cap = site->has_shown_cap || comes_and_goes;
+    if (so_far.most.blocks >= most_blocks) sum.has_shown_cap = site->has_shown_cap || is_temporary;
     most_blocks = std::max(most_blocks, so_far.most.blocks);
   }
   sum.stretches = thinned(sum.stretches);

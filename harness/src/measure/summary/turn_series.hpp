@@ -7,18 +7,18 @@
 
 namespace vramledger {
 
-// The turns of one site, or of several on one clock. Its figures are doubles, since those of a
-// damaged ledger file may be anything.
+// The `turn_timeline` of one site, or of several sites merged by time. Its figures are doubles,
+// since the integers in a damaged ledger file could overflow.
 struct turn_series {
   struct level {
     double blocks = 0;
     double bytes = 0;
   };
 
-  // As a `turn_stretch`.
+  // See `turn_stretch`.
   struct stretch {
     double time = 0;
-    double pauses = 0;
+    double turn_breaks = 0;
     double blocks_made = 0;
     double turns = 0;
     level fewest;

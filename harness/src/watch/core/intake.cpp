@@ -48,7 +48,7 @@ void intake::note_delayed_reuse() {
 }
 
 void intake::unmute_launches() {
-  owner_.ledger_.clock().listen();
+  owner_.ledger_.clock().turn_on_launch_callbacks();
   owner_.launches_.want(true);
 }
 

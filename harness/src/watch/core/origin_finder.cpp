@@ -82,7 +82,7 @@ stored_stack origin_finder::stack_of(const events::acquire& taken, watched_threa
   const std::optional<stored_stack> interpreted = interpreted_stack(thread);
   stored_stack found = interpreted.value_or(stored_stack{});
   const bool is_pooled = taken.measure == gauge::pooled;
-  if (is_pooled || taken.backed == backing::pool) note_if_starting_worker(taken, found);
+  if (is_pooled || taken.backed == backing::mem_pool) note_if_starting_worker(taken, found);
 
   // Machine frames tell little of a Python program's pooled blocks, and cost more than all the
   // rest.
@@ -117,7 +117,7 @@ void origin_finder::classify(events::acquire& taken, const watched_thread& threa
                              stack_traits traits) const {
   taken.taken_by = static_cast<std::uint16_t>(pool_that_takes(taken, thread, traits));
   // A framework that uses the stream-ordered pool takes each block by itself, so that is no chunk.
-  if (taken.taken_by != 0 && taken.backed != backing::pool) {
+  if (taken.taken_by != 0 && taken.backed != backing::mem_pool) {
     taken.role = block_role::pool;
   } else if (is_a_cache(taken, traits)) {
     taken.role = block_role::cache;

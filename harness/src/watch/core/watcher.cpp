@@ -104,7 +104,7 @@ bool watcher::is_crowded() const {
     }
     taken.origin.name = pools_[taken.taken_by].name;
   } else if (traits.pool != 0 && taken.measure == gauge::allocated &&
-             taken.backed != backing::pool && !reports_its_blocks_) {
+             taken.backed != backing::mem_pool && !reports_its_blocks_) {
     const std::string_view pool = known_pools.at(traits.pool - 1).name;
     if (!facts().is_bypassed(pool)) facts().blind_pool.set(pool);
   }
@@ -201,7 +201,7 @@ bool watcher::is_step_kernel(const events::launch& launched) {
   if (!clock.has_marks() && schedule_.at_step_end(steps, ledger_.pool_live())) read_driver(in);
   publish(stepped);
   // If the user has named the step's kernel, launches must stay on.
-  if (!settings_.step.kernel.empty()) ledger_.clock().listen();
+  if (!settings_.step.kernel.empty()) ledger_.clock().turn_on_launch_callbacks();
   follow_need_for_launches();
 }
 

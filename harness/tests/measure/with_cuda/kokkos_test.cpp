@@ -17,13 +17,13 @@ class kokkos_script : public sandbox {
     expect_exit(0, "chmod +x '" + file + "'");
   }
 
-  // Expects the program and its tools to print what they do unwatched, which has `heard`. True if
-  // we heard of the region too.
+  // Expects the program and its tools to print what they do unwatched, including `expected`. True
+  // if the watcher got the region too.
   bool runs_as_unwatched(const std::string& before, const std::string& command,
-                         const std::string& heard) const {
+                         const std::string& expected) const {
     const std::string events = " | grep -E '^(solved|(tool|filter): (region|kernel))'";
     const std::string unwatched = shell(before + " " + command + events).out;
-    EXPECT_THAT(unwatched, testing::AllOf(HasSubstr(heard), HasSubstr("solved"))) << command;
+    EXPECT_THAT(unwatched, testing::AllOf(HasSubstr(expected), HasSubstr("solved"))) << command;
     expect_exit(0, before + " vramledger exec --name it --update --json result.json -- " + command +
                        " >printed 2>&1");
     EXPECT_EQ(shell("cat printed" + events).out, unwatched) << before << command;

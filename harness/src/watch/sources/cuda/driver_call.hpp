@@ -157,7 +157,7 @@ inline void acquire_ordered(const driver_call& call, const memory_node& taken) {
   call.in.emit(events::acquire{.key = {taken.address},
                                .bytes = taken.bytes,
                                .measure = taken.where.measure,
-                               .backed = backing::pool,
+                               .backed = backing::mem_pool,
                                .device = call.device_of(taken.where)});
 }
 

@@ -1,4 +1,4 @@
-#include "measure/programs_toolkit.hpp"
+#include "measure/program_toolkit.hpp"
 
 #include "common/base/limits.hpp"
 #include "common/data/device_identity.hpp"
@@ -7,7 +7,7 @@
 namespace vramledger {
 namespace {
 
-// The first two numbers after the mark; empty if it is not there.
+// The major and minor version that follow `mark` in the text; empty if `mark` is not there.
 std::string release_after(std::string_view mark, std::string_view text) {
   const std::size_t start = text.find(mark);
   if (start == std::string_view::npos) return "";

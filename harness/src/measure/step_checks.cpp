@@ -1,4 +1,4 @@
-#include "measure/step_remarks.hpp"
+#include "measure/step_checks.hpp"
 
 #include <fmt/core.h>
 
@@ -56,17 +56,17 @@ std::string ranges_like_steps(const measurement& figures) {
   return join(flags, ", ");
 }
 
-void remark_on_steps(measured_run& run, const program& watched, const clock_state& clock,
-                     bool must_step) {
+void check_steps(measured_run& run, const program& watched, const clock_state& clock,
+                 bool must_step) {
   const std::int64_t steps = run.figures.steps;
-  const step_wish& wish = watched.step;
+  const step_wish& choice = watched.step;
   if (run.cut_short) return;
-  if (steps == 0 && wish.choices() == 0) run.notes.push_back(note_on_no_loop(run.figures));
+  if (steps == 0 && choice.choices() == 0) run.notes.push_back(note_on_no_loop(run.figures));
   if (!must_step) return;
-  if (steps == 0 && !wish.range.empty()) {
-    run.faults.push_back(why_range_is_wrong(wish.range, run.figures));
-  } else if (steps == 0 && !wish.kernel.empty()) {
-    run.faults.push_back(why_kernel_is_wrong(wish.kernel, clock));
+  if (steps == 0 && !choice.range.empty()) {
+    run.faults.push_back(why_range_is_wrong(choice.range, run.figures));
+  } else if (steps == 0 && !choice.kernel.empty()) {
+    run.faults.push_back(why_kernel_is_wrong(choice.kernel, clock));
   } else if (steps < watched.least_steps.value_or(0)) {
     run.faults.push_back(
         fmt::format("the step came {} times, too few for the {} steps of the case. Correct one of "
