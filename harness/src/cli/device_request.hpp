@@ -16,7 +16,7 @@ struct device_request {
   [[nodiscard]] std::string visible_gpus() const;
 
   kind wanted = kind::automatic;
-  gpu_wish wish;
+  gpu_request wish;
   model_profile model;
 };
 

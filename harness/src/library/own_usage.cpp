@@ -30,7 +30,7 @@ std::optional<unsigned> try_to_prove(const nvml_card& card, int ordinal) {
   const unwatched probing;
   try {
     return prove_own_entry(card, [&](std::int64_t bytes, const std::function<void()>& meanwhile) {
-      hold_on_gpu(ordinal, bytes, meanwhile);
+      allocate_briefly(ordinal, bytes, meanwhile);
     });
   } catch (const device_error&) {
     return std::nullopt;  // the card may be full

@@ -4,7 +4,7 @@
 using namespace vramledger;
 
 extern "C" int fuzz_expression(const char* bytes, std::size_t size) {
-  const scope names{
+  const symbol_table names{
       [](std::string_view name) { return name == "n" ? std::optional(INT64_MIN) : std::nullopt; },
       {"n"},
       {"i"},

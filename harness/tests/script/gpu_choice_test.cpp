@@ -25,7 +25,7 @@ class card_choice : public testing::Test {
     }
   }
 
-  [[nodiscard]] std::string chosen(const gpu_wish& wish = {}) const {
+  [[nodiscard]] std::string chosen(const gpu_request& wish = {}) const {
     return choose_gpu(gpus_, wish).uuid;
   }
 

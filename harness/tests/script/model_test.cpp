@@ -19,8 +19,8 @@ std::int64_t worst_error_on(const std::filesystem::path& trace) {
     const std::int64_t bytes = std::stoll(cells[2]);
     if (cells[0] == "alloc") live[cells[1]] = {model.allocate(kind, bytes), bytes};
     if (cells[0] == "free") model.release(kind, live.at(cells[1]));
-    if (cells[0] == "keep") model.keep_in_pool(bytes);
-    if (cells[0] == "trim") model.trim_pool(bytes);
+    if (cells[0] == "keep") model.set_mem_pool_threshold(bytes);
+    if (cells[0] == "trim") model.trim_mem_pool(bytes);
     worst = std::max<std::int64_t>(worst,
                                    std::abs(*model.bytes_above_context() - std::stoll(cells[3])));
   }

@@ -11,7 +11,7 @@ namespace {
 
 using opcode = expression::opcode;
 
-std::int64_t unless(bool overflowed, const std::int64_t& result) {
+std::int64_t unless_overflowed(bool overflowed, const std::int64_t& result) {
   if (overflowed)
     throw value_error("overflow: the result does not fit 64 bits", "Use smaller values");
   return result;
@@ -24,8 +24,10 @@ std::int64_t apply(opcode code, std::int64_t left, std::int64_t right) {
   }
   std::int64_t result = 0;
   switch (code) {
-    case opcode::add: return unless(__builtin_add_overflow(left, right, &result), result);
-    case opcode::subtract: return unless(__builtin_sub_overflow(left, right, &result), result);
+    case opcode::add:
+      return unless_overflowed(__builtin_add_overflow(left, right, &result), result);
+    case opcode::subtract:
+      return unless_overflowed(__builtin_sub_overflow(left, right, &result), result);
     case opcode::multiply: return checked_multiply(left, right);
     case opcode::divide: return right == -1 ? checked_multiply(left, -1) : left / right;
     case opcode::remainder: return right == -1 ? 0 : left % right;
@@ -36,10 +38,10 @@ std::int64_t apply(opcode code, std::int64_t left, std::int64_t right) {
     case opcode::equal: return left == right;
     case opcode::not_equal: return left != right;
     case opcode::round_up: {
-      const std::int64_t rest = apply(opcode::remainder, left, right);
-      return rest > 0 ? apply(opcode::add, left - rest,
-                              std::max(right, apply(opcode::multiply, right, -1)))
-                      : left - rest;
+      const std::int64_t remainder = apply(opcode::remainder, left, right);
+      return remainder > 0 ? apply(opcode::add, left - remainder,
+                                   std::max(right, apply(opcode::multiply, right, -1)))
+                           : left - remainder;
     }
     case opcode::min: return std::min(left, right);
     default: return std::max(left, right);
@@ -65,7 +67,7 @@ std::int64_t operand_of(const expression::instruction& source, const bindings& v
 
 std::int64_t checked_multiply(std::int64_t left, std::int64_t right) {
   std::int64_t result = 0;
-  return unless(__builtin_mul_overflow(left, right, &result), result);
+  return unless_overflowed(__builtin_mul_overflow(left, right, &result), result);
 }
 
 std::int64_t round_up_pow2(std::int64_t value) {
@@ -74,7 +76,7 @@ std::int64_t round_up_pow2(std::int64_t value) {
       2, static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(value - 1))));
 }
 
-expression expression::parse(std::string_view text, const scope& names) {
+expression expression::parse(std::string_view text, const symbol_table& names) {
   expression parsed;
   parsed.constant_.reset();
   parsed.code_ = compile_expression(text, names);
@@ -85,7 +87,7 @@ expression expression::parse(std::string_view text, const scope& names) {
   try {
     return expression(parsed.run({}));
   } catch (const value_error&) {
-    return parsed;  // it is a fault only if it runs, which an "if" may prevent
+    return parsed;  // a division by zero is an error only if it runs, and an "if" may prevent that
   }
 }
 

@@ -1,3 +1,5 @@
+// Compiles an expression to postfix code, by precedence climbing.
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -58,7 +60,8 @@ bool is_word_letter(char letter) {
 
 class parser {
  public:
-  parser(std::string_view text, const scope& names) : text_(text), rest_(text), names_(names) {}
+  parser(std::string_view text, const symbol_table& names)
+      : text_(text), rest_(text), names_(names) {}
 
   std::vector<expression::instruction> run() {
     binary(1);
@@ -202,14 +205,15 @@ class parser {
 
   std::string_view text_;
   std::string_view rest_;
-  const scope& names_;
+  const symbol_table& names_;
   std::vector<expression::instruction> code_;
   int depth_ = 0;
 };
 
 }  // namespace
 
-std::vector<expression::instruction> compile_expression(std::string_view text, const scope& names) {
+std::vector<expression::instruction> compile_expression(std::string_view text,
+                                                        const symbol_table& names) {
   return parser(text, names).run();
 }
 

@@ -32,14 +32,30 @@ std::map<fs::path, std::string> with_links_followed(const std::map<fs::path, std
   return targets;
 }
 
+input_error unwritable(const fs::path& file, const std::string& cause) {
+  return {file, "cannot be written: " + cause, "Check the folder's permissions and free space"};
+}
+
+descriptor write_and_keep_open(const fs::path& file, std::string_view text) {
+  std::error_code error;
+  if (file.has_parent_path()) fs::create_directories(file.parent_path(), error);
+  if (error) throw unwritable(file, error.message());
+  descriptor output(open(file.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (!output) throw unwritable(file, last_error());
+  while (!text.empty()) {
+    const ssize_t count = write(output.get(), text.data(), text.size());
+    if (count < 0) throw unwritable(file, last_error());
+    text.remove_prefix(static_cast<std::size_t>(count));
+  }
+  return output;
+}
+
 void sync_file_systems_of(const std::map<fs::path, std::string>& texts) {
   std::set<fs::path> folders;
   for (const auto& [file, text] : texts) folders.insert(file.parent_path());
   for (const fs::path& folder : folders) {
     const descriptor opened(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    if (opened && syncfs(opened.get()) == 0) continue;
-    throw input_error(folder, "cannot be written: " + last_error(),
-                      "Check the folder's permissions and free space");
+    if (!opened || syncfs(opened.get()) != 0) throw unwritable(folder, last_error());
   }
 }
 
@@ -77,22 +93,8 @@ std::string read_file(const std::filesystem::path& file, std::int64_t limit) {
   return text;
 }
 
-void write_file(const std::filesystem::path& file, std::string_view text, bool durable) {
-  const auto unwritable = [&](const std::string& cause) {
-    return input_error(file, "cannot be written: " + cause,
-                       "Check the folder's permissions and free space");
-  };
-  std::error_code error;
-  if (file.has_parent_path()) std::filesystem::create_directories(file.parent_path(), error);
-  if (error) throw unwritable(error.message());
-  const descriptor output(open(file.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  if (!output) throw unwritable(last_error());
-  while (!text.empty()) {
-    const ssize_t count = write(output.get(), text.data(), text.size());
-    if (count < 0) throw unwritable(last_error());
-    text.remove_prefix(static_cast<std::size_t>(count));
-  }
-  if (durable && fsync(output.get()) != 0) throw unwritable(last_error());
+void write_file(const std::filesystem::path& file, std::string_view text) {
+  write_and_keep_open(file, text);
 }
 
 void replace_file(const std::filesystem::path& file, std::string_view text) {
@@ -117,11 +119,14 @@ void replace_files(const std::map<fs::path, std::string>& texts_by_name,
     return file.parent_path() / fmt::format(".{}.{}", file.filename().string(), draft_suffix);
   };
   const std::map<fs::path, std::string> texts = with_links_followed(texts_by_name);
-  // One sync of the file system is far cheaper than thousands of single files. But it waits for
-  // other programs' data too, which a few files should not have to.
+  // One syncfs is far cheaper than thousands of fsyncs. But syncfs also waits for other programs'
+  // data, so up to 100 files are synced one by one.
   const bool syncs_each = texts.size() <= 100;
   try {
-    for (const auto& [file, text] : texts) write_file(draft_of(file), text, syncs_each);
+    for (const auto& [file, text] : texts) {
+      const descriptor draft = write_and_keep_open(draft_of(file), text);
+      if (syncs_each && fsync(draft.get()) != 0) throw unwritable(draft_of(file), last_error());
+    }
     if (!syncs_each) sync_file_systems_of(texts);
     for (const auto& [file, text] : texts) {
       if (std::rename(draft_of(file).c_str(), file.c_str()) == 0) continue;

@@ -13,10 +13,10 @@
 namespace vramledger {
 namespace {
 
-// A first pass that finds what the library's parser would let through.
-class screening final : public nlohmann::json_sax<json> {
+// A first pass that refuses repeated keys and deep nesting, which the library's parser accepts.
+class strict_check final : public nlohmann::json_sax<json> {
  public:
-  explicit screening(const std::string& file) : file_(file) {}
+  explicit strict_check(const std::string& file) : file_(file) {}
 
   bool null() override { return value(); }
   bool boolean(bool) override { return value(); }
@@ -25,8 +25,8 @@ class screening final : public nlohmann::json_sax<json> {
   bool number_float(number_float_t, const string_t&) override { return value(); }
   bool string(string_t&) override { return value(); }
   bool binary(binary_t&) override { return value(); }
-  bool start_object(std::size_t) override { return open(false); }
-  bool start_array(std::size_t) override { return open(true); }
+  bool start_object(std::size_t) override { return open({.is_list = false}); }
+  bool start_array(std::size_t) override { return open({.is_list = true}); }
   bool end_object() override { return close(); }
   bool end_array() override { return close(); }
 
@@ -57,13 +57,13 @@ class screening final : public nlohmann::json_sax<json> {
     return true;
   }
 
-  bool open(bool is_list) {
+  bool open(level inner) {
     if (std::ssize(levels_) == limits::nesting) {
       throw input_error(place(), fmt::format("nested deeper than {} levels", limits::nesting),
                         "Flatten it");
     }
     value();
-    levels_.emplace_back().is_list = is_list;
+    levels_.push_back(std::move(inner));
     return true;
   }
 
@@ -142,11 +142,12 @@ json_node json_node::parse(std::string_view text, const std::string& file) {
                       "Save the file as UTF-8, or restore it from version control");
   }
   const std::string plain = without_trailing_commas(std::string(text));
-  screening first_pass(file);
-  json::sax_parse(plain, &first_pass, json::input_format_t::json, true, true);
+  strict_check first_pass(file);
+  json::sax_parse(plain, &first_pass, json::input_format_t::json, /*strict=*/true,
+                  /*ignore_comments=*/true);
   auto owner = std::make_shared<document>();
   owner->file = file;
-  owner->root = json::parse(plain, nullptr, true, true);
+  owner->root = json::parse(plain, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
   return {owner, owner->root, ""};
 }
 
@@ -279,7 +280,7 @@ void json_node::allow_keys(std::span<const std::string_view> keys) const {
 }
 
 std::string without_trailing_commas(std::string text) {
-  std::size_t comma = std::string::npos;  // the latest token, if that is one and follows a value
+  std::size_t comma = std::string::npos;  // the latest token, if it is a comma after a value
   char before = '[';
   for (std::size_t at = next_json_token(text, 0); at < text.size();
        at = next_json_token(text, end_of_json_token(text, at))) {

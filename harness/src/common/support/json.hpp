@@ -14,16 +14,20 @@
 #include "common/support/error.hpp"
 #include "common/support/text.hpp"
 
+// Parses JSON files with errors that name the place, and prints JSON for people to read.
+
 namespace vramledger {
 
 using json = nlohmann::json;
 
-// Of baselines and results, and the latest that a case file may have.
+// The version that baselines and results are written in, and the newest that a case file may have.
 inline constexpr int format_version = 2;
-// Of what has not changed since: listings, model profiles, and most case files.
+// The version of the formats that have never changed: listings, model profiles, and most case
+// files.
 inline constexpr int first_format_version = 1;
 
-// A value in a JSON file that knows its place, so that every complaint about it can name that.
+// A value in a JSON file, with its file and path, such as "heat.json: step[2].bytes", for error
+// messages.
 class json_node {
  public:
   // Takes comments, trailing commas and a BOM. Refuses repeated keys, conflict markers and deep
@@ -61,7 +65,7 @@ class json_node {
     return as_choice<Enum>(text());
   }
 
-  // For a word that belongs to this node, such as its key.
+  // Parses a word other than the value, such as its key, and reports an error at this node.
   template <class Enum>
   [[nodiscard]] Enum as_choice(const std::string& word) const {
     try {
@@ -82,7 +86,7 @@ class json_node {
   std::string path_;
 };
 
-// A blank takes the place of each comma after a last item, so that errors keep their positions.
+// Replaces each trailing comma with a blank, so that errors keep their positions.
 std::string without_trailing_commas(std::string text);
 
 // Sorted keys, and one line for each innermost object or list, so that diffs read well.

@@ -9,11 +9,14 @@
 namespace vramledger {
 
 std::string canonical_json(const std::string& value) {
-  return json::parse(without_trailing_commas(value), nullptr, true, true).dump();
+  return json::parse(without_trailing_commas(value), nullptr, /*allow_exceptions=*/true,
+                     /*ignore_comments=*/true)
+      .dump();
 }
 
 json_object_text::member json_object_text::member_at(std::size_t start) const {
-  member found{json::parse(text_.substr(start, end_of_json_token(text_, start) - start)), start};
+  member found{.key = json::parse(text_.substr(start, end_of_json_token(text_, start) - start)),
+               .start = start};
   const std::size_t colon = next_json_token(text_, end_of_json_token(text_, start));
   std::size_t at = found.value_start = next_json_token(text_, colon + 1);
   for (int depth = 0; depth > 0 || (text_[at] != ',' && text_[at] != '}');

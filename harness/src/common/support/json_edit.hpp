@@ -6,8 +6,8 @@
 
 namespace vramledger {
 
-// The text of a JSON object, changed one member at a time. All else stays as its author left it,
-// comments too. The text must have been parsed without fault.
+// The text of a JSON object, edited one member at a time. The rest stays as its author wrote it,
+// with the comments. The text must be valid, so parse it first.
 class json_object_text {
  public:
   explicit json_object_text(std::string text) : text_(std::move(text)) {}
@@ -37,7 +37,7 @@ class json_object_text {
   std::string text_;
 };
 
-// The same for all layouts of one value.
+// A text that is equal for all layouts of one value.
 std::string canonical_json(const std::string& value);
 
 }  // namespace vramledger

@@ -18,7 +18,7 @@ namespace vramledger {
 // A JSON value that is being written, or one that is being read.
 class json_slot {
  public:
-  // A brief document leaves out some keys, which its lists choose.
+  // A brief document, such as a baseline, leaves out some keys. Each list tests `is_brief` itself.
   json_slot(json& written, bool brief) : is_brief(brief), out(&written) {}
   json_slot(json_node read, bool brief) : is_brief(brief), in(std::move(read)) {}
 
@@ -36,7 +36,7 @@ class json_slot {
     if (in ? in->find(key).has_value() : !is_blank(value)) required(key, value);
   }
 
-  // An object whose keys `list` gives, and that stands for no struct of its own.
+  // A nested object that has no struct of its own. `list` is a function that lists its keys.
   template <class List>
   void nested(const std::string& key, List list) {
     required(key, list);
@@ -118,7 +118,7 @@ void transfer(json_slot& slot, std::vector<T>& list) {
   }
 }
 
-// Its keys are texts or enumerators.
+// The map's keys are strings or enumerators.
 template <class Key, class T>
 void transfer(json_slot& slot, std::map<Key, T>& map) {
   if (slot.in) {
@@ -146,7 +146,7 @@ template <class T>
 json as_json(const T& value) {
   json written;
   json_slot slot(written, false);
-  transfer(slot, const_cast<T&>(value));  // a list only reads what it writes
+  transfer(slot, const_cast<T&>(value));  // writing JSON does not change the value
   return written;
 }
 

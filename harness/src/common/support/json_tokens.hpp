@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <string_view>
 
-// A walk over JSON's text, for what the parser does not tell. A token is a text in quotes, or else
-// one byte. Both functions stop at the end of a text that breaks off.
+// A minimal tokenizer, for the positions that the library's parser does not give. A token is a
+// quoted string, or else one byte. Both functions stop at the end of a truncated text.
 
 namespace vramledger {
 

@@ -58,8 +58,9 @@ std::set<pid_t> our_descendants(const std::set<pid_t>& spared) {
   return found;
 }
 
-// A process group of its own would cut the program off from the terminal. As a subreaper we
-// inherit each orphan instead, wherever it has moved.
+// We cannot kill a process group, because a group of its own would cut the program off from the
+// terminal. Instead we are a subreaper: each orphan becomes our child, and is killed in the next
+// round.
 void kill_descendants(const std::set<pid_t>& spared) {
   for (bool found = true; found;) {
     found = false;
@@ -71,7 +72,8 @@ void kill_descendants(const std::set<pid_t>& spared) {
   }
 }
 
-std::set<pid_t> current_children() {
+// Asks the kernel first, to save the slow walk over /proc when there are no children.
+std::set<pid_t> children_if_any() {
   siginfo_t ignored{};
   const bool any = waitid(P_ALL, 0, &ignored, WEXITED | WNOHANG | WNOWAIT) == 0;
   return any ? our_children() : std::set<pid_t>{};
@@ -91,8 +93,9 @@ bool redirect_streams(const launch& request) {
          redirect(STDERR_FILENO, request.error_file, to_write);
 }
 
-// The parent says on `channel` when to start, and hears there why that failed.
-[[noreturn]] void become(const launch& request, const held_signals& signals, int channel) {
+// Waits on `channel` for the parent's signal to start, and sends errno back on it if the start
+// fails.
+[[noreturn]] void exec_in_child(const launch& request, const held_signals& signals, int channel) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (char start = 0; read(channel, &start, 1) != 1) _exit(126);
   signals.restore();
@@ -114,8 +117,8 @@ double seconds_since(clock::time_point start) {
   return std::chrono::duration<double>(clock::now() - start).count();
 }
 
-// A script's background job inherits SIGINT and SIGQUIT as ignored. They mean nothing to it, unless
-// one of its processes has a handler.
+// A shell starts a background job with SIGINT and SIGQUIT ignored. Such a signal does not interrupt
+// the run, unless one of its processes has installed a handler.
 bool is_ignored_by_all(int number, const held_signals& signals, const std::set<pid_t>& spared) {
   if (!signals.was_ignored(number)) return false;
   const std::set<pid_t> processes = our_descendants(spared);
@@ -125,15 +128,15 @@ bool is_ignored_by_all(int number, const held_signals& signals, const std::set<p
 }
 
 ending wait_for(pid_t child, const launch& request, const held_signals& signals,
-                signal_relay& relay, const std::set<pid_t>& earlier) {
-  const auto not_of_the_run = [&] {
-    std::set<pid_t> spared = earlier;
+                signal_relay& relay, const std::set<pid_t>& earlier_children) {
+  const auto unrelated_children = [&] {
+    std::set<pid_t> spared = earlier_children;
     spared.insert(relay.witness());
     return spared;
   };
   const auto start = clock::now();
   ending end{.pid = child};
-  for (double next_look = 0.05;;) {
+  for (double next_poll = 0.05;;) {
     int status = 0;
     while (const pid_t ended = std::max(0, waitpid(-1, &status, WNOHANG))) {
       if (ended != child) continue;
@@ -144,55 +147,55 @@ ending wait_for(pid_t child, const launch& request, const held_signals& signals,
     const double left =
         request.timeout_seconds ? *request.timeout_seconds - seconds_since(start) : 1;
     if (left <= 0) {
-      kill_descendants(not_of_the_run());
+      kill_descendants(unrelated_children());
       end.how = ending::cause::timed_out;
       return end;
     }
-    if (seconds_since(start) >= next_look) {
-      const auto look_began = clock::now();
-      if (request.looks_at) request.looks_at(our_descendants(not_of_the_run()));
-      // A look is slow on a host with many processes, and must take little of the time.
-      next_look = seconds_since(start) +
-                  std::max(std::min(next_look / 2, 1.0), 20 * seconds_since(look_began));
+    if (seconds_since(start) >= next_poll) {
+      const auto poll_began = clock::now();
+      if (request.looks_at) request.looks_at(our_descendants(unrelated_children()));
+      // Reading /proc is slow on a host with many processes, so it gets at most a twentieth of the
+      // time.
+      next_poll = seconds_since(start) +
+                  std::max(std::min(next_poll / 2, 1.0), 20 * seconds_since(poll_began));
     }
     const std::vector<int> received =
-        signals.take(std::clamp(next_look - seconds_since(start), 0.0, std::min(left, 0.5)));
-    // Asked at once, since a process that has a handler may soon be gone.
+        signals.take(std::clamp(next_poll - seconds_since(start), 0.0, std::min(left, 0.5)));
+    // Check this before passing the signals on, since a process that has a handler may then exit.
     std::set<int> ignored;
     for (const int number : received) {
-      if (is_ignored_by_all(number, signals, not_of_the_run())) ignored.insert(number);
+      if (is_ignored_by_all(number, signals, unrelated_children())) ignored.insert(number);
     }
     for (const int number : relay.pass_on(received))
-      end.interrupted |= signals.asks_to_end(number) && !ignored.contains(number);
-    relay.stop_if_the_program_has();
+      end.interrupted |= signals.interrupts_the_run(number) && !ignored.contains(number);
+    relay.stop_if_program_stopped();
   }
 }
 
-// Lets the child start, and waits for its end.
-ending see_through(pid_t child, const descriptor& channel, const launch& request,
-                   const held_signals& signals, const std::set<pid_t>& earlier) {
-  // Before the program starts, since its first act may be to signal its group.
+ending start_and_wait(pid_t child, const descriptor& channel, const launch& request,
+                      const held_signals& signals, const std::set<pid_t>& earlier_children) {
+  // The relay must exist before the program starts, which may signal its group at once.
   signal_relay relay(signals, child);
   send(channel.get(), "!", 1, MSG_NOSIGNAL);
   if (int error = 0; read(channel.get(), &error, sizeof error) > 0) {
     waitpid(child, nullptr, 0);
-    return {ending::cause::not_started, error};
+    return {.how = ending::cause::not_started, .code = error};
   }
-  return wait_for(child, request, signals, relay, earlier);
+  return wait_for(child, request, signals, relay, earlier_children);
 }
 
-// A signal to the whole process group may have ended the program before we took it. Returns whether
-// one asks us to end.
-bool take_waiting_signals(const held_signals& signals, double patience) {
-  return std::ranges::any_of(signals.take(patience),
-                             [&](int number) { return signals.asks_to_end(number); });
+// A signal to the process group may have ended the program while it is still pending for us.
+// Returns whether any pending signal interrupts the run.
+bool take_waiting_signals(const held_signals& signals, double seconds) {
+  return std::ranges::any_of(signals.take(seconds),
+                             [&](int number) { return signals.interrupts_the_run(number); });
 }
 
-std::set<pid_t> running_orphans(const std::set<pid_t>& earlier) {
+std::set<pid_t> running_orphans(const std::set<pid_t>& earlier_children) {
   while (waitpid(-1, nullptr, WNOHANG) > 0) {
   }
-  std::set<pid_t> orphans = current_children();
-  std::erase_if(orphans, [&](pid_t each) { return earlier.contains(each); });
+  std::set<pid_t> orphans = children_if_any();
+  std::erase_if(orphans, [&](pid_t each) { return earlier_children.contains(each); });
   return orphans;
 }
 
@@ -217,22 +220,22 @@ ending run_process(const launch& request) {
   descriptor childs_end(ends[1]);
 
   prctl(PR_SET_CHILD_SUBREAPER, 1);
-  const std::set<pid_t> earlier = current_children();
+  const std::set<pid_t> earlier_children = children_if_any();
   const held_signals signals;
   std::fflush(nullptr);
   const pid_t child = fork();
   if (child < 0) return {ending::cause::not_started, errno};
   if (child == 0) {
     close(parents_end.get());
-    become(request, signals, childs_end.get());
+    exec_in_child(request, signals, childs_end.get());
   }
   childs_end = descriptor();
 
-  ending end = see_through(child, parents_end, request, signals, earlier);
+  ending end = start_and_wait(child, parents_end, request, signals, earlier_children);
   end.interrupted = take_waiting_signals(signals, 0) || end.interrupted;
   const auto ended_at = clock::now();
   while (end.clean() && !end.interrupted && request.waits_on &&
-         request.waits_on(seconds_since(ended_at), running_orphans(earlier)))
+         request.waits_on(seconds_since(ended_at), running_orphans(earlier_children)))
     end.interrupted = take_waiting_signals(signals, 0.02);
   return end;
 }

@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+// Runs a child program, with a time-out and with our signals passed on.
+
 namespace vramledger {
 
 struct launch {
@@ -16,16 +18,16 @@ struct launch {
   std::map<std::string, std::string> environment;  // added to ours
   std::string folder;
   std::optional<double> timeout_seconds;
-  // Where these are empty, it has our own streams.
+  // Where a file is not given, the program inherits our stream.
   std::string output_file;  // gets standard error too, unless that has a file of its own
   std::string error_file;
   std::string input_file;
-  // Called with its descendants while it runs, ever less often.
+  // Called with the program's descendants while it runs: after 50 ms, and then ever less often.
   std::function<void(const std::set<pid_t>&)> looks_at;
-  // Asked again and again after the program has ended well: with the seconds since, and those of
-  // its descendants that run on. The run lasts until it says no.
+  // Polled after the program has exited with 0, with the seconds since then and the descendants
+  // that still run. run_process returns once the answer is false.
   std::function<bool(double, const std::set<pid_t>&)> waits_on;
-  std::vector<std::string> unset_variables;  // of ours
+  std::vector<std::string> unset_variables;  // removed from our environment
 };
 
 struct ending {
@@ -40,8 +42,8 @@ struct ending {
   [[nodiscard]] std::string describe() const;
 };
 
-// Runs a program on our own standard streams and in our process group. It gets each signal once,
-// whether that is sent to us or to the group. A time-out ends its descendants too.
+// Runs a program in our process group. It gets each signal once, whether the signal is sent to us
+// or to the group. A time-out kills its descendants too.
 ending run_process(const launch& request);
 
 // As `ps` shows it; empty if the process is gone.

@@ -11,13 +11,13 @@
 namespace vramledger {
 namespace {
 
-// `timeout` signals us and then the group, and Slurm or systemd one process after another. Signals
-// of one kind that come this close together are one request.
-constexpr std::chrono::milliseconds one_request{100};
+// `timeout` signals us and then the group, and Slurm or systemd signal one process after another.
+// So equal signals that arrive this close together count as one.
+constexpr std::chrono::milliseconds merge_window{100};
 
 std::atomic<pthread_t> holding_thread;
 
-// The driver's threads don't block what we do, and the kernel may choose one of them.
+// The driver's threads do not block signals, so the kernel may deliver one to them and not to us.
 void hand_to_holding_thread(int number) {
   if (pthread_equal(pthread_self(), holding_thread) == 0) pthread_kill(holding_thread, number);
 }
@@ -39,7 +39,8 @@ void keep_last_job_control(std::vector<int>& numbers) {
   numbers.push_back(kept);
 }
 
-// By the signal's own default action, so that the shell says why. Returns when we are continued.
+// Stops us by the signal's default action, so that the shell reports the right cause. Returns when
+// we are continued.
 void stop_by(int number) {
   sigset_t only{};
   sigemptyset(&only);
@@ -86,23 +87,24 @@ bool held_signals::was_ignored(int number) const {
   return actions_before_.at(number).sa_handler == SIG_IGN;
 }
 
-bool held_signals::asks_to_end(int number) const {
+bool held_signals::interrupts_the_run(int number) const {
   if (number == SIGHUP) return !was_ignored(number);  // as under nohup
   return number != SIGUSR1 && number != SIGUSR2 && number != SIGWINCH && number != SIGURG &&
          !is_job_control(number);
 }
 
 std::vector<int> signal_relay::pass_on(std::vector<int> received) {
-  std::set<int> of_the_group = witness_.take();
-  if (received.empty() && of_the_group.empty()) return {};
-  std::this_thread::sleep_for(one_request);
-  // Until both are quiet, or one half of a group's signal would be left for the next request.
-  const auto latest = std::chrono::steady_clock::now() + one_request;
+  std::set<int> sent_to_group = witness_.take();
+  if (received.empty() && sent_to_group.empty()) return {};
+  std::this_thread::sleep_for(merge_window);
+  // A signal to the group reaches both us and the witness. Read until both have none left, or the
+  // second copy would count as a new signal.
+  const auto latest = std::chrono::steady_clock::now() + merge_window;
   for (bool is_quiet = false; !is_quiet && std::chrono::steady_clock::now() < latest;) {
     const std::vector<int> ours = signals_.take(0);
     const std::set<int> witnessed = witness_.take();
     received.insert(received.end(), ours.begin(), ours.end());
-    of_the_group.insert(witnessed.begin(), witnessed.end());
+    sent_to_group.insert(witnessed.begin(), witnessed.end());
     is_quiet = ours.empty() && witnessed.empty();
   }
 
@@ -114,7 +116,7 @@ std::vector<int> signal_relay::pass_on(std::vector<int> received) {
       stop_signal_ = is_a_stop(number) ? std::optional(number) : std::nullopt;
     // Real-time signals queue, so each counts.
     if (!passed.insert(number).second && number < SIGRTMIN) continue;
-    if (!of_the_group.contains(number)) {
+    if (!sent_to_group.contains(number)) {
       kill(program_, number);
     } else if (has_own_group) {
       kill(-program_, number);
@@ -123,7 +125,7 @@ std::vector<int> signal_relay::pass_on(std::vector<int> received) {
   return received;
 }
 
-void signal_relay::stop_if_the_program_has() {
+void signal_relay::stop_if_program_stopped() {
   if (!stop_signal_) return;
   siginfo_t state{};
   waitid(P_PID, program_, &state, WSTOPPED | WNOHANG | WNOWAIT);

@@ -7,9 +7,11 @@
 
 #include "common/support/signal_witness.hpp"
 
+// Passes our signals on to a child program.
+
 namespace vramledger {
 
-// Holds back the signals that others can send us, so that a loop can take them in turn.
+// Blocks all signals that other processes can send, so that a loop can take them synchronously.
 class held_signals {
  public:
   held_signals();
@@ -17,13 +19,16 @@ class held_signals {
   held_signals& operator=(const held_signals&) = delete;
   ~held_signals() { restore(); }
 
-  // Blocks and ignores just those that we inherited so. A child calls this before its exec.
+  // Restores the signal mask and the handlers that we inherited. A child calls this before its
+  // exec.
   void restore() const;
-  // All that are pending, once the first has come or the time is up. SIGCHLD only ends the wait.
+  // Waits up to `seconds` for a signal, and returns all that are pending. SIGCHLD ends the wait,
+  // but is not returned.
   [[nodiscard]] std::vector<int> take(double seconds) const;
   [[nodiscard]] bool was_ignored(int number) const;
-  // Whether a program that gets it may end early, and still exit with 0.
-  [[nodiscard]] bool asks_to_end(int number) const;
+  // Whether the signal may make a program stop early and still exit with 0, so that the run cannot
+  // pass.
+  [[nodiscard]] bool interrupts_the_run(int number) const;
 
  private:
   sigset_t held_{};
@@ -31,16 +36,17 @@ class held_signals {
   std::map<int, struct sigaction> actions_before_;
 };
 
-// Sees to it that a program gets each of our signals once. It shares our process group, as it must
-// to keep the terminal, so it has already got those that were sent to the group.
+// Makes sure that a program gets each of our signals once. The program shares our process group, to
+// keep the terminal, so it already has the signals that were sent to the group.
 class signal_relay {
  public:
   signal_relay(const held_signals& signals, pid_t program) : signals_(signals), program_(program) {}
 
-  // Takes what has just come, which may be nothing. Returns that with any that came soon after.
+  // Passes on `received`, which may be empty, and any signals that follow shortly. Returns them
+  // all.
   std::vector<int> pass_on(std::vector<int> received);
-  // After Ctrl-Z the shell waits for us to stop, which we do once the program has.
-  void stop_if_the_program_has();
+  // After Ctrl-Z the shell waits for us to stop. We do so only once the program has stopped.
+  void stop_if_program_stopped();
   [[nodiscard]] pid_t witness() const { return witness_.pid(); }
 
  private:

@@ -34,7 +34,8 @@ void signal_witness::start() {
   if (pid_ == 0) {
     close(lifeline.get());
     for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) dup2(input.get(), stream);
-    // As a copy of us it would also be hit by `pkill vramledger`, which is meant for us alone.
+    // Become `cat`, or `pkill vramledger` would hit the witness too, and look like a signal to the
+    // group.
     const std::array<char*, 1> no_variables{};
     execle("/bin/cat", "cat", nullptr, no_variables.data());
     char nothing = 0;
@@ -45,7 +46,8 @@ void signal_witness::start() {
 
 std::set<int> signal_witness::take() {
   if (signals_in_status(pid_, "ShdPnd").empty()) return {};
-  // Only a new process has none pending. It starts first, so that no signal falls between the two.
+  // Pending signals cannot be cleared from outside, so the witness is replaced. The new one starts
+  // first, so that no signal is missed.
   const pid_t used = pid_;
   const descriptor keeps_it_alive = std::move(lifeline_);
   start();

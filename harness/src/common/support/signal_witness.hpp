@@ -8,8 +8,9 @@
 
 namespace vramledger {
 
-// A signal does not tell whether it was sent to us or to our whole process group. So an idle child
-// stays in the group with all signals blocked. What is pending there was not sent to us alone.
+// A signal does not show whether it was sent to us or to our whole process group. So an idle child,
+// the witness, stays in the group with all signals blocked. A signal that is pending there was sent
+// to the group.
 class signal_witness {
  public:
   // The caller has blocked the signals.
@@ -18,7 +19,7 @@ class signal_witness {
   signal_witness& operator=(const signal_witness&) = delete;
   ~signal_witness();
 
-  // The signals that it has got since the last call. Its pid may change.
+  // The signals that the witness has received since the last call. Its pid may change.
   std::set<int> take();
   [[nodiscard]] pid_t pid() const { return pid_; }
 
@@ -26,7 +27,7 @@ class signal_witness {
   void start();
 
   pid_t pid_ = -1;
-  descriptor lifeline_;  // it ends when this is closed, so it never outlives us
+  descriptor lifeline_;  // a pipe whose closing ends the witness, so that it never outlives us
 };
 
 // A set of signals in /proc/PID/status, such as "SigIgn". Empty if the process is gone.

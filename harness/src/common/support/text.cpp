@@ -13,13 +13,13 @@
 namespace vramledger {
 namespace {
 
-constexpr std::size_t compared = 64;  // letters of a word
+constexpr std::size_t letters_compared = 64;
 
 bool is_same_letter(unsigned char one, unsigned char other) {
   return std::tolower(one) == std::tolower(other);
 }
 
-// Case is free.
+// Ignores upper and lower case.
 std::size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0);
@@ -47,7 +47,7 @@ bool is_ascii(char letter) {
   return static_cast<unsigned char>(letter) < 0x80;
 }
 
-// As the library that writes our files judges it.
+// Asks the JSON library, since it is what must accept the text.
 bool is_utf8(std::string_view text) {
   try {
     return !nlohmann::json(text).dump().empty();
@@ -159,7 +159,8 @@ std::string shell_word(std::string_view text) {
     for (const char letter : text) escaped += letter == '\'' ? "'\\''" : std::string(1, letter);
     return "'" + escaped + "'";
   }
-  // dash has no $'...'. $(...) drops the newlines at its end, so those come from the end of IFS.
+  // dash has no $'...', so printf makes the bytes. $(...) drops trailing newlines, so each is added
+  // as the last character of IFS.
   const std::string_view body = text.substr(0, text.find_last_not_of('\n') + 1);
   for (const char letter : body) {
     const bool is_special_to_printf = letter == '%' || (letter == '-' && escaped.empty());
@@ -175,9 +176,10 @@ std::string shell_word(std::string_view text) {
 std::optional<std::string> suggest_nearest(std::string_view word,
                                            std::span<const std::string_view> candidates) {
   std::string_view nearest;
-  std::size_t best = std::max<std::size_t>(2, std::min(word.size(), compared) / 3) + 1;
+  std::size_t best = std::max<std::size_t>(2, std::min(word.size(), letters_compared) / 3) + 1;
   for (const std::string_view candidate : candidates) {
-    const auto distance = edit_distance(word.substr(0, compared), candidate.substr(0, compared));
+    const auto distance =
+        edit_distance(word.substr(0, letters_compared), candidate.substr(0, letters_compared));
     // A word with no letter kept is not near, however short: "G" is no misspelt "B".
     if (distance < best && distance < std::max(word.size(), candidate.size())) {
       best = distance;
@@ -193,7 +195,8 @@ std::string suggest(std::string_view word, std::span<const std::string_view> can
   if (const auto nearest = suggest_nearest(word, candidates)) return *nearest;
   std::vector<std::string> choices;
   for (const std::string_view candidate : candidates) {
-    if (choices.size() < listed) choices.push_back(printable(candidate.substr(0, compared)));
+    if (choices.size() < listed)
+      choices.push_back(printable(candidate.substr(0, letters_compared)));
   }
   return choices.empty() ? "Define it first" : "Use one of: " + join(choices, ", ");
 }

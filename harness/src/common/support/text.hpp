@@ -11,6 +11,8 @@
 #include "common/base/names.hpp"
 #include "common/support/error.hpp"
 
+// Formats, escapes and splits text for messages and reports.
+
 namespace vramledger {
 
 // "1.25 MiB", to at most two decimals.
@@ -33,17 +35,17 @@ std::vector<std::string> split(std::string_view text, char separator);
 // Each "{name}" becomes the value.
 std::string fill_slot(std::string text, const std::string& name, std::int64_t value);
 
-// As many items as a report has room for.
+// At most the first `most` items.
 template <class T>
 std::span<const T> first_of(const std::vector<T>& items, std::size_t most) {
   return std::span(items).first(std::min(items.size(), most));
 }
 
-// JSON holds only UTF-8. In any other text the bytes above 127 become \xNN, so that it is stored
-// whole, and reads back as it was compared.
+// JSON holds only UTF-8, so in any other text the bytes above 127 become \xNN. Compare names in
+// this form, or they would differ from those read back from a file.
 std::string stored_form_of(std::string_view text);
 
-// In its stored form. Control characters too become \xNN, so that a name cannot steer a terminal or
+// The stored form, with control characters as \xNN too, so that a name cannot control a terminal or
 // break a line.
 std::string printable(std::string_view any_bytes);
 
@@ -59,7 +61,7 @@ std::string shell_word(std::string_view text);
 // A remedy for a misspelt word, if a candidate is near it.
 std::optional<std::string> suggest_nearest(std::string_view word,
                                            std::span<const std::string_view> candidates);
-// That, or else the candidates.
+// The same remedy, or else a list of the candidates.
 std::string suggest(std::string_view word, std::span<const std::string_view> candidates);
 
 // Throws value_error for a word that is none of the enum's spellings.

@@ -57,7 +57,7 @@ double series::information() const {
 
 std::optional<std::int64_t> evaluate(const std::string& formula,
                                      const std::vector<std::string>& variables, const point& at) {
-  const scope names{.param = [&](std::string_view name) -> std::optional<std::int64_t> {
+  const symbol_table names{.param = [&](std::string_view name) -> std::optional<std::int64_t> {
     const auto found = std::ranges::find(variables, name);
     if (found == variables.end()) return std::nullopt;
     return at[found - variables.begin()];
@@ -77,7 +77,7 @@ bool matches(const std::string& formula, const series& seen) {
 
 bool mentions(const std::string& formula, const std::string& variable) {
   bool is_found = false;
-  const scope names{.param = [&](std::string_view name) {
+  const symbol_table names{.param = [&](std::string_view name) {
     is_found = is_found || name == variable;
     return std::optional<std::int64_t>(1);
   }};

@@ -23,7 +23,7 @@ class param_setting {
   // None if it overflows, or needs more than the params.
   std::optional<std::int64_t> evaluate(const std::string& text) {
     try {
-      const scope names{
+      const symbol_table names{
           .param = [this](std::string_view name) { return value_of(std::string(name)); }};
       return expression::parse(text, names).evaluate({});
     } catch (const value_error&) {

@@ -1,3 +1,6 @@
+// Measures a card's model profile, by making small allocations and reading what the driver then
+// holds.
+
 #include <algorithm>
 
 #include "common/base/limits.hpp"
@@ -18,14 +21,20 @@ class probe {
     return held() - before;
   }
 
-  // What the first byte of a kind costs, and how far apart two such bytes lie.
-  std::pair<std::int64_t, std::int64_t> first_byte(memory_kind kind) {
+  struct byte_cost {
+    std::int64_t held = 0;     // what the driver takes for the first allocation of one byte
+    std::int64_t spacing = 0;  // between the addresses of two such allocations
+  };
+
+  byte_cost first_byte(memory_kind kind) {
     std::uint64_t first = 0;
     const std::int64_t cost = cost_of([&] { first = card_.allocate(kind, 1); });
     const std::uint64_t second = card_.allocate(kind, 1);
     card_.release(kind, {second, 1});
     card_.release(kind, {first, 1});
-    return {cost, static_cast<std::int64_t>(std::max(first, second) - std::min(first, second))};
+    return {
+        .held = cost,
+        .spacing = static_cast<std::int64_t>(std::max(first, second) - std::min(first, second))};
   }
 
  private:
@@ -46,19 +55,21 @@ model_profile calibrate(const gpu_properties& gpu) {
   probe measure(*card);
   model_profile profile{
       .name = profile_of_card(gpu.name), .card = gpu.name, .capacity = gpu.memory};
-  std::tie(profile.granule, profile.alignment) = measure.first_byte(memory_kind::device);
+  const probe::byte_cost plain = measure.first_byte(memory_kind::device);
+  profile.granule = plain.held;
+  profile.alignment = plain.spacing;
   profile.context = card->context_bytes().value_or(0);
   profile.default_stack = card->default_stack_bytes();
 
-  std::int64_t others = -profile.context;
+  std::int64_t of_other_processes = -profile.context;
   if (const auto listed = nvml_card::open(gpu.uuid)) {
-    for (const nvml_card::process& each : listed->processes()) others += each.bytes;
+    for (const nvml_card::process& each : listed->processes()) of_other_processes += each.bytes;
   }
-  // The last granule of the free figure cannot be had.
-  profile.reserved =
-      std::max<std::int64_t>(0, gpu.memory - card->free_bytes() - profile.context - others) +
-      profile.granule;
-  profile.pool_page = measure.first_byte(memory_kind::async).first;
+  // The driver never hands out the last granule that it reports as free.
+  profile.reserved = std::max<std::int64_t>(0, gpu.memory - card->free_bytes() - profile.context -
+                                                   of_other_processes) +
+                     profile.granule;
+  profile.pool_page = measure.first_byte(memory_kind::async).held;
 
   const buffer array{card->allocate(memory_kind::device, mib), mib};
   profile.first_launch = measure.cost_of([&] { card->compute(kernel_kind::fill, {&array, 1}); });
@@ -69,7 +80,7 @@ model_profile calibrate(const gpu_properties& gpu) {
     for (std::int64_t count = 0; count < streams; ++count) card->create(object_kind::stream);
   }) / streams;
 
-  // A whole number of granules for any count of threads that a card has.
+  // With this size, the stacks of all resident threads fill a whole number of granules on any card.
   constexpr std::int64_t extra_stack = 4 * kib;
   profile.resident_threads =
       measure.cost_of([&] { card->use_stack(profile.default_stack + extra_stack); }) / extra_stack;

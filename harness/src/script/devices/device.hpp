@@ -11,6 +11,8 @@
 #include "common/data/device_identity.hpp"
 #include "common/data/memory_kind.hpp"
 
+// The interface through which a script uses a GPU or the model of one.
+
 namespace vramledger {
 
 enum class object_kind : std::uint8_t { stream, sync_event, graph };
@@ -71,19 +73,20 @@ class device {
 
   virtual std::uint64_t allocate(memory_kind kind, std::int64_t bytes) = 0;
   virtual void release(memory_kind kind, buffer memory) = 0;
-  virtual void keep_in_pool(std::int64_t bytes) = 0;
-  virtual void trim_pool(std::int64_t bytes) = 0;
+  // These two are for the stream-ordered pool. It keeps up to its threshold when blocks are freed.
+  virtual void set_mem_pool_threshold(std::int64_t bytes) = 0;
+  virtual void trim_mem_pool(std::int64_t bytes) = 0;
 
   virtual std::uint64_t create(object_kind kind) = 0;
   virtual void destroy(object_kind kind, std::uint64_t handle) = 0;
 
-  // Between a device array and its host copy.
+  // Copies between a device array and its host copy.
   virtual void copy(buffer memory, side to) = 0;
   virtual void write_pointers(buffer table, std::span<const buffer> targets) = 0;
   virtual void prefetch(buffer managed, side to) = 0;
   virtual void advise(buffer managed, advice_kind advice, side location) = 0;
 
-  // These return whether the result was right. The output comes first.
+  // These two return whether the kernel's result was right. The first array is the output.
   virtual bool compute(kernel_kind kernel, std::span<const buffer> arrays) = 0;
   virtual bool use_stack(std::int64_t frame_bytes) = 0;
 

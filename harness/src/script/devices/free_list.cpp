@@ -2,15 +2,17 @@
 
 namespace vramledger {
 
-std::optional<extent> free_list::best_fit(std::int64_t bytes, bool preferred) const {
-  const auto found = by_size_.lower_bound({preferred, bytes, 0, 0});
-  if (found == by_size_.end() || found->preferred != preferred) return std::nullopt;
+std::optional<extent> free_list::best_fit(std::int64_t bytes, hole_kind kind) const {
+  const auto found = by_size_.lower_bound({.kind = kind, .bytes = bytes});
+  if (found == by_size_.end() || found->kind != kind) return std::nullopt;
   return extent{found->start, found->bytes};
 }
 
-void free_list::add(extent hole, bool preferred) {
+void free_list::add(extent hole, hole_kind kind) {
   if (hole.bytes == 0) return;
-  by_start_[hole.start] = by_size_.insert({preferred, hole.bytes, ++clock_, hole.start}).first;
+  by_start_[hole.start] =
+      by_size_.insert({.kind = kind, .bytes = hole.bytes, .age = ++clock_, .start = hole.start})
+          .first;
 }
 
 void free_list::remove(extent hole) {
@@ -35,13 +37,13 @@ extent free_list::absorb_neighbours(extent freed, extent bounds) {
   return freed;
 }
 
-void free_list::stop_preferring(std::int64_t address) {
+void free_list::mark_unmapped(std::int64_t address) {
   auto holder = by_start_.upper_bound(address);
   if (holder == by_start_.begin()) return;
   --holder;
   if (address >= holder->first + holder->second->bytes) return;
   auto node = by_size_.extract(holder->second);
-  node.value().preferred = false;
+  node.value().kind = hole_kind::plain;
   holder->second = by_size_.insert(std::move(node)).position;
 }
 

@@ -13,22 +13,25 @@ struct extent {
   [[nodiscard]] std::int64_t end() const { return start + bytes; }
 };
 
-// The holes in an address range, searched as the driver searches them: the smallest that fits, and
-// of equal ones the oldest.
+// The holes in an address range. As in the driver, a search finds the smallest hole that fits, and
+// the oldest among equal ones.
 class free_list {
  public:
-  // Only a hole marked `preferred` is found when one is asked for.
-  [[nodiscard]] std::optional<extent> best_fit(std::int64_t bytes, bool preferred = false) const;
-  void add(extent hole, bool preferred = false);
+  // Holes in the stream-ordered pool may be wholly mapped. A search finds only holes of one kind.
+  enum class hole_kind : std::uint8_t { plain, mapped };
+
+  [[nodiscard]] std::optional<extent> best_fit(std::int64_t bytes,
+                                               hole_kind kind = hole_kind::plain) const;
+  void add(extent hole, hole_kind kind = hole_kind::plain);
   void remove(extent hole);
   // Removes the holes that touch `freed` and lie within `bounds`, and returns their union with it.
   extent absorb_neighbours(extent freed, extent bounds);
-  // Keeps the age of the hole that holds `address`, if there is one.
-  void stop_preferring(std::int64_t address);
+  // Makes the hole at `address` a plain one, if there is a hole. It keeps its age.
+  void mark_unmapped(std::int64_t address);
 
  private:
   struct entry {
-    bool preferred;
+    hole_kind kind;
     std::int64_t bytes;
     std::uint64_t age;
     std::int64_t start;

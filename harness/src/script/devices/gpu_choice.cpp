@@ -56,12 +56,12 @@ std::string ctest_id_of(const gpu_properties& gpu) {
 }
 
 const gpu_properties& choose_gpu(std::span<const gpu_properties> fastest_first,
-                                 const gpu_wish& wish) {
-  if (wish.ordinal) return find_gpu(fastest_first, std::to_string(*wish.ordinal), "--device");
+                                 const gpu_request& request) {
+  if (request.ordinal) return find_gpu(fastest_first, std::to_string(*request.ordinal), "--device");
   if (ctest_gave_a_gpu()) return *gpus_from_ctest(fastest_first).front();
   std::vector<const gpu_properties*> candidates;
   candidates.reserve(fastest_first.size());
-  for (const std::string& id : wish.among)
+  for (const std::string& id : request.among)
     candidates.push_back(&find_gpu(fastest_first, id, "--gpus"));
   if (candidates.empty()) {
     for (const gpu_properties& gpu : fastest_first) candidates.push_back(&gpu);

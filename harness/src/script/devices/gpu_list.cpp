@@ -26,7 +26,7 @@ std::optional<double> gpu_properties::gflops() const {
 
 void sort_fastest_first(std::vector<gpu_properties>& gpus) {
   std::ranges::sort(gpus, {}, [](const gpu_properties& gpu) {
-    // An architecture that we don't know is a recent one, so rank it as those are built.
+    // An unknown architecture is a recent one, so assume 128 cores for each SM.
     const double speed =
         gpu.gflops().value_or(2.0 * 128 * gpu.multiprocessors * gpu.clock_khz / 1e6);
     return std::tuple(-speed, -gpu.memory, gpu.ordinal);

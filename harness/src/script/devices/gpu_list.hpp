@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+// Lists the machine's GPUs and their properties.
+
 namespace vramledger {
 
 struct gpu_properties {
@@ -30,7 +32,7 @@ struct gpu_properties {
 struct gpu_list {
   std::vector<gpu_properties> gpus;  // fastest first, then by memory
   std::string why_empty;
-  bool is_broken = false;  // there is a driver, and it fails for another reason than to have no GPU
+  bool is_broken = false;  // a driver is installed but fails, and not merely for lack of a GPU
 };
 
 void sort_fastest_first(std::vector<gpu_properties>& gpus);

@@ -10,9 +10,10 @@
 namespace vramledger {
 namespace {
 
-// The heaps' offsets are moved apart; every other block just gets a number.
+// These bases keep the two heaps' addresses apart. Any other block's address is just a serial
+// number.
 constexpr std::uint64_t packed_base = std::uint64_t{1} << 62U;
-constexpr std::uint64_t pool_base = std::uint64_t{2} << 62U;
+constexpr std::uint64_t mem_pool_base = std::uint64_t{2} << 62U;
 
 }  // namespace
 
@@ -20,22 +21,22 @@ model_device::model_device(model_profile profile, capacity limit)
     : profile_(std::move(profile)),
       limit_(limit),
       packed_(profile_.granule),
-      pool_(profile_.pool_page) {}
+      mem_pool_(profile_.pool_page) {}
 
 device_identity model_device::identity() const {
   return {.profile = "model-" + profile_.name,
           .name = profile_.card,
           .predicted = true,
           .capacity = static_cast<double>(profile_.capacity),
-          .environment = {"model", "model", "model"}};
+          .environment = {.driver = "model", .toolkit = "model", .module_loading = "model"}};
 }
 
 std::int64_t model_device::held() const {
-  return packed_.held() + pool_.held() + whole_granules_ + stack_bytes_ + stream_bytes_ +
+  return packed_.held() + mem_pool_.held() + whole_granules_ + stack_bytes_ + stream_bytes_ +
          (launched_ ? profile_.first_launch : 0);
 }
 
-// Managed memory counts: a real card is never oversubscribed either.
+// Managed memory counts too, since scripts may not oversubscribe a real card either.
 void model_device::require_room(std::int64_t asked) const {
   const std::int64_t over =
       held() + managed_ + profile_.context + profile_.reserved - profile_.capacity;
@@ -49,7 +50,7 @@ std::uint64_t model_device::allocate(memory_kind kind, std::int64_t bytes) {
   const std::int64_t aligned = round_up(bytes, profile_.alignment);
   std::uint64_t address = ++handles_;
   if (kind == memory_kind::async) {
-    address = pool_base + static_cast<std::uint64_t>(pool_.allocate(aligned));
+    address = mem_pool_base + static_cast<std::uint64_t>(mem_pool_.allocate(aligned));
   } else if (kind == memory_kind::device && aligned <= profile_.granule) {
     address = packed_base + static_cast<std::uint64_t>(packed_.allocate(aligned));
   } else if (kind == memory_kind::managed) {
@@ -64,8 +65,8 @@ std::uint64_t model_device::allocate(memory_kind kind, std::int64_t bytes) {
 void model_device::release(memory_kind kind, buffer memory) {
   const std::int64_t aligned = round_up(memory.bytes, profile_.alignment);
   if (kind == memory_kind::async) {
-    pool_.release({static_cast<std::int64_t>(memory.address - pool_base), aligned});
-    pool_.shrink_to(pool_keeps_);
+    mem_pool_.release({static_cast<std::int64_t>(memory.address - mem_pool_base), aligned});
+    mem_pool_.shrink_to(mem_pool_threshold_);
   } else if (kind == memory_kind::device && aligned <= profile_.granule) {
     packed_.release({static_cast<std::int64_t>(memory.address - packed_base), aligned});
   } else if (kind == memory_kind::managed) {
@@ -75,9 +76,9 @@ void model_device::release(memory_kind kind, buffer memory) {
   }
 }
 
-void model_device::keep_in_pool(std::int64_t bytes) {
-  pool_keeps_ = bytes;
-  pool_.shrink_to(bytes);
+void model_device::set_mem_pool_threshold(std::int64_t bytes) {
+  mem_pool_threshold_ = bytes;
+  mem_pool_.shrink_to(bytes);
 }
 
 // The context has room for one stream, and a destroyed stream's memory is kept for the next.

@@ -9,7 +9,7 @@ namespace vramledger {
 // Predicts what the driver would hold. It keeps no data and runs no kernels.
 class model_device final : public device {
  public:
-  // Without a capacity it finds a script's whole peak, whatever card that would need.
+  // An unlimited device finds a script's whole peak, even if no card is that large.
   enum class capacity { enforced, unlimited };
 
   model_device(model_profile profile, capacity limit);
@@ -23,8 +23,8 @@ class model_device final : public device {
 
   std::uint64_t allocate(memory_kind kind, std::int64_t bytes) override;
   void release(memory_kind kind, buffer memory) override;
-  void keep_in_pool(std::int64_t bytes) override;
-  void trim_pool(std::int64_t bytes) override { pool_.trim(bytes); }
+  void set_mem_pool_threshold(std::int64_t bytes) override;
+  void trim_mem_pool(std::int64_t bytes) override { mem_pool_.trim(bytes); }
 
   std::uint64_t create(object_kind kind) override;
   void destroy(object_kind kind, std::uint64_t handle) override;
@@ -47,8 +47,8 @@ class model_device final : public device {
   model_profile profile_;
   capacity limit_;
   packed_heap packed_;
-  paged_pool pool_;
-  std::int64_t pool_keeps_ = 0;
+  mem_pool_heap mem_pool_;
+  std::int64_t mem_pool_threshold_ = 0;
   std::int64_t whole_granules_ = 0;
   std::int64_t managed_ = 0;
   std::int64_t stack_bytes_ = 0;

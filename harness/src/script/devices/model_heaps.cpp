@@ -7,7 +7,7 @@
 namespace vramledger {
 namespace {
 
-constexpr extent pool_range{0, 32 * limits::bytes};
+constexpr extent mem_pool_range{0, 32 * limits::bytes};
 
 }  // namespace
 
@@ -35,16 +35,16 @@ void packed_heap::release(extent block) {
   }
 }
 
-paged_pool::paged_pool(std::int64_t page) : page_(page) {
-  holes_.add(pool_range);
+mem_pool_heap::mem_pool_heap(std::int64_t page) : page_(page) {
+  holes_.add(mem_pool_range);
 }
 
-extent paged_pool::whole_pages_in(extent hole) const {
+extent mem_pool_heap::whole_pages_in(extent hole) const {
   const std::int64_t first = round_up(hole.start, page_) / page_;
   return {first, std::max<std::int64_t>(0, hole.end() / page_ - first)};
 }
 
-std::int64_t paged_pool::idle_within(extent pages) const {
+std::int64_t mem_pool_heap::idle_within(extent pages) const {
   std::int64_t count = 0;
   for (auto run = idle_.lower_bound(pages.start); run != idle_.end() && run->first < pages.end();
        ++run) {
@@ -53,13 +53,14 @@ std::int64_t paged_pool::idle_within(extent pages) const {
   return count;
 }
 
-// A hole's other pages are shared with a block, and so are mapped.
-void paged_pool::add_hole(extent hole) {
+// Only a hole's whole pages can be unmapped. Those at its ends are shared with a block.
+void mem_pool_heap::add_hole(extent hole) {
   const extent pages = whole_pages_in(hole);
-  holes_.add(hole, idle_within(pages) == pages.bytes);
+  holes_.add(hole, idle_within(pages) == pages.bytes ? free_list::hole_kind::mapped
+                                                     : free_list::hole_kind::plain);
 }
 
-void paged_pool::mark_idle(extent pages) {
+void mem_pool_heap::mark_idle(extent pages) {
   if (pages.bytes <= 0) return;
   auto run = idle_.emplace(pages.start, pages.end()).first;
   if (run != idle_.begin() && std::prev(run)->second == pages.start) {
@@ -73,7 +74,7 @@ void paged_pool::mark_idle(extent pages) {
 }
 
 // Puts the first pages of a hole to use, and returns how many of them were not mapped.
-std::int64_t paged_pool::claim(extent pages) {
+std::int64_t mem_pool_heap::claim(extent pages) {
   std::int64_t missing = pages.bytes;
   for (auto run = idle_.lower_bound(pages.start); run != idle_.end() && run->first < pages.end();) {
     missing -= std::min(run->second, pages.end()) - run->first;
@@ -83,22 +84,22 @@ std::int64_t paged_pool::claim(extent pages) {
   return missing;
 }
 
-// The highest go first. Returns how many there were.
-std::int64_t paged_pool::unmap_idle(std::int64_t pages) {
+// Unmaps up to that many idle pages, the highest first. Returns how many it unmapped.
+std::int64_t mem_pool_heap::unmap_idle(std::int64_t pages) {
   std::int64_t unmapped = 0;
   while (unmapped < pages && !idle_.empty()) {
     const auto run = std::prev(idle_.end());
     const std::int64_t taken = std::min(pages - unmapped, run->second - run->first);
     unmapped += taken;
     run->second -= taken;
-    holes_.stop_preferring(run->first * page_);
+    holes_.mark_unmapped(run->first * page_);
     if (run->second == run->first) idle_.erase(run);
   }
   return unmapped;
 }
 
-std::int64_t paged_pool::allocate(std::int64_t bytes) {
-  std::optional<extent> hole = holes_.best_fit(bytes, true);
+std::int64_t mem_pool_heap::allocate(std::int64_t bytes) {
+  std::optional<extent> hole = holes_.best_fit(bytes, free_list::hole_kind::mapped);
   if (!hole) hole = holes_.best_fit(bytes);
   const extent rest{hole.value().start + bytes, hole->bytes - bytes};
   holes_.remove(*hole);
@@ -112,19 +113,19 @@ std::int64_t paged_pool::allocate(std::int64_t bytes) {
   return hole->start;
 }
 
-void paged_pool::release(extent block) {
-  const extent hole = holes_.absorb_neighbours(block, pool_range);
+void mem_pool_heap::release(extent block) {
+  const extent hole = holes_.absorb_neighbours(block, mem_pool_range);
   const extent empty = whole_pages_in(hole);
   const std::int64_t first = std::max(empty.start, block.start / page_);
   mark_idle({first, std::min(empty.end(), round_up(block.end(), page_) / page_) - first});
   add_hole(hole);
 }
 
-void paged_pool::shrink_to(std::int64_t bytes) {
+void mem_pool_heap::shrink_to(std::int64_t bytes) {
   pages_held_ -= unmap_idle(pages_held_ - bytes / page_);
 }
 
-void paged_pool::trim(std::int64_t bytes_to_keep) {
+void mem_pool_heap::trim(std::int64_t bytes_to_keep) {
   shrink_to(round_up(bytes_to_keep, page_));
 }
 

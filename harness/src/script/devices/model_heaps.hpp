@@ -8,7 +8,7 @@
 
 namespace vramledger {
 
-// cudaMalloc of up to one granule.
+// Packs the blocks of cudaMalloc that are no larger than a granule into shared granules.
 class packed_heap {
  public:
   explicit packed_heap(std::int64_t granule) : granule_(granule) {}
@@ -20,14 +20,15 @@ class packed_heap {
  private:
   std::int64_t granule_;
   std::int64_t granules_ = 0;
-  std::vector<std::int64_t> spare_;  // addresses of granules that went back
+  std::vector<std::int64_t> spare_;  // addresses of freed granules, for reuse
   free_list holes_;
 };
 
-// The stream-ordered pool: one address range, with pages mapped under the live blocks.
-class paged_pool {
+// The stream-ordered pool: one address range, with pages mapped under the live blocks. A block
+// takes the smallest hole that fits, and holes that are wholly mapped come first.
+class mem_pool_heap {
  public:
-  explicit paged_pool(std::int64_t page);
+  explicit mem_pool_heap(std::int64_t page);
 
   std::int64_t allocate(std::int64_t bytes);
   void release(extent block);
@@ -37,6 +38,7 @@ class paged_pool {
   [[nodiscard]] std::int64_t held() const { return pages_held_ * page_; }
 
  private:
+  // An extent named `pages` counts pages, and not bytes.
   [[nodiscard]] extent whole_pages_in(extent hole) const;
   [[nodiscard]] std::int64_t idle_within(extent pages) const;
   void add_hole(extent hole);
@@ -47,7 +49,8 @@ class paged_pool {
   std::int64_t page_;
   std::int64_t pages_held_ = 0;
   free_list holes_;
-  std::map<std::int64_t, std::int64_t> idle_;  // runs of mapped pages with no block: first to end
+  std::map<std::int64_t, std::int64_t>
+      idle_;  // runs of mapped pages with no block: first page to end
 };
 
 }  // namespace vramledger

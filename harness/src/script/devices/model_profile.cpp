@@ -40,7 +40,7 @@ model_profile parse_profile(std::string_view text, const std::string& file) {
   for (const size_key& key : size_keys) keys.emplace_back(key.name);
   root.allow_keys(keys);
 
-  model_profile profile{root.at("name").text(), root.at("card").text()};
+  model_profile profile{.name = root.at("name").text(), .card = root.at("card").text()};
   for (const size_key& key : size_keys) {
     const json_node node = root.at(key.name);
     profile.*key.member = node.integer();

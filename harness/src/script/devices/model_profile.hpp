@@ -12,15 +12,15 @@ struct model_profile {
   std::string name;
   std::string card;
   std::int64_t capacity = 0;
-  std::int64_t context = 0;   // as the process's own figure shows it
-  std::int64_t reserved = 0;  // beyond that, what a lone process cannot get
+  std::int64_t context = 0;   // an empty context, as NVML shows it for the process
+  std::int64_t reserved = 0;  // what even a process alone on the card cannot allocate
   std::int64_t resident_threads = 0;
   std::int64_t default_stack = 0;  // a thread's stack that the context already holds
   std::int64_t alignment = 0;
-  std::int64_t granule = 0;
-  std::int64_t pool_page = 0;
-  std::int64_t stream = 0;
-  std::int64_t first_launch = 0;
+  std::int64_t granule = 0;       // the unit in which the driver takes memory
+  std::int64_t pool_page = 0;     // the unit in which the stream-ordered pool does
+  std::int64_t stream = 0;        // the cost of each stream after the first
+  std::int64_t first_launch = 0;  // the cost of the first kernel launch
 
   [[nodiscard]] allocator_sizes sizes() const { return {granule, pool_page}; }
 };

@@ -10,7 +10,7 @@ std::optional<std::string> why_no_driver() {
 }
 
 gpu_list find_gpus() {
-  return {{}, *why_no_driver()};
+  return {.why_empty = *why_no_driver()};
 }
 
 std::unique_ptr<real_device> open_gpu(const gpu_properties&, allocator_sizes) {
@@ -23,7 +23,7 @@ std::optional<int> current_ordinal() {
 bool prefer_current_gpu(const void*, std::int64_t) {
   return false;
 }
-void hold_on_gpu(int, std::int64_t, const std::function<void()>&) {
+void allocate_briefly(int, std::int64_t, const std::function<void()>&) {
   throw device_error(*why_no_driver());
 }
 

@@ -6,11 +6,13 @@
 #include "script/devices/gpu_list.hpp"
 #include "script/devices/model_profile.hpp"
 
+// A real GPU as a script's device.
+
 namespace vramledger {
 
 class real_device : public device {
  public:
-  // Of the whole card, now.
+  // What the whole card has free now.
   [[nodiscard]] virtual std::int64_t free_bytes() const = 0;
   [[nodiscard]] virtual std::int64_t default_stack_bytes() const = 0;
 };

@@ -35,7 +35,7 @@ class param_table {
   param_table(const param_table&) = delete;
   param_table& operator=(const param_table&) = delete;
 
-  [[nodiscard]] const scope& names() const { return names_; }
+  [[nodiscard]] const symbol_table& names() const { return names_; }
   [[nodiscard]] const param_values& values() const { return values_; }
   void add_default(const std::string& name, std::int64_t value) {
     values_.try_emplace(name, value);
@@ -51,7 +51,8 @@ class param_table {
       node->fail(fmt::format("params are nested deeper than {} levels", limits::nesting),
                  "Shorten the chain");
     }
-    // Those it uses come first, so that the parser never nests inside itself.
+    // Evaluate the params that this one uses first. Otherwise parsers would nest, and could
+    // overflow the stack.
     for (const std::string& used :
          node->is_text() ? words_of(node->text()) : std::vector<std::string>{})
       value_of(used);
@@ -69,7 +70,7 @@ class param_table {
   std::optional<json_node> nodes_;
   param_values values_;
   std::set<std::string> pending_;
-  scope names_;
+  symbol_table names_;
 };
 
 expectation read_expectation(const json_node& node) {
@@ -85,7 +86,7 @@ expectation read_expectation(const json_node& node) {
   return expected;
 }
 
-void read_counted(const json_node& node, const scope& names, rules& asked) {
+void read_counted(const json_node& node, const symbol_table& names, rules& asked) {
   std::int64_t sum = 0;
   if (!node.is_object()) {
     sum = read_size(node, names);
@@ -99,13 +100,13 @@ void read_counted(const json_node& node, const scope& names, rules& asked) {
   asked.counted = static_cast<double>(sum);
 }
 
-tolerance read_tolerance(const json_node& node, const scope& names) {
+tolerance read_tolerance(const json_node& node, const symbol_table& names) {
   if (!node.is_text())
     return {tolerance::unit::absolute, static_cast<double>(read_size(node, names))};
   return placed(node.place(), [&] { return parse_tolerance(node.text(), names); });
 }
 
-rules read_rules(const json_node& root, const scope& names) {
+rules read_rules(const json_node& root, const symbol_table& names) {
   rules asked;
   if (const auto counted = root.find("counted")) read_counted(*counted, names, asked);
   if (const auto moment = root.find("counted_at"))
@@ -121,34 +122,34 @@ rules read_rules(const json_node& root, const scope& names) {
 }
 
 std::optional<std::int64_t> read_steps(const json_node& root, const std::string& key,
-                                       const scope& names, std::int64_t most) {
+                                       const symbol_table& names, std::int64_t most) {
   const auto node = root.find(key);
   if (!node) return std::nullopt;
   return placed(node->place(), [&] { return as_count(read_constant(*node, names), most); });
 }
 
-void require_param(const json_node& node, const std::string& name, const scope& names) {
+void require_param(const json_node& node, const std::string& name, const symbol_table& names) {
   if (std::ranges::count(names.param_names, name) > 0) return;
   node.fail("undefined name " + quote(name), "Name one of the case's \"params\"");
 }
 
-fit_wish read_fit_wish(const json_node& node, const scope& names) {
+fit_wish read_fits(const json_node& node, const symbol_table& names) {
   node.allow_keys(spellings("param", "memory", "margin", "card"));
-  fit_wish wish{node.at("param").text()};
-  require_param(node.at("param"), wish.param, names);
-  if (const auto memory = node.find("memory")) wish.memory = read_size(*memory, names);
-  if (const auto margin = node.find("margin")) wish.margin = read_tolerance(*margin, names);
-  if (const auto card = node.find("card")) wish.card = card->text();
-  return wish;
+  fit_wish request{node.at("param").text()};
+  require_param(node.at("param"), request.param, names);
+  if (const auto memory = node.find("memory")) request.memory = read_size(*memory, names);
+  if (const auto margin = node.find("margin")) request.margin = read_tolerance(*margin, names);
+  if (const auto card = node.find("card")) request.card = card->text();
+  return request;
 }
 
-void read_sizing_keys(const json_node& root, const scope& names, case_spec& spec) {
+void read_sizing_keys(const json_node& root, const symbol_table& names, case_spec& spec) {
   if (const auto recorded = root.find("recorded")) {
     spec.recorded = read_recording(*recorded, spec.file());
     for (const auto& [name, value] : spec.recorded->sizes.back())
       require_param(recorded->at("sizes"), name, names);
   }
-  if (const auto fits = root.find("fits")) spec.fits = read_fit_wish(*fits, names);
+  if (const auto fits = root.find("fits")) spec.fits = read_fits(*fits, names);
   if (spec.recorded || spec.fits || spec.operations->has_approximate_sizes)
     spec.sizes = list_formulas(root, spec);
 }

@@ -9,7 +9,8 @@ namespace vramledger {
 
 inline constexpr std::int64_t default_steps = 40;
 
-// A case file, which a sweep makes into several cases. Faults throw input_error.
+// A parsed case file. A sweep makes several cases of it, called variants. Bad input throws
+// input_error.
 class case_file {
  public:
   explicit case_file(case_source source);
@@ -19,10 +20,11 @@ class case_file {
   [[nodiscard]] const std::vector<std::string>& param_names() const { return param_names_; }
   [[nodiscard]] bool has_param(const std::string& name) const;
 
-  // The sweep's combinations. `settings` fixes those of its params that this file has.
+  // The sweep's combinations of params. `settings` overrides params, and any that the file lacks
+  // are ignored.
   [[nodiscard]] std::vector<param_values> variants(const param_values& settings) const;
   [[nodiscard]] std::string name_of_variant(const param_values& variant) const;
-  // `steps` replaces those of a script.
+  // Makes the case of one variant. `steps` replaces a script's count of steps.
   [[nodiscard]] case_spec instantiate(const param_values& variant,
                                       std::optional<std::int64_t> steps = {}) const;
 

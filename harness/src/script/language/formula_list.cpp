@@ -57,9 +57,10 @@ class formula_lister {
 
   void add(const json_node& node) {
     array_formula formula{node.at("name").text()};
-    const bool piles_up = formula.name.find('{') != std::string::npos ||
-                          (node.find("another") && node.at("another").boolean());
-    std::vector<std::string> factors = piles_up ? repeats_ : std::vector<std::string>{};
+    const bool is_made_at_each_repeat = formula.name.find('{') != std::string::npos ||
+                                        (node.find("another") && node.at("another").boolean());
+    std::vector<std::string> factors =
+        is_made_at_each_repeat ? repeats_ : std::vector<std::string>{};
     if (const auto fields = node.find("fields")) factors.push_back(expression_text(*fields));
     if (const auto shape = node.find("shape")) {
       factors.push_back(std::to_string(bytes_of_type(node.at("type"))));

@@ -5,7 +5,8 @@
 
 namespace vramledger {
 
-// A script's params and the sizes of its arrays, as texts. The script has been read without fault.
+// Lists a script's params and the sizes of its arrays as formulas, for reports and baselines.
+// read_script must have accepted the script.
 sizing list_formulas(const json_node& root, const case_spec& spec);
 
 // "no formula gives the size of tree (amr.cpp:7)". Empty if none is approximate.

@@ -5,7 +5,7 @@
 
 namespace vramledger {
 
-// An NVTX range for as long as it lives, if `enabled` and if the build has the toolkit.
+// Keeps an NVTX range open until it is destroyed, if `enabled` and if the build has the toolkit.
 class profiler_range {
  public:
   profiler_range(bool enabled, const std::string& name, std::uint32_t color);

@@ -20,7 +20,7 @@ void require_short(const std::string& name) {
 
 }  // namespace
 
-name_template name_template::parse(const std::string& text, const scope& names) {
+name_template name_template::parse(const std::string& text, const symbol_table& names) {
   if (text.empty()) throw value_error("the name is empty", "Give it a name");
   require_short(text);
   name_template parsed;
@@ -39,14 +39,15 @@ name_template name_template::parse(const std::string& text, const scope& names) 
       throw value_error("a \"{\" is not closed in " + quote(text),
                         "Close it, or write \"{{\" for a brace");
     }
-    parsed.parts_.push_back({expression::parse(text.substr(at + 1, close - at - 1), names),
-                             text.substr(at, close - at + 1), ""});
+    parsed.parts_.push_back({.value = expression::parse(text.substr(at + 1, close - at - 1), names),
+                             .source = text.substr(at, close - at + 1)});
     at = close;
   }
   return parsed;
 }
 
-std::string name_template::render(const bindings& values, bool as_label) const {
+std::string name_template::render(const bindings& values, form wanted) const {
+  const bool as_label = wanted == form::label;
   const auto name_in = [&](const argument& passed) {
     return as_label ? passed.label : passed.name;
   };

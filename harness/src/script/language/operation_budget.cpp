@@ -18,7 +18,8 @@ void operation_budget::require_room(const operations& body, std::int64_t times) 
     refuse();
 }
 
-// Whatever has an "if", varies or recurses counts as little as it might; an empty body as one.
+// A lower bound on the operations that the body runs. An operation with an "if", a varying count or
+// recursion counts only once, and so does an empty body.
 double operation_budget::least_operations(const operations& body, int depth) {
   if (depth > limits::nesting) return 0;
   if (const auto [entry, is_new] = known_.try_emplace(&body, 0); !is_new) return entry->second;

@@ -6,7 +6,8 @@
 
 namespace vramledger {
 
-// Holds a run to a number of operations, and sees early when a loop would pass it.
+// Limits the operations of a run, so that a script cannot run for ever. A loop that would pass the
+// limit is refused before it starts.
 class operation_budget {
  public:
   operation_budget(const script& whole, std::int64_t limit) : script_(whole), limit_(limit) {}

@@ -10,7 +10,7 @@
 namespace vramledger {
 namespace {
 
-// Two values lie on a line whatever the formula is.
+// Any two points fit a line, so a third is needed to confirm a formula.
 constexpr std::int64_t fewest_values = 3;
 constexpr std::int64_t largest_value = std::int64_t{1} << 40;
 
@@ -41,16 +41,16 @@ std::vector<json_node> one_or_more(const json_node& keys, const std::string& key
   return node->is_list() ? node->items() : std::vector{*node};
 }
 
-step_wish read_step_wish(const json_node& keys) {
-  step_wish wish;
-  if (const auto range = keys.find("step_range")) wish.range = range->text();
-  if (const auto kernel = keys.find("step_kernel")) wish.kernel = kernel->text();
-  if (const auto none = keys.find("no_step")) wish.none = none->boolean();
-  if (wish.choices() > 1) {
+step_wish read_step_keys(const json_node& keys) {
+  step_wish step;
+  if (const auto range = keys.find("step_range")) step.range = range->text();
+  if (const auto kernel = keys.find("step_kernel")) step.kernel = kernel->text();
+  if (const auto none = keys.find("no_step")) step.none = none->boolean();
+  if (step.choices() > 1) {
     keys.fail(R"("step_range", "step_kernel" and "no_step" each say what the step is)",
               "Keep one of them");
   }
-  return wish;
+  return step;
 }
 
 std::int64_t parse_value(const std::string& text) {
@@ -79,7 +79,7 @@ void parse_list(param_choice& choice) {
   choice.most = choice.listed.back();
 }
 
-// One list for each param, whose items go together in their order.
+// The file has one list for each param, and item i of each list belongs to run i.
 std::vector<param_values> read_recorded_sizes(const json_node& recorded) {
   std::vector<param_values> runs;
   const auto columns = recorded.find("sizes");
@@ -124,7 +124,7 @@ program read_program(const json_node& keys, const std::filesystem::path& file,
   }
   watched.folder =
       file.parent_path() / (keys.find("cwd") ? read_word(keys.at("cwd"), params) : ".");
-  watched.step = read_step_wish(keys);
+  watched.step = read_step_keys(keys);
   for (const json_node& glob : one_or_more(keys, "wrapper"))
     watched.wrappers.push_back(glob.text());
   for (const json_node& input : one_or_more(keys, "input"))

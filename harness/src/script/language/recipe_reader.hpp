@@ -10,7 +10,8 @@
 
 namespace vramledger {
 
-// Each "{name}" of `params` is replaced.
+// In the command, the folder, the variables and the inputs, each "{name}" of a param becomes its
+// value.
 program read_program(const json_node& keys, const std::filesystem::path& file,
                      const param_values& params);
 recording_facts read_recording(const json_node& recorded, const std::filesystem::path& file);
@@ -21,7 +22,7 @@ std::int64_t count_of_values(const param_choice& param);
 
 // These two throw value_error.
 param_choice parse_param_choice(const std::string& name, const std::string& text);
-// "FROM:TO".
+// Parses "FROM:TO".
 deck_template parse_template(const std::string& text);
 
 }  // namespace vramledger

@@ -27,20 +27,20 @@ struct unknown_gauge {
 
 class runner {
  public:
-  runner(const case_spec& spec, device& gpu, const script_outlet& outlet,
+  runner(const case_spec& spec, device& gpu, const script_output& output,
          const run_options& options)
       : spec_(spec),
         script_(*spec.operations),
         gpu_(gpu),
         options_(options),
-        outlet_(outlet),
-        arrays_(gpu, outlet.sink, script_.pool_allowance),
+        output_(output),
+        arrays_(gpu, output.sink, script_.pool_allowance),
         budget_(script_, options.most_operations),
         result_(spec.blank_run()) {
     if (const auto context = gpu.context_bytes())
-      outlet_.sink.take(events::bare_context{0, *context});
+      output_.sink.take(events::bare_context{0, *context});
     values_.read_gauge = [this](gauge measure) {
-      if (const auto level = outlet_.level_of(measure)) return *level;
+      if (const auto level = output_.level_of(measure)) return *level;
       throw unknown_gauge{measure};
     };
   }
@@ -58,14 +58,16 @@ class runner {
                             is_memory ? "Make the case smaller; vramledger fit finds a size"
                                       : "Run it again with --verbose to see how far it gets"));
     }
-    return {std::move(result_), arrays_.used_managed(), budget_.spent()};
+    return {.result = std::move(result_),
+            .used_managed = arrays_.used_managed(),
+            .operations = budget_.spent()};
   }
 
  private:
   // Opens a range for the sink and for profilers.
   template <class Body>
   void in_range(const std::string& name, std::optional<std::uint32_t> color, Body body) {
-    const range_tree::child inner = outlet_.ranges.enter(range_, name);
+    const range_tree::child inner = output_.ranges.enter(range_, name);
     if (inner.placed == range_tree::fit::no_room) {
       throw value_error(fmt::format("past the limit of {} ranges, nested at most {} deep",
                                     limits::ranges, limits::nesting),
@@ -74,9 +76,9 @@ class runner {
     const profiler_range marker(options_.markers, name,
                                 color.value_or(palette_color(stable_hash(name))));
     const range_id outer = std::exchange(range_, inner.range);
-    outlet_.sink.take(events::range_begin{.name = name, .range = inner.range});
+    output_.sink.take(events::range_begin{.name = name, .range = inner.range});
     body();
-    outlet_.sink.take(events::range_end{.range = inner.range});
+    output_.sink.take(events::range_end{.range = inner.range});
     range_ = outer;
   }
 
@@ -86,29 +88,31 @@ class runner {
   }
 
   void run_phases() {
-    run_phase(script_.setup, 0, false);
-    outlet_.sink.take(events::step::setup_ends);
+    run_phase(script_.setup);
+    output_.sink.take(events::step::setup_ends);
     if (!result_.asked.counted && !spec_.recorded) {
       result_.asked.counted_terms = arrays_.counted_terms();
       result_.asked.counted = 0;
       for (const auto& [name, bytes] : result_.asked.counted_terms) *result_.asked.counted += bytes;
     }
-    run_phase(script_.step, 0, true);
-    run_phase(script_.teardown, 0, false);
+    run_phase(script_.step);
+    run_phase(script_.teardown);
   }
 
-  void run_phase(const phase& which, std::size_t level, bool stepping) {
+  // A phase may lie in several nested ranges, of which `level` are open already.
+  void run_phase(const phase& which, std::size_t level = 0) {
     if (!which.body) return;
     if (level + 1 < which.ranges.size()) {
-      return in_range(which.ranges[level], {}, [&] { run_phase(which, level + 1, stepping); });
+      return in_range(which.ranges[level], {}, [&] { run_phase(which, level + 1); });
     }
+    const bool stepping = &which == &script_.step;
     const std::int64_t times = stepping ? script_.steps : 1;
     current_ = nullptr;
     budget_.require_room(*which.body, times);
     for (std::int64_t step = 0; step < times; ++step) {
       if (stepping) {
         values_.step = step;
-        outlet_.sink.take(events::step::begins);
+        output_.sink.take(events::step::begins);
         if (options_.progress) options_.progress(step, times);
       }
       in_range(which.ranges.back(), {}, [&] {
@@ -116,11 +120,13 @@ class runner {
         gpu_.synchronize();
         arrays_.read_driver(range_);
       });
-      if (stepping) outlet_.sink.take(events::step::ends);
+      if (stepping) output_.sink.take(events::step::ends);
     }
     values_.step.reset();
   }
 
+  // Charges one operation to the budget, and one for each further block that was touched. Checks
+  // the time-out now and then.
   void tick() {
     budget_.spend(1 + arrays_.blocks_touched() -
                   std::exchange(blocks_charged_, arrays_.blocks_touched()));
@@ -175,21 +181,25 @@ class runner {
     return size ? layout_of(*size) : std::nullopt;
   }
 
-  [[nodiscard]] origin here(const name_template& name) const {
-    return {range_, name.label(values_), current_->place};
+  [[nodiscard]] origin origin_of(const name_template& name) const {
+    return {.range = range_, .label = name.label(values_), .place = current_->place};
   }
 
-  void raise(const std::string& message, const std::string& array) {
+  void report_broken(const std::string& message, const std::string& array) {
     if (!reported_.insert(current_).second) return;
-    result_.broken_assertions.push_back(
-        {outlet_.ranges.ranges().path_of(range_), message, array, current_->place, place()});
+    result_.broken_assertions.push_back({.range = output_.ranges.ranges().path_of(range_),
+                                         .message = message,
+                                         .array = array,
+                                         .statement = current_->place,
+                                         .moment = place()});
   }
 
   void perform(const op::allocate& action) {
     const std::string name = action.name.text(values_);
-    if (action.is_another) arrays_.keep_as_older(name);
-    arrays_.allocate(name, here(action.name), *layout_of(action.size), action.kind, action.counted);
-    if (!scopes_.empty()) scopes_.back().insert(name);
+    if (action.is_another) arrays_.stack_current_block(name);
+    arrays_.allocate(name, origin_of(action.name), *layout_of(action.size), action.kind,
+                     action.counted);
+    if (!scoped_arrays_.empty()) scoped_arrays_.back().insert(name);
   }
   void perform(const op::free& action) {
     arrays_.free(action.name.text(values_), action.kind, action.which, range_);
@@ -198,14 +208,14 @@ class runner {
     arrays_.add_overhead(as_size(action.bytes.evaluate(values_)), range_);
   }
   void perform(const op::map& action) {
-    arrays_.map(action.name.text(values_), here(action.name), layout_of(action.size),
+    arrays_.map(action.name.text(values_), origin_of(action.name), layout_of(action.size),
                 action.copy_in, action.counted);
   }
   void perform(const op::unmap& action) {
     arrays_.unmap(action.name.text(values_), action.copy_out, range_);
   }
   void perform(const op::swap& action) {
-    arrays_.trade_storage(action.first.text(values_), action.second.text(values_));
+    arrays_.swap_storage(action.first.text(values_), action.second.text(values_));
   }
   void perform(const op::prefetch& action) {
     arrays_.prefetch(action.name.text(values_), action.to);
@@ -214,7 +224,7 @@ class runner {
     arrays_.advise(action.name.text(values_), action.advice, action.location);
   }
   void perform(const op::create& action) {
-    arrays_.create(action.name.text(values_), here(action.name), action.kind);
+    arrays_.create(action.name.text(values_), origin_of(action.name), action.kind);
   }
   void perform(const op::destroy& action) {
     arrays_.destroy(action.name.text(values_), action.kind);
@@ -232,7 +242,8 @@ class runner {
     const std::int64_t stack = as_count(action.stack.evaluate(values_), limits::stack_bytes);
     const auto check_result = [&](bool right, const std::string& output) {
       if (!right)
-        raise(fmt::format("the {} kernel gave a wrong result", name_of(action.kernel)), output);
+        report_broken(fmt::format("the {} kernel gave a wrong result", name_of(action.kernel)),
+                      output);
     };
     kernel_arrays_.clear();
     for (const name_template& name : action.arrays) {
@@ -247,19 +258,19 @@ class runner {
   }
 
   void perform(const op::mempool& action) {
-    if (action.keep) gpu_.keep_in_pool(as_size(action.keep->evaluate(values_)));
-    if (action.trim) gpu_.trim_pool(as_size(action.trim->evaluate(values_)));
+    if (action.keep) gpu_.set_mem_pool_threshold(as_size(action.keep->evaluate(values_)));
+    if (action.trim) gpu_.trim_mem_pool(as_size(action.trim->evaluate(values_)));
     arrays_.read_driver(range_);
   }
 
   void perform(const op::range& action) {
     in_range(action.name.text(values_), action.color, [&] {
       if (!action.is_scoped) return run_block(action.body);
-      scopes_.emplace_back();
+      scoped_arrays_.emplace_back();
       run_block(action.body);
-      for (const std::string& name : scopes_.back())
+      for (const std::string& name : scoped_arrays_.back())
         arrays_.free(name, {}, which_blocks::all, range_);
-      scopes_.pop_back();
+      scoped_arrays_.pop_back();
     });
   }
 
@@ -274,14 +285,14 @@ class runner {
     values_.slots.pop_back();
   }
 
-  [[nodiscard]] argument argument_for(const op::call::actual& actual) const {
-    if (const auto slot = actual.value ? actual.value->lone_variable() : std::nullopt)
+  [[nodiscard]] argument argument_for(const op::call::passed_argument& given) const {
+    if (const auto slot = given.value ? given.value->lone_variable() : std::nullopt)
       return values_.slots[values_.base + *slot];
     argument passed;
-    if (actual.value) passed.value = actual.value->evaluate(values_);
-    if (actual.name) {
-      passed.name = actual.name->text(values_);
-      passed.label = actual.name->label(values_);
+    if (given.value) passed.value = given.value->evaluate(values_);
+    if (given.name) {
+      passed.name = given.name->text(values_);
+      passed.label = given.name->label(values_);
     }
     return passed;
   }
@@ -292,8 +303,8 @@ class runner {
                         "End the recursion with an \"if\"");
     }
     const std::size_t frame = values_.slots.size();
-    for (const op::call::actual& actual : action.arguments)
-      values_.slots.push_back(argument_for(actual));
+    for (const op::call::passed_argument& given : action.arguments)
+      values_.slots.push_back(argument_for(given));
     const std::size_t caller = std::exchange(values_.base, frame);
     run_block(script_.defines[action.define]);
     values_.base = caller;
@@ -303,7 +314,7 @@ class runner {
 
   void perform(const op::assertion& action) {
     try {
-      if ((action.that.evaluate(values_) != 0) != action.wanted) raise(action.message, "");
+      if ((action.that.evaluate(values_) != 0) != action.wanted) report_broken(action.message, "");
     } catch (const unknown_gauge& unknown) {
       if (!reported_.insert(current_).second) return;
       result_.faults.push_back(
@@ -317,7 +328,7 @@ class runner {
   const script& script_;
   device& gpu_;
   const run_options& options_;
-  const script_outlet& outlet_;
+  const script_output& output_;
   workspace arrays_;
   operation_budget budget_;
   measured_run result_;
@@ -325,7 +336,7 @@ class runner {
   range_id range_ = root_range;
   const operation* current_ = nullptr;
   std::set<const operation*> reported_;
-  std::vector<std::set<std::string>> scopes_;  // the names that each scoped range has allocated
+  std::vector<std::set<std::string>> scoped_arrays_;  // by open scoped range
   std::vector<std::string> kernel_arrays_;
   clock::time_point start_ = clock::now();
   std::int64_t ticks_ = 0;
@@ -336,9 +347,9 @@ class runner {
 
 }  // namespace
 
-script_run play_script(const case_spec& spec, device& gpu, const script_outlet& outlet,
+script_run play_script(const case_spec& spec, device& gpu, const script_output& output,
                        const run_options& options) {
-  return runner(spec, gpu, outlet, options).run();
+  return runner(spec, gpu, output, options).run();
 }
 
 }  // namespace vramledger

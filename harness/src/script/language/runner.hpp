@@ -8,6 +8,8 @@
 #include "ledger/catalog/range_tree.hpp"
 #include "script/devices/device.hpp"
 
+// Runs a script.
+
 namespace vramledger {
 
 struct run_options {
@@ -15,7 +17,8 @@ struct run_options {
   std::function<void(const std::string&)> log;
   std::function<void(std::int64_t step, std::int64_t steps)> progress;
   std::int64_t most_operations = limits::operations;
-  std::int64_t times_approximate_sizes = 1;  // to see how much rests on them
+  std::int64_t times_approximate_sizes =
+      1;  // multiplies the approximate sizes, to see how much they matter
 };
 
 struct script_run {
@@ -24,16 +27,17 @@ struct script_run {
   std::int64_t operations = 0;
 };
 
-// Where a script's events go, and what its assertions may ask of them.
-struct script_outlet {
+// Where a script's events go. Assertions read the gauges' present levels through `level_of`.
+struct script_output {
   event_sink& sink;
   range_tree& ranges;
   std::function<std::optional<std::int64_t>(gauge)> level_of;
 };
 
-// Runs a script on a device, as a source of events. The result lacks the figures, which are the
-// sink's. A fault of the script throws input_error; a fault of the device ends up in the result.
-script_run play_script(const case_spec& spec, device& gpu, const script_outlet& outlet,
+// Runs a script on a device, and sends its events to the sink. The result has no figures yet, since
+// the sink computes those. An error in the script throws input_error, and an error of the device
+// becomes a fault in the result.
+script_run play_script(const case_spec& spec, device& gpu, const script_output& output,
                        const run_options& options);
 
 }  // namespace vramledger

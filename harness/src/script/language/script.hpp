@@ -8,6 +8,8 @@
 #include "script/language/name_template.hpp"
 #include "script/language/workspace.hpp"
 
+// A script after parsing: its phases, each a tree of operations. docs/language.md describes them.
+
 namespace vramledger {
 
 struct operation;
@@ -26,7 +28,7 @@ struct allocate {
   array_size size;
   memory_kind kind = memory_kind::device;
   bool counted = true;
-  bool is_another = false;  // beside the blocks that the name has
+  bool is_another = false;  // the name keeps its earlier blocks, which would otherwise leak
 };
 
 struct free {
@@ -101,17 +103,17 @@ struct repeat {
 };
 
 struct call {
-  struct actual {
+  struct passed_argument {
     std::optional<expression> value;
     std::optional<name_template> name;
   };
-  std::size_t define = 0;
-  std::vector<actual> arguments;
+  std::size_t define = 0;  // an index into script::defines
+  std::vector<passed_argument> arguments;
 };
 
 struct assertion {
   expression that;
-  bool wanted = true;
+  bool wanted = true;  // false for "prohibit"
   std::string message;
 };
 

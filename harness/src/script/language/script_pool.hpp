@@ -7,11 +7,12 @@
 
 namespace vramledger {
 
-// The memory under a script's pooled arrays. As a framework's pool does, it grows when it must and
-// keeps what it has, until nothing in it is live.
+// The pool that holds a script's pooled arrays. Like a framework's pool it takes chunks as needed,
+// and keeps them until none of its arrays is live.
 class script_pool {
  public:
-  // `allowance` is the share that it holds beyond its live bytes, for fragments and idle blocks.
+  // `allowance` stands for fragments and idle blocks: at 0.15, 100 MiB of arrays make the pool hold
+  // 115 MiB.
   script_pool(device& gpu, event_sink& sink, double allowance)
       : gpu_(gpu), sink_(sink), allowance_(allowance) {}
 

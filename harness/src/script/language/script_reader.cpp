@@ -84,7 +84,7 @@ bool is_set(const json_node& node, const std::string& key) {
   return node.find(key) && node.at(key).boolean();
 }
 
-// The program's line comes first, since that is where a recorded array is mended.
+// The program's line comes first, since that is where a recorded array must be fixed.
 std::string place_of(const json_node& operation) {
   const auto source = operation.find("source");
   return source ? fmt::format("{}, {}", source->text(), operation.place()) : operation.place();
@@ -92,7 +92,7 @@ std::string place_of(const json_node& operation) {
 
 class reader {
  public:
-  reader(const json_node& root, scope globals) : root_(root), scope_(std::move(globals)) {}
+  reader(const json_node& root, symbol_table globals) : root_(root), symbols_(std::move(globals)) {}
 
   script run() {
     script read;
@@ -133,22 +133,22 @@ class reader {
       }
       defines_[name] = std::move(declared);
     }
-    scope_.has_step = true;
+    symbols_.has_step = true;
     for (const auto& [name, define] : members) {
-      scope_.variables = defines_[name].params;
+      symbols_.variables = defines_[name].params;
       read.defines.push_back(read_operations(define.at("do")));
     }
-    scope_.variables.clear();
+    symbols_.variables.clear();
   }
 
   phase read_phase(const std::string& name) {
-    phase read{{name}, {}};
+    phase read{.ranges = {name}};
     if (const auto renamed = root_.find("phases") ? root_.at("phases").find(name) : std::nullopt) {
       read.ranges = split(renamed->text(), '/');
       if (std::ranges::count(read.ranges, "") > 0)
         renamed->fail("a range's name is empty", "Write \"OUTER/INNER\"");
     }
-    scope_.has_step = name == "step";
+    symbols_.has_step = name == "step";
     if (const auto body = root_.find(name)) read.body = read_operations(*body);
     return read;
   }
@@ -165,8 +165,10 @@ class reader {
       std::vector<std::string_view> keys = known->second;
       keys.insert(keys.end(), {"op", "if"});
       node.allow_keys(keys);
-      read.push_back(
-          {read_action(verb.text(), node), condition_of(node), verb.text(), place_of(node)});
+      read.push_back({.action = read_action(verb.text(), node),
+                      .condition = condition_of(node),
+                      .verb = verb.text(),
+                      .place = place_of(node)});
       if (const auto error = node.find("approximate"))
         has_approximate_sizes_ |= read_share(*error) > 0;
     }
@@ -181,7 +183,7 @@ class reader {
     if (verb == "call") return read_call(node);
     if (verb == "assert" || verb == "prohibit") return read_assertion(node, verb == "assert");
     if (verb == "profiler") return op::profiler{node.at("on").boolean()};
-    if (verb == "overhead") return op::overhead{read_expression(node.at("bytes"), scope_)};
+    if (verb == "overhead") return op::overhead{read_expression(node.at("bytes"), symbols_)};
 
     name_template name = read_name(node.at("name"));
     const bool counted = !node.find("counted") || node.at("counted").boolean();
@@ -190,25 +192,33 @@ class reader {
     std::optional<op::array_size> size = read_array_size(node);
     if (verb == "alloc") {
       if (!size) node.fail("the array has no size", "Give \"bytes\", or \"shape\" and \"type\"");
-      return op::allocate{std::move(name), *std::move(size), kind.value_or(memory_kind::device),
-                          counted, is_set(node, "another")};
+      return op::allocate{.name = std::move(name),
+                          .size = *std::move(size),
+                          .kind = kind.value_or(memory_kind::device),
+                          .counted = counted,
+                          .is_another = is_set(node, "another")};
     }
     if (verb == "free") {
-      return op::free{std::move(name), kind,
-                      optional_choice<which_blocks>(node, "which").value_or(which_blocks::newest)};
+      return op::free{
+          .name = std::move(name),
+          .kind = kind,
+          .which = optional_choice<which_blocks>(node, "which").value_or(which_blocks::newest)};
     }
     if (verb == "map")
-      return op::map{std::move(name), std::move(size),
-                     optional_choice<map_mode>(node, "mode") == map_mode::copyin, counted};
+      return op::map{.name = std::move(name),
+                     .size = std::move(size),
+                     .copy_in = optional_choice<map_mode>(node, "mode") == map_mode::copyin,
+                     .counted = counted};
     if (verb == "unmap")
-      return op::unmap{std::move(name),
-                       optional_choice<unmap_mode>(node, "mode") == unmap_mode::copyout};
+      return op::unmap{
+          .name = std::move(name),
+          .copy_out = optional_choice<unmap_mode>(node, "mode") == unmap_mode::copyout};
     if (verb == "prefetch") return op::prefetch{std::move(name), to};
     if (verb == "advise") {
-      return op::advise{
-          std::move(name),
-          optional_choice<advice_kind>(node, "advice").value_or(advice_kind::preferred_location),
-          to};
+      return op::advise{.name = std::move(name),
+                        .advice = optional_choice<advice_kind>(node, "advice")
+                                      .value_or(advice_kind::preferred_location),
+                        .location = to};
     }
     if (verb == "prefer_gpu") return op::prefer_gpu{std::move(name)};
     if (verb == "create")
@@ -216,29 +226,31 @@ class reader {
     if (verb == "destroy")
       return op::destroy{std::move(name), optional_choice<object_kind>(node, "object")};
     return op::range{
-        std::move(name),
-        node.find("color") ? std::optional(read_color(node.at("color"))) : std::nullopt,
-        read_operations(node.at("do")), is_set(node, "scoped")};
+        .name = std::move(name),
+        .color = node.find("color") ? std::optional(read_color(node.at("color"))) : std::nullopt,
+        .body = read_operations(node.at("do")),
+        .is_scoped = is_set(node, "scoped")};
   }
 
   [[nodiscard]] std::optional<expression> condition_of(const json_node& node) const {
     const auto found = node.find("if");
-    return found ? std::optional(read_condition(*found, scope_)) : std::nullopt;
+    return found ? std::optional(read_condition(*found, symbols_)) : std::nullopt;
   }
 
   [[nodiscard]] std::optional<expression> optional_expression(const json_node& node,
                                                               const std::string& key) const {
     const auto found = node.find(key);
-    return found ? std::optional(read_expression(*found, scope_)) : std::nullopt;
+    return found ? std::optional(read_expression(*found, symbols_)) : std::nullopt;
   }
 
   [[nodiscard]] name_template read_name(const json_node& node) const {
-    return placed(node.place(), [&] { return name_template::parse(node.text(), scope_); });
+    return placed(node.place(), [&] { return name_template::parse(node.text(), symbols_); });
   }
 
   [[nodiscard]] std::vector<expression> read_dimensions(const json_node& list) const {
     std::vector<expression> dimensions;
-    for (const json_node& item : list.items()) dimensions.push_back(read_expression(item, scope_));
+    for (const json_node& item : list.items())
+      dimensions.push_back(read_expression(item, symbols_));
     if (dimensions.empty() || dimensions.size() > most_dimensions) {
       list.fail("the shape has no dimensions, or too many",
                 fmt::format("Give 1 to {}", most_dimensions));
@@ -262,7 +274,7 @@ class reader {
     if (!bytes && !node.find("shape") && !node.find("type") && !node.find("fields"))
       return std::nullopt;
     op::array_size size{
-        bytes ? std::vector{read_expression(*bytes, scope_)} : read_shape(node.at("shape")),
+        bytes ? std::vector{read_expression(*bytes, symbols_)} : read_shape(node.at("shape")),
         optional_expression(node, "fields")};
     size.is_approximate = node.find("approximate") && read_share(node.at("approximate")) > 0;
     if (!bytes) size.factors.emplace_back(bytes_of_type(node.at("type")));
@@ -281,13 +293,13 @@ class reader {
       std::size_t most;
       const char* wanted;
     };
+    // In the order of kernel_kind.
     constexpr std::array<arity, 4> arities{{{1, SIZE_MAX, "the arrays to fill"},
                                             {3, 3, "an output and two inputs"},
                                             {2, 2, "an output and an input"},
                                             {1, 2, "an output and an input, or the input alone"}}};
-    op::compute read{node.at("kernel").choice<kernel_kind>(),
-                     {},
-                     optional_expression(node, "stack").value_or(expression())};
+    op::compute read{.kernel = node.at("kernel").choice<kernel_kind>(),
+                     .stack = optional_expression(node, "stack").value_or(expression())};
     for (const json_node& name : node.at("arrays").items()) read.arrays.push_back(read_name(name));
     const arity& takes = arities[static_cast<std::size_t>(read.kernel)];
     if (read.arrays.size() >= takes.least && read.arrays.size() <= takes.most) return read;
@@ -304,32 +316,32 @@ class reader {
       if (!found->boolean()) found->fail("false means nothing here", "Write a size or true");
       return expression(when_true);
     };
-    op::mempool read{amount("keep", limits::bytes), amount("trim", 0)};
+    op::mempool read{.keep = amount("keep", limits::bytes), .trim = amount("trim", 0)};
     if (!read.keep && !read.trim)
       node.fail("mempool has nothing to do", "Give \"keep\" or \"trim\"");
     return read;
   }
 
   op::repeat read_repeat(const json_node& node) {
-    op::repeat read{read_expression(node.at("times"), scope_), {}};
-    scope_.variables.push_back(node.find("as") ? read_variable(node.at("as")) : "");
+    op::repeat read{read_expression(node.at("times"), symbols_), {}};
+    symbols_.variables.push_back(node.find("as") ? read_variable(node.at("as")) : "");
     read.body = read_operations(node.at("do"));
-    scope_.variables.pop_back();
+    symbols_.variables.pop_back();
     return read;
   }
 
-  // Whether "n" is a number or an array shows only where the define uses it, so keep both readings.
-  [[nodiscard]] op::call::actual read_actual(const json_node& node) const {
-    if (!node.is_text()) return {read_condition(node, scope_), {}};
-    op::call::actual actual;
+  // Only the define's body shows whether "n" is a number or an array's name, so parse it as both.
+  [[nodiscard]] op::call::passed_argument read_argument(const json_node& node) const {
+    if (!node.is_text()) return {read_condition(node, symbols_), {}};
+    op::call::passed_argument passed;
     try {
-      actual.value = expression::parse(node.text(), scope_);
+      passed.value = expression::parse(node.text(), symbols_);
     } catch (const value_error& error) {
       const bool is_arithmetic = node.text().find_first_of("+*%()<>=") < node.text().find('{');
       if (is_arithmetic) throw error.at(node.place());
     }
-    actual.name = read_name(node);
-    return actual;
+    passed.name = read_name(node);
+    return passed;
   }
 
   [[nodiscard]] op::call read_call(const json_node& node) const {
@@ -342,15 +354,15 @@ class reader {
       with->allow_keys(std::vector<std::string_view>(params.begin(), params.end()));
     op::call read{found->second.index, {}};
     for (const std::string& param : params)
-      read.arguments.push_back(read_actual(node.at("with").at(param)));
+      read.arguments.push_back(read_argument(node.at("with").at(param)));
     return read;
   }
 
   op::assertion read_assertion(const json_node& node, bool wanted) {
     const json_node that = node.at("that");
-    scope_.has_gauges = true;
-    op::assertion read{read_condition(that, scope_), wanted, ""};
-    scope_.has_gauges = false;
+    symbols_.has_gauges = true;
+    op::assertion read{.that = read_condition(that, symbols_), .wanted = wanted};
+    symbols_.has_gauges = false;
     read.message =
         fmt::format("{}is {}", that.is_text() ? quote(that.text()) + " " : "the condition ",
                     wanted ? "false" : "true");
@@ -360,7 +372,7 @@ class reader {
   }
 
   const json_node& root_;
-  scope scope_;
+  symbol_table symbols_;
   std::map<std::string, std::vector<expression>> shapes_;
   std::map<std::string, signature> defines_;
   bool has_approximate_sizes_ = false;
@@ -399,7 +411,7 @@ std::int64_t bytes_of_type(const json_node& type) {
   return element_bytes[static_cast<std::size_t>(type.choice<element>())];
 }
 
-script read_script(const json_node& root, const scope& globals) {
+script read_script(const json_node& root, const symbol_table& globals) {
   return reader(root, globals).run();
 }
 

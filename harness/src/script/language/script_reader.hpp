@@ -6,7 +6,7 @@
 namespace vramledger {
 
 // Reads a case's shapes, defines and phases. `globals` holds its params.
-script read_script(const json_node& root, const scope& globals);
+script read_script(const json_node& root, const symbol_table& globals);
 
 // The keys that each operation takes, besides "op" and "if".
 const std::map<std::string_view, std::vector<std::string_view>>& operation_keys();

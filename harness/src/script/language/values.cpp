@@ -11,22 +11,22 @@
 
 namespace vramledger {
 
-expression read_expression(const json_node& node, const scope& names) {
+expression read_expression(const json_node& node, const symbol_table& names) {
   if (node.is_boolean())
     node.fail("this is true or false, where a size or a count belongs", "Write a number");
   if (!node.is_text()) return expression(node.integer());
   return placed(node.place(), [&] { return expression::parse(node.text(), names); });
 }
 
-expression read_condition(const json_node& node, const scope& names) {
+expression read_condition(const json_node& node, const symbol_table& names) {
   return node.is_boolean() ? expression(node.boolean() ? 1 : 0) : read_expression(node, names);
 }
 
-std::int64_t read_param(const json_node& node, const scope& names) {
+std::int64_t read_param(const json_node& node, const symbol_table& names) {
   return placed(node.place(), [&] { return read_condition(node, names).evaluate({}); });
 }
 
-double read_timeout(const json_node& node, const scope& names) {
+double read_timeout(const json_node& node, const symbol_table& names) {
   if (!node.is_text()) return placed(node.place(), [&] { return as_timeout(node.real()); });
   // An expression would take "5m" for a size with a misspelt unit.
   const std::string& text = node.text();
@@ -38,11 +38,11 @@ double read_timeout(const json_node& node, const scope& names) {
                 [&] { return as_timeout(static_cast<double>(read_constant(node, names))); });
 }
 
-std::int64_t read_constant(const json_node& node, const scope& names) {
+std::int64_t read_constant(const json_node& node, const symbol_table& names) {
   return placed(node.place(), [&] { return read_expression(node, names).evaluate({}); });
 }
 
-std::int64_t read_size(const json_node& node, const scope& names) {
+std::int64_t read_size(const json_node& node, const symbol_table& names) {
   return placed(node.place(), [&] { return as_size(read_constant(node, names)); });
 }
 
@@ -96,7 +96,7 @@ std::string as_case_name(const std::string& name) {
                     fmt::format("Give it 1 to {} bytes", limits::name_bytes));
 }
 
-tolerance parse_tolerance(const std::string& text, const scope& names) {
+tolerance parse_tolerance(const std::string& text, const symbol_table& names) {
   if (text == "off") return {tolerance::unit::off, 0};
   if (!text.ends_with('%')) {
     return {tolerance::unit::absolute,

@@ -12,11 +12,16 @@ namespace {
 
 constexpr std::int64_t pointer_bytes = 8;
 
-std::pair<gauge, id_space> booking_of(object_kind kind) {
-  constexpr std::array<std::pair<gauge, id_space>, 3> bookings{{{gauge::streams, id_space::stream},
-                                                                {gauge::events, id_space::event},
-                                                                {gauge::graphs, id_space::graph}}};
-  return bookings[static_cast<std::size_t>(kind)];
+struct object_traits {
+  gauge measure;
+  id_space space;
+};
+
+object_traits traits_of_object(object_kind kind) {
+  constexpr std::array<object_traits, 3> traits{{{gauge::streams, id_space::stream},
+                                                 {gauge::events, id_space::event},
+                                                 {gauge::graphs, id_space::graph}}};
+  return traits[static_cast<std::size_t>(kind)];
 }
 
 block_key key_of(const buffer& memory, memory_kind kind = memory_kind::device) {
@@ -50,7 +55,8 @@ workspace::array& workspace::live(const std::string& name) {
   return found->second;
 }
 
-buffer workspace::take(memory_kind kind, std::int64_t bytes, const origin& from, block_role role) {
+buffer workspace::allocate_block(memory_kind kind, std::int64_t bytes, const origin& from,
+                                 block_role role) {
   live_bytes_ = as_size(live_bytes_ + bytes);
   const std::string table_name =
       role == block_role::pointer_table ? from.label + " (pointer table)" : "";
@@ -71,23 +77,23 @@ buffer workspace::take(memory_kind kind, std::int64_t bytes, const origin& from,
 void workspace::allocate(const std::string& name, const origin& from, array_layout layout,
                          memory_kind kind, bool counted) {
   used_managed_ = used_managed_ || kind == memory_kind::managed;
-  array made{layout, {kind}, 0, counted, from.label};
+  array made{.layout = layout, .memory = {.kind = kind}, .counted = counted, .label = from.label};
   for (std::int64_t field = 0; layout.field_bytes > 0 && field < layout.fields.value_or(1);
        ++field) {
-    made.memory.fields.push_back(
-        take(kind, layout.field_bytes, from, counted ? block_role::array : block_role::uncounted));
+    made.memory.fields.push_back(allocate_block(
+        kind, layout.field_bytes, from, counted ? block_role::array : block_role::uncounted));
   }
   if (layout.fields > 0) {
-    made.memory.table =
-        take(memory_kind::device, *layout.fields * pointer_bytes, from, block_role::pointer_table);
+    made.memory.table = allocate_block(memory_kind::device, *layout.fields * pointer_bytes, from,
+                                       block_role::pointer_table);
     if (layout.field_bytes > 0) gpu_.write_pointers(*made.memory.table, made.memory.fields);
     blocks_touched_ += *layout.fields;
   }
-  arrays_.insert_or_assign(name, std::move(made));  // an old block under this name is lost
+  arrays_.insert_or_assign(name, std::move(made));  // an earlier block of this name leaks
   if (arrays_.size() > limits::live_blocks) refuse_more_live_blocks();
 }
 
-void workspace::keep_as_older(const std::string& name) {
+void workspace::stack_current_block(const std::string& name) {
   if (auto newest = arrays_.extract(name)) older_[name].push_back(std::move(newest.mapped()));
 }
 
@@ -107,7 +113,7 @@ void workspace::release(const storage& memory) {
   if (memory.table) release_one(memory_kind::device, *memory.table);
 }
 
-void workspace::give_back(const std::string& name, range_id range) {
+void workspace::release_newest(const std::string& name, range_id range) {
   release(arrays_.extract(name).mapped().memory);
   read_driver(range);
   const auto older = older_.find(name);
@@ -125,7 +131,7 @@ void workspace::free(const std::string& name, std::optional<memory_kind> kind, w
   }
   if (const auto older = older_.find(name);
       which == which_blocks::oldest && older != older_.end()) {
-    keep_as_older(name);
+    stack_current_block(name);
     arrays_.emplace(name, std::move(older->second.front()));
     older->second.pop_front();
   }
@@ -136,7 +142,7 @@ void workspace::free(const std::string& name, std::optional<memory_kind> kind, w
                                   name_of(freed.memory.kind), name_of(*kind)),
                       "Correct \"kind\", or leave it out");
   }
-  give_back(name, range);
+  release_newest(name, range);
 }
 
 void workspace::map(const std::string& name, const origin& from, std::optional<array_layout> layout,
@@ -164,10 +170,10 @@ void workspace::unmap(const std::string& name, bool copy_out, range_id range) {
   if (mapped.map_count == 0)
     throw value_error(quote(name) + " is allocated, not mapped", "Use free");
   if (mapped.map_count == 1 && copy_out) prefetch(name, side::host);
-  if (--mapped.map_count == 0) give_back(name, range);
+  if (--mapped.map_count == 0) release_newest(name, range);
 }
 
-void workspace::trade_storage(const std::string& first, const std::string& second) {
+void workspace::swap_storage(const std::string& first, const std::string& second) {
   array& one = live(first);
   array& other = live(second);
   if (one.layout != other.layout || gauge_of(one.memory.kind) != gauge_of(other.memory.kind)) {
@@ -235,7 +241,7 @@ bool workspace::compute(kernel_kind kernel, const std::vector<std::string>& name
 }
 
 void workspace::create(const std::string& name, const origin& from, object_kind kind) {
-  const auto [measure, space] = booking_of(kind);
+  const auto [measure, space] = traits_of_object(kind);
   const object made{kind, gpu_.create(kind)};
   sink_.take(events::acquire{
       .key = {made.handle, space},
@@ -256,7 +262,7 @@ void workspace::destroy(const std::string& name, std::optional<object_kind> kind
   }
   objects_.erase(found);
   gpu_.destroy(gone.kind, gone.handle);
-  sink_.take(events::release{{gone.handle, booking_of(gone.kind).second}});
+  sink_.take(events::release{{gone.handle, traits_of_object(gone.kind).space}});
 }
 
 std::map<std::string, double> workspace::counted_terms() const {

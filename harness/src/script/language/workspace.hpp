@@ -21,11 +21,12 @@ struct origin {
 
 struct array_layout {
   std::int64_t field_bytes = 0;
-  std::optional<std::int64_t> fields;  // set for a deep copy
+  std::optional<std::int64_t>
+      fields;  // set for an array of fields, which also has a table of pointers
   bool operator==(const array_layout&) const = default;
 };
 
-// Of a name that has several.
+// Which blocks to free, of a name that has several.
 enum class which_blocks : std::uint8_t { newest, oldest, all };
 constexpr auto names_of(which_blocks) {
   return spellings("newest", "oldest", "all");
@@ -43,19 +44,21 @@ class workspace {
 
   void allocate(const std::string& name, const origin& from, array_layout layout, memory_kind kind,
                 bool counted);
-  // The name's block, if it has one, is not lost when the name is next allocated.
-  void keep_as_older(const std::string& name);
+  // Sets the name's block aside, if it has one, so that the next allocation under that name does
+  // not leak it.
+  void stack_current_block(const std::string& name);
   void free(const std::string& name, std::optional<memory_kind> kind, which_blocks which,
             range_id range);
-  // Memory that shows in `measured` alone, and stays.
+  // Takes memory that shows only in `measured`, and is never freed.
   void add_overhead(std::int64_t bytes, range_id range);
   void map(const std::string& name, const origin& from, std::optional<array_layout> layout,
            bool copy_in, bool counted);
   void unmap(const std::string& name, bool copy_out, range_id range);
-  void trade_storage(const std::string& first, const std::string& second);
+  void swap_storage(const std::string& first, const std::string& second);
   void prefetch(const std::string& name, side to);
   void advise(const std::string& name, advice_kind advice, side location);
-  // Once for each field of the widest array. Returns whether every result was right.
+  // Runs the kernel once for each field of the widest array. Returns whether every result was
+  // right.
   bool compute(kernel_kind kernel, const std::vector<std::string>& names);
 
   void create(const std::string& name, const origin& from, object_kind kind);
@@ -72,7 +75,7 @@ class workspace {
  private:
   struct storage {
     memory_kind kind = memory_kind::device;
-    std::vector<buffer> fields;  // none when they are empty
+    std::vector<buffer> fields;  // empty if their size is 0
     std::optional<buffer> table;
   };
   struct array {
@@ -88,8 +91,8 @@ class workspace {
   };
 
   array& live(const std::string& name);
-  buffer take(memory_kind kind, std::int64_t bytes, const origin& from, block_role role);
-  void give_back(const std::string& name, range_id range);
+  buffer allocate_block(memory_kind kind, std::int64_t bytes, const origin& from, block_role role);
+  void release_newest(const std::string& name, range_id range);
   void release(const storage& memory);
 
   device& gpu_;

@@ -1,7 +1,7 @@
 // The cuda device, through the stand-in driver.
 
 #include "gate/checks/workload.hpp"
-#include "script/devices/cuda/managed_room.hpp"
+#include "script/devices/cuda/managed_blocks.hpp"
 #include "support/sandbox.hpp"
 
 namespace vramledger::test {
@@ -140,11 +140,11 @@ TEST_F(cuda_device, managed_pages_on_the_card_count_once_and_hints_need_concurre
 }
 
 TEST(room_for_managed, trusts_a_fall_in_free_memory_only_for_pages_that_we_sent) {
-  managed_room room;
+  managed_blocks room;
   room.add(1, 100);
   room.add(2, 50);
   EXPECT_EQ(room.bytes_off_card(120), 150);  // a neighbour's
-  room.note_move(1, true);
+  room.note_move(1, side::device);
   EXPECT_EQ(room.bytes_off_card(120), 50);
   EXPECT_EQ(room.bytes_off_card(30), 120);
 }

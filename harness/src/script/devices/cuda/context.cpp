@@ -32,14 +32,14 @@ std::int64_t free_on_current_card() {
   return static_cast<std::int64_t>(free);
 }
 
-process_gauge::process_gauge(const gpu_properties& gpu) : card_(nvml_card::open(gpu.uuid)) {
+process_usage::process_usage(const gpu_properties& gpu) : card_(nvml_card::open(gpu.uuid)) {
   if (card_) pid_ = prove_own_entry(*card_, hold_plain_block);
 }
 
-std::optional<std::int64_t> process_gauge::read(bool settled) {
+std::optional<std::int64_t> process_usage::read_from(source wanted) {
   if (!pid_) return std::nullopt;
   const std::int64_t free = alone_ ? free_on_current_card() : 0;
-  if (alone_ && !settled && last_own_ && free == last_free_) return last_own_;
+  if (alone_ && wanted != source::nvml && last_own_ && free == last_free_) return last_own_;
   const std::optional<std::int64_t> own = card_->bytes_of(*pid_);
   if (own && last_own_ && *own - *last_own_ != last_free_ - free) alone_ = false;
   last_free_ = free;

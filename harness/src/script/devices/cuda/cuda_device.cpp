@@ -1,3 +1,5 @@
+// Runs a script's operations on a real GPU, through the driver API.
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -9,7 +11,7 @@
 #include "common/support/text.hpp"
 #include "script/devices/cuda/context.hpp"
 #include "script/devices/cuda/kernel_launcher.hpp"
-#include "script/devices/cuda/managed_room.hpp"
+#include "script/devices/cuda/managed_blocks.hpp"
 #include "script/devices/current_gpu.hpp"
 #include "script/devices/real_device.hpp"
 
@@ -40,8 +42,8 @@ class cuda_device final : public real_device {
       : gpu_(gpu),
         sizes_(sizes),
         context_(gpu.ordinal),
-        gauge_(gpu),
-        bare_context_(gauge_.read(true)) {}
+        usage_(gpu),
+        bare_context_(usage_.read_from_nvml()) {}
 
   [[nodiscard]] device_identity identity() const override {
     CUmoduleLoadingMode loading{};
@@ -62,7 +64,8 @@ class cuda_device final : public real_device {
   }
 
   std::optional<std::int64_t> bytes_above_context() override {
-    const std::optional<std::int64_t> own = gauge_.read(std::exchange(just_synchronized_, false));
+    const std::optional<std::int64_t> own =
+        std::exchange(just_synchronized_, false) ? usage_.read_from_nvml() : usage_.read();
     return own && bare_context_ ? std::optional(*own - *bare_context_) : std::nullopt;
   }
 
@@ -104,14 +107,15 @@ class cuda_device final : public real_device {
     }
   }
 
-  void keep_in_pool(std::int64_t bytes) override {
+  void set_mem_pool_threshold(std::int64_t bytes) override {
     auto threshold = static_cast<cuuint64_t>(bytes);
-    VRAMLEDGER_CUDA(cuMemPoolSetAttribute, pool(), CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &threshold);
+    VRAMLEDGER_CUDA(cuMemPoolSetAttribute, mem_pool(), CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,
+                    &threshold);
     VRAMLEDGER_CUDA(cuCtxSynchronize);
   }
 
-  void trim_pool(std::int64_t bytes) override {
-    VRAMLEDGER_CUDA(cuMemPoolTrimTo, pool(), size_of(bytes));
+  void trim_mem_pool(std::int64_t bytes) override {
+    VRAMLEDGER_CUDA(cuMemPoolTrimTo, mem_pool(), size_of(bytes));
   }
 
   std::uint64_t create(object_kind kind) override {
@@ -150,17 +154,18 @@ class cuda_device final : public real_device {
   }
 
   void copy(buffer memory, side to) override {
-    // Two windows, so that what goes in stays varied whatever has come out.
+    // Each direction has its own window, so that a copy to the host cannot overwrite the varied
+    // data that later copies send.
     std::vector<kernel_math::word>& window = to == side::device ? outgoing_ : incoming_;
     if (window.empty()) {
       window.resize(host_window_bytes / sizeof(kernel_math::word));
       std::iota(window.begin(), window.end(), 1);
     }
     for (std::int64_t done = 0; done < memory.bytes; done += host_window_bytes) {
-      const CUdeviceptr there = memory.address + size_of(done);
-      const CUdeviceptr here = as_number(window.data());
-      VRAMLEDGER_CUDA(cuMemcpyAsync, to == side::device ? there : here,
-                      to == side::device ? here : there,
+      const CUdeviceptr on_device = memory.address + size_of(done);
+      const CUdeviceptr on_host = as_number(window.data());
+      VRAMLEDGER_CUDA(cuMemcpyAsync, to == side::device ? on_device : on_host,
+                      to == side::device ? on_host : on_device,
                       size_of(std::min(host_window_bytes, memory.bytes - done)), nullptr);
     }
     if (to == side::device) unwritten_.erase(memory.address);
@@ -175,7 +180,7 @@ class cuda_device final : public real_device {
 
   void prefetch(buffer managed, side to) override {
     if (!takes_managed_hints(gpu_.ordinal)) return;
-    managed_.note_move(managed.address, to == side::device);
+    managed_.note_move(managed.address, to);
     VRAMLEDGER_CUDA(cuMemPrefetchAsync_v2, managed.address, size_of(managed.bytes), location_of(to),
                     0, nullptr);
   }
@@ -191,7 +196,7 @@ class cuda_device final : public real_device {
   }
 
   bool compute(kernel_kind kernel, std::span<const buffer> arrays) override {
-    for (const buffer& array : arrays) managed_.note_move(array.address, true);
+    for (const buffer& array : arrays) managed_.note_move(array.address, side::device);
     // Fresh memory may be all zeros, on which a wrong kernel looks right.
     for (const buffer& input :
          arrays.subspan(kernel == kernel_kind::reduce ? arrays.size() - 1 : 1)) {
@@ -220,7 +225,7 @@ class cuda_device final : public real_device {
     return {CU_MEM_LOCATION_TYPE_DEVICE, context_.card()};
   }
 
-  [[nodiscard]] CUmemoryPool pool() const {
+  [[nodiscard]] CUmemoryPool mem_pool() const {
     CUmemoryPool handle = nullptr;
     VRAMLEDGER_CUDA(cuDeviceGetDefaultMemPool, &handle, context_.card());
     return handle;
@@ -258,7 +263,7 @@ class cuda_device final : public real_device {
 
   CUdeviceptr allocate_managed(std::int64_t bytes) {
     const std::int64_t free = free_on_current_card();
-    const std::optional<std::int64_t> plain = gauge_.read(true);
+    const std::optional<std::int64_t> plain = usage_.read_from_nvml();
     const std::int64_t unexplained =
         plain && bare_context_ ? free_at_start_ - free - (*plain - *bare_context_) : 0;
     if (const std::int64_t needed = managed_.bytes_off_card(unexplained) + bytes; needed > free) {
@@ -275,13 +280,13 @@ class cuda_device final : public real_device {
   gpu_properties gpu_;
   allocator_sizes sizes_;
   primary_context context_;
-  process_gauge gauge_;
+  process_usage usage_;
   std::optional<std::int64_t> bare_context_;
   std::optional<kernel_launcher> kernels_;
   std::unordered_set<std::uint64_t> unwritten_;
   std::vector<kernel_math::word> outgoing_;
   std::vector<kernel_math::word> incoming_;
-  managed_room managed_;
+  managed_blocks managed_;
   std::int64_t free_at_start_ = free_on_current_card();
   bool just_synchronized_ = false;
 };

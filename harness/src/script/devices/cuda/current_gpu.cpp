@@ -27,7 +27,7 @@ bool prefer_current_gpu(const void* managed, std::int64_t bytes) {
   return true;
 }
 
-void hold_on_gpu(int ordinal, std::int64_t bytes, const std::function<void()>& meanwhile) {
+void allocate_briefly(int ordinal, std::int64_t bytes, const std::function<void()>& meanwhile) {
   const CUmemAllocationProp where{.type = CU_MEM_ALLOCATION_TYPE_PINNED,
                                   .location = {CU_MEM_LOCATION_TYPE_DEVICE, ordinal}};
   CUmemGenericAllocationHandle handle = 0;

@@ -100,7 +100,7 @@ std::optional<std::string> why_no_driver() {
 }
 
 gpu_list find_gpus() {
-  if (const auto why = why_no_driver()) return {{}, *why};
+  if (const auto why = why_no_driver()) return {.why_empty = *why};
   gpu_list found;
   const CUresult started = driver().cuInit(0);
   try {
@@ -110,9 +110,8 @@ gpu_list find_gpus() {
     for (int ordinal = 0; ordinal < count; ++ordinal) found.gpus.push_back(properties_of(ordinal));
     if (count == 0) found.why_empty = "the driver shows no GPU";
   } catch (const device_error& error) {
-    found = {{},
-             fmt::format("the driver shows no usable GPU ({})", error.what()),
-             started != CUDA_ERROR_NO_DEVICE && started != CUDA_ERROR_STUB_LIBRARY};
+    found = {.why_empty = fmt::format("the driver shows no usable GPU ({})", error.what()),
+             .is_broken = started != CUDA_ERROR_NO_DEVICE && started != CUDA_ERROR_STUB_LIBRARY};
   }
   if (found.gpus.empty() && std::getenv("CUDA_VISIBLE_DEVICES") != nullptr)
     found.why_empty += "; CUDA_VISIBLE_DEVICES is set";

@@ -38,7 +38,7 @@ struct driver_api {
   decltype(&::name) name = nullptr;  // NOLINT(bugprone-macro-parentheses)
   VRAMLEDGER_DRIVER_FUNCTIONS(VRAMLEDGER_MEMBER)
 #undef VRAMLEDGER_MEMBER
-  // Not every toolkit has the header of these two.
+  // Not every toolkit has cudaProfiler.h, which declares these two.
   CUresult (*cuProfilerStart)() = nullptr;
   CUresult (*cuProfilerStop)() = nullptr;
 

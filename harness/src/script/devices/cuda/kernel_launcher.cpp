@@ -17,8 +17,8 @@ using kernel_math::word;
 constexpr std::uint64_t sample_words = 256;
 constexpr std::uint64_t reduce_blocks = 1024;
 
-// Writes each word's index into a frame, then sums the frame. A card runs PTX for any older one,
-// and sm_50 is the oldest that CUDA 12 knows.
+// Writes each word's index into a stack frame, then sums the frame. Newer cards run PTX for older
+// targets, and sm_50 is the oldest target of CUDA 12.
 constexpr const char* stack_kernel = R"(.version 7.0
 .target sm_50
 .address_size 64

@@ -15,11 +15,11 @@ class kernel_launcher {
  public:
   kernel_launcher();
 
-  // Unchecked and asynchronous.
+  // Returns at once, and does not verify the result.
   void launch(kernel_kind kernel, std::span<const buffer> arrays);
   bool run_and_verify(kernel_kind kernel, std::span<const buffer> arrays);
-  // A kernel with a frame of this size is built as a module of its own, so that only the scripts
-  // that ask for it pay for its stack.
+  // Runs a kernel with a stack frame of this size. Each size has its own module, because loading a
+  // kernel reserves its stack, and other scripts must not pay for that.
   bool run_with_stack(std::int64_t frame_bytes);
 
  private:

@@ -4,24 +4,27 @@
 #include <cstdint>
 #include <map>
 
+#include "script/devices/device.hpp"
+
 namespace vramledger {
 
-// Managed memory beyond what the card has free can hang it. The pages that are on the card are
-// already off its free figure, though, and must not count a second time.
-class managed_room {
+// Tracks which managed blocks may be on the card. Allocating more managed memory than the card has
+// free can hang the card. But pages that are already there have lowered its free memory, and must
+// not count twice.
+class managed_blocks {
  public:
   void add(std::uint64_t address, std::int64_t bytes) { blocks_[address] = {bytes}; }
   void remove(std::uint64_t address) { blocks_.erase(address); }
 
-  // Any other address changes nothing.
-  void note_move(std::uint64_t address, bool to_card) {
+  // Ignores an address that is not a managed block.
+  void note_move(std::uint64_t address, side to) {
     const auto found = blocks_.find(address);
-    if (found != blocks_.end()) found->second.may_be_on_card = to_card;
+    if (found != blocks_.end()) found->second.may_be_on_card = to == side::device;
   }
 
-  // What could yet move to the card. `unexplained` is how much more its free figure has fallen than
-  // our plain memory explains. A page counts as on the card only where that agrees with what we
-  // did.
+  // The bytes that could still move to the card. `unexplained` is the fall in the card's free
+  // memory that our other allocations do not explain. With 10 GiB managed, of which 6 were sent to
+  // the card, and 4 GiB unexplained, 4 count as on the card and the result is 6 GiB.
   [[nodiscard]] std::int64_t bytes_off_card(std::int64_t unexplained) const {
     std::int64_t all = 0;
     std::int64_t sent = 0;
