@@ -1,4 +1,4 @@
-! The Fortran face of vramledger.h. Names may be padded with blanks, and each `status` is optional.
+! Fortran bindings for vramledger.h. Names may be padded with blanks, and each `status` is optional.
 module vramledger
   use, intrinsic :: iso_c_binding
   implicit none
@@ -146,7 +146,7 @@ contains
     if (present(status)) status = result
   end subroutine
 
-  ! It needs no name for C, but classic flang refuses an empty one.
+  ! C never calls this by name, but classic flang refuses an empty binding name.
   subroutine forward_message(level, message, user) bind(c, name='vramledger_fortran_forward_message')
     integer(c_int), value :: level
     character(kind=c_char), intent(in) :: message(*)

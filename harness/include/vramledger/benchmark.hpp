@@ -14,8 +14,9 @@
 namespace vramledger {
 inline namespace v1 {
 
-// Make one before the loop, and call `iteration` at the end of each pass. With several threads,
-// that of thread 0 measures for all. With no GPU it sets no counter: an unknown figure is not 0.
+// Construct this before the loop, and call `iteration` at the end of each pass. With several
+// threads, the object of thread 0 measures them all. With no GPU it sets no counter, since an
+// unknown figure is not 0.
 class benchmark_counters {
  public:
   explicit benchmark_counters(::benchmark::State& state) : state_(state) {}
@@ -44,11 +45,11 @@ class benchmark_counters {
   }
 
   ::benchmark::State& state_;
-  memory_scope scope_ =
-      state_.thread_index() == 0 ? open_scope(false) : memory_scope(nullptr, nullptr);
+  memory_scope scope_ = state_.thread_index() == 0 ? open_scope(/*find_lines=*/false)
+                                                   : memory_scope(nullptr, nullptr);
 };
 
-// For main to return: 0, or as the command's, 1 if a gate failed and else 3 if one could not judge.
+// An exit code for main: 1 if a gate failed, or else 3 if one could not judge, or else 0.
 inline std::atomic<int> benchmark_exit_code{0};
 
 // Runs `pass` 40 times, untimed, and judges that against the baseline `name`. The number of timed

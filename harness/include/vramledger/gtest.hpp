@@ -21,7 +21,7 @@ inline bool is_strict() {
   return setting != nullptr && setting == std::string("1");
 }
 
-// It returns only from here, so the rest of the test still runs.
+// GTEST_SKIP returns only from this function, so the rest of the test still runs.
 inline void report_unmeasured(const char* file, int line, const std::string& why) {
   if (!is_strict()) GTEST_SKIP() << why;
   ADD_FAILURE_AT(file, line) << why;
@@ -31,7 +31,8 @@ inline void report_unmeasured(const char* file, int line, const std::string& why
 }  // namespace v1
 }  // namespace vramledger
 
-// Code that needs a GPU is apt to throw where there is none, and its test then ends.
+// Code that needs a GPU often throws where there is none. Such a test ends as not measured, and
+// does not fail.
 #if GTEST_HAS_EXCEPTIONS
 #define VRAMLEDGER_RUN_(obstacle, ...)                                                           \
   try {                                                                                          \

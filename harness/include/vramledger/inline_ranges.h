@@ -1,5 +1,6 @@
-/* Part of vramledger.h; use no name from here. With no tool attached, a range must cost about what
- * an NVTX push and pop do, and that is less than two calls into a shared library. */
+/* Internal to vramledger.h: do not use these names. With no tool attached, a range must cost about
+ * as much as an NVTX push and pop. Two calls into a shared library cost more, so that case is
+ * inline. */
 
 #ifndef VRAMLEDGER_INLINE_RANGES_H
 #define VRAMLEDGER_INLINE_RANGES_H
@@ -8,8 +9,9 @@
 
 enum { VRAMLEDGER_NAMED_ = -1, VRAMLEDGER_DEPTH_ = 60, VRAMLEDGER_REGIONS_ = 4096 };
 
-/* Small, since this kind of thread-local storage is scarce for a library that is loaded late.
- * Deeper ranges are counted, but their ends are not matched by id. */
+/* The ranges that are open on a thread. It is small, because a library that is loaded with dlopen
+ * gets little initial-exec storage. Deeper ranges are counted, but their ends are not matched by
+ * id. */
 struct vramledger_open_ranges_ {
   uint64_t depth;
   int16_t ids[VRAMLEDGER_DEPTH_];
@@ -17,20 +19,21 @@ struct vramledger_open_ranges_ {
 extern VRAMLEDGER_API __thread struct vramledger_open_ranges_ vramledger_ranges_
     __attribute__((tls_model("initial-exec")));
 
-/* By id + 1: set once the library has seen that the id is valid and that nothing listens. */
+/* Indexed by id + 1. Set once the id is known to be valid and no tool is attached. Compiled
+ * programs refer to this symbol, so its name cannot change. */
 extern VRAMLEDGER_API unsigned char vramledger_unheard_[VRAMLEDGER_REGIONS_ + 1];
 
-/* For the Fortran module: the name is trimmed and copied only if something listens. */
+/* For the Fortran module: the name is trimmed and copied only if a tool is attached. */
 VRAMLEDGER_API void vramledger_range_begin_padded_(const char* name, size_t length);
 
-static inline int vramledger_is_unheard_(int id) {
+static inline int vramledger_is_untraced_(int id) {
   return id >= VRAMLEDGER_NAMED_ && id < VRAMLEDGER_REGIONS_ &&
          __atomic_load_n(&vramledger_unheard_[id + 1], __ATOMIC_RELAXED) != 0;
 }
 
 static inline int vramledger_began_inline_(int id) {
   const uint64_t depth = vramledger_ranges_.depth;
-  if (__builtin_expect(depth >= VRAMLEDGER_DEPTH_ || !vramledger_is_unheard_(id), 0)) return 0;
+  if (__builtin_expect(depth >= VRAMLEDGER_DEPTH_ || !vramledger_is_untraced_(id), 0)) return 0;
   vramledger_ranges_.ids[depth] = (int16_t)(id & 0x7fff);
   vramledger_ranges_.depth = depth + 1;
   return 1;
@@ -39,7 +42,7 @@ static inline int vramledger_began_inline_(int id) {
 static inline int vramledger_ended_inline_(int id) {
   const uint64_t top = vramledger_ranges_.depth - 1;
   if (__builtin_expect(top >= VRAMLEDGER_DEPTH_ || vramledger_ranges_.ids[top] != (id & 0x7fff) ||
-                           !vramledger_is_unheard_(id),
+                           !vramledger_is_untraced_(id),
                        0))
     return 0;
   vramledger_ranges_.depth = top;

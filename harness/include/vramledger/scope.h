@@ -1,5 +1,5 @@
-/* What a stretch of code allocates, on any thread and GPU. gtest.hpp and benchmark.hpp stand on
- * this, and so can another test framework. */
+/* A scope measures what a stretch of code allocates, on any thread and GPU. gtest.hpp and
+ * benchmark.hpp are built on it, and another test framework can be too. */
 
 #ifndef VRAMLEDGER_SCOPE_H
 #define VRAMLEDGER_SCOPE_H
@@ -22,7 +22,7 @@ typedef enum vramledger_check {
   VRAMLEDGER_MATCHES_COUNT = 4 /* what is left equals `bytes` */
 } vramledger_check;
 
-/* Of allocated + managed. Growth is per step, and NaN with too few steps. */
+/* The figures are of allocated + managed memory. Growth is per step, and NaN with too few steps. */
 typedef struct vramledger_figures {
   int64_t peak;
   int64_t left;
@@ -34,16 +34,16 @@ typedef struct vramledger_figures {
  * `find_lines` reads debug information at the close, which a benchmark doesn't want. */
 VRAMLEDGER_API vramledger_scope* vramledger_scope_open(int find_lines);
 VRAMLEDGER_API void vramledger_scope_end_step(vramledger_scope* scope);
-/* The first of these calls ends the measuring. */
+/* The first call of any of the next three functions ends the measuring. */
 VRAMLEDGER_API vramledger_status vramledger_scope_figures(vramledger_scope* scope,
                                                           vramledger_figures* figures);
 VRAMLEDGER_API vramledger_status vramledger_scope_check(vramledger_scope* scope,
                                                         vramledger_check check, int64_t bytes);
-/* Judges it against DIR/PROFILE/NAME.json as exec would, or with `update` stores that. */
+/* Judges the scope against BASELINES/PROFILE/NAME.json, as exec would. With `update` it stores that
+ * baseline. */
 VRAMLEDGER_API vramledger_status vramledger_scope_gate(vramledger_scope* scope, const char* name,
                                                        const char* baselines, int update);
-/* Why the latest result was not VRAMLEDGER_OK; empty while all is well. Valid until the next call.
- */
+/* Why the latest result was not VRAMLEDGER_OK, or else empty. Valid until the next call. */
 VRAMLEDGER_API const char* vramledger_scope_message(const vramledger_scope* scope);
 VRAMLEDGER_API void vramledger_scope_close(vramledger_scope* scope);
 

@@ -18,13 +18,13 @@ extern "C" {
 typedef enum vramledger_status {
   VRAMLEDGER_OK = 0,
   VRAMLEDGER_UNAVAILABLE = 1, /* no toolkit, driver, GPU or reading */
-  VRAMLEDGER_MISUSE = 2,      /* the logger is told what */
+  VRAMLEDGER_MISUSE = 2,      /* the logger gets the details */
   VRAMLEDGER_EXCEEDED = 3     /* a memory check did not hold */
 } vramledger_status;
 
 VRAMLEDGER_API const char* vramledger_status_text(vramledger_status status);
 
-/* Messages go to standard error until a logger is set; null sets that again. */
+/* Messages go to standard error until a logger is set; null restores that default. */
 typedef enum vramledger_level { VRAMLEDGER_INFO = 0, VRAMLEDGER_WARNING = 1 } vramledger_level;
 typedef void (*vramledger_logger)(vramledger_level level, const char* message, void* user);
 VRAMLEDGER_API void vramledger_set_logger(vramledger_logger logger, void* user);
@@ -58,8 +58,8 @@ VRAMLEDGER_API void vramledger_pool_alloc_in(const char* pool, int device, const
                                              int64_t bytes);
 VRAMLEDGER_API void vramledger_pool_free_in(const char* pool, int device, const void* pointer);
 
-/* The memory log, of this process on its current GPU. Call the first once there is a context and
- * before the state is mapped, the second after it is, and the third once a step or less often. */
+/* Logs this process's memory on its current GPU. Call _start once there is a context and before the
+ * state is mapped, _state after it is mapped, and _sample once a step or less often. */
 VRAMLEDGER_API vramledger_status vramledger_log_start(void);
 VRAMLEDGER_API vramledger_status vramledger_log_state(void);
 VRAMLEDGER_API vramledger_status vramledger_log_sample(const char* when);
@@ -83,10 +83,12 @@ typedef struct vramledger_device {
 /* Cards are indexed fastest first. None of these makes a context. */
 VRAMLEDGER_API vramledger_status vramledger_device_count(int* count);
 VRAMLEDGER_API vramledger_status vramledger_device_get(int index, vramledger_device* device);
-/* CTest's card, else the local rank's turn among `gpus` ("0,2") or, if that is null, among all. */
+/* Chooses the card that CTest gave. Otherwise local ranks take the cards of `gpus` ("0,2")
+ * round-robin, or all cards if that is null. */
 VRAMLEDGER_API vramledger_status vramledger_device_choose(const char* gpus,
                                                           vramledger_device* device);
-/* Has managed memory live on the current GPU, stay readable by the CPU, and move there now. */
+/* Makes the current GPU the preferred location of managed memory, keeps the memory readable by the
+ * CPU, and prefetches it. */
 VRAMLEDGER_API vramledger_status vramledger_prefer_gpu(const void* managed, int64_t bytes);
 
 #include "inline_ranges.h"

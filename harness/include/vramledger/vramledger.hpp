@@ -13,7 +13,7 @@
 namespace vramledger {
 inline namespace v1 {
 
-// Open for as long as it lives.
+// These three open a range, a region or a step, and end it in their destructor.
 class range {
  public:
   explicit range(const char* name) { vramledger_range_begin(name); }

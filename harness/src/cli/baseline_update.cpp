@@ -10,8 +10,8 @@
 #include "common/support/text.hpp"
 #include "gate/baselines/approval.hpp"
 #include "gate/formats/file_keys.hpp"
-#include "report/stored_words.hpp"
 #include "report/totals.hpp"
+#include "report/update_remarks.hpp"
 
 namespace vramledger {
 namespace {
@@ -37,8 +37,8 @@ std::string remarks_on_program(const measured_run& run) {
   std::string text;
   if (!run.is_program) return text;
   if (is_without_gpu(run)) return indented("note: nothing is measured of a rank without a GPU");
-  for (const std::string& remark : scope_of(run)) text += indented(remark);
-  for (const std::string& pool : pools_of(run)) text += indented("pool: " + pool);
+  for (const std::string& remark : coverage_of(run)) text += indented(remark);
+  for (const std::string& pool : describe_pools(run)) text += indented("pool: " + pool);
   for (const std::string& pile : describe_stored_piles(run.figures)) text += indented(pile);
   if (run.figures.refused)
     text +=

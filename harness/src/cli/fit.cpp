@@ -78,7 +78,7 @@ int fit_command(const options& given) {
     return exit_code_of(verdict::fail);
   }
   err.line(needs);
-  for (const std::string& remark : remarks_on_sizes(answer.run)) err.line(remark);
+  for (const std::string& remark : notes_on_sizes(answer.run)) err.line(remark);
   variant[given.param] = *answer.value;
   for (const std::string& remark : remarks_on_memory(file, variant, wish, card)) err.line(remark);
   for (const broken_assertion& broken : answer.run.broken_assertions)

@@ -147,7 +147,7 @@ void report_recording(const measured_run& now, const std::optional<sizing>& befo
                       const recording& made, const console& out) {
   const size_changes changes = size_changes_between(before, now.sizes);
   for (const std::string& line : lines_of(changes, now.name)) out.line(line);
-  for (const std::string& remark : remarks_on_sizes(now)) out.line("  " + remark);
+  for (const std::string& remark : notes_on_sizes(now)) out.line("  " + remark);
   if (made.pool_allowance > now.sizes->pool_allowance + 0.01)
     out.line(fmt::format(
         "  warning: these runs call for a pool_allowance of {:g}%, and the case keeps its own",

@@ -5,7 +5,7 @@
 
 namespace vramledger {
 
-// The sum of the declared terms; none until there is one.
+// The sum of the terms that vramledger_count has declared; none until there is one.
 std::optional<std::int64_t> counted_bytes();
 
 }  // namespace vramledger

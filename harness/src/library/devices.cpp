@@ -1,3 +1,5 @@
+// The C functions that list GPUs, choose one, and control the current one.
+
 #include "common/support/text.hpp"
 #include "library/logger.hpp"
 #include "script/devices/current_gpu.hpp"
@@ -66,8 +68,7 @@ vramledger_status vramledger_device_choose(const char* gpus, vramledger_device* 
   return describe_gpu(device, [&](const std::vector<gpu_properties>& all) {
     std::string list = trimmed(gpus);
     std::erase(list, ' ');
-    return choose_gpu(all,
-                      {std::nullopt, list.empty() ? std::vector<std::string>{} : split(list, ',')});
+    return choose_gpu(all, {.among = list.empty() ? std::vector<std::string>{} : split(list, ',')});
   });
 }
 

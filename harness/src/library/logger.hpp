@@ -9,6 +9,8 @@
 #include "common/support/error.hpp"
 #include "vramledger/vramledger.h"
 
+// Logging and error handling for the functions of the C interface.
+
 namespace vramledger {
 
 void log_message(vramledger_level level, const char* message) noexcept;
@@ -18,7 +20,8 @@ inline vramledger_status misuse(const std::string& message) {
   return VRAMLEDGER_MISUSE;
 }
 
-// No exception crosses into the user's code, and no thread is cancelled in ours.
+// Runs the body of a C function. An exception becomes a logged message and a status, and the thread
+// cannot be cancelled meanwhile.
 template <class Action>
 vramledger_status guarded(Action action) noexcept {
   const cancellation_delay delay;

@@ -1,3 +1,5 @@
+// The vramledger_log_* functions, with which a production run logs its own GPU memory.
+
 #include <fmt/core.h>
 
 #include <atomic>
@@ -92,7 +94,8 @@ vramledger_status vramledger_log_state() {
   });
 }
 
-// After a warning the next comes only with another 15%, so that a long run's log stays readable.
+// The first warning comes at 15% above the first sample, and each further one at 15% above the last
+// warning, so that a long run's log stays readable.
 vramledger_status vramledger_log_sample(const char* when) {
   return with_usage([&](const usage& now) {
     inform(fmt::format("GPU memory {}: {}", when != nullptr ? printable(trimmed(when)) : "now",

@@ -8,7 +8,7 @@
 
 namespace vramledger {
 
-// The loader keeps the folder as an absolute path, so it holds after the program changes its own.
+// The loader keeps the folder as an absolute path, so this works after the program calls chdir.
 std::string file_beside_library(const char* name) {
   static const char inside_library = 0;
   Dl_info ignored{};

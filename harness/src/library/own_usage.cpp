@@ -10,15 +10,16 @@
 namespace vramledger {
 namespace {
 
-// Keeps what this thread allocates meanwhile out of the program's figures.
-class unwatched {
+// While this lives, the watcher ignores what this thread allocates, so that our probes stay out of
+// the program's figures.
+class watcher_pause {
  public:
-  unwatched() {
+  watcher_pause() {
     if (api_ != nullptr) api_->ignore_own_calls(true);
   }
-  unwatched(const unwatched&) = delete;
-  unwatched& operator=(const unwatched&) = delete;
-  ~unwatched() {
+  watcher_pause(const watcher_pause&) = delete;
+  watcher_pause& operator=(const watcher_pause&) = delete;
+  ~watcher_pause() {
     if (api_ != nullptr) api_->ignore_own_calls(false);
   }
 
@@ -26,8 +27,8 @@ class unwatched {
   const watch_api* api_ = watcher();
 };
 
-std::optional<unsigned> try_to_prove(const nvml_card& card, int ordinal) {
-  const unwatched probing;
+std::optional<unsigned> find_own_entry(const nvml_card& card, int ordinal) {
+  const watcher_pause probing;
   try {
     return prove_own_entry(card, [&](std::int64_t bytes, const std::function<void()>& meanwhile) {
       allocate_briefly(ordinal, bytes, meanwhile);
@@ -45,7 +46,7 @@ std::optional<std::int64_t> own_bytes_on(const gpu_properties& gpu) {
   static std::mutex mutex;
   static std::optional<unsigned> own_entry;  // the same on every card
   const std::lock_guard lock(mutex);
-  if (!own_entry) own_entry = try_to_prove(*card, gpu.ordinal);
+  if (!own_entry) own_entry = find_own_entry(*card, gpu.ordinal);
   return own_entry ? card->bytes_of(*own_entry) : std::nullopt;
 }
 

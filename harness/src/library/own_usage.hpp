@@ -7,8 +7,8 @@
 
 namespace vramledger {
 
-// What the driver holds for this process on a card where it has a context. None until NVML's entry
-// for the process has been proved to be its own.
+// What the driver holds for this process on a card where it has a context. None until a probe
+// allocation has shown which of NVML's entries is this process.
 std::optional<std::int64_t> own_bytes_on(const gpu_properties& gpu);
 
 }  // namespace vramledger

@@ -1,3 +1,5 @@
+// The C functions for ranges, regions and steps. inline_ranges.h has their fast path.
+
 #include <fmt/core.h>
 
 #include <array>
@@ -31,27 +33,28 @@ constexpr int step_range = -2;
 // A replaced name is not freed: another thread may be reading it.
 std::array<std::atomic<const std::string*>, VRAMLEDGER_REGIONS_> region_names;
 
-// Ranges that began before a scope loaded the watcher end as pops with no push, which it ignores.
-std::atomic<const watch_api*> range_listener{nullptr};
+// Set when a scope loads the watcher. A range that began earlier gives it a pop with no push, which
+// it ignores.
+std::atomic<const watch_api*> range_watcher{nullptr};
 
-const watch_api* listener() {
+const watch_api* watcher_of_ranges() {
 #if defined(VRAMLEDGER_ROCTX) || !defined(VRAMLEDGER_HAS_CUDA)
   return watcher();
 #else
-  return range_listener;
+  return range_watcher;
 #endif
 }
 
-void set_unheard(int id, bool unheard) {
-  std::atomic_ref(vramledger_unheard_[id + 1]).store(unheard ? 1 : 0);
+void set_untraced(int id, bool untraced) {
+  std::atomic_ref(vramledger_unheard_[id + 1]).store(untraced ? 1 : 0);
 }
 
-// Lets later ranges of this id stay inline, if nothing listens.
-void note_silence([[maybe_unused]] int id) {
+// Lets later ranges of this id stay inline, if no tool is attached.
+void enable_fast_path([[maybe_unused]] int id) {
 #ifndef VRAMLEDGER_ROCTX
-  if (nvtx_may_be_heard() || listener() != nullptr) return;
-  set_unheard(id, true);
-  if (listener() != nullptr) set_unheard(id, false);  // one came meanwhile
+  if (nvtx_may_be_heard() || watcher_of_ranges() != nullptr) return;
+  set_untraced(id, true);
+  if (watcher_of_ranges() != nullptr) set_untraced(id, false);  // a watcher was loaded meanwhile
 #endif
 }
 
@@ -63,7 +66,7 @@ void begin_range(int id, const char* name, [[maybe_unused]] std::uint32_t color)
 #else
   nvtx_push(name, color);
 #endif
-  if (const watch_api* api = listener()) api->push_range(name);
+  if (const watch_api* api = watcher_of_ranges()) api->push_range(name);
 }
 
 const std::string* name_of_region(int id) {
@@ -78,11 +81,11 @@ std::string describe_range(std::int16_t tag) {
                      name_of_region(tag) != nullptr ? *name_of_region(tag) : "not registered");
 }
 
-// These four are kept out of line, so that a range that nothing hears saves no registers for them.
+// These four are kept out of line, so that the fast path need not save registers for them.
 
 [[gnu::noinline]] void begin_named(const char* name) noexcept {
   begin_range(named_range, name != nullptr ? name : "", 0);
-  note_silence(named_range);
+  enable_fast_path(named_range);
 }
 
 // Longer names are cut, so that a range costs no allocation.
@@ -99,7 +102,7 @@ std::string describe_range(std::int16_t tag) {
               palette_color(static_cast<std::uint32_t>(id)));
   if (name == nullptr)
     return guarded([&] { return misuse(fmt::format("region {} is not registered", id)); });
-  note_silence(id);
+  enable_fast_path(id);
   return VRAMLEDGER_OK;
 }
 
@@ -113,7 +116,7 @@ std::string describe_range(std::int16_t tag) {
 #else
     nvtx_pop();
 #endif
-    if (const watch_api* api = listener()) api->pop_range();
+    if (const watch_api* api = watcher_of_ranges()) api->pop_range();
   }
   if (open == tag_of(id)) return VRAMLEDGER_OK;
   return guarded([&] {
@@ -126,15 +129,15 @@ std::string describe_range(std::int16_t tag) {
 }  // namespace
 
 void send_ranges_to(const watch_api* api) noexcept {
-  range_listener = api;
-  for (int id = named_range; id < VRAMLEDGER_REGIONS_; ++id) set_unheard(id, false);
+  range_watcher = api;
+  for (int id = named_range; id < VRAMLEDGER_REGIONS_; ++id) set_untraced(id, false);
 }
 
 }  // namespace vramledger
 
 using namespace vramledger;
 
-// The parentheses keep the header's macros off these names. Fortran calls them directly.
+// The parentheses stop the header's macros from expanding. Fortran calls these functions directly.
 
 void(vramledger_range_begin)(const char* name) {
   if (vramledger_began_inline_(named_range) == 0) begin_named(name);

@@ -1,3 +1,5 @@
+// The C functions of scope.h. The watcher measures a scope, and the assertions module judges it.
+
 #include "vramledger/scope.h"
 
 #include <algorithm>
@@ -20,7 +22,7 @@ struct vramledger_scope {
 namespace vramledger {
 namespace {
 
-// Given out when memory for a real one runs out.
+// Returned when the host has no memory for a real scope.
 vramledger_scope& unusable_scope() {
   static vramledger_scope scope;
   return scope;
@@ -34,28 +36,28 @@ const assertion_api* assertions() {
   return api;
 }
 
-struct scope_wishes {
+struct scope_options {
   bool find_lines = true;
   bool skips_first_uses = false;
   bool starts_driver = true;
 };
 
 // Empty if scopes can be measured.
-std::string obstacle_to_scopes(bool starts_driver) {
+std::string why_unmeasurable(bool starts_driver) {
   const std::string& why_not = starts_driver ? why_not_watching() : why_not_loaded();
   if (!why_not.empty()) return why_not;
   return is_of_this_release(assertions()) ? "" : say_missing(assertions_file_name);
 }
 
-vramledger_scope* open_with(scope_wishes wishes) {
-  auto* scope = new (std::nothrow) vramledger_scope{.find_lines = wishes.find_lines};
+vramledger_scope* open_with(scope_options options) {
+  auto* scope = new (std::nothrow) vramledger_scope{.find_lines = options.find_lines};
   if (scope == nullptr) return &unusable_scope();
   guarded([&] {
-    const std::string obstacle = obstacle_to_scopes(wishes.starts_driver);
-    if (obstacle.empty()) scope->open = watcher()->open_scope(wishes.skips_first_uses);
+    const std::string why_not = why_unmeasurable(options.starts_driver);
+    if (why_not.empty()) scope->open = watcher()->open_scope(options.skips_first_uses);
     if (scope->open == nullptr)
       scope->message =
-          "GPU memory cannot be measured: " + (obstacle.empty() ? "the watcher failed" : obstacle);
+          "GPU memory cannot be measured: " + (why_not.empty() ? "the watcher failed" : why_not);
     return VRAMLEDGER_OK;
   });
   return scope;
@@ -71,7 +73,7 @@ void take_figures(const scope_view& view, void* user) {
   scope.result = std::move(closed);
 }
 
-vramledger_status tell(vramledger_scope* scope, scope_answer answer) {
+vramledger_status store_answer(vramledger_scope* scope, scope_answer answer) {
   scope->message = std::move(answer.message);
   return answer.status;
 }
@@ -116,14 +118,16 @@ vramledger_status vramledger_scope_figures(vramledger_scope* scope, vramledger_f
 
 vramledger_status vramledger_scope_check(vramledger_scope* scope, vramledger_check which,
                                          int64_t bytes) {
-  return with_result(
-      scope, [&](const closed_scope& result) { return tell(scope, result.check(which, bytes)); });
+  return with_result(scope, [&](const closed_scope& result) {
+    return store_answer(scope, result.check(which, bytes));
+  });
 }
 
 vramledger_status vramledger_scope_gate(vramledger_scope* scope, const char* name,
                                         const char* baselines, int update) {
   return with_result(scope, [&](const closed_scope& result) {
-    return tell(scope, result.gate(trimmed(name), current_card(), trimmed(baselines), update != 0));
+    return store_answer(
+        scope, result.gate(trimmed(name), current_card(), trimmed(baselines), update != 0));
   });
 }
 
@@ -144,7 +148,8 @@ void vramledger_scope_close(vramledger_scope* scope) {
 extern "C" {
 
 VRAMLEDGER_API vramledger_scope* vramledger_scope_open_(int skips_first_uses, int starts_driver) {
-  return open_with({true, skips_first_uses != 0, starts_driver != 0});
+  return open_with(
+      {.skips_first_uses = skips_first_uses != 0, .starts_driver = starts_driver != 0});
 }
 
 VRAMLEDGER_API void vramledger_scope_pause_(vramledger_scope* scope, int begins) {
@@ -159,15 +164,16 @@ VRAMLEDGER_API int64_t vramledger_scope_forget_(vramledger_scope* scope, const u
 VRAMLEDGER_API vramledger_status vramledger_scope_kept_(vramledger_scope* scope, const char* name,
                                                         const char* baselines) {
   if (scope->open == nullptr) return VRAMLEDGER_UNAVAILABLE;
-  return guarded(
-      [&] { return tell(scope, assertions()->kept_in_baseline(name, current_card(), baselines)); });
+  return guarded([&] {
+    return store_answer(scope, assertions()->kept_in_baseline(name, current_card(), baselines));
+  });
 }
 
 VRAMLEDGER_API vramledger_status vramledger_scope_judge_(vramledger_scope* scope,
                                                          const python_terms* terms) {
   return with_result(scope, [&](const closed_scope& result) {
-    return tell(scope,
-                result.judge(*terms, terms->name != nullptr ? current_card() : device_identity{}));
+    return store_answer(
+        scope, result.judge(*terms, terms->name != nullptr ? current_card() : device_identity{}));
   });
 }
 }

@@ -23,25 +23,25 @@ const watch_api* load_watcher(const char* file) noexcept {
   return nullptr;
 }
 
-constexpr const char* rival_tool = "another tool is attached to the program";
+constexpr const char* other_tool_attached = "another tool is attached to the program";
 
-bool has_rival_tool() {
+bool has_other_tool() {
   return !is_under_exec() && !environment(nvtx_injection_variable).empty();
 }
 
 std::string load_own_watcher() {
-  if (has_rival_tool()) return rival_tool;
+  if (has_other_tool()) return other_tool_attached;
   if (!is_under_exec())
     send_ranges_to(loaded_watcher = load_watcher(file_beside_library(watcher_file_name).c_str()));
   return watcher() != nullptr ? "" : say_missing(watcher_file_name);
 }
 
 std::string start_watching() {
-  if (has_rival_tool()) return rival_tool;
+  if (has_other_tool()) return other_tool_attached;
   if (const gpu_list found = find_gpus(); found.gpus.empty()) return found.why_empty;
   if (!why_not_loaded().empty()) return why_not_loaded();
-  const char* obstacle = watcher()->attach();
-  return obstacle != nullptr ? obstacle : "";
+  const char* why_not = watcher()->attach();
+  return why_not != nullptr ? why_not : "";
 }
 
 }  // namespace

@@ -1,3 +1,5 @@
+// Renders findings as the "::error" lines of GitHub Actions.
+
 #include <fmt/core.h>
 
 #include <filesystem>
@@ -8,7 +10,7 @@
 namespace vramledger {
 namespace {
 
-constexpr std::size_t most_annotations = 10;  // GitHub shows no more errors of one step
+constexpr std::size_t most_annotations = 10;  // GitHub shows only this many errors for one step
 
 std::string percent_encoded(std::string_view text, std::string_view special) {
   std::string encoded;

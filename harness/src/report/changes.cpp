@@ -21,7 +21,10 @@ void compare(std::vector<change>& changes, std::string subject, gauge unit, cons
   };
   const std::string difference =
       before && after ? (*after > *before ? "+" : "") + format_level(unit, *after - *before) : "";
-  changes.push_back({std::move(subject), shown(before), shown(after), difference});
+  changes.push_back({.subject = std::move(subject),
+                     .before = shown(before),
+                     .after = shown(after),
+                     .difference = difference});
 }
 
 void compare_ranges(std::vector<change>& changes, const measurement& before,
@@ -29,21 +32,22 @@ void compare_ranges(std::vector<change>& changes, const measurement& before,
   std::map<std::string_view, const range_figures*> earlier;
   for (const range_figures& range : before.ranges) earlier[range.path] = &range;
   for (const range_figures& range : after.ranges) {
-    const auto then = earlier.find(range.path);
-    if (then == earlier.end()) continue;
+    const auto stored = earlier.find(range.path);
+    if (stored == earlier.end()) continue;
     for (const auto& [measure, ignored] : after.gauges) {
       compare(changes, fmt::format("{} peak in {}", name_of(measure), range.path), measure,
-              figures_of(then->second->gauges, measure).or_zero(number::peak),
+              figures_of(stored->second->gauges, measure).or_zero(number::peak),
               figures_of(range.gauges, measure).or_zero(number::peak));
     }
   }
   for (const std::string& path : ranges_only_in(after, before))
-    changes.push_back({"range " + path, "absent", "new", ""});
+    changes.push_back({.subject = "range " + path, .before = "absent", .after = "new"});
   for (const std::string& path : ranges_only_in(before, after))
-    changes.push_back({"range " + path, "present", "gone", ""});
+    changes.push_back({.subject = "range " + path, .before = "present", .after = "gone"});
 }
 
-// One side has several lines for the other's one, and their peaks need not have come together.
+// Whether several lines were merged into one, or one was split. Their peaks cannot be compared,
+// since the separate lines need not have peaked together.
 bool is_regrouped(const owner& each) {
   return !each.lines.empty() && !each.stored_lines.empty() &&
          each.lines.size() != each.stored_lines.size() &&
@@ -54,8 +58,10 @@ bool is_regrouped(const owner& each) {
 
 std::vector<change> changes_between(const baseline& before, const baseline& after) {
   std::vector<change> changes;
-  const auto compare_count = [&](const char* subject, std::int64_t then, std::int64_t now) {
-    if (then != now) changes.push_back({subject, std::to_string(then), std::to_string(now), ""});
+  const auto compare_count = [&](const char* subject, std::int64_t stored, std::int64_t now) {
+    if (stored != now)
+      changes.push_back(
+          {.subject = subject, .before = std::to_string(stored), .after = std::to_string(now)});
   };
   compare_count("steps", before.figures.steps, after.figures.steps);
   compare_count("warm-up", before.figures.warmup, after.figures.warmup);

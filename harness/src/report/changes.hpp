@@ -5,6 +5,8 @@
 
 #include "gate/baselines/baseline.hpp"
 
+// Lists how figures differ between two baselines, or between a run and its baseline.
+
 namespace vramledger {
 
 // One figure that differs. The subject is "counted", "steps", "allocated peak" or "range a/b".
@@ -25,7 +27,8 @@ struct owner_change {
   suspect who;
 };
 
-// The largest first. What timing explains is left out, so that unchanged code has none.
+// The largest change first. Changes within an owner's allowance are left out, so that unchanged
+// code shows none.
 std::vector<owner_change> changes_by_owner(const measured_run& run, const baseline& stored);
 
 }  // namespace vramledger

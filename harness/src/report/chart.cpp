@@ -48,8 +48,9 @@ std::string render_chart(gauge measure, const std::vector<timeline_point>& now,
       highest = std::max({highest, point.high, point.low});
     }
   }
-  const axes scale{static_cast<double>(steps), static_cast<double>(lowest),
-                   static_cast<double>(highest)};
+  const axes scale{.steps = static_cast<double>(steps),
+                   .lowest = static_cast<double>(lowest),
+                   .highest = static_cast<double>(highest)};
   std::string svg = fmt::format(
       R"(<figure><figcaption>{0}</figcaption><svg viewBox="0 0 480 182" role="img" aria-label="{0} over the {7}">)"
       R"(<rect class="warmup" x="{1}" y="{2}" width="{3:.1f}" height="{4}"/><path class="axis" d="M{1} {2}V{5}H{6}"/>)",

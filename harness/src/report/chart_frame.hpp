@@ -6,7 +6,7 @@
 
 #include "common/support/text.hpp"
 
-// What the charts share, in an SVG of 480 by 182.
+// The frame and the axis labels that all charts share, in an SVG of 480 by 182.
 
 namespace vramledger {
 
@@ -20,13 +20,15 @@ inline std::string axis_label(double x, double y, const char* anchor, const std:
                      markup);
 }
 
-// The axis spans the data, not zero to the peak: a small leak beside a large state must show.
+// The axis spans the data and does not start at zero, so that a small leak shows beside a large
+// state.
 inline double height_of(double level, double lowest, double highest) {
   if (highest == lowest) return (top_edge + bottom_edge) / 2;
   return bottom_edge - 6 - (bottom_edge - top_edge - 12) * (level - lowest) / (highest - lowest);
 }
 
-// For both ends of such an axis.
+// Labels both ends of the vertical axis. If they round to the same text, the upper one is a
+// difference.
 inline std::string level_labels(double lowest, double highest) {
   const auto label = [&](double level, const std::string& text) {
     return axis_label(left_edge - 6, height_of(level, lowest, highest) + 4, "end", text);

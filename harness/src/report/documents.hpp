@@ -2,14 +2,16 @@
 
 #include "report/wording.hpp"
 
+// Renders results in the formats that other tools read.
+
 namespace vramledger {
 
 std::string render_junit(std::span<const case_result> results, const update_command& command);
 std::string render_markdown(std::span<const case_result> results, const update_command& command);
 std::string render_html(std::span<const case_result> results, const update_command& command);
 
-// Lines with which GitHub Actions marks the source of each finding. It wants paths from the root of
-// the checkout, which is `workspace`.
+// Lines that make GitHub Actions mark the source of each finding. It needs paths relative to
+// `workspace`, the root of the checkout.
 std::string render_github_annotations(const case_result& result, std::string_view workspace);
 
 // Lines that CTest passes on to CDash.

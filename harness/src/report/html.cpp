@@ -1,3 +1,5 @@
+// Renders results as one HTML page.
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -26,7 +28,7 @@ std::string render_messages(const case_result& result, const update_command& com
     for (std::string& each : lines) each = escape_markup(each);
     page += "<pre>" + join(lines, "\n") + "</pre>";
   }
-  const std::vector<finding> findings = findings_besides_fits(result);
+  const std::vector<finding> findings = findings_except_fits(result);
   const auto groups = grouped_by_cause(findings);
   for (const auto& group : first_of(groups, html::rows_shown)) {
     page += fmt::format("<div class=\"finding{}\"><p><b>{}</b> {}</p>",
@@ -41,11 +43,11 @@ std::string render_messages(const case_result& result, const update_command& com
       page += "<p>" + escape_markup(each->message) + "</p>";
     page += group.size() > 1 ? "</details></div>" : "</div>";
   }
-  for (const std::string& obstacle : obstacles_of(result))
-    page += "<p class=\"unknown\">" + escape_markup(obstacle) + "</p>";
-  for (const std::string& pool : pools_of(result.run))
+  for (const std::string& reason : reasons_for_unknown(result))
+    page += "<p class=\"unknown\">" + escape_markup(reason) + "</p>";
+  for (const std::string& pool : describe_pools(result.run))
     page += "<p><b>pool</b> " + escape_markup(pool) + "</p>";
-  for (const std::string& remark : remarks_on(result))
+  for (const std::string& remark : notes_of(result))
     page += "<p class=\"dim\">" + escape_markup(remark) + "</p>";
   if (const auto next = advice_for(result, command)) {
     page += fmt::format("<p>{}:</p><pre>{}</pre>", escape_markup(next->lead),
@@ -131,18 +133,24 @@ std::string render_counted(const case_result& result) {
       measured ? format_bytes(*measured) : "unknown", bar, rows);
 }
 
-std::string render_case(const case_result& result, bool is_open, bool in_full,
+struct case_display {
+  bool is_open = false;
+  bool in_full = false;  // with charts and tables
+};
+
+std::string render_case(const case_result& result, case_display display,
                         const update_command& command) {
   std::string page = fmt::format(
       R"(<details class="case"{0}><summary><span class="verdict {1}">{1}</span><b>{2}</b><span class="dim">{3} &middot; {4}</span></summary>)",
-      is_open ? " open" : "", name_of(result.judged.outcome), escape_markup(result.run.name),
-      escape_markup(summary_of(result)), escape_markup(result.run.device.name));
+      display.is_open ? " open" : "", name_of(result.judged.outcome),
+      escape_markup(result.run.name), escape_markup(summary_of(result)),
+      escape_markup(result.run.device.name));
   page += render_messages(result, command);
-  if (in_full && !result.run.figures.gauges.empty()) {
+  if (display.in_full && !result.run.figures.gauges.empty()) {
     page += render_size_charts(result.run) + html::render_owner_changes(result) +
             render_charts(result) + html::render_gauges(result) + render_counted(result) +
-            html::render_ranges(result) + html::render_live_blocks(result, true) +
-            (result.run.cut_short ? html::render_live_blocks(result, false) : "");
+            html::render_ranges(result) + html::render_live_blocks(result, live_at::peak) +
+            (result.run.cut_short ? html::render_live_blocks(result, live_at::end) : "");
   }
   return page + "</details>\n";
 }
@@ -157,7 +165,7 @@ std::string render_html(std::span<const case_result> results, const update_comma
   for (const case_result* result : worst_first(results)) {
     const bool is_open =
         results.size() == 1 || (result->judged.outcome >= verdict::unknown && shown < 10);
-    page += render_case(*result, is_open, shown++ < cases_in_full, command);
+    page += render_case(*result, {.is_open = is_open, .in_full = shown++ < cases_in_full}, command);
   }
   return html::page(tally_of(results), page);
 }

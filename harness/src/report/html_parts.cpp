@@ -40,11 +40,11 @@ std::string page(const std::string& title, const std::string& body) {
 }
 
 cell text_cell(std::string_view text) {
-  return {escape_markup(text), !text.empty()};
+  return {.markup = escape_markup(text), .is_known = !text.empty()};
 }
 
 cell level_cell(gauge measure, const figure& value, const figure& before) {
-  if (!value) return {"<span class=\"dim\">unknown</span>", false};
+  if (!value) return {.markup = "<span class=\"dim\">unknown</span>", .is_known = false};
   std::string text = "<span>" + format_level(measure, *value) + "</span>";
   if (before && value != before) {
     text += fmt::format(" <span class=\"{}\">({}{})</span>", value > before ? "fail" : "pass",
@@ -73,10 +73,10 @@ std::string table(const char* title, const std::vector<column>& columns,
 }
 
 std::string render_owner(const suspect& named) {
-  const suspect_words words = words_for(named);
-  return "<div class=\"owner\">" + tagged("code", words.range) + tagged("b", words.name) +
-         tagged("b", words.line) + tagged("span", named.detail) +
-         tagged("code", words.text, "source") + tagged("span", words.place, "dim") +
+  const suspect_parts parts = parts_of(named);
+  return "<div class=\"owner\">" + tagged("code", parts.range) + tagged("b", parts.name) +
+         tagged("b", parts.line) + tagged("span", named.detail) +
+         tagged("code", parts.text, "source") + tagged("span", parts.place, "dim") +
          render_stack(named.site) + "</div>";
 }
 

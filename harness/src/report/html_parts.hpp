@@ -26,14 +26,14 @@ struct column {
 std::string page(const std::string& title, const std::string& body);
 
 cell text_cell(std::string_view text);
-// With its change, if it has changed.
+// A figure, with its change from `before` if that differs.
 cell level_cell(gauge measure, const figure& value, const figure& before = {});
 
 // Empty if there are no rows. `hidden` more are left to the result file.
 std::string table(const char* title, const std::vector<column>& columns,
                   const std::vector<std::vector<cell>>& rows, std::size_t hidden = 0);
 
-// Its name, line and text, and a stack that unfolds.
+// An owner's name, line and source text, with a call stack that unfolds.
 std::string render_owner(const suspect& named);
 
 // Null if there is no baseline.
@@ -42,6 +42,6 @@ const measurement* baseline_figures(const case_result& result);
 std::string render_owner_changes(const case_result& result);
 std::string render_gauges(const case_result& result);
 std::string render_ranges(const case_result& result);
-std::string render_live_blocks(const case_result& result, bool at_peak);
+std::string render_live_blocks(const case_result& result, live_at moment);
 
 }  // namespace vramledger::html

@@ -17,6 +17,10 @@ std::size_t hidden_of(std::size_t rows, std::size_t shown) {
   return rows - std::min(rows, shown);
 }
 
+column text_column(const char* heading) {
+  return {.heading = heading, .holds_text = true};
+}
+
 cell owner_cell(suspect named, const std::string& detail = "") {
   named.detail = detail;
   return {render_owner(named)};
@@ -39,7 +43,7 @@ std::string render_owner_changes(const case_result& result) {
                                  change.bytes > 0 ? "fail" : "pass", format_change(change))},
                     owner_cell(change.who)});
   }
-  return table("Changes since the baseline", {{"change"}, {"owner", true}}, rows,
+  return table("Changes since the baseline", {{"change"}, text_column("owner")}, rows,
                hidden_of(changes.size(), owners_shown));
 }
 
@@ -47,16 +51,17 @@ std::string render_gauges(const case_result& result) {
   const measurement* before = baseline_figures(result);
   std::vector<std::vector<cell>> rows;
   for (const auto& [measure, values] : result.run.figures.gauges) {
-    const figures then = before != nullptr ? (*before)[measure] : figures{};
-    if (values[number::peak] == 0 && then.or_zero(number::peak) == 0 && measure != gauge::allocated)
+    const figures stored = before != nullptr ? (*before)[measure] : figures{};
+    if (values[number::peak] == 0 && stored.or_zero(number::peak) == 0 &&
+        measure != gauge::allocated)
       continue;
     std::vector<cell>& row = rows.emplace_back(1, text_cell(name_of(measure)));
     for (const number which :
          {number::growth, number::steady, number::peak, number::left, number::setup})
-      row.push_back(level_cell(measure, values[which], then[which]));
+      row.push_back(level_cell(measure, values[which], stored[which]));
   }
   return table("Gauges",
-               {{"gauge", true}, {"growth a step"}, {"steady"}, {"peak"}, {"left"}, {"setup"}},
+               {text_column("gauge"), {"growth a step"}, {"steady"}, {"peak"}, {"left"}, {"setup"}},
                rows);
 }
 
@@ -69,32 +74,38 @@ std::string render_ranges(const case_result& result) {
   const measurement& now = result.run.figures;
   std::vector<std::vector<cell>> rows;
   for (const range_figures& range : first_of(now.ranges, ranges_shown)) {
-    const auto then = earlier.find(range.path);
-    const bool is_new = before != nullptr && then == earlier.end() && !range.is_of_a_library;
+    const auto stored = earlier.find(range.path);
+    const bool is_new = before != nullptr && stored == earlier.end() && !range.is_of_a_library;
     gauge_figures shown = range.gauges;
     std::erase_if(shown, [](const auto& each) { return each.second.or_zero(number::peak) == 0; });
     if (shown.empty()) shown[gauge::allocated] = {};
     for (const auto& [measure, values] : shown) {
-      const figure peak_then =
-          then != earlier.end()
-              ? figure(figures_of(then->second->gauges, measure).or_zero(number::peak))
+      const figure stored_peak =
+          stored != earlier.end()
+              ? figure(figures_of(stored->second->gauges, measure).or_zero(number::peak))
               : std::nullopt;
       const figure growth = now.window > 0 ? figure(values.or_zero(number::growth)) : std::nullopt;
       rows.push_back({range_cell(range.path, is_new),
                       text_cell(name_of(measure)),
                       {std::to_string(range.calls)},
-                      level_cell(measure, values.or_zero(number::peak), peak_then),
+                      level_cell(measure, values.or_zero(number::peak), stored_peak),
                       level_cell(measure, growth),
                       level_cell(measure, values.or_zero(number::left))});
     }
   }
   return table("Ranges",
-               {{"range", true}, {"gauge", true}, {"calls"}, {"peak"}, {"growth a step"}, {"left"}},
+               {text_column("range"),
+                text_column("gauge"),
+                {"calls"},
+                {"peak"},
+                {"growth a step"},
+                {"left"}},
                rows, hidden_of(now.ranges.size(), ranges_shown));
 }
 
-std::string render_live_blocks(const case_result& result, bool at_peak) {
-  const std::vector<const block_group*> groups = live_groups(result.run.figures, at_peak);
+std::string render_live_blocks(const case_result& result, live_at moment) {
+  const bool at_peak = moment == live_at::peak;
+  const std::vector<const block_group*> groups = live_groups(result.run.figures, moment);
   std::vector<std::vector<cell>> rows;
   for (const block_group* group : first_of(groups, rows_shown)) {
     rows.push_back(
@@ -103,7 +114,7 @@ std::string render_live_blocks(const case_result& result, bool at_peak) {
          owner_cell(as_suspect(*group), group->suppressed ? "(suppressed)" : "")});
   }
   return table(at_peak ? "Live at the peak" : "Live when it ended",
-               {{"size"}, {"gauge", true}, {"owner", true}}, rows,
+               {{"size"}, text_column("gauge"), text_column("owner")}, rows,
                hidden_of(groups.size(), rows_shown));
 }
 

@@ -1,3 +1,5 @@
+// Renders results for test runners: JUnit XML, and CTest's measurements.
+
 #include <fmt/core.h>
 
 #include "common/support/text.hpp"
@@ -16,7 +18,7 @@ std::string escape_lines(std::string_view text) {
 std::string render_testcase(const case_result& result, const update_command& command) {
   const std::string screen =
       escape_lines(render_terminal(result, {}, advice_line(result, command)));
-  const std::vector<std::string> obstacles = obstacles_of(result);
+  const std::vector<std::string> reasons = reasons_for_unknown(result);
   std::string body = fmt::format("<system-out>{}</system-out>", screen);
   if (result.judged.outcome == verdict::fail && !result.judged.findings.empty()) {
     const finding& first = result.judged.findings.front();
@@ -25,7 +27,7 @@ std::string render_testcase(const case_result& result, const update_command& com
                     escape_markup(format_range(first.range)), escape_markup(first.message), screen);
   } else if (result.judged.outcome >= verdict::unknown) {
     body = fmt::format(R"(<error type="unknown" message="{}">{}</error>)",
-                       escape_markup(join(obstacles, "; ")), screen);
+                       escape_markup(join(reasons, "; ")), screen);
   } else if (result.judged.outcome == verdict::skip) {
     body = fmt::format(R"(<skipped message="{}"/>)", escape_markup(summary_of(result)));
   }

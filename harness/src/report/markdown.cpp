@@ -1,3 +1,5 @@
+// Renders results as Markdown, for a pull request or a job summary.
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -27,13 +29,13 @@ std::string escape_markdown(std::string_view text) {
   std::string escaped;
   for (const char letter : escape_markup(shortened(text, longest_text))) {
     if (std::string_view("\\`*_[]|~#!$").find(letter) != std::string_view::npos) escaped += '\\';
-    // An entity keeps a name from mentioning a user.
+    // A plain "@" in a name would notify a GitHub user.
     escaped += letter == '@' ? "&#64;" : std::string(1, letter);
   }
   return escaped;
 }
 
-// A span of backticks cannot hold every text, and least of all in a table.
+// Backticks cannot quote every text, least of all in a table, so this uses <code>.
 std::string as_code(std::string_view text) {
   return text.empty() ? "" : "<code>" + escape_markdown(text) + "</code>";
 }
@@ -48,29 +50,29 @@ std::string fenced(const char* language, std::vector<std::string> lines) {
 }
 
 std::string render_suspect(const suspect& named) {
-  const suspect_words words = words_for(named);
-  const std::string range = words.range.empty() ? "" : "in " + escape_markdown(words.range) + ": ";
-  if (words.line.empty()) {
+  const suspect_parts parts = parts_of(named);
+  const std::string range = parts.range.empty() ? "" : "in " + escape_markdown(parts.range) + ": ";
+  if (parts.line.empty()) {
     return fmt::format("  - {}**{}** {} ({})\n", range,
                        escape_markdown(named.name.empty() ? "assertion" : named.name),
                        escape_markdown(named.detail), escape_markdown(named.place));
   }
   return fmt::format("  - {}**{}** {} {} {}\n", range,
-                     escape_markdown(join_present({words.name, words.line}, " ")),
-                     escape_markdown(named.detail), as_code(words.text),
-                     escape_markdown(words.place));
+                     escape_markdown(join_present({parts.name, parts.line}, " ")),
+                     escape_markdown(named.detail), as_code(parts.text),
+                     escape_markdown(parts.place));
 }
 
 std::string render_owner_table(const std::vector<owner_change>& changes) {
   if (changes.empty()) return "";
   std::string text = "| change | owner | |\n|--:|---|---|\n";
   for (const owner_change& change : first_of(changes, rows_shown)) {
-    const suspect_words words = words_for(change.who);
-    std::vector<std::string> owner{words.name, words.line,
+    const suspect_parts parts = parts_of(change.who);
+    std::vector<std::string> owner{parts.name, parts.line,
                                    change.who.range.empty() ? "" : "in " + change.who.range};
     text += fmt::format("| {} | {} | {} |\n", format_change(change),
                         escape_markdown(join_present(std::move(owner), " ")),
-                        words.text.empty() ? escape_markdown(words.place) : as_code(words.text));
+                        parts.text.empty() ? escape_markdown(parts.place) : as_code(parts.text));
   }
   if (changes.size() > rows_shown)
     text += fmt::format("| | and {} more | |\n", changes.size() - rows_shown);
@@ -91,12 +93,12 @@ std::string render_change_table(const std::vector<change>& changes) {
 
 std::string render_details(const case_result& result, const std::vector<change>& changes,
                            const update_command& command) {
-  std::string text =
-      fmt::format("### {}: {}\n\n{}\n\n", name_of(result.judged.outcome),
-                  escape_markdown(result.run.name), escape_markdown(setting_of(result.run)));
+  std::string text = fmt::format("### {}: {}\n\n{}\n\n", name_of(result.judged.outcome),
+                                 escape_markdown(result.run.name),
+                                 escape_markdown(device_and_coverage_of(result.run)));
   if (result.judged.outcome == verdict::pass) text += escape_markdown(summary_of(result)) + "\n\n";
   text += fenced("text", lines_of(size_changes_of(result), result.run.name));
-  const std::vector<finding> findings = findings_besides_fits(result);
+  const std::vector<finding> findings = findings_except_fits(result);
   const auto groups = grouped_by_cause(findings);
   for (const auto& group : first_of(groups, rows_shown)) {
     text += fmt::format("- **{}**: {}\n", name_of(group[0]->raised),
@@ -104,11 +106,11 @@ std::string render_details(const case_result& result, const std::vector<change>&
     for (const suspect& named : group[0]->suspects) text += render_suspect(named);
     if (!group[0]->hint.empty()) text += "  - " + escape_markdown(group[0]->hint) + "\n";
   }
-  for (const std::string& obstacle : obstacles_of(result))
-    text += "- **why**: " + escape_markdown(obstacle) + "\n";
-  for (const std::string& pool : pools_of(result.run))
+  for (const std::string& reason : reasons_for_unknown(result))
+    text += "- **why**: " + escape_markdown(reason) + "\n";
+  for (const std::string& pool : describe_pools(result.run))
     text += "- **pool**: " + escape_markdown(pool) + "\n";
-  const std::vector<std::string> remarks = remarks_on(result);
+  const std::vector<std::string> remarks = notes_of(result);
   for (const std::string& remark : first_of(remarks, 2 * rows_shown))
     text += "- " + escape_markdown(remark) + "\n";
   if (remarks.size() > 2 * rows_shown)
@@ -122,7 +124,7 @@ std::string render_details(const case_result& result, const std::vector<change>&
 std::string render_row(const case_result& result) {
   return fmt::format("| {} | {} | {} | {} |\n", escape_markdown(result.run.name),
                      name_of(result.judged.outcome), escape_markdown(summary_of(result)),
-                     escape_markdown(join(remarks_on(result), "; ")));
+                     escape_markdown(join(notes_of(result), "; ")));
 }
 
 }  // namespace

@@ -35,10 +35,10 @@ void transfer(json_slot& object, stated_allowance& each) {
   object.required("range", each.range);
 }
 
-void transfer(json_slot& object, margin& least) {
-  object.required("peak", least.peak);
-  object.required("rise", least.anywhere);
-  object.required("at_varying_owners", least.at_varying_owners);
+void transfer(json_slot& object, margin& to_fail) {
+  object.required("peak", to_fail.peak);
+  object.required("rise", to_fail.anywhere);
+  object.required("at_varying_owners", to_fail.at_varying_owners);
 }
 
 void transfer(json_slot& object, tolerance& allowed) {
@@ -104,7 +104,8 @@ void transfer_trends(json_slot& trends, gauge_figures& gauges) {
   }
 }
 
-// So that a script which reads results finds the usual gauges in each.
+// Writes the usual gauges even where they are unknown or unused, so that a reader can rely on their
+// keys.
 void write_usual_gauges(json& result, const measurement& all) {
   for (const gauge measure : all_gauges) {
     if (!all[measure].known() && presence_of(measure) != gauge_traits::presence::in_programs)
@@ -119,18 +120,23 @@ void write_usual_gauges(json& result, const measurement& all) {
   for (json& range : result["ranges"]) range["gauges"].emplace("allocated", as_json(nothing));
 }
 
-// The file holds a run's broken assertions and its staleness once, among the findings.
+// The file has a run's broken assertions and its staleness only as findings, so rebuild them from
+// those.
 void read_back_from_findings(measured_run& run, const std::vector<finding>& findings) {
   for (const finding& each : findings) {
     if (each.raised == check::assertion) {
       const suspect where = each.suspects.empty() ? suspect{} : each.suspects.front();
       const std::string statement = each.cause.owner.substr(each.cause.owner.find(':') + 1);
-      run.broken_assertions.push_back(
-          {each.range, each.message, where.name, statement, where.place});
+      run.broken_assertions.push_back({.range = each.range,
+                                       .message = each.message,
+                                       .array = where.name,
+                                       .statement = statement,
+                                       .moment = where.place});
     } else if (each.raised == check::stale) {
       run.stale = {each.message};
       for (const suspect& array : each.suspects)
-        run.stale->arrays.push_back({array.name, array.detail, array.place, array.site});
+        run.stale->arrays.push_back(
+            {.name = array.name, .detail = array.detail, .place = array.place, .site = array.site});
     }
   }
 }
@@ -225,7 +231,7 @@ std::vector<case_result> parse_results(std::string_view text, const std::string&
   root.require_version();
   std::vector<case_result> results;
   for (const json_node& node : root.at("cases").items()) {
-    json_slot entry(node, false);
+    json_slot entry(node, /*brief=*/false);
     case_result& result = results.emplace_back();
     transfer(entry, result);
     if (root.at("version").integer() < format_version)

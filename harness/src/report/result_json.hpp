@@ -6,6 +6,8 @@
 
 #include "gate/judgement.hpp"
 
+// Writes and reads the result file, which docs/reports.md describes.
+
 namespace vramledger {
 
 std::string results_to_json(std::span<const case_result> results);

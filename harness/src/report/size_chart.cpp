@@ -12,7 +12,8 @@
 namespace vramledger {
 namespace {
 
-// The recorded sizes are a thousandth of the card, and would be one dot on a linear axis.
+// The recorded sizes may be a thousandth of the card, and would merge into one dot on a linear
+// axis.
 struct log_axis {
   double least = 1;
   double most = 1;
@@ -32,10 +33,14 @@ std::string render_size_chart(const peak_curve& curve, bool is_approximate) {
   if (curve.points.empty()) return "";
   const largest_fit& limit = curve.limit;
   const auto [lowest, highest] = std::ranges::minmax(curve.points, {}, &curve_point::bytes);
-  const log_axis x{static_cast<double>(curve.points.front().value),
-                   static_cast<double>(curve.points.back().value), left_edge + 6, right_edge};
-  const log_axis y{std::min(lowest.bytes, limit.room), std::max(highest.bytes, limit.room),
-                   bottom_edge - 6, top_edge};
+  const log_axis x{.least = static_cast<double>(curve.points.front().value),
+                   .most = static_cast<double>(curve.points.back().value),
+                   .start = left_edge + 6,
+                   .end = right_edge};
+  const log_axis y{.least = std::min(lowest.bytes, limit.room),
+                   .most = std::max(highest.bytes, limit.room),
+                   .start = bottom_edge - 6,
+                   .end = top_edge};
   std::string line;
   std::string dots;
   for (const curve_point& point : curve.points) {

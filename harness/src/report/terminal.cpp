@@ -14,13 +14,19 @@ constexpr std::size_t causes_shown = 4;
 constexpr std::size_t suspects_shown = 3;
 constexpr std::size_t groups_shown = 6;
 
+// ANSI codes.
+constexpr int ansi_red = 31;
+constexpr int ansi_green = 32;
+constexpr int ansi_yellow = 33;
+constexpr int ansi_cyan = 36;
+
 std::string painted(std::string_view text, int color, terminal_style style) {
   return style.color ? fmt::format("\x1b[1;{}m{}\x1b[0m", color, text) : std::string(text);
 }
 
 std::string label_of(verdict outcome, terminal_style style) {
   constexpr std::array labels{"SKIP", "PASS", "UNKNOWN", "FAIL"};
-  constexpr std::array colors{36, 32, 33, 31};
+  constexpr std::array colors{ansi_cyan, ansi_green, ansi_yellow, ansi_red};
   const auto index = static_cast<std::size_t>(outcome);
   return painted(labels[index], colors[index], style);
 }
@@ -30,8 +36,8 @@ std::string line(std::string_view label, std::string_view text) {
 }
 
 std::string render_suspect(const suspect& named, terminal_style style) {
-  const suspect_words words = words_for(named);
-  // What it holds follows what it is called, which is its line unless it has a name.
+  const suspect_parts words = parts_of(named);
+  // The detail follows the suspect's name, or its line if it has no name.
   std::vector<std::string> parts{words.range, words.name, named.detail, words.text, words.place};
   parts.insert(parts.begin() + (words.name.empty() ? 2 : 3), words.line);
   std::string text = line("", join_present(std::move(parts), "   "));
@@ -40,8 +46,8 @@ std::string render_suspect(const suspect& named, terminal_style style) {
   return text;
 }
 
-// Of each check and gauge, one mention is enough.
-std::string companions_of(const std::vector<const finding*>& group) {
+// The other checks that the same cause fails, each with its gauge and only once.
+std::string other_checks_of(const std::vector<const finding*>& group) {
   std::vector<std::string> mentions;
   for (const finding* each : group) {
     const std::string mention = fmt::format("{}{}",
@@ -57,11 +63,11 @@ std::string companions_of(const std::vector<const finding*>& group) {
 std::string render_cause(const std::vector<const finding*>& group, terminal_style style) {
   const finding& first = *group.front();
   std::string text =
-      fmt::format("  {}{}\n", painted(fmt::format("{:<8}", name_of(first.raised)), 31, style),
+      fmt::format("  {}{}\n", painted(fmt::format("{:<8}", name_of(first.raised)), ansi_red, style),
                   printable(first.message));
   for (const suspect& named : first_of(first.suspects, suspects_shown))
     text += render_suspect(named, style);
-  if (const std::string others = companions_of(group); !others.empty())
+  if (const std::string others = other_checks_of(group); !others.empty())
     text += line("", "same cause: " + others);
   for (const finding* each : group) {
     if (each != &first && each->raised == check::budget) text += line("", each->message);
@@ -71,14 +77,15 @@ std::string render_cause(const std::vector<const finding*>& group, terminal_styl
 }
 
 std::string render_in_brief(const finding& first) {
-  const suspect_words words = first.suspects.empty() ? suspect_words{.range = first.range}
-                                                     : words_for(first.suspects.front());
+  const suspect_parts words = first.suspects.empty() ? suspect_parts{.range = first.range}
+                                                     : parts_of(first.suspects.front());
   return line(name_of(first.raised),
               join_present({words.range, words.name, words.line, first.message}, "   "));
 }
 
-std::string render_live(const measurement& figures, bool at_peak) {
-  const std::vector<const block_group*> groups = live_groups(figures, at_peak);
+std::string render_live(const measurement& figures, live_at moment) {
+  const bool at_peak = moment == live_at::peak;
+  const std::vector<const block_group*> groups = live_groups(figures, moment);
   if (groups.empty()) return "";
   std::string text = line("live", at_peak ? "at the peak, by range:" : "when it ended, by range:");
   for (const block_group* group : first_of(groups, groups_shown)) {
@@ -92,13 +99,15 @@ std::string render_live(const measurement& figures, bool at_peak) {
   return text;
 }
 
-// A program that runs out of memory often frees much of it on the way out.
-std::string render_last_moments(const measurement& figures) {
+// A program that runs out of memory often frees much as it exits. So if less than 90% of the peak
+// is left, the blocks at the peak are shown too.
+std::string render_live_at_failure(const measurement& figures) {
   const auto has_fallen = [](const auto& values) {
     return values.or_zero(number::left) < 0.9 * values.or_zero(number::peak);
   };
   const bool was_cleaned_up = has_fallen(figures.taken_exact) || has_fallen(figures[gauge::pooled]);
-  return render_live(figures, false) + (was_cleaned_up ? render_live(figures, true) : "");
+  return render_live(figures, live_at::end) +
+         (was_cleaned_up ? render_live(figures, live_at::peak) : "");
 }
 
 std::string render_breakdown(const measurement& figures) {
@@ -130,7 +139,7 @@ std::string render_owner_changes(const std::vector<owner_change>& changes, termi
   const std::size_t shown = style.shows_stacks ? changes.size() : groups_shown;
   std::string text;
   for (const owner_change& change : first_of(changes, shown)) {
-    const suspect_words words = words_for(change.who);
+    const suspect_parts words = parts_of(change.who);
     std::vector<std::string> parts{format_change(change),
                                    words.name,
                                    words.line,
@@ -146,19 +155,20 @@ std::string render_owner_changes(const std::vector<owner_change>& changes, termi
 
 std::string render_terminal(const case_result& result, terminal_style style,
                             const std::string& last_line) {
-  const bool is_settled = result.judged.outcome <= verdict::pass;
+  const bool has_passed_or_skipped = result.judged.outcome <= verdict::pass;
   std::string text = fmt::format(
       "{}  {}  {}\n", label_of(result.judged.outcome, style), printable(result.run.name),
-      printable(is_settled ? summary_of(result) : "(" + setting_of(result.run) + ")"));
+      printable(has_passed_or_skipped ? summary_of(result)
+                                      : "(" + device_and_coverage_of(result.run) + ")"));
   for (const std::string& change : lines_of(size_changes_of(result), result.run.name))
     text += "  " + printable(change) + "\n";
-  if (is_settled) {
+  if (has_passed_or_skipped) {
     for (const auto& group : grouped_by_cause(result.judged.findings)) {
       text += line("caught", fmt::format("{} in {}: {}", name_of(group[0]->raised),
                                          format_range(group[0]->range), group[0]->message));
     }
   } else {
-    text += render_findings(findings_besides_fits(result), style);
+    text += render_findings(findings_except_fits(result), style);
     const auto leads_with_measured = [](const auto& group) {
       return group[0]->measure == gauge::measured && group[0]->cause != context_cause() &&
              group[0]->cause != job_cause();
@@ -167,10 +177,10 @@ std::string render_terminal(const case_result& result, terminal_style style,
       text += render_breakdown(result.run.figures);
   }
   text += render_owner_changes(owner_changes_of(result), style);
-  for (const std::string& obstacle : obstacles_of(result)) text += line("why", obstacle);
-  for (const std::string& pool : pools_of(result.run)) text += line("pool", pool);
-  if (result.run.cut_short) text += render_last_moments(result.run.figures);
-  for (const std::string& remark : remarks_on(result)) text += line("note", remark);
+  for (const std::string& reason : reasons_for_unknown(result)) text += line("why", reason);
+  for (const std::string& pool : describe_pools(result.run)) text += line("pool", pool);
+  if (result.run.cut_short) text += render_live_at_failure(result.run.figures);
+  for (const std::string& remark : notes_of(result)) text += line("note", remark);
   return last_line.empty() ? text : text + "  " + last_line + "\n";
 }
 

@@ -6,6 +6,8 @@
 #include "gate/judgement.hpp"
 #include "report/changes.hpp"
 
+// Renders results as text for the terminal.
+
 namespace vramledger {
 
 struct terminal_style {

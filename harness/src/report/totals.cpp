@@ -17,7 +17,7 @@ verdict overall_verdict(std::span<const case_result> results) {
 }
 
 int exit_code_of(verdict outcome) {
-  constexpr std::array codes{77, 0, 3, 1};
+  constexpr std::array codes{77, 0, 3, 1};  // skip, pass, unknown, fail
   return codes[static_cast<std::size_t>(outcome)];
 }
 
@@ -38,10 +38,14 @@ std::vector<job_summary> summarize_jobs(std::span<const case_result> results) {
   for (const case_result& result : results) {
     if (result.run.rank) jobs[result.run.case_name].push_back(&result);
   }
+  struct rank_totals {
+    verdict outcome = verdict::skip;
+    double peak = 0;
+  };
   std::vector<job_summary> summaries;
   for (const auto& [name, entries] : jobs) {
-    std::map<std::int64_t, std::pair<verdict, double>> ranks;
-    std::int64_t without_gpu = 0;  // they would only lower the mean
+    std::map<std::int64_t, rank_totals> ranks;
+    std::int64_t without_gpu = 0;  // counted as ranks, but kept out of the mean
     for (const case_result* entry : entries) {
       if (is_without_gpu(entry->run) && entry->judged.outcome == verdict::pass) {
         ++without_gpu;
@@ -52,18 +56,19 @@ std::vector<job_summary> summarize_jobs(std::span<const case_result> results) {
       peak += entry->run.figures.taken_exact.whole_peak().value_or(0);
     }
     if (ranks.size() < 2) continue;
-    const auto worst =
-        std::ranges::max_element(ranks, {}, [](const auto& rank) { return rank.second; });
+    const auto worst = std::ranges::max_element(ranks, {}, [](const auto& rank) {
+      return std::pair(rank.second.outcome, rank.second.peak);
+    });
     const auto highest =
-        std::ranges::max_element(ranks, {}, [](const auto& rank) { return rank.second.second; });
-    job_summary job{name,
-                    std::ssize(ranks) + without_gpu,
-                    worst->first,
-                    worst->second.first,
-                    worst->second.second,
-                    highest->first,
-                    highest->second.second};
-    for (const auto& [rank, state] : ranks) job.mean_peak += state.second;
+        std::ranges::max_element(ranks, {}, [](const auto& rank) { return rank.second.peak; });
+    job_summary job{.name = name,
+                    .ranks = std::ssize(ranks) + without_gpu,
+                    .worst_rank = worst->first,
+                    .worst_verdict = worst->second.outcome,
+                    .worst_peak = worst->second.peak,
+                    .highest_rank = highest->first,
+                    .highest_peak = highest->second.peak};
+    for (const auto& [rank, totals] : ranks) job.mean_peak += totals.peak;
     job.mean_peak /= static_cast<double>(ranks.size());
     if (job.mean_peak > 0) job.imbalance = job.highest_peak / job.mean_peak;
     summaries.push_back(std::move(job));

@@ -6,14 +6,15 @@
 
 #include "gate/judgement.hpp"
 
-// What several results come to together.
+// Combines several results into one verdict, and summarizes the ranks of each job.
 
 namespace vramledger {
 
 verdict overall_verdict(std::span<const case_result> results);
 int exit_code_of(verdict outcome);
 
-// For ranks that were judged one by one: a job with a rank missing or repeated cannot pass.
+// Makes the verdicts of a job unknown if one of its ranks is missing or repeated. Ranks that were
+// judged separately could not see that.
 void doubt_incomplete_jobs(std::span<case_result> results);
 
 // How the ranks of one job compare.

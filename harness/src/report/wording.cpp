@@ -29,13 +29,13 @@ std::string blind_pool_text(const blind_pool& pool) {
 
 // Empty for anything but a pass.
 std::string margin_text(const case_result& result) {
-  const std::optional<margin>& least = result.judged.to_fail;
-  if (!least || result.judged.outcome != verdict::pass) return "";
-  const bool varies = least->at_varying_owners > least->anywhere;
+  const std::optional<margin>& to_fail = result.judged.to_fail;
+  if (!to_fail || result.judged.outcome != verdict::pass) return "";
+  const bool varies = to_fail->at_varying_owners > to_fail->anywhere;
   return fmt::format(
-      "peak {}; a rise of {} would fail{}; ", format_bytes(least->peak),
-      format_bytes(least->anywhere),
-      varies ? ", or of " + format_bytes(least->at_varying_owners) + " at the lines that vary"
+      "peak {}; a rise of {} would fail{}; ", format_bytes(to_fail->peak),
+      format_bytes(to_fail->anywhere),
+      varies ? ", or of " + format_bytes(to_fail->at_varying_owners) + " at the lines that vary"
              : "");
 }
 
@@ -95,11 +95,11 @@ std::string summary_of(const case_result& result) {
   if (result.run.device.predicted)
     text += is_approximate(result.run) ? " (predicted, approximate)" : " (predicted)";
   if (result.run.sizes && result.run.sizes->fits) text += "; " + describe_fit(*result.run.sizes);
-  const std::vector<std::string> scope = scope_of(result.run);
-  return scope.empty() ? text : text + " (" + join(scope, "; ") + ")";
+  const std::vector<std::string> coverage = coverage_of(result.run);
+  return coverage.empty() ? text : text + " (" + join(coverage, "; ") + ")";
 }
 
-std::vector<std::string> scope_of(const measured_run& run) {
+std::vector<std::string> coverage_of(const measured_run& run) {
   std::vector<std::string> parts;
   if (const std::optional<step_kernel>& kernel = run.figures.kernel;
       kernel && kernel->is_the_optimizer) {
@@ -112,13 +112,13 @@ std::vector<std::string> scope_of(const measured_run& run) {
   return parts;
 }
 
-std::vector<std::string> pools_of(const measured_run& run) {
+std::vector<std::string> describe_pools(const measured_run& run) {
   std::vector<std::string> lines;
   for (const pool_figures& pool : run.figures.pools) {
     if (pool.most_held == 0) continue;
     const bool ran_out = (run.cut_short || !run.death.empty()) && pool.at_refusal;
     const pool_split& split = ran_out ? *pool.at_refusal : pool.at_peak;
-    if (pool.at_peak.live == 0) {  // it only puts off frees
+    if (pool.at_peak.live == 0) {  // it has no blocks of its own, and only delays frees
       lines.push_back(fmt::format("{}: {} idle at most", pool.name, format_bytes(pool.most_held)));
       continue;
     }
@@ -133,8 +133,8 @@ std::vector<std::string> pools_of(const measured_run& run) {
   return lines;
 }
 
-std::string setting_of(const measured_run& run) {
-  std::vector<std::string> parts = scope_of(run);
+std::string device_and_coverage_of(const measured_run& run) {
+  std::vector<std::string> parts = coverage_of(run);
   parts.insert(parts.begin(), device_text(run.device));
   return join(parts, "; ");
 }
@@ -153,20 +153,20 @@ std::string tally_of(std::span<const case_result> results) {
   return text;
 }
 
-std::vector<std::string> obstacles_of(const case_result& result) {
-  std::vector<std::string> obstacles = result.run.faults;
+std::vector<std::string> reasons_for_unknown(const case_result& result) {
+  std::vector<std::string> reasons = result.run.faults;
   const bool is_a_finding =
       std::ranges::count(result.judged.findings, check::refused, &finding::raised) > 0;
   if (const auto& refused = result.run.figures.refused;
       result.run.cut_short && refused && refused->site.has_line() && !is_a_finding) {
-    obstacles.push_back(join_present(
+    reasons.push_back(join_present(
         {"the request came from " + format_line(refused->site.own), refused->site.text}, "   "));
   }
-  obstacles.insert(obstacles.end(), result.judged.problems.begin(), result.judged.problems.end());
-  return obstacles;
+  reasons.insert(reasons.end(), result.judged.problems.begin(), result.judged.problems.end());
+  return reasons;
 }
 
-std::vector<std::string> remarks_on_sizes(const measured_run& run) {
+std::vector<std::string> notes_on_sizes(const measured_run& run) {
   std::vector<std::string> remarks;
   if (is_approximate(run))
     remarks.push_back("the figures are approximate: " + run.sizes->why_approximate);
@@ -181,8 +181,8 @@ std::vector<std::string> remarks_on_sizes(const measured_run& run) {
   return remarks;
 }
 
-std::vector<std::string> remarks_on(const case_result& result) {
-  std::vector<std::string> remarks = remarks_on_sizes(result.run);
+std::vector<std::string> notes_of(const case_result& result) {
+  std::vector<std::string> remarks = notes_on_sizes(result.run);
   if (result.judged.judged_by && !result.run.asked.expected) {
     for (const debt_entry& debt : result.judged.judged_by->debt)
       remarks.push_back("debt: " + describe(debt));
@@ -201,7 +201,7 @@ size_changes size_changes_of(const case_result& result) {
   return size_changes_between(result.judged.judged_by->sizes, result.run.sizes);
 }
 
-std::vector<finding> findings_besides_fits(const case_result& result) {
+std::vector<finding> findings_except_fits(const case_result& result) {
   std::vector<finding> findings = result.judged.findings;
   if (can_be_compared(result))
     std::erase_if(findings, [](const finding& each) { return each.raised == check::fits; });
@@ -225,26 +225,33 @@ std::string join_present(std::vector<std::string> parts, std::string_view separa
   return join(parts, separator);
 }
 
-suspect_words words_for(const suspect& named) {
+suspect_parts parts_of(const suspect& named) {
   const call_site& site = named.site;
   const bool is_of_a_program = !site.stack.empty() || !site.text.empty();
-  suspect_words words{.range = is_of_a_program ? named.range : format_range(named.range),
+  suspect_parts parts{.range = is_of_a_program ? named.range : format_range(named.range),
                       .name = named.name,
                       .text = site.text,
                       .place = named.place};
-  if (named.place == "inside " + named.name) words.name.clear();
-  if (!site.has_line()) return words;
-  words.line = format_line(site.own);
-  if (named.name == site.own.function) words.name.clear();
-  words.place = "(in " + site.own.function;
-  if (!site.via.empty()) words.place += ", via " + site.via;
-  if (!site.caller.file.empty()) words.place += ", from " + format_line(site.caller);
-  words.place += site.may_be_stale ? "; the file is newer than the program)" : ")";
-  return words;
+  if (!site.has_line()) {
+    // A block with no line is named for its library, which its place names too. Show that once.
+    if (named.place.ends_with(" " + named.name)) parts.name.clear();
+    return parts;
+  }
+  parts.line = format_line(site.own);
+  if (named.name == site.own.function) parts.name.clear();
+  parts.place = "(in " + site.own.function;
+  if (!site.via.empty()) parts.place += ", via " + site.via;
+  if (!site.caller.file.empty()) parts.place += ", from " + format_line(site.caller);
+  parts.place += site.may_be_stale ? "; the file is newer than the program)" : ")";
+  return parts;
 }
 
 suspect as_suspect(const block_group& group, std::string detail) {
-  return {group.range, group.name, group.place, std::move(detail), group.site};
+  return {.range = group.range,
+          .name = group.name,
+          .place = group.place,
+          .detail = std::move(detail),
+          .site = group.site};
 }
 
 std::string describe(const stack_line& frame) {
@@ -253,9 +260,9 @@ std::string describe(const stack_line& frame) {
   return frame.function.empty() ? where : frame.function + "  " + where;
 }
 
-std::vector<const block_group*> live_groups(const measurement& figures, bool at_peak) {
+std::vector<const block_group*> live_groups(const measurement& figures, live_at moment) {
   const auto bytes_of = [&](const block_group* group) {
-    return at_peak ? group->at_peak : group->bytes.or_zero(number::left);
+    return moment == live_at::peak ? group->at_peak : group->bytes.or_zero(number::left);
   };
   std::vector<const block_group*> groups;
   for (const block_group& group : figures.blocks) {

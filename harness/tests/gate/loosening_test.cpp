@@ -4,7 +4,7 @@
 
 #include "gate/baselines/baseline_store.hpp"
 #include "measure/merged_runs.hpp"
-#include "report/stored_words.hpp"
+#include "report/update_remarks.hpp"
 #include "support/model_run.hpp"
 
 namespace vramledger::test {

@@ -3,7 +3,7 @@
 #include <random>
 
 #include "measure/summary/turn_series.hpp"
-#include "report/stored_words.hpp"
+#include "report/update_remarks.hpp"
 #include "support/simulated_program.hpp"
 
 namespace vramledger::test {

@@ -44,9 +44,10 @@ class summarized_scope final : public closed_scope {
 
   [[nodiscard]] vramledger_figures totals() const override {
     const figures& taken = result_.run.figures.taken_exact;
-    return {static_cast<int64_t>(taken.whole_peak().value_or(0)),
-            static_cast<int64_t>(taken.or_zero(number::left)), result_.allocations,
-            taken[number::growth].value_or(std::numeric_limits<double>::quiet_NaN())};
+    return {.peak = static_cast<int64_t>(taken.whole_peak().value_or(0)),
+            .left = static_cast<int64_t>(taken.or_zero(number::left)),
+            .allocations = result_.allocations,
+            .growth = taken[number::growth].value_or(std::numeric_limits<double>::quiet_NaN())};
   }
 
   [[nodiscard]] scope_answer check(vramledger_check which, std::int64_t bytes) const override {
@@ -65,10 +66,7 @@ class summarized_scope final : public closed_scope {
     measured_run run = result_.run;
     run.name = run.case_name = stored_form_of(name);
     run.device = card;
-    std::string report;
-    const verdict outcome = gate_scope(std::move(run), baselines, update, report);
-    if (outcome == verdict::pass) return {};
-    return {outcome == verdict::fail ? VRAMLEDGER_EXCEEDED : VRAMLEDGER_UNAVAILABLE, report};
+    return gate_scope(std::move(run), baselines, update);
   }
 
   [[nodiscard]] scope_answer judge(const python_terms& terms,

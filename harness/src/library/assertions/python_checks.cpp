@@ -14,13 +14,13 @@
 namespace vramledger {
 namespace {
 
-std::vector<finding> of_bytes(std::vector<finding> findings) {
+std::vector<finding> only_of_bytes(std::vector<finding> findings) {
   std::erase_if(findings, [](const finding& each) { return !counts_bytes(*each.measure); });
   return findings;
 }
 
-std::vector<finding> leaks_past(double allowed, const scope_result& measured) {
-  std::vector<finding> leaks = of_bytes(check_scope(measured, VRAMLEDGER_NO_LEAK, 0));
+std::vector<finding> leaks_above(double allowed, const scope_result& measured) {
+  std::vector<finding> leaks = only_of_bytes(check_scope(measured, VRAMLEDGER_NO_LEAK, 0));
   double left = 0;
   for (finding& each : leaks) {
     left += each.value;
@@ -31,20 +31,20 @@ std::vector<finding> leaks_past(double allowed, const scope_result& measured) {
   return left > allowed ? leaks : std::vector<finding>{};
 }
 
-std::vector<finding> peak_past(std::int64_t limit, std::int64_t given_away,
-                               const scope_result& measured) {
+std::vector<finding> peak_above_limit(std::int64_t limit, std::int64_t given_away,
+                                      const scope_result& measured) {
   const double own_peak = card_bytes_needed(measured.run.figures) - static_cast<double>(given_away);
   if (own_peak <= static_cast<double>(limit)) return {};
   return check_scope(measured, VRAMLEDGER_PEAK_AT_MOST, limit);
 }
 
-std::vector<finding> peaks_past(const stored_baselines& stored, const python_terms& terms,
-                                measured_run run) {
+std::vector<finding> peaks_above_baseline(const stored_baselines& stored, const python_terms& terms,
+                                          measured_run run) {
   for (const gauge measure : all_gauges)
     run.asked.tolerances[measure] = {tolerance::unit::absolute,
                                      static_cast<double>(terms.given_away)};
   run.figures.ranges.clear();
-  return of_bytes(
+  return only_of_bytes(
       judge(run, stored, {.only = check::peak, .shares_its_pool = terms.has_pytorch != 0})
           .findings);
 }
@@ -54,7 +54,7 @@ void store(baseline_store& baselines, const measured_run& run, const char* in_fi
   stored.in_fixtures =
       from_json<decltype(stored.in_fixtures)>(json_node::parse(in_fixtures, run.name));
   const descriptor lock = baselines.lock();
-  static_cast<void>(baselines.load_for(run));  // throws if the file is another owner's
+  static_cast<void>(baselines.load_for(run));  // throws if the file belongs to a case or a program
   replace_files({{baselines.claim(run.device.profile, run.name), text_of(stored)}});
 }
 
@@ -66,8 +66,8 @@ scope_answer judge_for_python(scope_result measured, const python_terms& terms) 
   const auto add = [&](std::vector<finding> more) {
     std::ranges::move(more, std::back_inserter(findings));
   };
-  if (terms.allowed_leak >= 0) add(leaks_past(static_cast<double>(terms.allowed_leak), measured));
-  if (terms.limit >= 0) add(peak_past(terms.limit, terms.given_away, measured));
+  if (terms.allowed_leak >= 0) add(leaks_above(static_cast<double>(terms.allowed_leak), measured));
+  if (terms.limit >= 0) add(peak_above_limit(terms.limit, terms.given_away, measured));
 
   std::string remark;
   if (terms.name != nullptr) {
@@ -76,7 +76,7 @@ scope_answer judge_for_python(scope_result measured, const python_terms& terms) 
     if (terms.update != 0) {
       if (findings.empty()) store(baselines, run, terms.in_fixtures);
     } else if (const stored_baselines stored = baselines.load_for(run); stored.profile) {
-      if (terms.limit < 0) add(peaks_past(stored, terms, run));
+      if (terms.limit < 0) add(peaks_above_baseline(stored, terms, run));
     } else {
       remark = "there is no baseline";
     }
@@ -92,7 +92,7 @@ scope_answer kept_in_baseline(const char* name, const device_identity& card,
   run.device = card;
   try {
     const std::optional<baseline> stored = baseline_store(baselines).load_for(run).profile;
-    // A file that does not say whose it is dates from before fixtures were looked into.
+    // A baseline with no kind is of format 1, which had nothing on fixtures.
     const bool is_known = stored && !stored->figures.lacks(missing_fact::kind);
     return {VRAMLEDGER_OK, is_known ? as_json(stored->in_fixtures).dump() : "null"};
   } catch (const input_error& error) {

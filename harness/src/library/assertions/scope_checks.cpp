@@ -20,8 +20,8 @@ std::vector<finding> findings_of(check asked, const measured_run& run) {
   return judge(run, {}, {.only = asked, .must_leave_nothing = true}).findings;
 }
 
-// What a library keeps at first use it keeps once. The same again is a handle that is not
-// destroyed.
+// Leaves out the blocks that libraries keep from their first use. That is allowed once in a
+// process: if a library keeps an equal block in a later scope, a handle was not destroyed.
 measured_run without_first_use(const scope_result& measured) {
   static std::mutex mutex;
   static auto& seen = *new std::set<std::tuple<std::string, gauge, std::int64_t>>;
@@ -29,11 +29,12 @@ measured_run without_first_use(const scope_result& measured) {
   auto now_seen = seen;
   measured_run run = measured.run;
   for (block_group& group : run.figures.blocks) {
-    const std::tuple habit{group.site.caching_library, group.measure, group.block_bytes};
-    const bool is_first_use = group.role == block_role::cache ||
-                              (!group.site.caching_library.empty() && !seen.contains(habit));
+    const std::tuple kind_of_block{group.site.caching_library, group.measure, group.block_bytes};
+    const bool is_first_use =
+        group.role == block_role::cache ||
+        (!group.site.caching_library.empty() && !seen.contains(kind_of_block));
     if (!is_first_use || group.suppressed || group.bytes[number::left] == 0) continue;
-    now_seen.insert(habit);
+    now_seen.insert(kind_of_block);
     group.suppressed = true;
     *run.figures.gauges[group.measure][number::left] -= group.bytes.or_zero(number::left);
   }
@@ -48,10 +49,14 @@ std::vector<finding> miscount_of(const measurement& now, double counted) {
   const blamed_range found =
       gap > 0 ? blame_finder(owners).of_drift(gauge::allocated, number::left, gap, gap)
               : blamed_range{};
-  return {{check::drift, gauge::allocated, found.range, gap, 0,
-           fmt::format("allocated is {} {} the counted {}", format_bytes(std::abs(gap)),
-                       gap > 0 ? "above" : "below", format_bytes(counted)),
-           found.cause, "", found.suspects}};
+  return {{.raised = check::drift,
+           .measure = gauge::allocated,
+           .range = found.range,
+           .value = gap,
+           .message = fmt::format("allocated is {} {} the counted {}", format_bytes(std::abs(gap)),
+                                  gap > 0 ? "above" : "below", format_bytes(counted)),
+           .cause = found.cause,
+           .suspects = found.suspects}};
 }
 
 }  // namespace
@@ -72,9 +77,8 @@ std::vector<finding> check_scope(const scope_result& measured, vramledger_check 
   return findings_of(check::budget, budgeted);
 }
 
-verdict gate_scope(measured_run run, const std::string& baselines, bool update,
-                   std::string& message) {
-  // A scope has no readings of its own.
+scope_answer gate_scope(measured_run run, const std::string& baselines, bool update) {
+  // A scope does not read the driver's figure, so `measured` cannot be gated.
   run.asked.tolerances[gauge::measured] = {tolerance::unit::off};
   baseline_store store(baselines);
   const descriptor lock = update ? store.lock() : descriptor();
@@ -82,15 +86,19 @@ verdict gate_scope(measured_run run, const std::string& baselines, bool update,
   const case_result result{run, judge(run, stored, policy_for(run))};
   const auto& flags_needed = result.judged.update_flags;
   const bool can_be_stored = flags_needed && flags_needed->empty();
-  message = render_terminal(
+  const std::string report = render_terminal(
       result, {},
       can_be_stored ? "To store these figures, run again with VRAMLEDGER_UPDATE=1" : "");
-  if (!update) return result.judged.outcome;
+  if (!update) {
+    if (result.judged.outcome == verdict::pass) return {};
+    return {result.judged.outcome == verdict::fail ? VRAMLEDGER_EXCEEDED : VRAMLEDGER_UNAVAILABLE,
+            report};
+  }
 
   const approval outcome = approve(run, stored, {});
-  if (outcome.refused()) return verdict::fail;
+  if (outcome.refused()) return {VRAMLEDGER_EXCEEDED, report};
   replace_files({{store.claim(run.device.profile, run.name), text_of(*outcome.profile)}});
-  return verdict::pass;
+  return {};
 }
 
 }  // namespace vramledger

@@ -1,10 +1,13 @@
 #pragma once
 
-#include <map>
+#include <cstdint>
 #include <string>
 
+#include "common/contract/assertion_api.hpp"
 #include "gate/judgement.hpp"
 #include "vramledger/scope.h"
+
+// The checks of scope.h, on the figures of a closed scope.
 
 namespace vramledger {
 
@@ -16,8 +19,7 @@ struct scope_result {
 std::vector<finding> check_scope(const scope_result& measured, vramledger_check which,
                                  std::int64_t bytes);
 
-// Judges the run against its baseline, or stores that. `message` gets the report.
-verdict gate_scope(measured_run run, const std::string& baselines, bool update,
-                   std::string& message);
+// Judges the run against its baseline, or with `update` stores it as the baseline.
+scope_answer gate_scope(measured_run run, const std::string& baselines, bool update);
 
 }  // namespace vramledger

@@ -18,8 +18,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// They would lead git to another repository or history, as those that it sets for a hook do, or
-// change what a path means. Its settings stay, since safe.directory may be among them.
+// These variables would point git to another repository or history, as happens inside a hook, or
+// change what a path means. Git's configuration is kept, since it may hold safe.directory.
 constexpr std::array misleading_variables{"GIT_DIR",
                                           "GIT_WORK_TREE",
                                           "GIT_IMPLICIT_WORK_TREE",
@@ -34,8 +34,8 @@ constexpr std::array misleading_variables{"GIT_DIR",
                                           "GIT_NOGLOB_PATHSPECS",
                                           "GIT_ICASE_PATHSPECS"};
 
-// One call of git, whose output is kept in files. It takes plumbing commands, which heed none of
-// the settings for log, diff and colors.
+// One call of git, with its output in temporary files. Use only plumbing commands, which ignore the
+// user's settings for log, diff and colors.
 class git_call {
  public:
   git_call(const std::vector<std::string>& git, std::vector<std::string> words,
@@ -50,11 +50,11 @@ class git_call {
          .unset_variables = {misleading_variables.begin(), misleading_variables.end()}});
   }
 
-  [[nodiscard]] bool went_well() const { return end_.clean(); }
+  [[nodiscard]] bool succeeded() const { return end_.clean(); }
   [[nodiscard]] fs::path output_file() const { return scratch_.path() / "output"; }
   [[nodiscard]] std::string output() const { return read_file(output_file(), 4 * gib); }
 
-  [[nodiscard]] std::string complaint() const {
+  [[nodiscard]] std::string error_message() const {
     std::string first_line;
     std::getline(std::ifstream(scratch_.path() / "errors"), first_line);
     return first_line.empty() ? "git " + end_.describe() : first_line;
@@ -75,7 +75,7 @@ std::vector<std::string> git_for(const fs::path& folder) {
   std::vector<std::string> git{
       "git", "-C", folder, "--literal-pathspecs", "-c", "core.useReplaceRefs=true"};
   const std::string_view repository = environment("GIT_DIR");
-  if (repository.empty() || git_call(git, {"rev-parse", "--git-dir"}).went_well()) return git;
+  if (repository.empty() || git_call(git, {"rev-parse", "--git-dir"}).succeeded()) return git;
   const std::string_view work_tree = environment("GIT_WORK_TREE");
   git.insert(git.end(), {"--git-dir", fs::absolute(repository), "--work-tree",
                          fs::absolute(work_tree.empty() ? "." : work_tree)});
@@ -89,7 +89,7 @@ struct listed_commits {
 
 constexpr const char* commit_format = "--format=%x00%H%x00%P%x00%cs%x00%s%x00";
 
-// Each has git's own heading, and then the four fields of that format.
+// Each commit is git's own heading, followed by the four fields of commit_format.
 listed_commits commits_in(std::string_view list) {
   constexpr std::size_t short_id = 8;
   const std::vector<std::string> fields = split(list, '\0');
@@ -97,7 +97,8 @@ listed_commits commits_in(std::string_view list) {
   for (std::size_t at = 0; at + 5 < fields.size(); at += 5) {
     const std::string& id = fields[at + 1];
     const std::string first_parent = split(fields[at + 2], ' ').front();
-    commits.by_id[id] = {id.substr(0, short_id), fields[at + 3], fields[at + 4]};
+    commits.by_id[id] = {
+        .id = id.substr(0, short_id), .date = fields[at + 3], .subject = fields[at + 4]};
     commits.with_first_parents +=
         fmt::format("{}{}{}\n", id, first_parent.empty() ? "" : " ", first_parent);
   }
@@ -120,8 +121,10 @@ std::vector<file_revision> revisions_in(std::string_view changes, const listed_c
     std::string blob;
     std::istringstream(fields[at]) >> old_mode >> mode >> old_blob >> blob;
     const std::string& file = fields[++at];
-    constexpr std::string_view link_mode = "120000";  // its history is that of its target
-    if (mode != link_mode) revisions.push_back({commit, file, is_no_blob(blob) ? "" : blob});
+    constexpr std::string_view link_mode =
+        "120000";  // a symbolic link, whose target has the history
+    if (mode != link_mode)
+      revisions.push_back({.commit = commit, .file = file, .blob = is_no_blob(blob) ? "" : blob});
   }
   std::ranges::reverse(revisions);
   return revisions;
@@ -131,16 +134,16 @@ std::vector<file_revision> revisions_in(std::string_view changes, const listed_c
 
 git_revisions::git_revisions(const fs::path& folder) : git_(git_for(folder)) {
   const git_call shallow(git_, {"rev-parse", "--is-shallow-repository"});
-  if (!shallow.went_well()) {
+  if (!shallow.succeeded()) {
     gap_ = fmt::format("{} has no history in git, so only its files are shown ({})",
-                       folder.string(), shallow.complaint());
+                       folder.string(), shallow.error_message());
     return;
   }
   const git_call list(
       git_, {"rev-list", "--first-parent", commit_format, "--encoding=UTF-8", "HEAD", "--", "."});
   const listed_commits commits = commits_in(list.output());
-  if (commits.by_id.empty() && !list.went_well()) {
-    gap_ = "git shows no commits, so only the files are shown (" + list.complaint() + ")";
+  if (commits.by_id.empty() && !list.succeeded()) {
+    gap_ = "git shows no commits, so only the files are shown (" + list.error_message() + ")";
     return;
   }
   const git_call changes(git_,
@@ -148,8 +151,9 @@ git_revisions::git_revisions(const fs::path& folder) : git_(git_for(folder)) {
                           "--no-renames", "--relative", "--", "."},
                          commits.with_first_parents);
   revisions_ = revisions_in(changes.output(), commits);
-  if (const git_call& worse = list.went_well() ? changes : list; !worse.went_well()) {
-    gap_ = "git could not read all commits, so older ones are missing (" + worse.complaint() + ")";
+  if (const git_call& failed = list.succeeded() ? changes : list; !failed.succeeded()) {
+    gap_ = "git could not read all commits, so older ones are missing (" + failed.error_message() +
+           ")";
   } else if (shallow.output().starts_with("true")) {
     gap_ = "this is a shallow clone, so older commits are missing. Run git fetch --unshallow";
   }

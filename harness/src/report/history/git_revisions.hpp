@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+// Reads the past versions of a baselines folder from git.
+
 namespace vramledger {
 
 struct commit_facts {
@@ -17,7 +19,7 @@ struct commit_facts {
 // One file as one commit left it.
 struct file_revision {
   commit_facts commit;
-  std::string file;  // from the baselines folder
+  std::string file;  // relative to the baselines folder
   std::string blob;  // empty if the commit deleted the file
 };
 
@@ -26,12 +28,12 @@ class git_revisions {
  public:
   explicit git_revisions(const std::filesystem::path& folder);
 
-  // Why they are fewer than there were, with the remedy; empty if they are all there.
+  // Why some revisions are missing, and the remedy. Empty if none is missing.
   [[nodiscard]] const std::string& gap() const { return gap_; }
   // The oldest first.
   [[nodiscard]] const std::vector<file_revision>& all() const { return revisions_; }
 
-  // Gives each blob's text in turn, or none if git does not have it.
+  // Calls `take` with each blob's text in turn, or with none if git does not have the blob.
   void read(const std::vector<std::string>& blobs,
             const std::function<void(const std::optional<std::string>&)>& take) const;
 

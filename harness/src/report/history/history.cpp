@@ -18,29 +18,29 @@ bool is_a_baseline(const fs::path& file) {
 }
 
 // `measured` counts the bytes of the exact gauges again, so the larger of the two stands for both.
-std::map<check, double> bytes_owed(const std::vector<debt_entry>& debts) {
+std::map<check, double> debt_bytes(const std::vector<debt_entry>& debts) {
   std::map<std::pair<check, bool>, double> sums;
-  std::map<check, double> owed;
+  std::map<check, double> bytes;
   for (const debt_entry& debt : debts) {
     if (!counts_bytes(debt.measure)) continue;
     const double sum = sums[{debt.raised, is_exact(debt.measure)}] += debt.value;
-    owed[debt.raised] = std::max(owed[debt.raised], sum);
+    bytes[debt.raised] = std::max(bytes[debt.raised], sum);
   }
-  return owed;
+  return bytes;
 }
 
-// The figures that are gated: with the live blocks of a pool in place of its memory.
-void take_figures(const baseline& stored, history_point& point, baseline_history& whole) {
+// Takes the gated figures, in which a pool counts by its live blocks and not by its chunks.
+void take_figures(const baseline& stored, history_point& point, baseline_history& result) {
   const measurement& all = stored.figures;
   const bool is_exact_part = holds_all_gauges(stored);
   const figures& taken = is_exact_part ? all.taken_exact : all.taken_measured;
   point.steady = taken[number::steady];
   point.peak = taken[number::peak];
-  whole.name = stored.name;
-  whole.what = is_exact_part ? "allocated" : "measured";
-  if (all.sets_pools_aside) whole.what += ", with the live blocks of pools";
+  result.name = stored.name;
+  result.what = is_exact_part ? "allocated" : "measured";
+  if (all.sets_pools_aside) result.what += ", with the live blocks of pools";
   for (const debt_entry& debt : stored.debt) point.debts.push_back(describe(debt));
-  point.debt = bytes_owed(stored.debt);
+  point.debt = debt_bytes(stored.debt);
 }
 
 void mark_as_damaged(history_point& point, std::string why) {
@@ -52,25 +52,24 @@ void mark_as_damaged(history_point& point, std::string why) {
 class file_history {
  public:
   explicit file_history(const fs::path& file)
-      : whole{.name = name_of_stem(file.stem().string()), .profile = file.parent_path()},
+      : result{.name = name_of_stem(file.stem().string()), .profile = file.parent_path()},
         file_(file) {}
 
   void add_deletion(history_point point) {
     point.found = history_point::state::deleted;
-    whole.points.push_back(std::move(point));
+    result.points.push_back(std::move(point));
     latest_text_.reset();
   }
 
   void add(history_point point, const std::optional<std::string>& text) {
     try {
-      if (text) take_figures(parse_baseline(*text, file_), point, whole);
+      if (text) take_figures(parse_baseline(*text, file_), point, result);
       if (!text) mark_as_damaged(point, "git cannot read this revision");
     } catch (const input_error& error) {
-      const std::string message = error.what();
-      mark_as_damaged(point,
-                      message.substr(0, message.rfind(". ")));  // its remedy is for today's file
+      // The remedy is about a file that can be fixed, which an old revision is not.
+      mark_as_damaged(point, std::string(error.without_remedy()));
     }
-    whole.points.push_back(std::move(point));
+    result.points.push_back(std::move(point));
     latest_text_ = text;
   }
 
@@ -88,7 +87,7 @@ class file_history {
     if (text != latest_text_) add(point, text);
   }
 
-  baseline_history whole;
+  baseline_history result;
 
  private:
   std::string file_;
@@ -96,7 +95,7 @@ class file_history {
 };
 
 history_point point_of(const commit_facts& commit) {
-  return {commit.id, commit.date, commit.subject};
+  return {.commit = commit.id, .date = commit.date, .subject = commit.subject};
 }
 
 std::map<std::string, file_history> chosen_files(const fs::path& baselines,
@@ -111,10 +110,10 @@ std::map<std::string, file_history> chosen_files(const fs::path& baselines,
     files.try_emplace(inside, inside);
   }
   std::set<std::string> names;
-  for (const auto& [file, each] : files) names.insert(each.whole.name);
+  for (const auto& [file, each] : files) names.insert(each.result.name);
   const std::set<std::string> chosen = choose(names);
   std::erase_if(files,
-                [&](const auto& entry) { return !chosen.contains(entry.second.whole.name); });
+                [&](const auto& entry) { return !chosen.contains(entry.second.result.name); });
   return files;
 }
 
@@ -146,7 +145,7 @@ history history_of(const fs::path& baselines, const name_filter& choose) {
   history all{.gap = git.gap()};
   for (auto& [file, each] : files) {
     each.add_if_not_committed(baselines / file);
-    all.baselines.push_back(std::move(each.whole));
+    all.baselines.push_back(std::move(each.result));
   }
   std::ranges::stable_sort(all.baselines, {}, [](const baseline_history& each) {
     return std::pair(std::string_view(each.name), each.profile != portable_profile);
@@ -159,7 +158,7 @@ std::optional<trend> trend_of(const baseline_history& stored, figure history_poi
   for (const history_point& point : stored.points) {
     const figure& value = point.*level;
     if (!value) continue;
-    if (!found) found = trend{*value, *value};
+    if (!found) found = trend{.first = *value, .last = *value};
     found->rises += *value > found->last ? 1 : 0;
     found->falls += *value < found->last ? 1 : 0;
     found->largest_rise = std::max(found->largest_rise, *value - found->last);

@@ -9,6 +9,8 @@
 
 #include "common/data/rules.hpp"
 
+// The data of the `history` command: how each baseline's figures have moved over the commits.
+
 namespace vramledger {
 
 // A baseline as one commit left it. Its figures are bytes.
@@ -22,8 +24,8 @@ struct history_point {
   std::string damage;
   figure steady;
   figure peak;
-  std::map<check, double> debt;    // for growth, in each step
-  std::vector<std::string> debts;  // in words, those of objects too
+  std::map<check, double> debt;    // bytes; for growth, bytes a step
+  std::vector<std::string> debts;  // described, with the debt in streams, events and graphs too
 };
 
 struct baseline_history {
@@ -41,7 +43,7 @@ struct history {
 // Chooses among the names of the baselines that a folder has or had.
 using name_filter = std::function<std::set<std::string>(const std::set<std::string>&)>;
 
-// From git, and then from the files as they are now.
+// Reads the commits from git, and adds the files that have changed since the last one.
 history history_of(const std::filesystem::path& baselines, const name_filter& choose);
 
 // How one figure has moved from the first baseline to the last.

@@ -1,3 +1,5 @@
+// Renders a history as an HTML page with charts.
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -41,7 +43,7 @@ class commit_chart {
   }
   [[nodiscard]] double y(double value) const { return height_of(value, *lowest_, highest_); }
 
-  // It breaks off where the file was deleted or damaged.
+  // The line has a gap where the file was deleted or damaged.
   [[nodiscard]] std::string staircase() const {
     std::string path;
     for (std::size_t index = 0; index < values_.size(); ++index) {
@@ -54,7 +56,7 @@ class commit_chart {
     return path;
   }
 
-  // Each names its commit under the pointer.
+  // Each dot has its commit as a tooltip.
   [[nodiscard]] std::string dots() const {
     constexpr std::size_t most_dots = 120;
     std::string markup;
@@ -107,7 +109,7 @@ std::string render_commits(const baseline_history& stored) {
   std::vector<html::column> columns;
   columns.reserve(history_headings.size());
   for (std::size_t column = 0; column < history_headings.size(); ++column)
-    columns.push_back({history_headings[column], holds_text(column)});
+    columns.push_back({.heading = history_headings[column], .holds_text = holds_text(column)});
   std::vector<std::vector<html::cell>> rows;
   for (const history_row& row : rows_of(stored)) {
     std::vector<html::cell>& cells = rows.emplace_back();

@@ -1,3 +1,5 @@
+// Renders a history for the terminal.
+
 #include <fmt/core.h>
 
 #include <algorithm>

@@ -54,7 +54,8 @@ std::string subject_of(const history_point& point) {
   return fmt::format("damaged ({}): {}", point.damage, point.subject);
 }
 
-// Three cells for one figure: itself, its change, and all changes so far.
+// Makes a figure's three cells in each row: its value, its change, and its change since the first
+// row.
 class level_cells {
  public:
   std::array<std::string, 3> of(const figure& value) {

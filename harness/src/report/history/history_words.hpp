@@ -24,7 +24,7 @@ constexpr bool holds_text(std::size_t column) {
 
 std::vector<history_row> rows_of(const baseline_history& stored);
 
-// Those that have risen most come first.
+// The baselines, with the largest relative rise first.
 std::vector<const baseline_history*> most_risen_first(const history& all);
 
 }  // namespace vramledger

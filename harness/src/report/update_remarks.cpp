@@ -1,4 +1,4 @@
-#include "report/stored_words.hpp"
+#include "report/update_remarks.hpp"
 
 #include <fmt/core.h>
 
@@ -7,8 +7,8 @@
 namespace vramledger {
 namespace {
 
-// Empty unless it is one that an update stores without a word of debt.
-std::string describe_pile(const block_group& group) {
+// Empty unless the group rises in a way that an update stores without debt.
+std::string describe_rise(const block_group& group) {
   const block_trend& trend = *group.trend;
   const std::string most = format_level(group.measure, group.bytes.or_zero(number::peak));
   if (trend.kind == trend_kind::resized && trend.rise.turns >= often) {
@@ -42,7 +42,7 @@ std::vector<std::string> describe_stored_piles(const measurement& figures) {
   std::map<trend_kind, std::size_t> shown;
   std::vector<std::string> lines;
   for (const block_group* group : groups) {
-    const std::string text = describe_pile(*group);
+    const std::string text = describe_rise(*group);
     if (!text.empty() && ++shown[group->trend->kind] <= shown_of_each_kind)
       lines.push_back(text + (group->site.text.empty() ? "" : "   " + group->site.text));
   }

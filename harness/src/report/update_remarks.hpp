@@ -9,7 +9,8 @@
 
 namespace vramledger {
 
-// The largest piles that are no leak, the arrays that grow, and libraries' caches.
+// The largest owners whose memory rises but is no leak: those that hold many blocks, arrays that
+// are resized, and libraries' caches.
 std::vector<std::string> describe_stored_piles(const measurement& figures);
 
 // Each figure that varied under `--runs`, the widest first.
