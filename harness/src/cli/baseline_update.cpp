@@ -39,7 +39,7 @@ std::string remarks_on_program(const measured_run& run) {
   if (is_without_gpu(run)) return indented("note: nothing is measured of a rank without a GPU");
   for (const std::string& remark : coverage_of(run)) text += indented(remark);
   for (const std::string& pool : describe_pools(run)) text += indented("pool: " + pool);
-  for (const std::string& pile : describe_stored_piles(run.figures)) text += indented(pile);
+  for (const std::string& rise : describe_stored_piles(run.figures)) text += indented(rise);
   if (run.figures.refused)
     text +=
         indented("note: the GPU ran out of memory in this run, and may then do so in later ones");
@@ -51,20 +51,28 @@ std::string remarks_on_program(const measured_run& run) {
 
 }  // namespace
 
-baseline_update::baseline_update(const options& given, const console& out, update_command hint)
-    : given_(given), out_(out), hint_(std::move(hint)), store_(given.baselines) {
-  if (!given.dry_run) lock_ = store_.lock();
+baseline_update::baseline_update(const options::measuring& given, const options::storing& storing,
+                                 result_source source, const console& out, update_command hint)
+    : approval_(storing.approval),
+      strict_(given.strict),
+      dry_run_(storing.dry_run),
+      source_(source),
+      out_(out),
+      hint_(std::move(hint)),
+      store_(given.baselines.folder) {
+  approval_.ranks_without_gpu = given.ranks_without_gpu;
+  if (!dry_run_) lock_ = store_.lock();
 }
 
 bool baseline_update::plan(const case_result& entry, std::vector<planned_file>& files) {
   const stored_baselines stored = store_.load_for(entry.run);
-  approval outcome = approve(entry.run, stored, given_.approval);
+  approval outcome = approve(entry.run, stored, approval_);
   const auto consider = [&](std::string_view profile, const std::optional<baseline>& before,
-                            const std::optional<baseline>& after, const std::string& now,
-                            const std::string& judged_by) {
+                            const std::optional<baseline>& after, const std::string& hash_now,
+                            const std::string& hash_when_judged) {
     if (!after) return;
     const fs::path path = store_.claim(profile, entry.run.name);
-    const bool is_outdated = !given_.from.empty() && now != judged_by;
+    const bool is_outdated = source_ == result_source::stored_files && hash_now != hash_when_judged;
     if (is_outdated &&
         (!before || hash_of_baseline(as_json(*before)) != hash_of_baseline(as_json(*after)))) {
       outcome.refusals.push_back(path.string() +
@@ -75,7 +83,8 @@ bool baseline_update::plan(const case_result& entry, std::vector<planned_file>& 
       outcome.refusals.push_back("another of the results gives other figures for " + path.string() +
                                  ". Give results of one commit only");
     }
-    files.push_back({path, before, *after, &entry.run, outcome.kept});
+    files.push_back(
+        {.path = path, .before = before, .after = *after, .run = &entry.run, .kept = outcome.kept});
   };
   consider(portable_profile, stored.portable, outcome.portable, stored.hashes.portable,
            entry.judged.hashes.portable);
@@ -90,7 +99,7 @@ bool baseline_update::plan(const case_result& entry, std::vector<planned_file>& 
     if (entry.run.is_program && outcome.unaccepted.front().raised == check::growth)
       report_ +=
           indented("If the program has no loop, and only makes its arrays there, say --no-step");
-    for (const std::string& accepted : given_.approval.accepted_debt)
+    for (const std::string& accepted : approval_.accepted_debt)
       outcome.flags_needed.push_back("--accept-debt=" + accepted);
     if (grouped_by_cause(outcome.unaccepted).size() > causes_named)
       report_ += indented("The command below accepts those shown; --accept-debt alone accepts all");
@@ -120,9 +129,9 @@ void baseline_update::stage(const planned_file& file) {
     report_ += indented("in place of " + renamed.string());
   }
   if (file.run->rank && !is_without_gpu(*file.run)) {
-    const auto& had_none = store_.ranks_of(no_gpu_profile, file.run->case_name);
-    const auto outdated = had_none.find(*file.run->rank);
-    if (outdated != had_none.end() && pruned_.insert(outdated->second).second)
+    const auto& without_gpu = store_.ranks_of(no_gpu_profile, file.run->case_name);
+    const auto outdated = without_gpu.find(*file.run->rank);
+    if (outdated != without_gpu.end() && pruned_.insert(outdated->second).second)
       report_ += indented("in place of " + outdated->second.string());
   }
   const size_changes resized =
@@ -147,7 +156,7 @@ void baseline_update::stage(const planned_file& file) {
   }
   for (const auto& [raised, rises] : file.after.tolerated) {
     for (const auto& [measure, rise] : rises) {
-      if (!is_exact(measure)) continue;  // that comes and goes with the driver's granules
+      if (!is_exact(measure)) continue;  // `measured` varies with the driver's granules
       report_ += indented(fmt::format(
           "tolerated: {} of {} is {}{} above its limit, which stays where it was", name_of(raised),
           name_of(measure), format_level(measure, rise), raised == check::growth ? " a step" : ""));
@@ -160,7 +169,7 @@ void baseline_update::add_case(std::span<const case_result> entries) {
     report_ +=
         printable(fmt::format("skipped  {}: {}", entries.front().run.name, explain(*skipped))) +
         "\n";
-    if (given_.strict) ++refused_;
+    if (strict_) ++refused_;
     ++skipped_;
     return;
   }
@@ -174,9 +183,10 @@ void baseline_update::add_case(std::span<const case_result> entries) {
   for (const planned_file& file : files) stage(file);
 }
 
-// The first of this kind that will have no baseline after the update; null if all will have one.
+// The first case of this kind that will have no baseline after the update; null if there is none.
 const case_spec* baseline_update::first_without_baseline(const std::vector<case_spec>& cases,
-                                                         bool of_programs) const {
+                                                         case_kind kind) const {
+  const bool of_programs = kind == case_kind::program;
   std::vector<fs::path> files = store_.files();
   for (const auto& [file, text] : texts_) files.push_back(file);
   const auto found = std::ranges::find_if(cases, [&](const case_spec& spec) {
@@ -190,17 +200,17 @@ const case_spec* baseline_update::first_without_baseline(const std::vector<case_
 }
 
 void baseline_update::prune(const std::vector<case_spec>& cases) {
-  const case_spec* new_script = first_without_baseline(cases, false);
-  const case_spec* new_program = first_without_baseline(cases, true);
+  const case_spec* new_script = first_without_baseline(cases, case_kind::script);
+  const case_spec* new_program = first_without_baseline(cases, case_kind::program);
   for (const orphan& each : orphans_in(store_, cases)) {
-    const case_spec* heir = each.is_of_a_program ? new_program : new_script;
+    const case_spec* maybe_renamed = each.is_of_a_program ? new_program : new_script;
     std::string line = "pruned  " + each.file.string();
     if (each.is_damaged) {
       line = fmt::format("kept  {}: it cannot be read as a baseline. Restore it, or delete it",
                          each.file.string());
-    } else if (heir != nullptr) {
+    } else if (maybe_renamed != nullptr) {
       line = fmt::format("kept  {}: {} has no baseline yet, and may be that case under a new name",
-                         each.file.string(), quote(heir->name));
+                         each.file.string(), quote(maybe_renamed->name));
     } else {
       pruned_.insert(each.file);
     }
@@ -209,16 +219,15 @@ void baseline_update::prune(const std::vector<case_spec>& cases) {
 }
 
 int baseline_update::commit() {
-  if (!given_.dry_run) {
+  if (!dry_run_) {
     replace_files(texts_);
     for (const fs::path& file : pruned_) fs::remove(file);
   }
   out_.print(report_);
-  std::string totals =
-      fmt::format("{} {}, {} unchanged", count_of(std::ssize(texts_), "baseline"),
-                  given_.dry_run ? "would be written" : "written", unchanged_.size());
+  std::string totals = fmt::format("{} {}, {} unchanged", count_of(std::ssize(texts_), "baseline"),
+                                   dry_run_ ? "would be written" : "written", unchanged_.size());
   if (!pruned_.empty())
-    totals += fmt::format(", {} {}", pruned_.size(), given_.dry_run ? "would be pruned" : "pruned");
+    totals += fmt::format(", {} {}", pruned_.size(), dry_run_ ? "would be pruned" : "pruned");
   if (refused_ > 0) totals += fmt::format(", {} refused", count_of(refused_, "case"));
   out_.line(totals);
   if (refused_ > 0) return exit_code_of(verdict::fail);

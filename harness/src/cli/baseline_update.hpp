@@ -3,22 +3,25 @@
 #include <set>
 
 #include "cli/console.hpp"
+#include "cli/outputs.hpp"
 #include "common/data/case_spec.hpp"
 #include "gate/baselines/baseline_store.hpp"
 
 namespace vramledger {
 
-// Gathers the changes to a baselines folder, and makes them together. Other updates wait meanwhile.
+// Collects the changes to a baselines folder, and writes them together. It locks the folder, so
+// other updates wait.
 class baseline_update {
  public:
-  baseline_update(const options& given, const console& out, update_command hint);
+  baseline_update(const options::measuring& given, const options::storing& storing,
+                  result_source source, const console& out, update_command hint);
 
   // The entries of one case are stored together or not at all.
   void add_case(std::span<const case_result> entries);
-  // Deletes the baselines that belong to none of these cases, unless one of those may be their
-  // heir.
+  // Deletes the baselines that belong to none of these cases. It keeps them if a case has no
+  // baseline yet, since that case may only have been renamed.
   void prune(const std::vector<case_spec>& cases);
-  // Returns the exit code.
+  // Writes the files, prints what changed, and returns the exit code.
   int commit();
 
  private:
@@ -30,12 +33,18 @@ class baseline_update {
     std::vector<std::string> kept;
   };
 
+  enum class case_kind { script, program };
+
+  // Adds the entry's files to `files`, and returns whether they may be stored.
   bool plan(const case_result& entry, std::vector<planned_file>& files);
   void stage(const planned_file& file);
   [[nodiscard]] const case_spec* first_without_baseline(const std::vector<case_spec>& cases,
-                                                        bool of_programs) const;
+                                                        case_kind kind) const;
 
-  const options& given_;
+  approval_options approval_;
+  bool strict_;
+  bool dry_run_;
+  result_source source_;
   const console& out_;
   update_command hint_;
   baseline_store store_;

@@ -16,7 +16,8 @@ bool is_terminal(std::FILE* stream) {
   return isatty(fileno(stream)) != 0 && environment("TERM") != "dumb";
 }
 
-// Silent for the first seconds; then one line that is rewritten, or in a log one now and then.
+// Shows nothing for two seconds. Then it rewrites one line on a terminal, or adds a line to a log
+// every ten seconds.
 class progress_meter {
  public:
   explicit progress_meter(const std::string& name) : name_(printable(name.substr(0, 60))) {}
@@ -47,7 +48,8 @@ class progress_meter {
 
 console::console(std::FILE* stream, bool shows_stacks)
     : stream_(stream),
-      style_{is_terminal(stream) && environment("NO_COLOR").empty(), shows_stacks} {}
+      style_{.color = is_terminal(stream) && environment("NO_COLOR").empty(),
+             .shows_stacks = shows_stacks} {}
 
 // In one write, so that the reports of several ranks don't interleave.
 void console::print(std::string_view text) const {
@@ -70,9 +72,9 @@ void console::show_totals(std::span<const case_result> results) const {
   if (results.size() > 1) line(tally_of(results));
 }
 
-run_options visible_run(const options& given, const std::string& case_name) {
+run_options visible_run(const std::string& case_name, bool verbose) {
   run_options visible{.markers = true};
-  if (given.verbose) {
+  if (verbose) {
     visible.log = [](const std::string& text) { fmt::print(stderr, "{}\n", printable(text)); };
   } else {
     visible.progress = [meter = std::make_shared<progress_meter>(case_name)](

@@ -2,21 +2,20 @@
 
 #include <cstdio>
 
-#include "cli/options.hpp"
 #include "measure/script_run.hpp"
 #include "report/terminal.hpp"
 #include "report/wording.hpp"
 
 namespace vramledger {
 
-// Where a command's report goes. Under exec that is standard error: standard output is the
-// program's.
+// The stream that a command's report goes to. Under exec it is standard error, since standard
+// output belongs to the program.
 class console {
  public:
   explicit console(std::FILE* stream, bool shows_stacks = false);
 
   void print(std::string_view text) const;
-  void line(std::string_view text) const;  // made printable
+  void line(std::string_view text) const;  // escapes control characters, and adds a newline
   void show(const case_result& result, const update_command& command) const;
   void show_totals(std::span<const case_result> results) const;
 
@@ -27,7 +26,8 @@ class console {
   terminal_style style_;
 };
 
-// NVTX ranges, the --verbose log and progress, all for a run that people see.
-run_options visible_run(const options& given, const std::string& case_name);
+// For a script's real run, as opposed to a dry one: NVTX ranges, and the --verbose log or a
+// progress line.
+run_options visible_run(const std::string& case_name, bool verbose);
 
 }  // namespace vramledger

@@ -1,4 +1,5 @@
-// CTest runs this each time it starts, so that the tests follow the case files with no new build.
+// Prints one add_test for each case. CTest runs this each time it starts, so that the tests follow
+// the case files without a new build.
 
 #include <fmt/core.h>
 
@@ -8,6 +9,7 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/ctest_resources.hpp"
+#include "cli/outputs.hpp"
 #include "cli/selection.hpp"
 #include "common/support/files.hpp"
 #include "measure/script_run.hpp"
@@ -19,23 +21,24 @@ namespace fs = std::filesystem;
 
 constexpr double unknown_program_bytes = 4 * gib;
 
-// In a bracket argument nothing is special but its own end, and a newline at its start.
+// Quotes a text as a CMake bracket argument. Only its closing bracket and a leading newline need
+// care.
 std::string cmake_word(const std::string& text) {
   std::string equals = "=";
   while ((text + "]").find("]" + equals + "]") != std::string::npos) equals += "=";
   return fmt::format("[{0}[{1}{2}]{0}]", equals, text.starts_with('\n') ? "\n" : "", text);
 }
 
-class script_writer {
+class ctest_file_writer {
  public:
-  explicit script_writer(const options& given) : given_(given) {
-    if (given.output.empty()) return;
+  explicit ctest_file_writer(const options::ctest_script& given) : given_(given) {
+    if (given.resource_file.empty()) return;
     const gpu_list found = find_gpus_and_free_memory();
     if (found.gpus.empty()) {
-      fs::remove(given.output);
+      fs::remove(given.resource_file);
       return;
     }
-    replace_file(given.output, ctest_resource_file(found.gpus));
+    replace_file(given.resource_file, ctest_resource_file(found.gpus));
     shares_cards_ = true;
   }
 
@@ -71,13 +74,13 @@ class script_writer {
     } catch (const input_error&) {
       return 1;
     }
-    // One more, for what the model misses on this card.
+    // Add one slot, since this card may need more than the model predicts.
     return static_cast<std::int64_t>(std::ceil(bytes / ctest_slot_bytes)) + 1;
   }
 
   void add_test(const std::string& name, const std::vector<std::string>& selection,
                 std::int64_t slots) {
-    std::vector<std::string> words{given_.test_prefix + printable(name),
+    std::vector<std::string> words{given_.prefix + printable(name),
                                    fs::read_symlink("/proc/self/exe"), "run"};
     words.insert(words.end(), selection.begin(), selection.end());
     words.insert(words.end(), given_.test_flags.begin(), given_.test_flags.end());
@@ -86,7 +89,7 @@ class script_writer {
                   fs::path(given_.results_folder) / (file_stem_for(words[0]) + ".json")});
     if (shares_cards_)
       words.insert(words.end(),
-                   {"--ctest-cards", given_.output, fmt::format("--ctest-slots={}", slots)});
+                   {"--ctest-cards", given_.resource_file, fmt::format("--ctest-slots={}", slots)});
     std::ranges::transform(words, words.begin(), cmake_word);
     text_ += fmt::format(
         "add_test({})\nset_tests_properties({} PROPERTIES SKIP_RETURN_CODE 77 LABELS vramledger "
@@ -98,7 +101,7 @@ class script_writer {
             : " FIXTURES_REQUIRED " + cmake_word(given_.resource_fixture));
   }
 
-  const options& given_;
+  const options::ctest_script& given_;
   bool shares_cards_ = false;
   std::map<std::string, fs::path> files_;
   std::string text_;
@@ -106,14 +109,15 @@ class script_writer {
 
 }  // namespace
 
-int ctest_script_command(const options& given) {
-  script_writer script(given);
+int ctest_script_command(const options::ctest_script& given) {
+  check_output("--resources", given.resource_file);
+  ctest_file_writer writer(given);
   const std::vector<fs::path> files = json_files_in(given.paths);
   if (files.empty() && !given.paths.empty())
     throw input_error(join(given.paths, " "), "there are no case files",
                       "Add one, or correct vramledger_add_cases");
-  for (const fs::path& file : files) script.add_file(file);
-  console(stdout).print(script.text());
+  for (const fs::path& file : files) writer.add_file(file);
+  console(stdout).print(writer.text());
   return 0;
 }
 

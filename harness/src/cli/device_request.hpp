@@ -6,17 +6,17 @@
 
 namespace vramledger {
 
-// What --device and --gpus say.
+// --device and --gpus, parsed. The constructor throws input_error.
 struct device_request {
   enum class kind { automatic, cuda, model };
 
-  explicit device_request(const options& given);
+  explicit device_request(const options::device& given);
 
-  // The GPUs that a watched program should see, or nothing to leave it the choice.
+  // The CUDA_VISIBLE_DEVICES for a watched program. Empty leaves the choice to the program.
   [[nodiscard]] std::string visible_gpus() const;
 
   kind wanted = kind::automatic;
-  gpu_request wish;
+  gpu_request gpu;
   model_profile model;
 };
 

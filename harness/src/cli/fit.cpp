@@ -1,3 +1,5 @@
+// The fit command.
+
 #include "predict/fit/fit.hpp"
 
 #include <fmt/core.h>
@@ -12,29 +14,30 @@
 namespace vramledger {
 namespace {
 
-param_values fixed_params(const case_file& file, const options& given) {
+param_values fixed_params(const case_file& file, const options::fit& given) {
   param_values settings = parse_settings(given.settings);
   settings[given.param] = 1;
   for (const auto& [name, value] : settings) {
     if (file.has_param(name)) continue;
     const std::vector<std::string_view> names(file.param_names().begin(), file.param_names().end());
-    throw input_error(given.paths[0], "there is no param " + quote(name), suggest(name, names));
+    throw input_error(given.file, "there is no param " + quote(name), suggest(name, names));
   }
   const std::vector<param_values> variants = file.variants(settings);
   if (variants.size() > 1)
-    throw input_error(given.paths[0], "the case sweeps other params too",
+    throw input_error(given.file, "the case sweeps other params too",
                       "Fix each of them with --set NAME=VALUE");
   return variants[0];
 }
 
-// Why a report on the same case, or the card's name, may lead one to expect another answer.
+// Notes on why the user may expect another answer: from the card's name, or from the case's own key
+// "fits".
 std::vector<std::string> remarks_on_memory(const case_file& file, const param_values& variant,
-                                           const fit_wish& wish, const model_profile& card) {
-  std::vector<std::string> remarks{remark_on_gigabytes(file, variant, wish, card)};
+                                           const fit_wish& goal, const model_profile& card) {
+  std::vector<std::string> remarks{remark_on_gigabytes(file, variant, goal, card)};
   const std::optional<fit_wish> own = file.instantiate(variant).fits;
-  if (own && own->param == wish.param) {
+  if (own && own->param == goal.param) {
     const model_profile own_card = load_model_profile(own->card);
-    if (room_for(*own, own_card) != room_for(wish, card)) {
+    if (room_for(*own, own_card) != room_for(goal, card)) {
       remarks.push_back(fmt::format(
           "the case's reports give another answer: its key \"fits\" leaves {} of {}, for the {}",
           format_bytes(room_for(*own, own_card)), format_bytes(memory_for(*own, own_card)),
@@ -47,20 +50,20 @@ std::vector<std::string> remarks_on_memory(const case_file& file, const param_va
 
 }  // namespace
 
-int fit_command(const options& given) {
-  const device_request request(given);
+int fit_command(const options::fit& given) {
+  const device_request request(given.device);
   if (request.wanted == device_request::kind::cuda)
-    throw input_error("--device " + given.device, "fit runs on the model",
+    throw input_error("--device " + given.device.name, "fit runs on the model",
                       "Use model or model:CARD");
   const model_profile& card = request.model;
-  fit_wish wish{.param = given.param,
+  fit_wish goal{.param = given.param,
                 .margin = placed("--margin", [&] { return parse_tolerance(given.margin, {}); })};
   if (!given.memory.empty())
-    wish.memory = placed("--memory", [&] { return as_size(parse_constant(given.memory)); });
-  const double memory = memory_for(wish, card);
-  const double kept_free = memory - room_for(wish, card);
+    goal.memory = placed("--memory", [&] { return as_size(parse_constant(given.memory)); });
+  const double memory = memory_for(goal, card);
+  const double kept_free = memory - room_for(goal, card);
 
-  const case_file file = case_file::load(given.paths[0]);
+  const case_file file = case_file::load(given.file);
   param_values variant = fixed_params(file, given);
   const fit_answer answer = fit(file, variant, given.param, card, memory - kept_free);
   const console err(stderr);
@@ -80,7 +83,7 @@ int fit_command(const options& given) {
   err.line(needs);
   for (const std::string& remark : notes_on_sizes(answer.run)) err.line(remark);
   variant[given.param] = *answer.value;
-  for (const std::string& remark : remarks_on_memory(file, variant, wish, card)) err.line(remark);
+  for (const std::string& remark : remarks_on_memory(file, variant, goal, card)) err.line(remark);
   for (const broken_assertion& broken : answer.run.broken_assertions)
     err.line("at this value an assertion fails: " + broken.message);
   console(stdout).line(std::to_string(*answer.value));

@@ -1,14 +1,27 @@
 #pragma once
 
 #include "cli/console.hpp"
+#include "cli/options.hpp"
+#include "cli/orphans.hpp"
 #include "common/data/case_spec.hpp"
 
-// The two things that can be done with cases, whether they come from files or from exec's flags.
-// Both return the exit code.
+// Measures cases, and then judges them or stores their baselines.
 
 namespace vramledger {
 
-int judge_cases(std::vector<case_spec> cases, const options& given, const console& out);
-int update_cases(std::vector<case_spec> cases, const options& given, const console& out);
+// The cases of one command, from case files or from exec's flags.
+struct case_set {
+  std::vector<case_spec> cases;
+  update_command hint;
+  bool runs_without_gpu = false;  // start a program even if we find no GPU
+  orphan_note orphans;
+};
+
+// These return the exit code.
+int judge_cases(case_set chosen, const options::measuring& given, const console& out);
+// With `prune_all_but`, it also deletes the baselines that belong to none of those cases.
+int update_cases(case_set chosen, const options::measuring& given, const options::storing& storing,
+                 const console& out,
+                 const std::optional<std::vector<case_spec>>& prune_all_but = {});
 
 }  // namespace vramledger

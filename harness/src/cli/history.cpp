@@ -1,3 +1,5 @@
+// The history command.
+
 #include "cli/commands.hpp"
 #include "cli/outputs.hpp"
 #include "cli/selection.hpp"
@@ -5,28 +7,28 @@
 
 namespace vramledger {
 
-int history_command(const options& given) {
+int history_command(const options::history& given) {
+  check_output("--html", given.html);
+  const std::string& baselines = given.baselines.folder;
   std::error_code unknown;
-  if (!std::filesystem::is_directory(given.baselines, unknown))
-    throw input_error(given.baselines, "there is no such folder",
-                      "Name the baselines with --baselines");
-  // A case's file stands for its name, as it does after run.
+  if (!std::filesystem::is_directory(baselines, unknown))
+    throw input_error(baselines, "there is no such folder", "Name the baselines with --baselines");
+  // A case file stands for the names of its cases, as it does for `run`.
   std::vector<std::string> filters;
-  for (const std::string& word : given.filters) {
+  for (const std::string& word : given.cases) {
     if (!std::filesystem::is_regular_file(word, unknown) || !is_named_like_json(word)) {
       filters.push_back(word);
       continue;
     }
     for (const case_spec& spec : select_cases({.paths = {word}})) filters.push_back(spec.name);
   }
-  const history all = history_of(given.baselines, [&](const std::set<std::string>& names) {
+  const history all = history_of(baselines, [&](const std::set<std::string>& names) {
     if (names.empty())
-      throw input_error(given.baselines, "there are no baselines",
-                        "Store some with vramledger update");
+      throw input_error(baselines, "there are no baselines", "Store some with vramledger update");
     return filtered(names, filters);
   });
-  console_for(given).print(render_history_tables(all));
-  if (!given.reports.html.empty()) write_or_print(given.reports.html, render_history_page(all));
+  console(given.html == "-" ? stderr : stdout).print(render_history_tables(all));
+  if (!given.html.empty()) write_or_print(given.html, render_history_page(all));
   return 0;
 }
 

@@ -15,11 +15,15 @@ namespace fs = std::filesystem;
 
 class folder_walk {
  public:
-  void add(const fs::path& path, bool was_named) {
+  // A file that the user names is taken whatever its extension.
+  enum class found_by { user, walk };
+
+  void add(const fs::path& path, found_by finder) {
     std::error_code error;
     const fs::file_status status = fs::status(path, error);
     if (status.type() == fs::file_type::not_found) {
-      // A link that leads nowhere may stand for a folder of cases that is not checked out.
+      // A broken link is an error, since it may stand for a folder of cases that is not checked
+      // out.
       throw input_error(path,
                         fs::is_symlink(fs::symlink_status(path, error))
                             ? "this link leads nowhere"
@@ -28,7 +32,7 @@ class folder_walk {
     }
     if (error) throw unreadable(path, error);
     if (fs::is_directory(status)) return add_folder(path);
-    if (!was_named && !is_named_like_json(path)) return;
+    if (finder == found_by::walk && !is_named_like_json(path)) return;
     // Two links to one file are two cases, since each is named for its file.
     if (seen_.insert(fs::canonical(fs::absolute(path).parent_path()) / path.filename()).second)
       files.push_back(path);
@@ -49,7 +53,7 @@ class folder_walk {
     std::ranges::sort(entries);
     for (const fs::path& entry : entries) {
       const std::string name = entry.filename();
-      if (!name.starts_with('.') && name != default_baselines) add(entry, false);
+      if (!name.starts_with('.') && name != default_baselines) add(entry, found_by::walk);
     }
   }
 
@@ -66,7 +70,7 @@ bool is_named_like_json(const fs::path& file) {
 
 std::vector<fs::path> json_files_in(const std::vector<std::string>& paths) {
   folder_walk walk;
-  for (const std::string& path : paths) walk.add(path, true);
+  for (const std::string& path : paths) walk.add(path, folder_walk::found_by::user);
   return std::move(walk.files);
 }
 

@@ -4,9 +4,11 @@
 #include <string>
 #include <vector>
 
+// Finds the JSON files among paths and folders.
+
 namespace vramledger {
 
-// ".json" or ".jsonc", in any case.
+// Whether it ends in ".json" or ".jsonc", in upper or lower case.
 bool is_named_like_json(const std::filesystem::path& file);
 
 // The files named, and the JSON files in and below the folders named, in order. Links are followed.

@@ -1,3 +1,5 @@
+// The list, devices and calibrate commands.
+
 #include <fmt/core.h>
 
 #include "cli/commands.hpp"
@@ -49,7 +51,8 @@ void print_gpu(const gpu_properties& gpu) {
 }
 
 std::int64_t slots_of(const gpu_properties& gpu) {
-  // A twentieth is left for whoever else uses the card meanwhile.
+  // A card's slots are its free memory, less 5% of all its memory, which is left for other
+  // processes.
   return std::max<std::int64_t>(
       1, (gpu.free_memory.value_or(gpu.memory) - gpu.memory / 20) / ctest_slot_bytes);
 }
@@ -74,10 +77,11 @@ std::string ctest_resource_file(const std::vector<gpu_properties>& gpus) {
       {{"version", {{"major", 1}, {"minor", 0}}}, {"local", json::array({{{"gpus", entries}}})}});
 }
 
-int list_command(const options& given) {
+int list_command(const options::list& given) {
+  check_output("--json", given.json.value_or(""));
   json entries = json::array();
   std::string lines;
-  for (const case_spec& spec : select_cases(given)) {
+  for (const case_spec& spec : select_cases(given.selection)) {
     entries.push_back({{"name", spec.name},
                        {"file", spec.file()},
                        {"description", spec.description},
@@ -89,23 +93,25 @@ int list_command(const options& given) {
              "\n";
   }
   write_or_print(
-      given.listing.value_or(""),
-      given.listing ? dump_json({{"version", first_format_version}, {"cases", entries}}) : lines);
+      given.json.value_or(""),
+      given.json ? dump_json({{"version", first_format_version}, {"cases", entries}}) : lines);
   return 0;
 }
 
-int devices_command(const options& given) {
+int devices_command(const options::devices& given) {
+  check_output("--json", given.json.value_or(""));
+  check_output("--ctest-resources", given.ctest_resources);
   const gpu_list found = find_gpus_and_free_memory();
-  if (!given.output.empty()) {
-    write_or_print(given.output, ctest_resource_file(found.gpus));
-    if (is_standard_output(given.output)) return 0;
+  if (!given.ctest_resources.empty()) {
+    write_or_print(given.ctest_resources, ctest_resource_file(found.gpus));
+    if (is_standard_output(given.ctest_resources)) return 0;
   }
-  if (given.listing) {
+  if (given.json) {
     json root = {{"version", first_format_version},
                  {"devices", json::array()},
                  {"reason", found.gpus.empty() ? json(found.why_empty) : json()}};
     for (const gpu_properties& gpu : found.gpus) root["devices"].push_back(gpu_to_json(gpu));
-    write_or_print(*given.listing, dump_json(root));
+    write_or_print(*given.json, dump_json(root));
     return 0;
   }
   if (found.gpus.empty()) console(stdout).line("no GPU: " + found.why_empty);
@@ -113,15 +119,16 @@ int devices_command(const options& given) {
   return 0;
 }
 
-int calibrate_command(const options& given) {
-  const device_request request(given);
+int calibrate_command(const options::calibrate& given) {
+  check_output("--output", given.output);
+  const device_request request(given.device);
   if (request.wanted == device_request::kind::model)
-    throw input_error("--device " + given.device, "calibrate measures a real card",
+    throw input_error("--device " + given.device.name, "calibrate measures a real card",
                       "Use cuda or cuda:N");
   const gpu_list found = find_gpus();
   if (found.gpus.empty()) throw device_error("there is no GPU to calibrate: " + found.why_empty);
-  model_profile profile = calibrate(choose_gpu(found.gpus, request.wish));
-  if (!given.profile_name.empty()) profile.name = given.profile_name;
+  model_profile profile = calibrate(choose_gpu(found.gpus, request.gpu));
+  if (!given.name.empty()) profile.name = given.name;
   write_or_print(given.output, text_of(profile));
   return 0;
 }

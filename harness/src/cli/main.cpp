@@ -8,7 +8,7 @@ int main(int count, char** words) {
   using namespace vramledger;
   try {
     const int exit_code = run_command_line(count, words, VRAMLEDGER_VERSION_TEXT);
-    // What a command printed may be all that it is for.
+    // Some commands exist only to print, so a failed write is an error.
     if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return exit_code;
     throw input_error("standard output", "cannot be written",
                       "Check the free space where it is redirected to");

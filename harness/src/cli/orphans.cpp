@@ -14,38 +14,44 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// What a file's name tells of its case's.
-std::string name_on(const fs::path& file) {
+// The case's name as far as the file's name has it: a long one is cut short.
+std::string case_name_in(const fs::path& file) {
   return name_of_stem(file.stem().string());
 }
 
-std::string name_on_file_of(const case_spec& spec) {
+std::string case_name_in_file_of(const case_spec& spec) {
   return name_of_stem(file_stem_for(spec.name));
 }
 
-bool selects_all_cases(const options& given) {
+bool selects_all_cases(const options::selection& given) {
   const auto is_a_whole_folder = [](const std::string& path) {
     return fs::is_directory(path) && !folder_of_cases_above(fs::canonical(path).parent_path());
   };
-  return given.exec.command.empty() && given.filters.empty() && given.settings.empty() &&
+  return given.filters.empty() && given.settings.empty() &&
          std::ranges::all_of(case_paths_of(given), is_a_whole_folder);
 }
 
 }  // namespace
 
-std::string note_on_orphans(const options& given, const baseline_store& store,
+orphan_note note_on_orphans(const options::selection& given, const baseline_store& store,
                             const std::vector<case_spec>& cases) {
-  if (!selects_all_cases(given)) return "";
+  if (!selects_all_cases(given)) return {};
   std::vector<std::string> files;
   for (const orphan& each : orphans_in(store, cases)) files.push_back(each.file);
-  if (files.empty()) return "";
-  return fmt::format("no case in {} owns {}. Restore the case, or delete those with update --prune",
-                     join(case_paths_of(given), " "), short_list(files));
+  if (files.empty()) return {};
+  const auto is_named_cases = [](const std::string& path) {
+    return fs::canonical(path).filename() == default_cases;
+  };
+  return {
+      .text = fmt::format(
+          "no case in {} owns {}. Restore the case, or delete those with update --prune",
+          join(case_paths_of(given), " "), short_list(files)),
+      .prevents_a_pass = given.paths.empty() || std::ranges::any_of(given.paths, is_named_cases)};
 }
 
 bool is_named_for(const case_spec& spec, const fs::path& file) {
-  const std::string name = name_on(file);
-  const std::string own = name_on_file_of(spec);
+  const std::string name = case_name_in(file);
+  const std::string own = case_name_in_file_of(spec);
   return name == own || (spec.watched && name.starts_with(own + "["));
 }
 
@@ -54,17 +60,18 @@ std::vector<orphan> orphans_in(const baseline_store& store, const std::vector<ca
   std::vector<const case_spec*> programs;
   for (const case_spec& spec : cases) {
     if (spec.watched) programs.push_back(&spec);
-    if (!spec.watched && !spec.asked.expected) scripts.insert(name_on_file_of(spec));
+    if (!spec.watched && !spec.asked.expected) scripts.insert(case_name_in_file_of(spec));
   }
   std::vector<orphan> orphans;
   for (const fs::path& file : store.files()) {
     const auto owns_it = [&](const case_spec* spec) { return is_named_for(*spec, file); };
-    if (scripts.contains(name_on(file)) || std::ranges::any_of(programs, owns_it)) continue;
+    if (scripts.contains(case_name_in(file)) || std::ranges::any_of(programs, owns_it)) continue;
     try {
       const baseline stored = parse_baseline(read_file(file, limits::stored_file_bytes), file);
       const bool is_portable = file.parent_path().filename() == portable_profile;
       if (!stored.from_exec && !stored.from_scope)
-        orphans.push_back({file, !is_portable && holds_all_gauges(stored)});
+        orphans.push_back(
+            {.file = file, .is_of_a_program = !is_portable && holds_all_gauges(stored)});
     } catch (const input_error&) {
       orphans.push_back({.file = file, .is_damaged = true});
     }

@@ -1,32 +1,43 @@
 #pragma once
 
 #include "cli/console.hpp"
+#include "cli/options.hpp"
 
-// The files that flags such as --json name. "-" is standard output.
+// Checks and writes the files that flags such as --json name. "-" is standard output.
 
 namespace vramledger {
 
-// Before anything runs: a long run must not end with nowhere to put its result.
-void check_outputs(const options& given);
+// The result files and folders that `report` or `update --from` reads. Empty for a command that
+// measures.
+using stored_inputs = std::vector<std::string>;
+
+// These throw input_error for a file that cannot or must not be written. Call them before anything
+// runs, so that a long run does not end with nowhere to put its result.
+void check_outputs(const options::outputs& given);
+void check_output(const std::string& flag, const std::string& file);
+// Unlike those two, this one allows the file to be a case.
 void check_writable(const std::string& flag, const std::string& file);
 
-// However a run ends, nobody must take an earlier run's report for its own, or a folder of results
-// without this one for whole. So the first replaces old reports at once, and the second makes a
-// result file where there is none, and joins any report that ranks share. Both say that the run has
-// not ended, which is no pass.
-void retire_old_reports(const options& given, const std::vector<std::string>& results_to_read);
-void mark_result_as_unfinished(const options& given);
+// Replaces an earlier run's reports with ones that say "unfinished", which is no pass. Otherwise a
+// run that is killed would leave an old pass behind. It spares the files that the command reads.
+void invalidate_old_reports(const options::outputs& given, const stored_inputs& results_to_read);
+// Writes an "unfinished" result where there is no file yet, and into any report that ranks share.
+// Otherwise a folder of results that lacks this run's would look complete.
+void mark_result_as_unfinished(const options::outputs& given);
 
-// Standard error if a report takes standard output.
-console console_for(const options& given);
+// Standard output, or standard error if a report goes to standard output.
+console console_for(const options::outputs& given);
 
-void write_reports(const options& given, std::span<const case_result> results,
-                   const update_command& command);
+// The ranks of a job add the results that they measure to one report. Stored results replace it.
+enum class result_source { this_run, stored_files };
+
+void write_reports(const options::outputs& given, result_source source,
+                   std::span<const case_result> results, const update_command& command);
 
 // An empty name is standard output too.
 void write_or_print(const std::string& file, const std::string& text);
 
-// "{rank}" replaced.
+// Replaces "{rank}" with this process's rank.
 std::string for_this_rank(std::string file);
 
 inline bool is_standard_output(const std::string& file) {

@@ -1,3 +1,5 @@
+// The record command.
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -23,8 +25,8 @@ namespace fs = std::filesystem;
 
 struct recording_job {
   fs::path output;
-  std::string name;  // to write; empty keeps the file's
-  std::string title;
+  std::string name;   // for the key "name"; empty keeps what the file has
+  std::string title;  // for messages
   recipe made_by;
 };
 
@@ -37,60 +39,57 @@ param_choice param_from(const std::string& flag) {
   });
 }
 
-recording_job job_from_flags(const options& given) {
-  const exec_flags& flags = given.exec;
-  if (flags.name.empty() && given.record.output.empty())
+recording_job job_from_flags(const options::record& given) {
+  if (given.name.empty() && given.output.empty())
     throw input_error("record", "the case has no name", "Give --name, or its file with --output");
-  if (!given.paths.empty())
-    throw input_error(given.paths[0], "this stands beside a program",
+  if (!given.cases.empty())
+    throw input_error(given.cases[0], "this stands beside a program",
                       "Name the case's file with --output");
   recording_job job;
-  if (!flags.name.empty()) job.name = placed("--name", [&] { return as_case_name(flags.name); });
-  job.made_by.watched = program_of(flags, "record");
-  job.output = given.record.output.empty() ? "cases/" + file_stem_for(job.name) + ".json"
-                                           : given.record.output;
+  if (!given.name.empty()) job.name = placed("--name", [&] { return as_case_name(given.name); });
+  job.made_by.watched = program_of(given.watching, "record");
+  job.output = given.output.empty() ? "cases/" + file_stem_for(job.name) + ".json" : given.output;
   job.title = job.name.empty() ? job.output.stem().string() : job.name;
-  if (flags.timeout)
-    job.made_by.timeout_seconds = placed("--timeout", [&] { return as_timeout(*flags.timeout); });
-  for (const std::string& each : given.record.params)
-    job.made_by.params.push_back(param_from(each));
+  if (const std::optional<double>& seconds = given.watching.timeout)
+    job.made_by.timeout_seconds = placed("--timeout", [&] { return as_timeout(*seconds); });
+  for (const std::string& each : given.params) job.made_by.params.push_back(param_from(each));
   std::ranges::sort(job.made_by.params, {}, &param_choice::name);
-  for (const std::string& each : given.record.templates)
+  for (const std::string& each : given.templates)
     job.made_by.templates.push_back(placed("--template", [&] { return parse_template(each); }));
   return job;
 }
 
-bool has_recipe_flags(const options& given) {
-  const exec_flags& flags = given.exec;
-  return !given.record.params.empty() || !given.record.templates.empty() || !flags.name.empty() ||
+bool has_recipe_flags(const options::record& given) {
+  const options::watching& flags = given.watching;
+  return !given.params.empty() || !given.templates.empty() || !given.name.empty() ||
          flags.step.choices() > 0 || !flags.wrappers.empty() || !flags.opaque_pools.empty() ||
          !flags.environment.empty() || !flags.folder.empty() || flags.timeout;
 }
 
-// A folder's cases that were written by hand are passed over.
-std::vector<recording_job> jobs_from_cases(const options& given) {
-  if (given.paths.empty())
+// In a folder, the cases that were not recorded are skipped.
+std::vector<recording_job> jobs_from_cases(const options::record& given) {
+  if (given.cases.empty())
     throw input_error("record", "there is nothing to record",
                       "Name a program after --, or a recorded case");
   if (has_recipe_flags(given)) {
-    throw input_error(given.paths[0],
+    throw input_error(given.cases[0],
                       "a case is recorded again as its key \"recorded\" says, and not by flags",
                       "Edit that key, or give the whole command with the program after --");
   }
   std::vector<recording_job> jobs;
-  for (const fs::path& file : json_files_in(given.paths)) {
+  for (const fs::path& file : json_files_in(given.cases)) {
     const case_spec spec = case_file::load(file).instantiate({});
     if (spec.recorded) {
-      jobs.push_back({given.record.output.empty() ? file : fs::path(given.record.output),
-                      given.record.output.empty() ? "" : spec.name, spec.name,
-                      spec.recorded->made_by});
-    } else if (std::ranges::count(given.paths, file.string()) > 0) {
+      jobs.push_back({.output = given.output.empty() ? file : fs::path(given.output),
+                      .name = given.output.empty() ? "" : spec.name,
+                      .title = spec.name,
+                      .made_by = spec.recorded->made_by});
+    } else if (std::ranges::count(given.cases, file.string()) > 0) {
       throw input_error(file, "this case was not recorded", "Give record the program, after --");
     }
   }
-  if (jobs.size() > 1 && !given.record.output.empty())
-    throw input_error("--output " + given.record.output, "several cases would go there",
-                      "Name one case");
+  if (jobs.size() > 1 && !given.output.empty())
+    throw input_error("--output " + given.output, "several cases would go there", "Name one case");
   return jobs;
 }
 
@@ -120,7 +119,7 @@ void check_params(const recording_job& job) {
   }
 }
 
-recording run_program_of(const recording_job& job, const options& given,
+recording run_program_of(const recording_job& job, const options::record& given,
                          const watched_devices& devices) {
   const console err(stderr);
   std::optional<step_kernel> kernel;
@@ -155,11 +154,12 @@ void report_recording(const measured_run& now, const std::optional<sizing>& befo
   for (const std::string& note : made.notes) out.line("  note: " + note);
 }
 
-void record_one(const recording_job& job, const options& given, const watched_devices& devices) {
+void record_one(const recording_job& job, const options::record& given,
+                const watched_devices& devices) {
   const recording made = run_program_of(job, given, devices);
-  // Read again, since someone may have edited it while the program ran.
-  const case_document document = case_document::load(job.output, given.record.force);
-  const std::string text = document.with(made, {job.name, given.record.renumbers});
+  // Load the file again, since someone may have edited it while the program ran.
+  const case_document document = case_document::load(job.output, given.force);
+  const std::string text = document.with(made, {.name = job.name, .renumbers = given.renumber});
   const measured_run now = predicted_run_of(case_file({job.output, text}).instantiate({}));
   const std::optional<case_spec>& earlier = document.earlier();
   const std::optional<sizing> before = earlier ? measure_sizing(*earlier) : std::nullopt;
@@ -173,7 +173,7 @@ void record_one(const recording_job& job, const options& given, const watched_de
                        is_approximate(now) ? "approximate" : "all exact",
                        count_of(std::ssize(made.facts.sizes), "run"), made.device));
   report_recording(now, before, made, out);
-  if (!given.record.renumbers && text != document.with(made, {job.name, true}))
+  if (!given.renumber && text != document.with(made, {.name = job.name, .renumbers = true}))
     out.line(
         "  note: arrays that have only moved keep their line numbers; --renumber brings those up "
         "to date");
@@ -181,21 +181,21 @@ void record_one(const recording_job& job, const options& given, const watched_de
 
 }  // namespace
 
-int record_command(const options& given) {
-  const device_request request(given);
+int record_command(const options::record& given) {
+  const device_request request(given.device);
   if (request.wanted == device_request::kind::model)
-    throw input_error("--device " + given.device, "the model cannot run a program",
+    throw input_error("--device " + given.device.name, "the model cannot run a program",
                       "Record on a GPU");
   if (position_in_job().value_or(job_position{}).size > 1) {
     throw input_error("record", "it runs inside an MPI job, where it sees only one rank",
                       "Put the launcher after --, as in: record ... -- mpirun -n 4 ./solver");
   }
   const std::vector<recording_job> jobs =
-      given.exec.command.empty() ? jobs_from_cases(given) : std::vector{job_from_flags(given)};
+      given.watching.command.empty() ? jobs_from_cases(given) : std::vector{job_from_flags(given)};
   for (const recording_job& job : jobs) {
     check_params(job);
     check_writable("--output", job.output);
-    static_cast<void>(case_document::load(job.output, given.record.force));
+    static_cast<void>(case_document::load(job.output, given.force));
   }
   if (jobs.empty()) console(stdout).line("no case there was recorded");
   for (const recording_job& job : jobs)

@@ -1,3 +1,5 @@
+// The report and diff commands.
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -45,7 +47,9 @@ std::map<std::string, compared_case> load_for_diff(const std::string& file) {
     const std::string key = cases.contains(result.run.name)
                                 ? result.run.name + " on " + result.run.device.profile
                                 : result.run.name;
-    cases[key] = {baseline_of(result.run), result.judged.outcome, result.run.device.profile};
+    cases[key] = {.figures = baseline_of(result.run),
+                  .outcome = result.judged.outcome,
+                  .profile = result.run.device.profile};
   }
   return cases;
 }
@@ -57,8 +61,8 @@ stored_results load_results(const std::vector<std::string>& paths) {
   for (const std::string& path : paths) {
     for (const std::filesystem::path& file : json_files_in({path})) {
       for (case_result& entry : parse_results(read_file(file, limits::stored_file_bytes), file)) {
-        stored.origins[{entry.run.device.profile, entry.run.name}] = {
-            file, entry.judged.baselines_folder};
+        stored.origins[{.profile = entry.run.device.profile, .name = entry.run.name}] = {
+            .file = file, .baselines = entry.judged.baselines_folder};
         stored.entries.push_back(std::move(entry));
       }
     }
@@ -68,53 +72,54 @@ stored_results load_results(const std::vector<std::string>& paths) {
   return stored;
 }
 
-int report_command(const options& given) {
-  stored_results stored = load_results(given.paths);
+int report_command(const options::report& given) {
+  invalidate_old_reports(given.outputs, given.results);
+  check_outputs(given.outputs);
+  stored_results stored = load_results(given.results);
   std::vector<case_result>& results = stored.entries;
   std::ranges::stable_sort(results, {}, [](const case_result& result) {
     return std::tie(result.run.case_name, result.run.rank);
   });
   doubt_incomplete_jobs(results);
-  const update_command hint = update_hint_from(given, std::move(stored.origins));
+  const update_command hint = update_hint_for_report(given, std::move(stored.origins));
 
   // Of a large job, the worst few ranks stand for the rest.
-  const console out = console_for(given);
+  const console out = console_for(given.outputs);
   std::map<std::string, std::size_t> shown;
   for (const case_result* result : worst_first(results)) {
     if (!result->run.rank || shown[result->run.case_name]++ < ranks_shown) out.show(*result, hint);
   }
   out.show_totals(results);
-  write_reports(given, results, hint);
+  write_reports(given.outputs, result_source::stored_files, results, hint);
   return exit_code_of(overall_verdict(results));
 }
 
-int diff_command(const options& given) {
-  const auto before = load_for_diff(given.paths[0]);
-  const auto after = load_for_diff(given.paths[1]);
+int diff_command(const options::diff& given) {
+  const auto before = load_for_diff(given.files[0]);
+  const auto after = load_for_diff(given.files[1]);
   std::vector<std::string> lines;
   for (const auto& [name, now] : after) {
-    const auto then = before.find(name);
-    if (then == before.end()) {
+    const auto old = before.find(name);
+    if (old == before.end()) {
       lines.push_back(name + ": new");
       continue;
     }
-    std::vector<change> changes = changes_between(then->second.figures, now.figures);
-    if (now.outcome && then->second.outcome) {
-      if (now.profile != then->second.profile)
-        changes.insert(changes.begin(), change{"device", then->second.profile, now.profile});
-      if (now.outcome != then->second.outcome) {
+    std::vector<change> changes = changes_between(old->second.figures, now.figures);
+    if (now.outcome && old->second.outcome) {
+      if (now.profile != old->second.profile)
+        changes.insert(changes.begin(), change{"device", old->second.profile, now.profile});
+      if (now.outcome != old->second.outcome) {
         changes.insert(changes.begin(),
-                       change{"verdict", std::string(name_of(*then->second.outcome)),
+                       change{"verdict", std::string(name_of(*old->second.outcome)),
                               std::string(name_of(*now.outcome))});
       }
     }
-    const size_changes resized =
-        size_changes_between(then->second.figures.sizes, now.figures.sizes);
+    const size_changes resized = size_changes_between(old->second.figures.sizes, now.figures.sizes);
     std::ranges::copy(lines_of(resized, name), std::back_inserter(lines));
     if (!changes.empty() && resized.empty()) lines.push_back(name + ":");
     for (const change& each : changes) lines.push_back("  " + describe(each));
   }
-  for (const auto& [name, then] : before) {
+  for (const auto& [name, old] : before) {
     if (!after.contains(name)) lines.push_back(name + ": gone");
   }
   if (lines.empty()) lines.emplace_back("no differences");

@@ -1,3 +1,5 @@
+// The run command.
+
 #include "cli/commands.hpp"
 #include "cli/gating.hpp"
 #include "cli/orphans.hpp"
@@ -10,41 +12,39 @@
 
 namespace vramledger {
 
-int judge_cases(std::vector<case_spec> cases, const options& given, const console& out) {
-  const baseline_store store(given.baselines);
-  const update_command hint = update_hint_for(given);
-  const std::string orphans = note_on_orphans(given, store, cases);
+int judge_cases(case_set chosen, const options::measuring& given, const console& out) {
+  const baseline_store store(given.baselines.folder);
   std::vector<case_result> results;
-  suite(std::move(cases), given, out).measure([&](std::vector<measured_run> runs) {
+  suite cases(std::move(chosen.cases), given, {.runs_without_gpu = chosen.runs_without_gpu}, out);
+  cases.measure([&](std::vector<measured_run> runs) {
     for (measured_run& run : runs) {
       judgement judged = judge(run, store.load_for(run), policy_for(run, given.strict));
-      if (given.baselines != default_baselines)
-        judged.baselines_folder = stored_form_of(given.baselines);
+      if (given.baselines.folder != default_baselines)
+        judged.baselines_folder = stored_form_of(given.baselines.folder);
       results.push_back({std::move(run), std::move(judged)});
-      out.show(results.back(), hint);
+      out.show(results.back(), chosen.hint);
     }
   });
-  // Folders of other names may share their baselines, and be run one by one.
-  const bool has_all_cases =
-      given.paths.empty() || std::ranges::any_of(given.paths, [](const std::string& path) {
-        return std::filesystem::canonical(path).filename() == default_cases;
-      });
-  if (!orphans.empty() && !has_all_cases) {
-    out.line("note: " + orphans);
-  } else if (!orphans.empty()) {
+  if (chosen.orphans.prevents_a_pass) {
     case_result unowned{
         .run = {.name = "(baselines with no case)", .case_name = "(baselines with no case)"}};
     unowned.run.device = results.back().run.device;
-    cut_short(unowned.run, stored_form_of(orphans));
-    out.show(results.emplace_back(std::move(unowned)), hint);
+    cut_short(unowned.run, stored_form_of(chosen.orphans.text));
+    out.show(results.emplace_back(std::move(unowned)), chosen.hint);
+  } else if (!chosen.orphans.text.empty()) {
+    out.line("note: " + chosen.orphans.text);
   }
   out.show_totals(results);
-  write_reports(given, results, hint);
+  write_reports(given.outputs, result_source::this_run, results, chosen.hint);
   return exit_code_of(overall_verdict(results));
 }
 
-int run_command(const options& given) {
-  return judge_cases(select_cases(given), given, console_for(given));
+int run_command(const options::run& given) {
+  case_set chosen{.cases = select_cases(given.selection),
+                  .hint = update_hint_for_cases(given.selection, given.measuring, {})};
+  chosen.orphans = note_on_orphans(given.selection,
+                                   baseline_store(given.measuring.baselines.folder), chosen.cases);
+  return judge_cases(std::move(chosen), given.measuring, console_for(given.measuring.outputs));
 }
 
 }  // namespace vramledger

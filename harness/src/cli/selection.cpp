@@ -90,11 +90,11 @@ std::string baselines_from_here() {
   return beside.lexically_relative(here);
 }
 
-std::vector<std::string> case_paths_of(const options& given) {
+std::vector<std::string> case_paths_of(const options::selection& given) {
   return given.paths.empty() ? std::vector<std::string>{default_cases} : given.paths;
 }
 
-std::vector<case_spec> select_cases(const options& given) {
+std::vector<case_spec> select_cases(const options::selection& given) {
   const std::vector<std::string> paths = case_paths_of(given);
   const param_values settings = parse_settings(given.settings);
   std::vector<case_file> files;

@@ -4,6 +4,8 @@
 
 #include "gate/judgement.hpp"
 
+// Loads result files, for `report` and `update --from`.
+
 namespace vramledger {
 
 struct result_origin {
@@ -11,14 +13,20 @@ struct result_origin {
   std::string baselines;  // the folder that judged it; empty for the default
 };
 
-using result_origins = std::map<std::pair<std::string, std::string>, result_origin>;
+struct result_key {
+  std::string profile;
+  std::string name;
+  auto operator<=>(const result_key&) const = default;
+};
+
+using result_origins = std::map<result_key, result_origin>;
 
 struct stored_results {
   std::vector<case_result> entries;
-  result_origins origins;  // by profile and name
+  result_origins origins;
 };
 
-// From files, and from the files in folders. Never empty.
+// Reads the files, and the files in the folders. Throws input_error if they hold no result.
 stored_results load_results(const std::vector<std::string>& paths);
 
 }  // namespace vramledger

@@ -19,34 +19,42 @@
 
 namespace vramledger {
 
-suite::suite(std::vector<case_spec> cases, const options& given, const console& out)
-    : cases_(std::move(cases)), given_(given), out_(out), request_(given), store_(given.baselines) {
-  // The program that exec is given runs whatever we think of the machine, unless told otherwise.
-  const bool always_runs = !given.exec.command.empty() && !given.exec.skip_without_gpu;
-  if (const auto why = on_model() || always_runs ? std::nullopt : why_no_driver())
-    lose_gpu(*why, false);
-  dry_runs_are_real_ = on_model();
+suite::suite(std::vector<case_spec> cases, const options::measuring& given, program_runs programs,
+             const console& out)
+    : cases_(std::move(cases)),
+      given_(given),
+      programs_(programs),
+      out_(out),
+      request_(given.device),
+      store_(given.baselines.folder) {
+  if (const auto why = on_model() || programs.runs_without_gpu ? std::nullopt : why_no_driver())
+    note_missing_gpu({.why_empty = *why});
+  dry_runs_are_final_ = on_model();
   for (const case_spec& spec : cases_) {
     check_baselines(spec);
     // A program that will not run may well lack its inputs.
     const bool will_be_watched = spec.watched && !on_model();
     invocations_.push_back(
         will_be_watched
-            ? invocation_of(*spec.watched, std::filesystem::absolute(given.baselines).parent_path())
+            ? invocation_of(*spec.watched,
+                            std::filesystem::absolute(given.baselines.folder).parent_path())
             : invocation{});
-    dry_runs_.push_back(spec.watched ? script_run{} : run_on_model(spec, dry_runs_are_real_));
+    script_run& dry_run = dry_runs_.emplace_back();
+    if (!spec.watched) dry_run = on_model() ? run_on_model(spec) : predict(spec, request_.model);
     sizings_.push_back(measure_sizing(spec));
   }
 }
 
-// The model stands in on a machine with no GPU, but not on a runner that has lost its own.
-void suite::lose_gpu(const std::string& why, bool is_broken) {
-  why_no_gpu_ = why;
-  if (request_.wanted == device_request::kind::automatic && !is_broken && !given_.strict)
+// With --device auto, the model stands in on a machine that has no GPU. It must not hide a broken
+// driver, or a missing GPU under --strict.
+void suite::note_missing_gpu(const gpu_list& found) {
+  why_no_gpu_ = found.why_empty;
+  if (request_.wanted == device_request::kind::automatic && !found.is_broken && !given_.strict)
     request_.wanted = device_request::kind::model;
 }
 
-// Which GPU will run it is not known yet, so read the baselines of all.
+// Throws for a damaged baseline. We do not know yet which GPU will run the case, so this reads the
+// baselines of all.
 void suite::check_baselines(const case_spec& spec) const {
   std::vector<std::string> profiles{std::string(model_profile_prefix) + request_.model.name};
   if (!on_model() && !spec.recorded) profiles = store_.profiles();
@@ -62,12 +70,12 @@ void suite::check_baselines(const case_spec& spec) const {
   }
 }
 
-script_run suite::run_on_model(const case_spec& spec, bool for_real) const {
-  if (!for_real) return predict(spec, request_.model);
-  // It may stand for a larger card than this, and only a budget says how large.
-  if (spec.recorded) return predict(spec, request_.model, visible_run(given_, spec.name));
+script_run suite::run_on_model(const case_spec& spec) const {
+  const run_options visible = visible_run(spec.name, given_.outputs.verbose);
+  // A recorded case may be meant for a larger card than the model's, so only its budget limits it.
+  if (spec.recorded) return predict(spec, request_.model, visible);
   model_device model(request_.model, model_device::capacity::enforced);
-  return run_script(spec, model, visible_run(given_, spec.name));
+  return run_script(spec, model, visible);
 }
 
 measured_run suite::without_gpu(const case_spec& spec) const {
@@ -79,7 +87,7 @@ measured_run suite::without_gpu(const case_spec& spec) const {
     cut_short(
         result,
         fmt::format("there is no GPU for --device {}: {}. Run it on a GPU, or use --device model",
-                    given_.device, *why_no_gpu_));
+                    given_.device.name, *why_no_gpu_));
   }
   return result;
 }
@@ -87,7 +95,7 @@ measured_run suite::without_gpu(const case_spec& spec) const {
 measured_run suite::measure_script(const case_spec& spec, script_run& dry_run) {
   if (dry_run.used_managed && !given_.allow_managed) look_for_gpu();
   if (!on_model() && !why_no_gpu_ && dry_run.used_managed && !given_.allow_managed) {
-    measured_run result = run_on_model(spec, true).result;
+    measured_run result = run_on_model(spec).result;
     result.notes.push_back(
         fmt::format("judged on the model: {}", explain(skip_reason::managed_memory)));
     return result;
@@ -95,13 +103,13 @@ measured_run suite::measure_script(const case_spec& spec, script_run& dry_run) {
   if (!on_model() && !why_no_gpu_) {
     // A dry run that timed out has not seen the whole script, managed memory included.
     if (dry_run.result.cut_short) return std::move(dry_run.result);
-    worker_outcome outcome = run_in_worker(spec, given_);
+    worker_outcome outcome = run_in_worker(spec, given_.device, given_.outputs.verbose);
     interrupted_ = outcome.interrupted;
     if (outcome.result) return *std::move(outcome.result);
-    lose_gpu(outcome.why_no_gpu, outcome.is_broken);
+    note_missing_gpu({.why_empty = outcome.why_no_gpu, .is_broken = outcome.is_broken});
   }
   if (!on_model()) return without_gpu(spec);
-  return dry_runs_are_real_ ? std::move(dry_run.result) : run_on_model(spec, true).result;
+  return dry_runs_are_final_ ? std::move(dry_run.result) : run_on_model(spec).result;
 }
 
 // The variants of a sweep share one program, which runs once.
@@ -112,7 +120,7 @@ const suite::program_check& suite::check_program_of(const case_spec& spec) {
   const param_values& size = spec.recorded->sizes.back();
   const recipe_outcome outcome =
       run_recipe(spec.recorded->made_by, size, {request_.visible_gpus(), request_.model.sizes()},
-                 given_.verbose);
+                 given_.outputs.verbose);
   interrupted_ = outcome.interrupted;
   check.device = outcome.measured.device;
   for (const std::string& fault : outcome.measured.faults)
@@ -124,7 +132,8 @@ const suite::program_check& suite::check_program_of(const case_spec& spec) {
   return check;
 }
 
-// Its params may be production's, so the script stays on the model. The GPU is for its program.
+// A recorded case may have production sizes, so its script always runs on the model. A GPU only
+// checks that its program still matches.
 measured_run suite::measure_recorded(const case_spec& spec, script_run& dry_run) {
   look_for_gpu();
   if (why_no_gpu_ && !on_model()) return without_gpu(spec);
@@ -149,11 +158,10 @@ measured_run suite::measure_recorded(const case_spec& spec, script_run& dry_run)
 
 void suite::look_for_gpu() {
   if (on_model() || why_no_gpu_) return;
-  if (const gpu_list found = find_gpus(); found.gpus.empty())
-    lose_gpu(found.why_empty, found.is_broken);
+  if (const gpu_list found = find_gpus(); found.gpus.empty()) note_missing_gpu(found);
 }
 
-// Where the launcher does not tell a job's size, its baselines tell which ranks there must be.
+// If the launcher does not give the job's size, the stored baselines show which ranks to expect.
 void suite::expect_stored_ranks(const case_spec& spec, std::vector<measured_run>& entries) const {
   const measured_run& first = entries.front();
   if (!first.rank || first.processes.ranks > 0) return;
@@ -166,17 +174,18 @@ void suite::expect_stored_ranks(const case_spec& spec, std::vector<measured_run>
   if (!position_in_job()) require_all_ranks(entries);
 }
 
-std::vector<measured_run> suite::measure_program(const case_spec& spec, const invocation& given) {
-  if (spec.source || given_.exec.skip_without_gpu) look_for_gpu();
+std::vector<measured_run> suite::measure_program(const case_spec& spec, const invocation& how) {
+  if (!programs_.runs_without_gpu) look_for_gpu();
   if (on_model() || why_no_gpu_) return {without_gpu(spec)};
-  watched_devices devices{request_.visible_gpus(), request_.model.sizes(),
-                          given_.approval.ranks_without_gpu};
+  watched_devices devices{.visible = request_.visible_gpus(),
+                          .sizes = request_.model.sizes(),
+                          .ranks_without_gpu = given_.ranks_without_gpu};
   if (!position_in_job()) {
     for (const auto& [rank, file] :
          store_.ranks_of(no_gpu_profile, owner_of_baselines(spec.asked, spec.name)))
       devices.ranks_without_gpu.insert(rank);
   }
-  const auto earlier = [this](const measured_run& entry) -> std::optional<measurement> {
+  const auto stored_figures = [this](const measured_run& entry) -> std::optional<measurement> {
     std::optional<baseline> stored = store_.load_for(entry).profile;
     return stored ? std::optional(std::move(stored->figures)) : std::nullopt;
   };
@@ -184,11 +193,11 @@ std::vector<measured_run> suite::measure_program(const case_spec& spec, const in
   std::error_code unknown;
   const off_t start_of_input = lseek(STDIN_FILENO, 0, SEEK_CUR);
   const bool has_piped_input = std::filesystem::is_fifo("/dev/stdin", unknown);
-  while (std::ssize(runs) < given_.runs && !interrupted_) {
+  while (std::ssize(runs) < programs_.runs && !interrupted_) {
     if (!runs.empty() && start_of_input >= 0) lseek(STDIN_FILENO, start_of_input, SEEK_SET);
-    watch_outcome outcome = watch_program(spec, devices, earlier);
+    watch_outcome outcome = watch_program(spec, devices, stored_figures);
     for (measured_run& entry : outcome.results) {
-      entry.given = given;
+      entry.given = how;
       if (entry.cut_short && !runs.empty() && has_piped_input)
         entry.faults.front() +=
             ". If it reads standard input, only the first run had that: give it a file with <, and "
@@ -215,7 +224,7 @@ void suite::announce(const device_identity& device) {
 }
 
 void suite::measure(const std::function<void(std::vector<measured_run>)>& take) {
-  mark_result_as_unfinished(given_);
+  mark_result_as_unfinished(given_.outputs);
   for (std::size_t index = 0; index < cases_.size(); ++index) {
     const case_spec& spec = cases_[index];
     std::vector<measured_run> results;

@@ -15,9 +15,9 @@ namespace fs = std::filesystem;
 
 using words = std::vector<std::string>;
 
-// Paths below the current folder are shown from it, so that the line works in another checkout.
-// CTest runs a test in another folder than its user is in, so there whole paths stay whole.
-std::string shown_path(const options& given, const std::string& path) {
+// Paths below the current folder are made relative, so that the command works in another checkout.
+// Under CTest they stay absolute, since a test does not run in the user's folder.
+std::string shown_path(const options::outputs& given, const std::string& path) {
   if (given.ctest && path.starts_with('/')) return path;
   const std::string relative = path.starts_with('/')
                                    ? fs::path(path).lexically_proximate(fs::current_path()).string()
@@ -32,72 +32,95 @@ std::string as_command(words parts) {
   return join(parts, " ");
 }
 
-// Whatever narrowed the command that was given narrows the one that is printed.
-void add_shared_flags(words& parts, const options& given, const std::string& baselines,
-                      const words& flags) {
-  if (shown_path(given, baselines) != baselines_from_here())
-    parts.insert(parts.end(), {"--baselines", shown_path(given, baselines)});
-  if (given.approval.only_measured) parts.insert(parts.end(), {"--only", "measured"});
-  if (!given.approval.reason.empty()) parts.push_back("--reason=" + given.approval.reason);
+// The printed command keeps the baselines folder, --only and --reason of the one that was given.
+void add_shared_flags(words& parts, const options::outputs& outputs, const std::string& baselines,
+                      const approval_options& approval, const words& flags) {
+  if (const std::string folder = shown_path(outputs, baselines); folder != baselines_from_here())
+    parts.insert(parts.end(), {"--baselines", folder});
+  if (approval.only_measured) parts.insert(parts.end(), {"--only", "measured"});
+  if (!approval.reason.empty()) parts.push_back("--reason=" + approval.reason);
   parts.insert(parts.end(), flags.begin(), flags.end());
 }
 
-std::string from_file(const options& given, const result_origin& origin, const measured_run& result,
-                      const words& flags) {
-  words parts{"update", "--from", shown_path(given, origin.file), "--filter=" + result.name};
-  add_shared_flags(parts, given, origin.baselines, flags);
+std::string update_from(const result_origin& origin, const options::outputs& outputs,
+                        const approval_options& approval, const measured_run& result,
+                        const words& flags) {
+  words parts{"update", "--from", shown_path(outputs, origin.file), "--filter=" + result.name};
+  add_shared_flags(parts, outputs, origin.baselines, approval, flags);
   return as_command(parts);
 }
 
-std::string by_running(const options& given, const measured_run& result, const words& flags) {
-  words parts{"update", shown_path(given, result.file)};
-  for (const std::string& setting : given.settings) {
-    // Of several files, this one may lack the param.
-    const std::string named = setting.substr(0, setting.find('=') + 1);
-    if (result.case_name.find("[" + named) != std::string::npos ||
-        result.case_name.find("," + named) != std::string::npos)
-      parts.insert(parts.end(), {"--set", setting});
-  }
-  if (result.case_name.ends_with(']')) parts.push_back("--filter=" + result.case_name);
-  if (given.device != options{}.device) parts.insert(parts.end(), {"--device", given.device});
-  if (!given.gpus.empty()) parts.insert(parts.end(), {"--gpus", join(given.gpus, ",")});
-  if (given.allow_managed) parts.emplace_back("--allow-managed");
-  if (given.runs > 1) parts.insert(parts.end(), {"--runs", std::to_string(given.runs)});
-  add_shared_flags(parts, given, given.baselines, flags);
-  return as_command(parts);
+update_command from_own_result_file(const options::measuring& given,
+                                    const approval_options& approval) {
+  return [=](const measured_run& result, const words& flags) {
+    return update_from(
+        {.file = for_this_rank(given.outputs.json), .baselines = given.baselines.folder},
+        given.outputs, approval, result, flags);
+  };
 }
 
-std::string by_watching(const options& given, const words& flags) {
-  words parts = given.arguments;
-  parts.insert(parts.begin() + 1, flags.begin(), flags.end());
-  if (!given.exec.update) parts.insert(parts.begin() + 1, "--update");
-  return as_command(parts);
+// Of several case files, only some may have the param. Its name is then in that of the variant.
+bool applies_to(const std::string& setting, const std::string& case_name) {
+  const std::string named = setting.substr(0, setting.find('=') + 1);
+  return case_name.find("[" + named) != std::string::npos ||
+         case_name.find("," + named) != std::string::npos;
 }
 
-// A result remembers the folder that judged it, which means nothing on another machine.
-std::string baselines_for(const options& given, const result_origin& origin) {
-  std::error_code unknown;
-  const bool is_here = !origin.baselines.empty() &&
-                       fs::is_directory(fs::absolute(origin.baselines).parent_path(), unknown);
-  const bool is_to_be_updated = !given.from.empty();
-  return is_here && !given.names_baselines && !is_to_be_updated ? origin.baselines
-                                                                : given.baselines;
+const result_origin& origin_of(const measured_run& result, const result_origins& origins) {
+  return origins.at({.profile = result.device.profile, .name = result.name});
 }
 
 }  // namespace
 
-update_command update_hint_for(const options& given) {
-  return [&given](const measured_run& result, const words& flags) {
-    if (!is_standard_output(given.reports.json))
-      return from_file(given, {for_this_rank(given.reports.json), given.baselines}, result, flags);
-    return result.file.empty() ? by_watching(given, flags) : by_running(given, result, flags);
+update_command update_hint_for_cases(const options::selection& selection,
+                                     const options::measuring& given,
+                                     const options::storing& storing) {
+  if (!is_standard_output(given.outputs.json)) return from_own_result_file(given, storing.approval);
+  return [=](const measured_run& result, const words& flags) {
+    words parts{"update", shown_path(given.outputs, result.file)};
+    for (const std::string& setting : selection.settings) {
+      if (applies_to(setting, result.case_name)) parts.insert(parts.end(), {"--set", setting});
+    }
+    if (result.case_name.ends_with(']')) parts.push_back("--filter=" + result.case_name);
+    const options::device& device = given.device;
+    if (device.name != default_device) parts.insert(parts.end(), {"--device", device.name});
+    if (!device.gpus.empty()) parts.insert(parts.end(), {"--gpus", join(device.gpus, ",")});
+    if (given.allow_managed) parts.emplace_back("--allow-managed");
+    if (storing.runs > 1) parts.insert(parts.end(), {"--runs", std::to_string(storing.runs)});
+    add_shared_flags(parts, given.outputs, given.baselines.folder, storing.approval, flags);
+    return as_command(parts);
   };
 }
 
-update_command update_hint_from(const options& given, result_origins origins) {
-  return [&given, origins = std::move(origins)](const measured_run& result, const words& flags) {
-    const result_origin& origin = origins.at({result.device.profile, result.name});
-    return from_file(given, {origin.file, baselines_for(given, origin)}, result, flags);
+update_command update_hint_for_exec(const options::exec& given) {
+  if (!is_standard_output(given.measuring.outputs.json))
+    return from_own_result_file(given.measuring, given.storing.approval);
+  return [=](const measured_run&, const words& flags) {
+    words parts = given.arguments;
+    parts.insert(parts.begin() + 1, flags.begin(), flags.end());
+    if (!given.update) parts.insert(parts.begin() + 1, "--update");
+    return as_command(parts);
+  };
+}
+
+update_command update_hint_for_results(const options::measuring& given,
+                                       const options::storing& storing, result_origins origins) {
+  return [=, origins = std::move(origins)](const measured_run& result, const words& flags) {
+    return update_from(
+        {.file = origin_of(result, origins).file, .baselines = given.baselines.folder},
+        given.outputs, storing.approval, result, flags);
+  };
+}
+
+update_command update_hint_for_report(const options::report& given, result_origins origins) {
+  return [=, origins = std::move(origins)](const measured_run& result, const words& flags) {
+    // A result names the folder that judged it, but that may be on another machine.
+    result_origin origin = origin_of(result, origins);
+    std::error_code unknown;
+    const bool is_here = !origin.baselines.empty() &&
+                         fs::is_directory(fs::absolute(origin.baselines).parent_path(), unknown);
+    if (!is_here || given.baselines.was_given) origin.baselines = given.baselines.folder;
+    return update_from(origin, given.outputs, {}, result, flags);
   };
 }
 

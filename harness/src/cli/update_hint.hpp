@@ -4,13 +4,19 @@
 #include "cli/stored_results.hpp"
 #include "report/wording.hpp"
 
+// Makes the command that a report prints for storing a result's figures. If there is a result file,
+// the command reads that, since it then needs no GPU. Otherwise it runs the case again.
+
 namespace vramledger {
 
-// Approves from the run's result file if it writes one, since that needs no GPU; otherwise by
-// running the case again.
-update_command update_hint_for(const options& given);
+update_command update_hint_for_cases(const options::selection& selection,
+                                     const options::measuring& given,
+                                     const options::storing& storing);
+update_command update_hint_for_exec(const options::exec& given);
 
-// For stored results.
-update_command update_hint_from(const options& given, result_origins origins);
+// For stored results: in `update --from`, and in `report`.
+update_command update_hint_for_results(const options::measuring& given,
+                                       const options::storing& storing, result_origins origins);
+update_command update_hint_for_report(const options::report& given, result_origins origins);
 
 }  // namespace vramledger

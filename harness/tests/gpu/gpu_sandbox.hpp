@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/ctest_resources.hpp"
-#include "cli/gpu_turn.hpp"
+#include "cli/gpu_reservation.hpp"
 #include "support/sandbox.hpp"
 
 namespace vramledger::test {
@@ -11,7 +11,8 @@ class on_gpu : public sandbox {
  protected:
   void SetUp() override {
     use_real_gpu();
-    turn_.emplace(gpu_wants{VRAMLEDGER_CARDS_FILE, 6 * gib / ctest_slot_bytes});
+    reservation_.emplace(
+        gpu_needs{.cards_file = VRAMLEDGER_CARDS_FILE, .slots = 6 * gib / ctest_slot_bytes});
     const outcome listed = shell("vramledger devices");
     if (!listed.out.starts_with("no GPU")) return;
     if (VRAMLEDGER_GPU_REQUIRED) FAIL() << listed.out;
@@ -21,7 +22,7 @@ class on_gpu : public sandbox {
   [[nodiscard]] bool succeeds(const std::string& line) const { return shell(line).code == 0; }
 
  private:
-  std::optional<gpu_turn> turn_;
+  std::optional<gpu_reservation> reservation_;
 };
 
 }  // namespace vramledger::test

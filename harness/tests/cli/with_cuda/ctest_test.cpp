@@ -5,7 +5,7 @@
 
 #include <future>
 
-#include "cli/gpu_turn.hpp"
+#include "cli/gpu_reservation.hpp"
 #include "common/base/posix.hpp"
 #include "script/devices/gpu_choice.hpp"
 #include "support/sandbox.hpp"
@@ -189,10 +189,10 @@ class shared_cards : public sandbox {
   ~shared_cards() override { unsetenv(ctest_group_variable(0).c_str()); }
 
   // The card that a new turn gets.
-  std::string take(std::optional<gpu_turn>& turn, std::int64_t slots) const {
+  std::string take(std::optional<gpu_reservation>& turn, std::int64_t slots) const {
     const std::string variable = ctest_group_variable(0);
     unsetenv(variable.c_str());
-    turn.emplace(gpu_wants{path("gpus.json"), slots});
+    turn.emplace(gpu_needs{path("gpus.json"), slots});
     const std::string group(environment(variable.c_str()));
     return group.substr(0, group.find(','));
   }
@@ -210,7 +210,7 @@ TEST_F(shared_cards, are_asked_for_by_each_cases_size_and_waited_for) {
       HasSubstr("--ctest-slots=24]"));
   EXPECT_EQ(read_json("gpus.json")["local"][0]["gpus"][1]["slots"], 29);
 
-  std::array<std::optional<gpu_turn>, 4> turns;
+  std::array<std::optional<gpu_reservation>, 4> turns;
   const std::string first = take(turns[0], 24);
   const std::string second = take(turns[1], 25);
   EXPECT_NE(first, second);
