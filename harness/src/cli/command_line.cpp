@@ -130,7 +130,7 @@ void add_storing(CLI::App& app, options::storing& given) {
 }
 
 void add_watching(CLI::App& app, options::watching& given) {
-  app.add_option("--step,--step-range", given.step.range,
+  app.add_option("--step", given.step.range,
                  "The NVTX range that is one step; may hold * and ? (default: find the step)")
       ->type_name("RANGE");
   app.add_option("--step-kernel", given.step.kernel, "A kernel that runs once a step")
@@ -355,7 +355,7 @@ void define_commands(CLI::App& app, all_options& given, command_function& chosen
       "  vramledger calibrate --output a100.json\n  vramledger run --device model:a100.json");
   add_device(calibrate, given.calibrate.device);
   calibrate
-      .add_option("-o,--output,--json", given.calibrate.output,
+      .add_option("-o,--output", given.calibrate.output,
                   "The profile file (default: standard output)")
       ->type_name("FILE");
   calibrate.add_option("--name", given.calibrate.name,

@@ -111,7 +111,7 @@ void write_usual_gauges(json& result, const measurement& all) {
     if (!all[measure].known() && presence_of(measure) != gauge_traits::presence::in_programs)
       result["gauges"][std::string(name_of(measure))] = as_json(figures{});
   }
-  result["gauges"]["measured"]["context"] = as_json(all.context);
+
   figures nothing;
   for (const number which :
        {number::setup, number::peak, number::growth, number::left, number::steady}) {
