@@ -1,10 +1,12 @@
-# cmake_parse_arguments would drop "STEP STEP", and a keyword whose variable is not set, in silence.
-# And a list cannot hold every word: it loses "", and joins "[0" with "1]". So words are kept by
-# their numbers among the arguments, and passed on as code.
+# Parses the arguments of our CMake functions. cmake_parse_arguments will not do: it silently drops
+# "STEP STEP", and a keyword whose variable is not set. And a CMake list cannot hold every word: it
+# loses "", and joins "[0" with "1]". So we keep each word's index among the arguments, and pass
+# words on as quoted code.
 
-# Sets arg_KEYWORD for each that the calling function was given, from its argument number FROM on.
+# Sets arg_KEYWORD for each keyword that the calling function was given, from argument number FROM
+# on.
 # SWITCHES take no value, and VALUES take one. NAMES take one that may be spelt like a keyword.
-# LISTS take any number of words, and are set to the numbers of those: each is ${ARGV${number}}.
+# LISTS take any number of words, and are set to their indices: read each as ${ARGV${number}}.
 macro(_vramledger_parse_arguments caller)
   cmake_parse_arguments(takes "" "FROM" "SWITCHES;NAMES;VALUES;LISTS" ${ARGN})
   set(keywords ${takes_SWITCHES} ${takes_NAMES} ${takes_VALUES} ${takes_LISTS})
@@ -12,8 +14,8 @@ macro(_vramledger_parse_arguments caller)
     unset(arg_${keyword})
   endforeach()
   set(open "")      # the keyword that takes the next word
-  set(waiting "")   # the same, until it has one
-  set(doubtful "")  # a keyword that may as well be the value of one of the program's flags
+  set(waiting "")  # that keyword, until it has its first value
+  set(ambiguous "")  # a keyword that may as well be the value of one of the program's flags
   set(word "")
   set(index ${takes_FROM})
   # A macro replaces only the literal ${ARGC} and ${ARGV0}, so these are the calling function's.
@@ -29,7 +31,7 @@ macro(_vramledger_parse_arguments caller)
       _vramledger_require_a_value(${caller} "${waiting}")
       _vramledger_open_keyword(${caller})
     elseif(open IN_LIST takes_LISTS)
-      # Elsewhere than in a command or after a flag, "" is a variable that is not set.
+      # An empty word is an unset variable, and is dropped, except in a command or after a flag.
       if(NOT word STREQUAL "" OR follows_a_flag OR (open STREQUAL "COMMAND" AND DEFINED arg_COMMAND))
         list(APPEND arg_${open} ${index})
       endif()
@@ -48,9 +50,9 @@ macro(_vramledger_parse_arguments caller)
     math(EXPR index "${index} + 1")
   endwhile()
   _vramledger_require_a_value(${caller} "${waiting}")
-  if(NOT doubtful STREQUAL "")
-    message(WARNING "${caller}: ${doubtful} follows a flag of the program, and is taken as our keyword. If it is one, put it "
-                    "before COMMAND. If it is that flag's value, write $<1:${doubtful}>")
+  if(NOT ambiguous STREQUAL "")
+    message(WARNING "${caller}: ${ambiguous} follows a flag of the program, and is taken as our keyword. If it is one, put it "
+                    "before COMMAND. If it is that flag's value, write $<1:${ambiguous}>")
   endif()
 endmacro()
 
@@ -60,7 +62,7 @@ macro(_vramledger_open_keyword caller)
   endif()
   # These three end add_test's own command too.
   if(open STREQUAL "COMMAND" AND follows_a_flag AND NOT word MATCHES "^(WORKING_DIRECTORY|CONFIGURATIONS|COMMAND_EXPAND_LISTS)$")
-    set(doubtful "${word}")
+    set(ambiguous "${word}")
   endif()
   set(open "${word}")
   if(word IN_LIST takes_SWITCHES)
@@ -70,7 +72,7 @@ macro(_vramledger_open_keyword caller)
   set(waiting "${open}")
 endmacro()
 
-# These two may well be empty on purpose, and then leave no check out.
+# OPTIONS and PREFIX may be empty, since no check is lost by that.
 function(_vramledger_require_a_value caller keyword)
   if(NOT keyword MATCHES "^(OPTIONS|PREFIX)?$")
     message(FATAL_ERROR "${caller}: ${keyword} has no value. Give it one, or leave it out; is a variable not set? "

@@ -7,8 +7,8 @@ option(VRAMLEDGER_SHARE_GPUS "Share GPUs by memory under ctest -j; OFF takes the
 include("${CMAKE_CURRENT_LIST_DIR}/vramledger-arguments.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/vramledger-resources.cmake")
 
-# The target that stores the baselines of all our tests. It also keeps what is known only once the
-# whole project has been read.
+# Adds the target that stores the baselines of all our tests. Its properties also hold the choices
+# that can only be made once the whole project has been read.
 function(_vramledger_add_update_target)
   if(TARGET vramledger-update)
     return()
@@ -18,9 +18,9 @@ function(_vramledger_add_update_target)
             "${CMAKE_CTEST_COMMAND}" --label-regex "^vramledger$" --verbose --no-tests=error
             "$<$<BOOL:$<CONFIG>>:--build-config;$<CONFIG>>"
     WORKING_DIRECTORY "${CMAKE_BINARY_DIR}" COMMAND_EXPAND_LISTS USES_TERMINAL VERBATIM)
-  get_target_property(built_along vramledger::cli ALIASED_TARGET)
-  if(built_along)
-    add_dependencies(vramledger-update ${built_along})
+  get_target_property(cli_target vramledger::cli ALIASED_TARGET)
+  if(cli_target)
+    add_dependencies(vramledger-update ${cli_target})
   endif()
   if(NOT VRAMLEDGER_SHARE_GPUS)
     cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL _vramledger_choose_resources)

@@ -1,6 +1,7 @@
-# With VRAMLEDGER_SHARE_GPUS off, our tests ask CTest for GPUs from the project's resource file. CTest
-# does not run a test that asks for what the file lacks, and runs nothing at all if one asks without
-# waiting for a file that is generated. The project's own tests tell what its file is like.
+# With VRAMLEDGER_SHARE_GPUS off, our tests ask CTest for GPUs from the project's resource file.
+# CTest does not run a test that asks for a resource that the file lacks. If the file is generated,
+# CTest runs nothing at all unless each test that asks waits for it. So we look at the project's
+# own tests, to learn whether the file has GPUs and which fixture generates it.
 
 # Generator expressions for whether our tests ask, and for the fixture that they then wait for.
 function(_vramledger_resource_choice asks fixture)

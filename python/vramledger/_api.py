@@ -1,3 +1,5 @@
+"""The functions that a program calls: steps, ranges, counts and assertions."""
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 

@@ -37,12 +37,12 @@ class Check:
     @contextmanager
     def _open(self) -> Iterator[Scope]:
         with Scope(skips_first_uses=self._allowed_leak >= 0, starts_driver=True) as scope:
-            obstacle = scope.message
+            why_unmeasured = scope.message
             try:
                 yield scope
             except Exception as error:
-                if obstacle and _NEEDS_A_GPU.search(repr(error)):
-                    raise NotMeasured(obstacle) from error
+                if why_unmeasured and _NEEDS_A_GPU.search(repr(error)):
+                    raise NotMeasured(why_unmeasured) from error
                 raise
 
     def _require(self, scope: Scope) -> None:
@@ -50,7 +50,7 @@ class Check:
         if scope.message:
             raise NotMeasured(scope.message)
         if self._allowed_leak >= 0:
-            scope.drop_what_only_waits()
+            scope.drop_caches_and_garbage()
         status, message = scope.judge(Terms(allowed_leak=self._allowed_leak, limit=self._limit))
         if status == Status.UNAVAILABLE:
             raise NotMeasured(message)
@@ -73,7 +73,7 @@ class Check:
         self._entered.pop().__exit__(*error)
 
     def __call__(self, function: _Function) -> _Function:
-        """To call a generator or a coroutine runs none of it, so those are checked as they run."""
+        """Calling a generator or a coroutine does not run it, so it is checked as it runs."""
         wrap: Callable[[Any], Callable[..., Any]] = self._around_function
         if inspect.isgeneratorfunction(function):
             wrap = self._around_generator
@@ -101,7 +101,8 @@ class Check:
         return checked
 
     def _around_coroutine(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        # The tasks and threads that it waits for do its work, so the scope never pauses.
+        # A coroutine's work is done by the tasks and threads that it awaits, so the scope does not
+        # pause at an await.
         async def checked(*arguments: object, **options: object) -> object:
             __tracebackhide__ = True
             with self._block():
@@ -110,26 +111,27 @@ class Check:
         return checked
 
     @contextmanager
-    def _one_iteration(self) -> Iterator["_Handover"]:
+    def _one_iteration(self) -> Iterator["_YieldGuard"]:
         with self._open() as scope:
-            handover = _Handover(scope)
-            yield handover
-            scope.excuse([handover.latest])  # the variable of the caller's loop still holds it
-            # Nobody could catch this from a generator that is closed because it was dropped.
-            with suppress(NotMeasured) if handover.is_closed else nullcontext():
+            guard = _YieldGuard(scope)
+            yield guard
+            scope.excuse([guard.latest])  # the variable of the caller's loop still holds it
+            # A generator that is dropped is closed by the garbage collector, where nobody could
+            # catch NotMeasured.
+            with suppress(NotMeasured) if guard.is_closed else nullcontext():
                 self._require(scope)
 
     def _around_generator(self, function: Callable[..., Any]) -> Callable[..., Any]:
         def checked(*arguments: object, **options: object) -> Generator[object, object, object]:
-            with self._one_iteration() as handover:
+            with self._one_iteration() as guard:
                 inner = function(*arguments, **options)
-                while not handover.is_closed:
+                while not guard.is_closed:
                     try:
-                        handover.latest = handover.resume(inner.send, inner.throw)
+                        guard.latest = guard.resume(inner.send, inner.throw)
                     except StopIteration as end:
                         return end.value
-                    with handover:
-                        handover.sent = yield handover.latest
+                    with guard:
+                        guard.sent = yield guard.latest
                 inner.close()
             return None
 
@@ -137,23 +139,23 @@ class Check:
 
     def _around_async_generator(self, function: Callable[..., Any]) -> Callable[..., Any]:
         async def checked(*arguments: object, **options: object) -> AsyncGenerator[object, object]:
-            with self._one_iteration() as handover:
+            with self._one_iteration() as guard:
                 inner = function(*arguments, **options)
-                while not handover.is_closed:
+                while not guard.is_closed:
                     try:
-                        handover.latest = await handover.resume(inner.asend, inner.athrow)
+                        guard.latest = await guard.resume(inner.asend, inner.athrow)
                     except StopAsyncIteration:
                         return
-                    with handover:
-                        handover.sent = yield handover.latest
+                    with guard:
+                        guard.sent = yield guard.latest
                 await inner.aclose()
 
         return checked
 
 
-class _Handover:
-    """Surrounds each `yield` of a checked generator. What the caller allocates meanwhile is its
-    own, and what it sends or throws is kept for the generator."""
+class _YieldGuard:
+    """Surrounds each `yield` of a checked generator. It pauses the scope, since what the caller
+    allocates meanwhile is not the generator's, and keeps what the caller sends or throws."""
 
     def __init__(self, scope: Scope) -> None:
         self._scope = scope

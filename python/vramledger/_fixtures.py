@@ -25,7 +25,7 @@ class Fixture:
 
     argument: str  # what tests call it
     place: str  # a file or a node's id; empty for one that is not the project's own
-    variant: list[str]  # what tells it from other instances of the same function
+    variant: list[str]  # distinguishes instances of the same function
     value: object = None
     result: Result = Result(Outcome.NOT_JUDGED)  # of its set-up
     left_by_tests: dict[int, Block] = dataclasses.field(default_factory=dict)  # by address
@@ -36,7 +36,7 @@ class Fixture:
 
 
 def _text_of_parameter(definition: Any, request: Any, root: Path) -> str:
-    """It must be the same in every process, and whichever test asks first."""
+    """Part of a baseline's name, so it must not vary with the process or the order of tests."""
     value = request.param
     if not isinstance(value, (str, int, float, type(None))):
         for index, own in enumerate(definition.params or ()):
@@ -55,7 +55,8 @@ def _text_of_parameter(definition: Any, request: Any, root: Path) -> str:
 
 
 def _place_of(definition: Any, request: Any, baselines: Baselines) -> str:
-    """A fixture that can see its module or class may differ for each, and is named after that."""
+    """The fixture's file. One that can see its module or class may differ for each of them, so
+    its place is that module or class."""
     sees_its_node = "request" in definition.argnames or "::" in definition.baseid
     if sees_its_node and definition.scope in ("module", "class"):
         return baselines.name_of(request.node)

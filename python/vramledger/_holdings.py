@@ -7,13 +7,14 @@ from contextlib import suppress
 from types import FrameType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
-# A data set in memory must not make each test slow. The nearest objects come first.
+# The search is breadth-first and stops here, so that a large data set in memory does not make each
+# test slow.
 _MOST_OBJECTS = 500_000
 _PLAIN = (str, bytes, int, float)
 
 
 def library_caches() -> list[object]:
-    """What libraries fill from their pool at first use, and keep."""
+    """The objects in which libraries keep blocks from their first use."""
     if "cupy" not in sys.modules:
         return []
     cupy = sys.modules["cupy"]
@@ -48,9 +49,9 @@ def _size_of(thing: Any) -> int | None:
 
 
 def _parts_of(thing: Any, attribute: str) -> list[tuple[object, str]]:
-    """Each with its own name if it has one, or else with that of the whole."""
+    """The objects that `thing` refers to, each with its attribute or key, or else `attribute`."""
     kind = type(thing)
-    # Everything can be reached through these, a global that leaks included.
+    # Do not follow these: they lead to every object, and so would excuse a global that leaks.
     if issubclass(kind, (type, ModuleType, FrameType)):
         return []
     if str(kind.__module__).startswith(("_pytest", "pluggy")):
@@ -82,11 +83,11 @@ class Holding(NamedTuple):
 
 def holdings_of(holders: list[object], attribute: str = "") -> Iterator[Holding]:
     queue = [(holder, attribute) for holder in holders]
-    met = set(map(id, holders))
+    visited = set(map(id, holders))
     for thing, name in queue:
         if address := _address_of(thing):
             yield Holding(address, name, _size_of(thing), thing)
         for entry in _parts_of(thing, name) if len(queue) < _MOST_OBJECTS else ():
-            if id(entry[0]) not in met:
-                met.add(id(entry[0]))
+            if id(entry[0]) not in visited:
+                visited.add(id(entry[0]))
                 queue.append(entry)

@@ -50,7 +50,8 @@ def install_hooks() -> None:
 
 
 def await_driver() -> None:
-    """Has the driver start the watcher. To start it ourselves would break tests that fork."""
+    """Has the driver load the watcher when it starts. We must not start the driver ourselves,
+    since a test that forks could then not use CUDA."""
     install_hooks()
     if hooks.watcher_file and not is_watching():
         os.environ.setdefault(_INJECTION, hooks.watcher_file)
@@ -65,7 +66,7 @@ class Scope:
         starts_driver = starts_driver or _has_driver_started()
         self._handle = self._native.vramledger_scope_open_(skips_first_uses, starts_driver)
         self._given_away = 0
-        # What a sampled pool has made until now is not ours.
+        # Start paused: resume() samples the pools, whose earlier blocks are not this scope's.
         self._pauses = 1
         self._native.vramledger_scope_pause_(self._handle, True)
         self.resume()
@@ -84,7 +85,7 @@ class Scope:
         return os.fsdecode(self._native.vramledger_scope_message(self._handle))
 
     def pause(self) -> None:
-        """Until `resume`, new blocks are somebody else's."""
+        """Until `resume`, new blocks do not count in this scope."""
         hooks.sample()
         self._pauses += 1
         self._native.vramledger_scope_pause_(self._handle, True)
@@ -95,7 +96,7 @@ class Scope:
         self._native.vramledger_scope_pause_(self._handle, self._pauses > 0)
 
     def _live_without(self, addresses: Iterable[int]) -> int:
-        """Returns the bytes that are then live."""
+        """Drops these blocks from the scope, and returns the bytes that are still live in it."""
         listed = list(addresses)
         array = (ctypes.c_uint64 * len(listed))(*listed)
         return int(self._native.vramledger_scope_forget_(self._handle, array, len(listed)))
@@ -105,21 +106,21 @@ class Scope:
         return self._live_without([])
 
     def forget(self, addresses: Iterable[int]) -> int:
-        """These blocks are somebody else's. Returns how many bytes of the scope's that was."""
+        """Drops these blocks from the scope, and returns their bytes."""
         return self._live_without([]) - self._live_without(addresses)
 
     def excuse(self, holders: list[object]) -> int:
-        """What these hold is no leak. Returns how many bytes that was."""
+        """Drops the blocks that these objects hold, so they are no leak. Returns their bytes."""
         if not self.live_bytes():
             return 0
         return self.forget(each.address for each in holdings_of(holders))
 
-    def give_away(self, holders: list[object]) -> None:
-        """The same, for blocks that would not have been made if another test had come first."""
+    def excuse_first_use(self, holders: list[object]) -> None:
+        """Also leaves their blocks out of the peak, since only the first test makes them."""
         self._given_away += self.excuse(holders)
 
-    def drop_what_only_waits(self) -> None:
-        self.give_away(library_caches())
+    def drop_caches_and_garbage(self) -> None:
+        self.excuse_first_use(library_caches())
         if self.live_bytes():
             gc.collect()
         if self.live_bytes() and "jax" in sys.modules:

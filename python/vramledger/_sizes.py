@@ -1,3 +1,5 @@
+"""Parses sizes."""
+
 import re
 
 _SIZE = re.compile(r"\s*(\d+(?:\.\d+)?)\s*(?:([kKMGT])(i?)B|B)?\s*")

@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+from ._fixture_growth import Kept, excess_over, made_by_other_tests
 from ._fixtures import Block, Fixture
 from ._holdings import Holding, holdings_of, library_caches
 from ._native import Status, Terms, encoded
-from ._piles import Kept, excess_over, made_by_others_before
 from ._scope import Scope
 from ._test_baselines import Baselines
 from ._test_tally import Outcome, Result
@@ -24,7 +24,7 @@ def _bytes_by_attribute(blocks: Iterable[Block]) -> Counter[str]:
 
 
 def _held_by(fixtures: list[Fixture]) -> Counter[str]:
-    """Where two hold one block, the first names it."""
+    """A block that several fixtures hold counts once, under the first one's attribute."""
     blocks: dict[int, Block] = {}
     for fixture in reversed(fixtures):
         blocks |= fixture.left_by_tests
@@ -36,8 +36,9 @@ class Stage:
         self._baselines = baselines
         self._updates = updates
         self.scope = Scope(skips_first_uses=True, starts_driver=False)
-        # A scope tells a block's size only by forgetting the block, which this twin can afford.
-        self._twin = Scope(skips_first_uses=True, starts_driver=False)
+        # A scope gives a block's size only by forgetting the block, so a second scope is used for
+        # that.
+        self._sizing_scope = Scope(skips_first_uses=True, starts_driver=False)
         self._kept = Kept(Counter(), Counter())
         # These keep their blocks live until the verdict, even if the fixture ends before that.
         self._left: dict[int, Holding] = {}
@@ -45,16 +46,16 @@ class Stage:
 
     def close(self) -> None:
         self.scope.close()
-        self._twin.close()
+        self._sizing_scope.close()
         self._left.clear()
 
     def pause(self) -> None:
         self.scope.pause()
-        self._twin.pause()
+        self._sizing_scope.pause()
 
     def resume(self) -> None:
         self.scope.resume()
-        self._twin.resume()
+        self._sizing_scope.resume()
 
     @contextmanager
     def paused(self) -> Iterator[None]:
@@ -63,18 +64,19 @@ class Stage:
         self.resume()
 
     def survey(self, used: list[Fixture], lasting: Iterable[Fixture]) -> None:
-        """Finds what it has left in fixtures that outlive it."""
+        """Finds the blocks that this stage has left in the fixtures that outlive it."""
         held_before = _held_by(used)
         sizes: dict[int, int] = {}
         left: list[Block] = []
         for fixture in dict.fromkeys([*used, *lasting]):
-            # Several of those that it uses may hold one block, and each must know of it.
-            if not self._twin.live_bytes() and not (left and fixture in used):
+            # Stop when no block is unexplained. But visit every used fixture, since several may
+            # hold the same block.
+            if not self._sizing_scope.live_bytes() and not (left and fixture in used):
                 break
             blocks: dict[int, Block] = {}
             for each in holdings_of([fixture.value], fixture.argument):
                 if each.address not in sizes:
-                    taken = self._twin.forget([each.address])
+                    taken = self._sizing_scope.forget([each.address])
                     # How a pool rounds a block depends on what ran before.
                     sizes[each.address] = min(taken, each.size or taken)
                     if taken:
@@ -92,32 +94,34 @@ class Stage:
     def _stored_for(self, name: str) -> Kept | None:
         if self._updates or not self._kept.held:
             return None
-        return Kept.from_json(self._twin.kept_in_baseline(name, self._baselines.folder))
+        return Kept.from_json(self._sizing_scope.kept_in_baseline(name, self._baselines.folder))
 
     def _with_rounding(self, sizes: Counter[str]) -> int:
         return sum(size + self._rounding[attribute] for attribute, size in sizes.items())
 
-    def _settle_what_is_left(self, terms: Terms, stored: Kept | None) -> list[str]:
-        """Returns the attributes under which there is too much. Those blocks count as a leak."""
+    def _allow_for_fixtures(self, terms: Terms, stored: Kept | None) -> list[str]:
+        """Adjusts `terms` for the blocks left in fixtures. Returns the attributes under which
+        there is too much, whose blocks count as a leak."""
         left = self._kept.left
         excess: Counter[str] = Counter()
         if stored is not None:
             excess = excess_over(stored, self._kept)
         elif not self._updates and 0 <= terms.limit < sum(left.values()):
             excess = left
-        piled = Counter({attribute: left[attribute] for attribute in excess})
-        self.scope.forget(at for at, each in self._left.items() if each.attribute not in piled)
+        over_bound = Counter({attribute: left[attribute] for attribute in excess})
+        self.scope.forget(at for at, each in self._left.items() if each.attribute not in over_bound)
         if terms.allowed_leak >= 0:
-            terms.allowed_leak += self._with_rounding(piled) - sum(excess.values())
+            terms.allowed_leak += self._with_rounding(over_bound) - sum(excess.values())
         if stored is None or terms.limit >= 0:
-            terms.given_away += self._with_rounding(left - piled)
+            terms.given_away += self._with_rounding(left - over_bound)
         else:
-            terms.given_away += self._with_rounding(made_by_others_before(stored, self._kept))
-        return sorted(piled)
+            terms.given_away += self._with_rounding(made_by_other_tests(stored, self._kept))
+        return sorted(over_bound)
 
     def _judge(self, name: str, terms: Terms, *, needs_baseline: bool) -> Result:
         has_allocated = self.scope.has_allocated()
-        # What the fixtures hold is stored even so, since in another order this would make it.
+        # Store a baseline even for a test that allocated nothing, if its fixtures hold blocks: in
+        # another order this test would make them.
         if needs_baseline or (self._kept.held if self._updates else self._kept.left):
             terms.name = encoded(name)
             terms.baselines = os.fsencode(self._baselines.folder)
@@ -133,36 +137,36 @@ class Stage:
         return Result(Outcome.MEASURED if has_allocated else Outcome.NO_MEMORY)
 
     def judge_as_fixture(self, name: str) -> Result:
-        """It is there to keep memory, and may take that from a cache that another has filled."""
+        """Gates only the peak, since a fixture is meant to keep memory."""
         terms = Terms(allowed_leak=-1, limit=-1)
-        self.scope.give_away(library_caches())
-        self._settle_what_is_left(terms, self._stored_for(name))
+        self.scope.excuse_first_use(library_caches())
+        self._allow_for_fixtures(terms, self._stored_for(name))
         return self._judge(name, terms, needs_baseline=self.scope.has_allocated())
 
     def judge_as_test(self, name: str, terms: Terms) -> Result:
         stored = self._stored_for(name)
         may_leak = terms.allowed_leak < 0
-        piled = self._settle_what_is_left(terms, None if may_leak else stored)
+        over_bound = self._allow_for_fixtures(terms, None if may_leak else stored)
         if may_leak:
-            self.scope.give_away(library_caches())
+            self.scope.excuse_first_use(library_caches())
         else:
-            self.scope.drop_what_only_waits()
+            self.scope.drop_caches_and_garbage()
 
         has_allocated = self.scope.has_allocated()
         another_came_first = stored is not None and bool(stored.left)
-        has_ceased = (
+        no_longer_allocates = (
             not has_allocated and not another_came_first and self._baselines.expects_memory_of(name)
         )
-        if has_ceased and terms.limit < 0 and not self._updates:
-            return Result(Outcome.CEASED)
-        needs_baseline = (has_allocated or has_ceased) and terms.limit < 0
+        if no_longer_allocates and terms.limit < 0 and not self._updates:
+            return Result(Outcome.NO_LONGER_ALLOCATES)
+        needs_baseline = (has_allocated or no_longer_allocates) and terms.limit < 0
         result = self._judge(name, terms, needs_baseline=needs_baseline)
 
-        if result.outcome is Outcome.FAILED and piled and not may_leak:
+        if result.outcome is Outcome.FAILED and over_bound and not may_leak:
             return Result(
                 Outcome.FAILED,
                 f"{result.message}\nThe test leaves that in a wider fixture, under "
-                f"{', '.join(piled)}. If it is meant to, use --vramledger-update",
+                f"{', '.join(over_bound)}. If it is meant to, use --vramledger-update",
             )
         lacks_a_bound = self._kept.left and stored is None and not self._updates
         if result.outcome is Outcome.MEASURED and lacks_a_bound:

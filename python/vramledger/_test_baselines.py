@@ -18,11 +18,11 @@ def _stored_tests(folder: Path) -> Iterator[tuple[str, bool]]:
             if "::" in stored["name"]:
                 yield stored["name"], bool(stored["taken"]["exact"]["peak"])
         except (OSError, ValueError, LookupError, TypeError):
-            continue  # the test that owns it will say what is wrong with it
+            continue  # its own test will report the damage
 
 
 def _folders_up_from(start: Path) -> Iterator[Path]:
-    """No further than the checkout goes."""
+    """The folder and its parents, up to the root of the git checkout."""
     for folder in (start, *start.parents):
         yield folder
         if (folder / ".git").exists():
@@ -57,7 +57,7 @@ class Baselines:
 
     @property
     def root(self) -> Path:
-        """The folder from which the stored names go."""
+        """The folder that the stored names are relative to."""
         return self._root or self._pytest_root
 
     def find_root_above(self, item: pytest.Item) -> None:

@@ -18,7 +18,7 @@ from ._scope import await_driver, is_watching
 from ._sizes import as_bytes
 from ._stage import Stage
 from ._test_baselines import Baselines
-from ._test_tally import Outcome, Result, has_gpu, record
+from ._test_tally import Outcome, Result, attach_results, has_gpu
 
 _Wrapper = Generator[None, Any, None]
 
@@ -39,8 +39,8 @@ def _terms_of_markers(item: pytest.Item) -> Terms:
 
 
 def _forget_earlier_tests() -> None:
-    """When garbage is collected, how long JAX holds a function's arguments and how PyTorch rounds
-    a block all depend on what came before."""
+    """Resets what earlier tests would influence: when garbage is collected, how long JAX holds a
+    function's arguments, and how PyTorch rounds a block."""
     if hasattr(sys.modules.get("jax"), "clear_caches") and is_watching():
         sys.modules["jax"].clear_caches()
     gc.collect(1)
@@ -161,8 +161,8 @@ class Guard:
         self._end_stage(stage)
 
     def _survey(self, attempt: _Attempt) -> None:
-        """This comes after the test's own fixtures have cleaned up, and before a wider one does,
-        since it must not matter which test happens to tear that down."""
+        """Runs after the test's own fixtures have cleaned up, and before any wider one does.
+        Otherwise the result would depend on which test happens to tear the wider one down."""
         if attempt.awaits_survey:
             attempt.awaits_survey = False
             attempt.stage.survey(attempt.used, self._lasting.values())
@@ -215,7 +215,7 @@ class Guard:
             failed = teardown if call is None or attempt.is_call_logged else call
             failed.outcome = "failed"
             failed.longrepr = result.message
-        record(teardown, result, attempt.of_fixtures)
+        attach_results(teardown, result, attempt.of_fixtures)
 
     def _judge(self, item: pytest.Item, attempt: _Attempt) -> Result:
         try:
@@ -230,7 +230,8 @@ class Guard:
         attempt.stage.scope.excuse([attempt.instance])
         result = attempt.stage.judge_as_test(self._baselines.name_of(item), terms)
 
-        # Each test that uses a fixture answers for it, so that it matters not which came first.
+        # A failed fixture fails each test that uses it, so that the order of the tests does not
+        # matter.
         failures = [
             f"{fixture.name()}\n{fixture.result.message}"
             for fixture in attempt.used

@@ -1,4 +1,5 @@
-"""Says at the end what was measured. Under xdist it hears of that through the workers' reports."""
+"""Prints what was measured, and sets the exit code. Results come in the tests' reports, which
+xdist passes on from its workers."""
 
 from __future__ import annotations
 
@@ -22,7 +23,7 @@ class Outcome(enum.Enum):
     MISUSED = enum.auto()  # its marker is wrong
     NO_BASELINE = enum.auto()
     NO_MEMORY = enum.auto()
-    CEASED = enum.auto()  # it took memory in its baseline, and none in this process
+    NO_LONGER_ALLOCATES = enum.auto()  # it took memory in its baseline, and none in this process
     NOT_JUDGED = enum.auto()  # it failed or was skipped by itself
     UNMEASURED = enum.auto()
 
@@ -32,8 +33,10 @@ class Result(NamedTuple):
     message: str = ""
 
 
-def record(teardown: pytest.TestReport, own: Result, of_fixtures: dict[str, Result]) -> None:
-    """`of_fixtures` has those that were set up or torn down with this test."""
+def attach_results(
+    teardown: pytest.TestReport, own: Result, of_fixtures: dict[str, Result]
+) -> None:
+    """`of_fixtures` has the fixtures that were set up or torn down with this test."""
     results = {teardown.nodeid: own, **of_fixtures}
     vars(teardown)["vramledger"] = {
         name: [outcome.name, message] for name, (outcome, message) in results.items()
@@ -83,7 +86,8 @@ class Tally:
         )
         self._tests[report.nodeid] = own
         for name, result in of_fixtures:
-            # A fixture may be set up several times. Its tests tell if it could not be measured.
+            # A fixture may be set up several times, and a failure must stay. If it was not
+            # measured, its tests report that.
             has_failed = name in self._fixtures and self._fixtures[name].outcome is Outcome.FAILED
             if not has_failed and result.outcome not in (Outcome.NO_MEMORY, Outcome.UNMEASURED):
                 self._fixtures[name] = result
@@ -103,10 +107,10 @@ class Tally:
     def _has_gaps(self) -> bool:
         return bool(self._with(Outcome.UNMEASURED, Outcome.NO_BASELINE) or not self._measured())
 
-    def _ceased(self) -> list[str]:
+    def _no_longer_allocating(self) -> list[str]:
         """On a machine with no GPU the tests may well run on the CPU."""
-        ceased = self._with(Outcome.CEASED)
-        return ceased if ceased and has_gpu() else []
+        tests = self._with(Outcome.NO_LONGER_ALLOCATES)
+        return tests if tests and has_gpu() else []
 
     def _failed_fixtures(self) -> list[str]:
         return [name for name in self._with(Outcome.FAILED) if name in self._fixtures]
@@ -114,7 +118,7 @@ class Tally:
     def _why_the_run_fails(self) -> str:
         if self._failed_fixtures():
             return f"the run fails for {self._count_of(self._failed_fixtures())}"
-        is_incomplete = self._with(Outcome.UNMEASURED) or self._ceased()
+        is_incomplete = self._with(Outcome.UNMEASURED) or self._no_longer_allocating()
         if is_incomplete or (not self._measured() and _is_driver_broken()):
             return "the run fails for what was not measured"
         if self._with(Outcome.NO_BASELINE) and self._baselines.has_any():
@@ -154,17 +158,19 @@ class Tally:
             unmeasured[self._tests[name].message].append(name)
         for why, tests in unmeasured.items():
             lines += [f"{self._count_of(tests)} not measured: {why}", *_listed(tests)]
-        if ceased := self._ceased():
+        if tests := self._no_longer_allocating():
             lines.append(
-                f"{self._count_of(ceased)} took GPU memory in the baseline, and none now. "
+                f"{self._count_of(tests)} took GPU memory in the baseline, and none now. "
                 "A subprocess is not measured; if the test needs none, use --vramledger-update:"
             )
-            lines += _listed(ceased)
+            lines += _listed(tests)
         if why := self._why_the_run_fails():
             lines.append(why)
         return lines
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        terminalreporter.section("vramledger", yellow=self._has_gaps() or bool(self._ceased()))
+        terminalreporter.section(
+            "vramledger", yellow=self._has_gaps() or bool(self._no_longer_allocating())
+        )
         for line in self._lines():
             terminalreporter.write_line(line)

@@ -1,8 +1,8 @@
-"""What a test may leave in fixtures that outlive it.
+"""How much a test may leave in the fixtures that outlive it.
 
-A shared model gets its gradients from whichever test comes first. When a test's baseline was
-stored, all that it needs of that kind was there by its end, whoever had made it. So in any order
-it may leave as much as the fixtures then held from all tests, under each attribute."""
+A shared model gets its gradients from whichever test runs first, so what one test leaves depends
+on the order. But by the end of a test the fixtures hold all that it needs, whoever made it. So the
+baseline stores that total for each attribute, and in any order the test may leave up to as much."""
 
 from __future__ import annotations
 
@@ -30,11 +30,12 @@ class Kept(NamedTuple):
 
 
 def excess_over(stored: Kept, now: Kept) -> Counter[str]:
+    """What the test leaves beyond its baseline. A renamed attribute is no excess."""
     excess = now.left - stored.held
     renamed = sum(size for attribute, size in stored.left.items() if attribute not in now.held)
     return excess if sum(excess.values()) > renamed else Counter()
 
 
-def made_by_others_before(stored: Kept, now: Kept) -> Counter[str]:
-    """The stored peak lacks this part of what is left now."""
+def made_by_other_tests(stored: Kept, now: Kept) -> Counter[str]:
+    """What this test leaves now but an earlier test made then, so the stored peak lacks it."""
     return now.left & (stored.held - stored.left)
