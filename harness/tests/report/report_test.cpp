@@ -198,13 +198,17 @@ TEST_F(report, version_1_files_still_open) {
       HasSubstr("exchange_halo"));
   const json again = read_json("again.json")["cases"];
   for (const char* file : {"script-result.json", "program-result.json"}) {
-    const json entry = read_json(file)["cases"][0];
+    json entry = read_json(file)["cases"][0];
     const auto same = std::ranges::find_if(
         again, [&](const json& each) { return each["name"] == entry["name"]; });
-    // Only keys that said "unknown" may go.
+    // Format 1 had the context twice, and both copies must come back as the one that remains.
+    EXPECT_EQ(same->at("context"), entry["gauges"]["measured"].at("context"));
+    entry["gauges"]["measured"].erase("context");
+    // Of the other keys, only those that said "unknown" may go.
     for (const json& difference : json::diff(entry, *same)) {
       const json::json_pointer place(difference["path"]);
-      EXPECT_TRUE(difference["op"] == "add" || place.back() == "version" || entry[place].is_null())
+      EXPECT_TRUE(difference["op"] == "add" || place.back() == "version" ||
+                  entry.at(place).is_null())
           << difference;
     }
   }
