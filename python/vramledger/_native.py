@@ -27,7 +27,7 @@ class Figures(ctypes.Structure):
 
 
 class Terms(ctypes.Structure):
-    """`python_terms` of harness/src/common/contract/assertion_api.hpp."""
+    """`python_request` of harness/src/common/contract/assertion_api.hpp."""
 
     _fields_ = [
         ("name", c_char_p),

@@ -72,8 +72,8 @@ void console::show_totals(std::span<const case_result> results) const {
   if (results.size() > 1) line(tally_of(results));
 }
 
-run_options visible_run(const std::string& case_name, bool verbose) {
-  run_options visible{.markers = true};
+script_options visible_run(const std::string& case_name, bool verbose) {
+  script_options visible{.markers = true};
   if (verbose) {
     visible.log = [](const std::string& text) { fmt::print(stderr, "{}\n", printable(text)); };
   } else {

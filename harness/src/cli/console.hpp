@@ -28,6 +28,6 @@ class console {
 
 // For a script's real run, as opposed to a dry one: NVTX ranges, and the --verbose log or a
 // progress line.
-run_options visible_run(const std::string& case_name, bool verbose);
+script_options visible_run(const std::string& case_name, bool verbose);
 
 }  // namespace vramledger

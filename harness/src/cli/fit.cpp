@@ -32,9 +32,9 @@ param_values fixed_params(const case_file& file, const options::fit& given) {
 // Notes on why the user may expect another answer: from the card's name, or from the case's own key
 // "fits".
 std::vector<std::string> remarks_on_memory(const case_file& file, const param_values& variant,
-                                           const fit_wish& goal, const model_profile& card) {
+                                           const fit_question& goal, const model_profile& card) {
   std::vector<std::string> remarks{remark_on_gigabytes(file, variant, goal, card)};
-  const std::optional<fit_wish> own = file.instantiate(variant).fits;
+  const std::optional<fit_question> own = file.instantiate(variant).fits;
   if (own && own->param == goal.param) {
     const model_profile own_card = load_model_profile(own->card);
     if (room_for(*own, own_card) != room_for(goal, card)) {
@@ -56,8 +56,9 @@ int fit_command(const options::fit& given) {
     throw input_error("--device " + given.device.name, "fit runs on the model",
                       "Use model or model:CARD");
   const model_profile& card = request.model;
-  fit_wish goal{.param = given.param,
-                .margin = placed("--margin", [&] { return parse_tolerance(given.margin, {}); })};
+  fit_question goal{.param = given.param, .margin = placed("--margin", [&] {
+                                            return parse_tolerance(given.margin, {});
+                                          })};
   if (!given.memory.empty())
     goal.memory = placed("--memory", [&] { return as_size(parse_constant(given.memory)); });
   const double memory = memory_for(goal, card);

@@ -67,7 +67,7 @@ struct storing {
 // How exec and record run a program, and how they find its steps and lines.
 struct watching {
   std::vector<std::string> command;
-  step_wish step;
+  step_choice step;
   std::vector<std::string> wrappers;
   std::vector<std::string> opaque_pools;
   std::vector<std::string> environment;

@@ -80,7 +80,7 @@ int report_command(const options::report& given) {
   std::ranges::stable_sort(results, {}, [](const case_result& result) {
     return std::tie(result.run.case_name, result.run.rank);
   });
-  doubt_incomplete_jobs(results);
+  mark_incomplete_jobs_unknown(results);
   const update_command hint = update_hint_for_report(given, std::move(stored.origins));
 
   // Of a large job, the worst few ranks stand for the rest.

@@ -71,7 +71,7 @@ void suite::check_baselines(const case_spec& spec) const {
 }
 
 script_run suite::run_on_model(const case_spec& spec) const {
-  const run_options visible = visible_run(spec.name, given_.outputs.verbose);
+  const script_options visible = visible_run(spec.name, given_.outputs.verbose);
   // A recorded case may be meant for a larger card than the model's, so only its budget limits it.
   if (spec.recorded) return predict(spec, request_.model, visible);
   model_device model(request_.model, model_device::capacity::enforced);

@@ -43,9 +43,9 @@ struct kernel_row {
 struct clock_state {
   // The first rows of `kernels` are counters, and not kernels.
   static constexpr kernel_id all_calls = 0;
-  static constexpr kernel_id marked_steps = 1;      // by a range, the library or a script
-  static constexpr kernel_id named_kernels = 2;     // the launches that match --step-kernel
-  static constexpr kernel_id frameworks_steps = 3;  // an optimizer's steps
+  static constexpr kernel_id marked_steps = 1;     // by a range, the library or a script
+  static constexpr kernel_id named_kernels = 2;    // the launches that match --step-kernel
+  static constexpr kernel_id framework_steps = 3;  // an optimizer's steps
   static constexpr kernel_id first_kernel = 4;
 
   // A warm-up of 2 steps, which is a quarter, and three windows of 2.
@@ -54,11 +54,11 @@ struct clock_state {
   [[nodiscard]] std::int64_t calls() const { return kernels[all_calls].launches; }
   [[nodiscard]] bool has_marks() const { return kernels[marked_steps].launches > 0; }
   [[nodiscard]] bool has_framework_steps() const {
-    return kernels[frameworks_steps].launches >= fewest_steps;
+    return kernels[framework_steps].launches >= fewest_steps;
   }
   // The program's own marks, or else its framework's.
   [[nodiscard]] const kernel_row& marks() const {
-    return kernels[has_marks() ? marked_steps : frameworks_steps];
+    return kernels[has_marks() ? marked_steps : framework_steps];
   }
 
   // A row's count at the end of a bucket. For the open bucket, that is now.

@@ -39,7 +39,7 @@ class footprint {
   [[nodiscard]] std::uint16_t mem_pool_user() const { return mem_pool_user_; }
 
   [[nodiscard]] std::int64_t mem_pool_held() const { return mem_pool_held_; }
-  [[nodiscard]] std::int64_t pool_live() const { return mem_pool_live_; }
+  [[nodiscard]] std::int64_t mem_pool_live() const { return mem_pool_live_; }
   // The bytes that the readings show and no block explains.
   [[nodiscard]] std::int64_t drivers_part() const { return drivers_part_; }
 

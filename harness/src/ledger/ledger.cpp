@@ -180,7 +180,7 @@ void ledger::book(const events::trade& traded) {
 
 void ledger::book(const events::count& counted) {
   const device_id device = counted.device.value_or(0);
-  const std::string_view name = kept_part_of(counted.term);
+  const std::string_view name = stored_part_of(counted.term);
   for (counted_term& known : state_.terms.rows()) {
     if (known.device != device || state_.texts[known.name] != name) continue;
     known.bytes = counted.bytes;
@@ -241,9 +241,9 @@ std::int64_t ledger::room_below_peak(device_id device, gauge measure) const {
                                    : room;
 }
 
-std::int64_t ledger::pool_live() const {
+std::int64_t ledger::mem_pool_live() const {
   std::int64_t bytes = 0;
-  for (const footprint& each : footprints_) bytes += each.pool_live();
+  for (const footprint& each : footprints_) bytes += each.mem_pool_live();
   return bytes;
 }
 

@@ -53,7 +53,7 @@ class ledger final : public event_sink {
   [[nodiscard]] const ledger_state& state() const { return state_; }
   step_clock& clock() { return clock_; }
   [[nodiscard]] std::optional<std::int64_t> level(device_id device, gauge measure) const;
-  [[nodiscard]] bool is_a_frameworks(pool_id pool) const {
+  [[nodiscard]] bool belongs_to_framework(pool_id pool) const {
     return pools_.how_memory_is_found(pool) == pool_memory::announced;
   }
   // Whether the block that was acquired under this key at this time is still live.
@@ -75,7 +75,7 @@ class ledger final : public event_sink {
   // How far a gauge can rise before it, or its net figure, sets a new peak.
   [[nodiscard]] std::int64_t room_below_peak(device_id device, gauge measure) const;
   // These two are the sums of `footprint`'s figures over all devices.
-  [[nodiscard]] std::int64_t pool_live() const;
+  [[nodiscard]] std::int64_t mem_pool_live() const;
   [[nodiscard]] std::int64_t drivers_part() const;
 
  private:

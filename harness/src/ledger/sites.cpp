@@ -43,8 +43,8 @@ site_key sites::key_of(account_id site) const {
 }
 
 [[gnu::noinline]] account_id sites::find_or_open(site_key key) {
-  key.name = kept_part_of(key.name);
-  key.place = kept_part_of(key.place);
+  key.name = stored_part_of(key.name);
+  key.place = stored_part_of(key.place);
   auto known = by_key_.find(key);
   if (known == by_key_.end()) {
     key = within_limits(key);

@@ -10,7 +10,7 @@ namespace {
 constexpr kernel_id all_calls = clock_state::all_calls;
 constexpr kernel_id marked_steps = clock_state::marked_steps;
 constexpr kernel_id named_kernels = clock_state::named_kernels;
-constexpr kernel_id frameworks_steps = clock_state::frameworks_steps;
+constexpr kernel_id framework_steps = clock_state::framework_steps;
 
 constexpr std::int64_t never = INT64_MAX;
 
@@ -96,9 +96,9 @@ bool step_clock::count_step_in(kernel_id row) {
 bool step_clock::count_launch(const events::launch& launched) {
   if (clock_.counts_launches == 0) return false;
   bool is_due = count_call();
-  if (launched.is_frameworks_step) [[unlikely]] {
+  if (launched.is_framework_step) [[unlikely]] {
     if (launched.is_replayed) clock_.has_replayed_steps = 1;
-    is_due |= count_step_in(frameworks_steps);
+    is_due |= count_step_in(framework_steps);
     return is_due && review();
   }
   callbacks_.count_launch();
@@ -128,7 +128,7 @@ void step_clock::end_step() {
 kernel_id step_clock::step_row() const {
   if (clock_.has_marks()) return marked_steps;
   if (clock_.kernels[named_kernels].launches > 0) return named_kernels;
-  return clock_.has_framework_steps() ? frameworks_steps : clock_.likeliest_step;
+  return clock_.has_framework_steps() ? framework_steps : clock_.likeliest_step;
 }
 
 // True if the kernel has not run for four of its usual gaps.
@@ -184,7 +184,7 @@ std::array<step_clock::followed_row, 6> step_clock::rows_to_follow() const {
   const bool is_after_steps = has_stopped(steps);
   std::array<followed_row, 6> rows{{
       {steps, cut_schedule::most_step_cuts},
-      {frameworks_steps, cuts_of_a_side_loop},
+      {framework_steps, cuts_of_a_side_loop},
       {clock_.likeliest_step, cuts_of_a_side_loop},
       {runner_up_, cuts_of_the_runner_up},
       {has_stopped(third_) ? no_row : third_, cuts_of_a_side_loop},

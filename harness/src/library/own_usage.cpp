@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "common/nvml/own_entry.hpp"
+#include "common/nvml/own_pid.hpp"
 #include "library/watcher_link.hpp"
 #include "script/devices/current_gpu.hpp"
 #include "script/devices/device.hpp"
@@ -30,7 +30,7 @@ class watcher_pause {
 std::optional<unsigned> find_own_entry(const nvml_card& card, int ordinal) {
   const watcher_pause probing;
   try {
-    return prove_own_entry(card, [&](std::int64_t bytes, const std::function<void()>& meanwhile) {
+    return find_own_nvml_pid(card, [&](std::int64_t bytes, const std::function<void()>& meanwhile) {
       allocate_briefly(ordinal, bytes, meanwhile);
     });
   } catch (const device_error&) {

@@ -52,7 +52,7 @@ void set_untraced(int id, bool untraced) {
 // Lets later ranges of this id stay inline, if no tool is attached.
 void enable_fast_path([[maybe_unused]] int id) {
 #ifndef VRAMLEDGER_ROCTX
-  if (nvtx_may_be_heard() || watcher_of_ranges() != nullptr) return;
+  if (nvtx_may_have_tool() || watcher_of_ranges() != nullptr) return;
   set_untraced(id, true);
   if (watcher_of_ranges() != nullptr) set_untraced(id, false);  // a watcher was loaded meanwhile
 #endif

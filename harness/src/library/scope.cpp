@@ -170,7 +170,7 @@ VRAMLEDGER_API vramledger_status vramledger_scope_kept_(vramledger_scope* scope,
 }
 
 VRAMLEDGER_API vramledger_status vramledger_scope_judge_(vramledger_scope* scope,
-                                                         const python_terms* terms) {
+                                                         const python_request* terms) {
   return with_result(scope, [&](const closed_scope& result) {
     return store_answer(
         scope, result.judge(*terms, terms->name != nullptr ? current_card() : device_identity{}));

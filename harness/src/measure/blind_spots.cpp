@@ -25,7 +25,7 @@ void forget_bypassed_pools(measurement& figures, const process_facts& facts) {
 std::vector<blind_pool> blind_pools_in(const measurement& figures, const program& watched) {
   const bool reports_blocks_itself =
       figures[gauge::pooled].known() &&
-      !std::ranges::all_of(figures.pools, &pool_figures::is_a_frameworks);
+      !std::ranges::all_of(figures.pools, &pool_figures::belongs_to_framework);
   if (reports_blocks_itself) return {};
   const double taken = figures[gauge::allocated].whole_peak().value_or(0) +
                        figures[gauge::managed].whole_peak().value_or(0);
@@ -75,12 +75,12 @@ std::vector<std::string> notes_on_frameworks(const process_facts& facts,
   const auto is_a_bare_total = [](const pool_figures& pool) {
     return pool.name.empty() && pool.most_held == 0;
   };
-  if (std::ranges::any_of(figures.pools, is_a_bare_total) && sees_into_a_framework(figures)) {
+  if (std::ranges::any_of(figures.pools, is_a_bare_total) && tracks_framework_pool(figures)) {
     notes.emplace_back(
         "the framework's blocks are seen without vramledger_pool_alloc. If the program reports "
         "those, remove the call, or they count twice");
   }
-  if (const std::string_view version = facts.unread_python.view(); !version.empty()) {
+  if (const std::string_view version = facts.unsupported_python.view(); !version.empty()) {
     notes.push_back(
         fmt::format("blocks have no Python line, since the frames of this Python {} "
                     "cannot be read. Use a usual build of CPython 3.10 to 3.15",
@@ -94,7 +94,7 @@ std::vector<std::string> notes_on_frameworks(const process_facts& facts,
         "if Python is started with -I, -E, -S or a PYTHONPATH of its own, that may be why a pool "
         "is blind. Add to the path instead, as in PYTHONPATH=$PYTHONPATH:src");
   }
-  if (facts.kept_profiler_out != 0) {
+  if (facts.blocked_profiler != 0) {
     notes.emplace_back(
         "torch.profiler got no CUDA events, since CUDA allows one tool at a time. Profile in a run "
         "of its own");

@@ -202,7 +202,7 @@ void add_notes_and_faults(measured_run& result, const process_tables& tables,
     result.notes.push_back(std::move(note));
 }
 
-step_search search_for(const step_wish& choice, const std::optional<measurement>& baseline) {
+step_search search_for(const step_choice& choice, const std::optional<measurement>& baseline) {
   step_search search{.finds_loop = choice.choices() == 0};
   if (baseline && baseline->kernel) {
     search.stored = {baseline->kernel->name};

@@ -118,7 +118,7 @@ std::vector<measured_run> merge_runs(const std::vector<std::vector<measured_run>
   std::vector<measured_run> merged = runs.front();
   for (measured_run& entry : merged) {
     entry.by_stored_step.reset();  // these figures are of the first run only
-    entry.is_of_several_runs = true;
+    entry.merges_several_runs = true;
     std::vector<const measurement*> all;
     for (const std::vector<measured_run>& run : runs) {
       const auto match = std::ranges::find(run, entry.name, &measured_run::name);

@@ -35,7 +35,7 @@ class limited_sink final : public event_sink {
 
 }  // namespace
 
-script_run run_script(const case_spec& spec, device& gpu, const run_options& options) {
+script_run run_script(const case_spec& spec, device& gpu, const script_options& options) {
   const script& played = *spec.operations;
   // A script with no steps is charted over its launches and allocations.
   private_ledger own({.plan = {.steps = played.steps, .warmup = played.warmup},
@@ -43,7 +43,7 @@ script_run run_script(const case_spec& spec, device& gpu, const run_options& opt
                       .counts_launches = played.steps == 0});
   limited_sink sink(own.sink);
   const auto level_of = [&](gauge measure) { return own.sink.level(0, measure); };
-  script_run run = play_script(spec, gpu, {sink, own.ranges, level_of}, options);
+  script_run run = execute_script(spec, gpu, {sink, own.ranges, level_of}, options);
   run.result.figures = summarize(*own.state, *own.range_rows, 0, {.search = {.finds_loop = false}});
   std::erase_if(run.result.figures.gauges, [](const auto& entry) {
     return presence_of(entry.first) == gauge_traits::presence::in_programs;
@@ -54,7 +54,7 @@ script_run run_script(const case_spec& spec, device& gpu, const run_options& opt
   return run;
 }
 
-script_run predict(const case_spec& spec, model_profile card, const run_options& options) {
+script_run predict(const case_spec& spec, model_profile card, const script_options& options) {
   if (spec.recorded) card.context = std::max(card.context, spec.recorded->context);
   model_device model(std::move(card), model_device::capacity::unlimited);
   return run_script(spec, model, options);

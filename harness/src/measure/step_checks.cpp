@@ -45,7 +45,7 @@ std::string note_on_no_loop(const measurement& figures) {
 std::string ranges_like_steps(const measurement& figures) {
   std::vector<const range_figures*> repeated;
   for (const range_figures& range : figures.ranges) {
-    if (range.calls >= step_like_calls && !range.is_of_a_library) repeated.push_back(&range);
+    if (range.calls >= step_like_calls && !range.belongs_to_library) repeated.push_back(&range);
   }
   std::ranges::stable_sort(repeated, {}, [](const range_figures* range) {
     return std::pair(std::ranges::count(range->path, '/'), range->calls);
@@ -59,7 +59,7 @@ std::string ranges_like_steps(const measurement& figures) {
 void check_steps(measured_run& run, const program& watched, const clock_state& clock,
                  bool must_step) {
   const std::int64_t steps = run.figures.steps;
-  const step_wish& choice = watched.step;
+  const step_choice& choice = watched.step;
   if (run.cut_short) return;
   if (steps == 0 && choice.choices() == 0) run.notes.push_back(note_on_no_loop(run.figures));
   if (!must_step) return;

@@ -75,7 +75,7 @@ std::string render_ranges(const case_result& result) {
   std::vector<std::vector<cell>> rows;
   for (const range_figures& range : first_of(now.ranges, ranges_shown)) {
     const auto stored = earlier.find(range.path);
-    const bool is_new = before != nullptr && stored == earlier.end() && !range.is_of_a_library;
+    const bool is_new = before != nullptr && stored == earlier.end() && !range.belongs_to_library;
     gauge_figures shown = range.gauges;
     std::erase_if(shown, [](const auto& each) { return each.second.or_zero(number::peak) == 0; });
     if (shown.empty()) shown[gauge::allocated] = {};

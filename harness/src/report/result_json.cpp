@@ -77,7 +77,7 @@ void transfer(json_slot& object, range_figures& range) {
   object.required("path", range.path);
   object.required("calls", range.calls);
   object.required("gauges", range.gauges);
-  object.optional("library", range.is_of_a_library);
+  object.optional("library", range.belongs_to_library);
 }
 
 void transfer(json_slot& object, other_loop& loop) {
@@ -161,7 +161,7 @@ void transfer(json_slot& object, measured_run& run) {
   object.optional("card_total", run.card);
   object.required("device", run.device);
   object.required("environment", run.device.environment);
-  object.optional("several_runs", run.is_of_several_runs);
+  object.optional("several_runs", run.merges_several_runs);
   object.required("spread", run.spread);
   object.optional("range_spread", run.range_spread);
   object.required("faults", run.faults);

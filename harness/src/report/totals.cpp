@@ -21,7 +21,7 @@ int exit_code_of(verdict outcome) {
   return codes[static_cast<std::size_t>(outcome)];
 }
 
-void doubt_incomplete_jobs(std::span<case_result> results) {
+void mark_incomplete_jobs_unknown(std::span<case_result> results) {
   std::vector<measured_run*> runs;
   for (case_result& result : results) runs.push_back(&result.run);
   require_all_ranks(runs);

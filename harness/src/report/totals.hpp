@@ -15,7 +15,7 @@ int exit_code_of(verdict outcome);
 
 // Makes the verdicts of a job unknown if one of its ranks is missing or repeated. Ranks that were
 // judged separately could not see that.
-void doubt_incomplete_jobs(std::span<case_result> results);
+void mark_incomplete_jobs_unknown(std::span<case_result> results);
 
 // How the ranks of one job compare.
 struct job_summary {

@@ -22,7 +22,7 @@ std::string describe_rise(const block_group& group) {
                        counts_bytes(group.measure) ? "and is gated as a pool is"
                                                    : "whose cost is gated in measured");
   }
-  if (trend.kind != trend_kind::held || trend.is_given_back || trend.is_a_cache) return "";
+  if (trend.kind != trend_kind::held || trend.is_all_freed || trend.is_a_cache) return "";
   return fmt::format("holds: {} piles up {}, and is gated on that many", format_owner(group),
                      counts_bytes(group.measure)
                          ? fmt::format("{:.0f} blocks, {}", trend.most_blocks, most)
@@ -31,11 +31,12 @@ std::string describe_rise(const block_group& group) {
 
 }  // namespace
 
-std::vector<std::string> describe_stored_piles(const measurement& figures) {
+std::vector<std::string> describe_rises_without_debt(const measurement& figures) {
   constexpr std::size_t shown_of_each_kind = 3;
   std::vector<const block_group*> groups;
   for (const block_group& group : figures.blocks) {
-    if (group.trend && !group.suppressed && !figures.sees_into(group)) groups.push_back(&group);
+    if (group.trend && !group.suppressed && !figures.is_tracked_pool(group))
+      groups.push_back(&group);
   }
   std::ranges::stable_sort(groups, std::greater{},
                            [](const block_group* group) { return group->trend->rise.bytes; });

@@ -11,7 +11,7 @@ namespace vramledger {
 
 // The largest owners whose memory rises but is no leak: those that hold many blocks, arrays that
 // are resized, and libraries' caches.
-std::vector<std::string> describe_stored_piles(const measurement& figures);
+std::vector<std::string> describe_rises_without_debt(const measurement& figures);
 
 // Each figure that varied under `--runs`, the widest first.
 std::vector<std::string> describe_spread(const baseline& stored);

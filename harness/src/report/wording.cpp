@@ -266,7 +266,7 @@ std::vector<const block_group*> live_groups(const measurement& figures, live_at 
   };
   std::vector<const block_group*> groups;
   for (const block_group& group : figures.blocks) {
-    if (counts_bytes(group.measure) && is_exact(group.measure) && !figures.sees_into(group) &&
+    if (counts_bytes(group.measure) && is_exact(group.measure) && !figures.is_tracked_pool(group) &&
         bytes_of(&group) > 0)
       groups.push_back(&group);
   }

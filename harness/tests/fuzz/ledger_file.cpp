@@ -54,7 +54,7 @@ extern "C" int fuzz_ledger_file(const std::uint8_t* bytes, std::size_t size) {
     static_cast<std::uint8_t*>(parts[bytes[0] % parts.size()])[bytes[1] + 256 * (bytes[2] % 32)] =
         bytes[3];
   }
-  if (!is_sound(*tables)) return 0;
+  if (!is_valid(*tables)) return 0;
   std::vector<case_result> results;
   for (const measured_run& run : collect_results(
            {.name = "it", .watched = program{.command = {"it"}}}, {.processes = {tables.get()}},

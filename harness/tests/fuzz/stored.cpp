@@ -27,7 +27,7 @@ extern "C" int fuzz_stored(const char* bytes, std::size_t size) {
   } catch (const input_error&) {
     return 0;
   }
-  doubt_incomplete_jobs(results);
+  mark_incomplete_jobs_unknown(results);
   for (const auto render : {render_html, render_junit, render_markdown}) render(results, {});
   for (const case_result& result : results) {
     const stored_baselines stored{result.judged.judged_by, result.judged.judged_by};

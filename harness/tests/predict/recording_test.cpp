@@ -267,7 +267,7 @@ test_program training_with(int more_activations, const std::string& name = "hidd
         activations.pop_back();
       }
       gpu.free(gpu.tensor("optimizer", 400 * mib));
-      gpu.emit(events::launch{.is_frameworks_step = true});
+      gpu.emit(events::launch{.is_framework_step = true});
       gpu.free(gradients);
     }
   };

@@ -65,7 +65,7 @@ class simulated_gpu {
   void launch(const std::string& kernel, int times) {
     while (times-- > 0) launch(kernel);
   }
-  void step_optimizer() { emit(events::launch{.is_frameworks_step = true}); }
+  void step_optimizer() { emit(events::launch{.is_framework_step = true}); }
   void in_range(const std::string& name, const std::function<void()>& body) {
     emit(events::range_begin{name});
     body();

@@ -28,7 +28,7 @@ inline void nvtx_push([[maybe_unused]] const char* name, [[maybe_unused]] std::u
 }
 
 // With no tool attached, NVTX clears its function pointers at its first call.
-inline bool nvtx_may_be_heard() {
+inline bool nvtx_may_have_tool() {
 #ifdef VRAMLEDGER_HAS_CUDA
   const auto& state = NVTX_VERSIONED_IDENTIFIER(nvtxGlobals);
   return state.nvtxRangePop_impl_fnptr != nullptr;

@@ -17,7 +17,7 @@ struct scope_answer {
 };
 
 // What the Python package asks of a test or a block. python/vramledger/_native.py mirrors it.
-struct python_terms {
+struct python_request {
   const char* name;  // of its baseline; null for none
   const char* baselines;
   const char* in_fixtures;    // JSON that is stored with the baseline; null without a name
@@ -43,7 +43,7 @@ class closed_scope {
   [[nodiscard]] virtual scope_answer gate(const std::string& name, const device_identity& card,
                                           const std::string& baselines, bool update) const = 0;
   // `card` is needed only with a name. An answer of OK has a message if there was no baseline.
-  [[nodiscard]] virtual scope_answer judge(const python_terms& terms,
+  [[nodiscard]] virtual scope_answer judge(const python_request& terms,
                                            const device_identity& card) const = 0;
 };
 
@@ -52,7 +52,7 @@ struct assertion_api {
 
   std::uint64_t signature = shared_layout_signature;
   std::unique_ptr<closed_scope> (*read_scope)(const scope_view& view, bool find_lines);
-  // Its message is `python_terms::in_fixtures` as it was stored, or else "null".
+  // Its message is `python_request::in_fixtures` as it was stored, or else "null".
   scope_answer (*kept_in_baseline)(const char* name, const device_identity& card,
                                    const char* baselines);
 };

@@ -22,7 +22,7 @@ struct watch_settings {
   [[nodiscard]] bool has_launcher() const { return !folder.empty(); }
 
   std::string folder;  // for the ledger files; empty where there is no launcher to read them
-  step_wish step;
+  step_choice step;
   std::optional<std::int64_t> warmup;
   std::vector<suppression> suppressions;
   allocator_sizes sizes;

@@ -40,7 +40,7 @@ struct lasting_rise {
 
 struct block_trend {
   // True of a temporary, which is freed and allocated again, and false of a setup's array.
-  [[nodiscard]] bool is_remade() const { return blocks_made > most_blocks; }
+  [[nodiscard]] bool is_reallocated() const { return blocks_made > most_blocks; }
 
   trend_kind kind = trend_kind::level;
   lasting_rise rise;        // zero if `kind` is level
@@ -54,8 +54,8 @@ struct block_trend {
   double lag = 0;
   bool has_shown_cap = false;  // the live blocks reached the same maximum again and again
   bool sizes_vary = false;
-  bool is_given_back = false;  // all blocks were freed before the run's last call
-  bool is_a_cache = false;     // a library decides how many blocks are kept
+  bool is_all_freed = false;  // all blocks were freed before the run's last call
+  bool is_a_cache = false;    // a library decides how many blocks are kept
 };
 
 inline bool is_a_leak(const std::optional<block_trend>& trend) {

@@ -13,7 +13,7 @@ namespace vramledger {
 struct script;
 
 // What `fit` is asked: the largest value of `param` at which the case fits a card.
-struct fit_wish {
+struct fit_question {
   std::string param;
   std::optional<std::int64_t> memory;  // all of the card's if not given
   tolerance margin{tolerance::unit::percent, 2};
@@ -36,7 +36,7 @@ struct case_spec {
   std::shared_ptr<const script> operations;  // set for a script
   std::optional<program> watched;            // set for a program
   std::optional<recording_facts> recorded;
-  std::optional<fit_wish> fits;
+  std::optional<fit_question> fits;
   std::optional<sizing> sizes;  // only the parts that need no run
 
   [[nodiscard]] std::string file() const { return source ? source->file : ""; }

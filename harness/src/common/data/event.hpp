@@ -41,7 +41,7 @@ enum class id_space : std::uint8_t {
   texture,
   surface,
   plain_graph,
-  memory_pool,
+  mem_pool,
   external
 };
 
@@ -188,7 +188,7 @@ struct range_begin {
   std::string_view name;
   std::uint64_t domain = 0;
   std::uint64_t id = 0;
-  bool is_of_a_library = false;
+  bool belongs_to_library = false;
   range_id range = root_range;  // filled in by the watcher
 };
 
@@ -207,7 +207,7 @@ struct launch {
   std::uint64_t variant = 0;
   bool is_step_kernel = false;  // it matches --step-kernel; filled in by the watcher
   // The event is a framework's own step, such as an optimizer's, and not a kernel.
-  bool is_frameworks_step = false;
+  bool is_framework_step = false;
   bool is_replayed = false;  // that step was captured, and now runs as part of a graph
   std::optional<device_id> device;
 };

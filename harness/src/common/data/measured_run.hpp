@@ -77,8 +77,8 @@ struct measured_run {
   // If the run chose another loop as its step than the baseline did: the figures by the baseline's
   // loop, provided that it ran.
   std::shared_ptr<const measurement> by_stored_step;
-  bool is_of_several_runs = false;  // `figures` are the highest of `update --runs`
-  gauge_figures spread;             // the highest less the lowest of those runs
+  bool merges_several_runs = false;  // `figures` are the highest of `update --runs`
+  gauge_figures spread;              // the highest less the lowest of those runs
   range_spreads range_spread;
   std::vector<blind_pool> blind_pools;
   std::optional<sizing> sizes;

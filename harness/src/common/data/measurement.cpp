@@ -21,7 +21,7 @@ bool is_within(std::string_view path, std::string_view ancestor) {
          (path.starts_with(ancestor) && path[ancestor.size()] == '/');
 }
 
-std::string with_stars(std::string_view path, std::string_view other) {
+std::string with_numbers_starred(std::string_view path, std::string_view other) {
   static constexpr const char* digits = "0123456789";
   const auto take_number = [](std::string_view& text) {
     text.remove_prefix(std::min(text.size(), text.find_first_of(digits)));
@@ -43,7 +43,7 @@ std::vector<std::string> ranges_only_in(const measurement& some, const measureme
   for (const range_figures& range : others.ranges) known.insert(range.path);
   std::vector<std::string> paths;
   for (const range_figures& range : some.ranges) {
-    if (known.contains(range.path) || range.is_of_a_library ||
+    if (known.contains(range.path) || range.belongs_to_library ||
         (!paths.empty() && is_within(range.path, paths.back())))
       continue;
     paths.push_back(range.path);
@@ -51,8 +51,8 @@ std::vector<std::string> ranges_only_in(const measurement& some, const measureme
   return paths;
 }
 
-bool sees_into_a_framework(const measurement& figures) {
-  return std::ranges::any_of(figures.pools, &pool_figures::is_a_frameworks);
+bool tracks_framework_pool(const measurement& figures) {
+  return std::ranges::any_of(figures.pools, &pool_figures::belongs_to_framework);
 }
 
 double card_bytes_needed(const measurement& figures) {

@@ -81,7 +81,7 @@ struct range_figures {
   std::string path;        // "solve/halo"
   std::int64_t calls = 0;  // how often it was entered
   gauge_figures gauges;
-  bool is_of_a_library = false;  // a library opened it, or one of its ancestors
+  bool belongs_to_library = false;  // a library opened it, or one of its ancestors
 };
 
 // How much each gauge's peak varied between runs, by the path of the range.
@@ -176,9 +176,10 @@ struct pool_split {
 // A pool whose blocks are tracked.
 struct pool_figures {
   std::string name;
-  bool is_a_frameworks = false;  // tracked through a framework's hooks, with no call by the program
-  pool_split at_peak;            // when its live bytes peaked
-  double most_held = 0;          // the most that it held at once, live and idle
+  bool belongs_to_framework =
+      false;             // tracked through a framework's hooks, with no call by the program
+  pool_split at_peak;    // when its live bytes peaked
+  double most_held = 0;  // the most that it held at once, live and idle
   std::optional<pool_split> at_refusal;  // when an allocation last ran out of memory
 };
 
@@ -248,7 +249,7 @@ struct measurement {
     return std::ranges::count(missing, fact) > 0;
   }
   // Whether the group holds the chunks of a pool whose blocks are tracked.
-  [[nodiscard]] bool sees_into(const block_group& group) const {
+  [[nodiscard]] bool is_tracked_pool(const block_group& group) const {
     return group.role == block_role::pool && sets_pools_aside;
   }
   const figures& operator[](gauge measure) const { return figures_of(gauges, measure); }
@@ -257,13 +258,13 @@ struct measurement {
 // Replaces each number with a star: "level 2 solve 7" gives "level * solve *". A number that
 // `other` has in the same position stays, so with "level 2 solve 8" the result is "level 2 solve
 // *".
-std::string with_stars(std::string_view path, std::string_view other = "");
+std::string with_numbers_starred(std::string_view path, std::string_view other = "");
 
 // The paths of the ranges that `some` has and `others` lacks. Libraries' ranges are left out, and
 // so are the descendants of a listed range.
 std::vector<std::string> ranges_only_in(const measurement& some, const measurement& others);
 
-bool sees_into_a_framework(const measurement& figures);
+bool tracks_framework_pool(const measurement& figures);
 
 // The peak that a budget and a card must hold, context included.
 double card_bytes_needed(const measurement& figures);

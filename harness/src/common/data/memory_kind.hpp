@@ -13,7 +13,7 @@ constexpr auto names_of(memory_kind) {
 }
 
 // The name that reports give to the chunks under a script's pooled arrays.
-inline constexpr const char* scripts_pool_name = "(the pool)";
+inline constexpr const char* script_pool_name = "(the pool)";
 
 constexpr gauge gauge_of(memory_kind kind) {
   switch (kind) {

@@ -75,13 +75,13 @@ struct process_facts {
   std::int64_t delayed_chunks;
   std::uint32_t delaying_stack;
   std::uint8_t runs_python;
-  fixed_text<256> failure;         // set by `fail`
-  fixed_text<32> pooling_runtime;  // a loaded runtime that keeps a pool of its own
-  fixed_text<32> blind_pool;       // a framework's pool whose blocks cannot be tracked
-  fixed_text<32> unread_python;    // the version of a Python whose frames cannot be read
-  std::uint32_t bypassed_pools;    // a bit for each of `known_pools`
-  std::uint8_t kept_profiler_out;  // torch.profiler got no CUDA events, since we hold CUPTI
-  std::uint8_t missed_nvtx_heaps;  // it uses an unknown revision of NVTX's memory extension
+  fixed_text<256> failure;            // set by `fail`
+  fixed_text<32> pooling_runtime;     // a loaded runtime that keeps a pool of its own
+  fixed_text<32> blind_pool;          // a framework's pool whose blocks cannot be tracked
+  fixed_text<32> unsupported_python;  // the version of a Python whose frames cannot be read
+  std::uint32_t bypassed_pools;       // a bit for each of `known_pools`
+  std::uint8_t blocked_profiler;      // torch.profiler got no CUDA events, since we hold CUPTI
+  std::uint8_t missed_nvtx_heaps;     // it uses an unknown revision of NVTX's memory extension
   std::array<padding_facts, limits::paddings> paddings;
 
   fixed_text<96> driver;          // its version

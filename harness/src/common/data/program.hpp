@@ -40,7 +40,7 @@ inline std::string suppression::text() const {
 
 // The user's choice of what a step is. At most one field is set. If none is, the program's own
 // marks are the steps, or failing those a loop that is found from its launches.
-struct step_wish {
+struct step_choice {
   std::string range;   // --step
   std::string kernel;  // --step-kernel
   bool none = false;   // --no-step
@@ -54,7 +54,7 @@ struct program {
   std::vector<std::string> command;
   std::map<std::string, std::string> environment;
   std::string folder;  // its working directory
-  step_wish step;
+  step_choice step;
   std::optional<std::int64_t> least_steps;  // a run with fewer steps is a fault
   std::optional<std::int64_t> warmup;
   std::vector<suppression> suppressions;

@@ -67,19 +67,19 @@ inline std::string_view package_of(std::string_view file) {
   return below.substr(0, below.find('/'));
 }
 
-enum class script_kind : std::uint8_t { users, installed, plumbing };
+enum class python_file_kind : std::uint8_t { users, installed, plumbing };
 
-inline script_kind kind_of_script(const std::string& file) {
+inline python_file_kind kind_of_python_file(const std::string& file) {
   if (const std::string_view package = package_of(file); !package.empty()) {
-    return std::ranges::count(python_frameworks, package) > 0 ? script_kind::plumbing
-                                                              : script_kind::installed;
+    return std::ranges::count(python_frameworks, package) > 0 ? python_file_kind::plumbing
+                                                              : python_file_kind::installed;
   }
   // Inductor's cache may lie anywhere, but its files are named by a hash.
   const bool is_generated = glob_matches("*/?\?/c" + std::string(51, '?') + ".py", file);
   const bool only_starts_a_package = glob_matches("*/bin/*", file) && !glob_matches("*.py", file);
   if (is_generated || only_starts_a_package || matches_any(python_plumbing, file))
-    return script_kind::plumbing;
-  return file.starts_with('<') ? script_kind::installed : script_kind::users;
+    return python_file_kind::plumbing;
+  return file.starts_with('<') ? python_file_kind::installed : python_file_kind::users;
 }
 
 }  // namespace vramledger

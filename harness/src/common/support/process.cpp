@@ -153,7 +153,7 @@ ending wait_for(pid_t child, const launch& request, const held_signals& signals,
     }
     if (seconds_since(start) >= next_poll) {
       const auto poll_began = clock::now();
-      if (request.looks_at) request.looks_at(our_descendants(unrelated_children()));
+      if (request.on_poll) request.on_poll(our_descendants(unrelated_children()));
       // Reading /proc is slow on a host with many processes, so it gets at most a twentieth of the
       // time.
       next_poll = seconds_since(start) +
@@ -234,8 +234,8 @@ ending run_process(const launch& request) {
   ending end = start_and_wait(child, parents_end, request, signals, earlier_children);
   end.interrupted = take_waiting_signals(signals, 0) || end.interrupted;
   const auto ended_at = clock::now();
-  while (end.clean() && !end.interrupted && request.waits_on &&
-         request.waits_on(seconds_since(ended_at), running_orphans(earlier_children)))
+  while (end.clean() && !end.interrupted && request.should_keep_waiting &&
+         request.should_keep_waiting(seconds_since(ended_at), running_orphans(earlier_children)))
     end.interrupted = take_waiting_signals(signals, 0.02);
   return end;
 }

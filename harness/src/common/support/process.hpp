@@ -23,10 +23,10 @@ struct launch {
   std::string error_file;
   std::string input_file;
   // Called with the program's descendants while it runs: after 50 ms, and then ever less often.
-  std::function<void(const std::set<pid_t>&)> looks_at;
+  std::function<void(const std::set<pid_t>&)> on_poll;
   // Polled after the program has exited with 0, with the seconds since then and the descendants
   // that still run. run_process returns once the answer is false.
-  std::function<bool(double, const std::set<pid_t>&)> waits_on;
+  std::function<bool(double, const std::set<pid_t>&)> should_keep_waiting;
   std::vector<std::string> unset_variables;  // removed from our environment
 };
 

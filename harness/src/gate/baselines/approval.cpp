@@ -21,7 +21,7 @@ bool is_another_programs(const baseline& stored, const measured_run& run) {
 }
 
 bool has_stopped_freeing(const block_trend& now, const block_trend& stored) {
-  return !now.is_given_back && now.rise.blocks >= often &&
+  return !now.is_all_freed && now.rise.blocks >= often &&
          now.blocks_made >= stored.blocks_made / 2 && now.rise.blocks >= now.blocks_made / 2 &&
          stored.most_blocks <= now.most_blocks / 4;
 }
@@ -198,7 +198,7 @@ baseline baseline_of(const measured_run& run) {
   whole.figures.blocks = merged_by_name(std::move(whole.figures.blocks));
   std::erase_if(whole.figures.blocks, [](const block_group& group) { return group.suppressed; });
   std::erase_if(whole.figures.ranges,
-                [](const range_figures& range) { return range.is_of_a_library; });
+                [](const range_figures& range) { return range.belongs_to_library; });
   return whole;
 }
 
@@ -227,7 +227,7 @@ approval approve(const measured_run& measured, const stored_baselines& stored,
   if (has_lost_reading)
     outcome.kept.emplace_back("the limits of measured, which this run could not read");
   if (run.is_program) {
-    if (against && !run.is_of_several_runs) {
+    if (against && !run.merges_several_runs) {
       keep_spread(whole, against->whole);
       if (!whole.spread.empty())
         outcome.kept.emplace_back(

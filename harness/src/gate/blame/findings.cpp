@@ -187,7 +187,7 @@ void merge_secondary_causes(std::vector<finding>& findings, std::span<const debt
   const cause_id cause = array->cause;
   const auto first_of_pool = std::stable_partition(
       findings.begin(), findings.end(),
-      [](const finding& each) { return each.cause != cause_of({.name = scripts_pool_name}); });
+      [](const finding& each) { return each.cause != cause_of({.name = script_pool_name}); });
   for (finding& each : std::span(first_of_pool, findings.end())) each.cause = cause;
 }
 
@@ -240,7 +240,7 @@ std::optional<finding> budget_finding(const measured_run& run,
   if (run.sizes && !run.sizes->budget_doubt.empty()) return std::nullopt;
   const gauge measure = peak > now.taken_exact.whole_peak() ? gauge::measured : gauge::allocated;
   gauge blamed_gauge =
-      sees_into_a_framework(now) && now[gauge::pooled].known() ? gauge::pooled : measure;
+      tracks_framework_pool(now) && now[gauge::pooled].known() ? gauge::pooled : measure;
   if (now[gauge::managed].whole_peak() > now[measure].whole_peak()) blamed_gauge = gauge::managed;
   const std::vector<owner> owners = pair_owners(now, nullptr);
   finding broken = finding_for(

@@ -114,9 +114,9 @@ class owner_allowance_finder {
     if (may_vary && widest_variation_ > variation::rounding) allow_for_time_of_peak(each);
     // How a pool rounds depends on what it handed out earlier. With fixed shapes and no tuning, it
     // rounds the set-up's blocks the same way in each run.
-    const bool is_remade = each.stored.trend && each.stored.trend->is_remade();
+    const bool is_reallocated = each.stored.trend && each.stored.trend->is_reallocated();
     const bool by_chance = has_tuned_ || widest_variation_ > variation::rounding ||
-                           (widest_variation_ == variation::rounding && is_remade);
+                           (widest_variation_ == variation::rounding && is_reallocated);
     const bool is_rounded = table_.rules.shares_its_pool || (may_vary && by_chance && !is_sampled_);
     const double of_fixed = is_rounded ? fixed.rounding() : 0;
     const double of_varying =
@@ -213,10 +213,10 @@ class owner_allowance_finder {
   // less of its blocks at that time.
   static void allow_for_time_of_peak(owner& each) {
     const std::optional<block_trend>& stored = each.stored.trend;
-    if (!stored || !each.now.trend || each.now.trend->is_given_back) return;
+    if (!stored || !each.now.trend || each.now.trend->is_all_freed) return;
     const double late = each.stored_level(number::peak) - each.stored_level(number::setup);
     const double allowed = std::min(late, each.below_own_peak());
-    if (late > 0 && (stored->kind >= trend_kind::resized || !stored->is_remade()))
+    if (late > 0 && (stored->kind >= trend_kind::resized || !stored->is_reallocated()))
       each.allowances.push_back({.why = reason::input,
                                  .share_of_peak = allowed,
                                  .other_peaks = allowed,
@@ -306,7 +306,7 @@ class owner_allowance_finder {
   void allow_for_rare_event(owner& each) const {
     const std::optional<block_trend>& stored = each.stored.trend;
     if (!stored || stored->kind != trend_kind::level || now_.steps <= stored_.steps ||
-        !stored->is_remade() ||
+        !stored->is_reallocated() ||
         2 * stored->blocks_made > stored->most_blocks * static_cast<double>(stored_.steps))
       return;
     const double size = each.stored_level(number::peak) - each.stored_level(number::steady);

@@ -225,7 +225,7 @@ std::vector<const owner*> owners_that_explain(const std::vector<owner>& owners, 
   };
   const std::string below = within.empty() ? "" : std::string(within) + "/";
   // The blocks of "solve_3" may be part of a leak in "solve_*".
-  const std::string family = with_stars(within);
+  const std::string family = with_numbers_starred(within);
   for (const gauge part : all_gauges) {
     if (!explains(part, measure)) continue;
     if (!within.empty()) add_between(part, within, within);

@@ -236,7 +236,7 @@ void table::add_range_peaks(gauge measure) {
   // NOLINTNEXTLINE(modernize-loop-convert): Clang 14 cannot compile the reversed view
   for (auto range = now.ranges.rbegin(); range != now.ranges.rend(); ++range) {
     const range_figures* in_baseline = stored_ranges[range->path];
-    if (in_baseline == nullptr || range->is_of_a_library || around_pools.contains(range->path))
+    if (in_baseline == nullptr || range->belongs_to_library || around_pools.contains(range->path))
       continue;
     row checked{.measure = measure,
                 .now = figures_of(range->gauges, measure).or_zero(number::peak),

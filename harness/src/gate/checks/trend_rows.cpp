@@ -121,7 +121,7 @@ class trend_row_writer {
             : !each.stored_lines.empty() &&
                   each.change_in(number::peak) <= each.stored_level(number::peak) / 4 && !rise;
     // A temporary that is tried in ever larger sizes is gated by the peaks alone.
-    const bool stays = now.kept_blocks > 0 || !now.is_given_back;
+    const bool stays = now.kept_blocks > 0 || !now.is_all_freed;
     // When a function is split or a range is renamed, other owners lose as much as this one gains.
     const bool has_moved_here =
         each.stored_lines.empty() && each.change_in(number::peak) <= moved_bytes_;
@@ -137,12 +137,12 @@ class trend_row_writer {
     const double busier = now.blocks_made / std::max(stored.blocks_made, 1.0);
     // A line that makes no more blocks in all has only stopped freeing them, and gets no such
     // factor.
-    return std::max(1.0, now.is_given_back ? larger : std::min(larger, busier));
+    return std::max(1.0, now.is_all_freed ? larger : std::min(larger, busier));
   }
 
   // A new line is no pile if it holds a few temporaries briefly, or makes all its arrays at once.
   static bool is_a_new_pile(const block_trend& now) {
-    const bool is_kept = now.kept_blocks >= several_blocks && !now.is_given_back;
+    const bool is_kept = now.kept_blocks >= several_blocks && !now.is_all_freed;
     return now.most_blocks > 2 * now.largest_turn && (is_kept || now.most_blocks >= often);
   }
 

@@ -33,7 +33,7 @@ const measurement& figures_to_judge(const baseline& stored, const measured_run& 
 // Whether the run sees into a framework's pool and the baseline did not. Any `pooled` in the
 // baseline is then only what the program reported itself.
 inline bool newly_sees_a_framework(const measurement& now, const measurement& stored) {
-  return !sees_into_a_framework(stored) && now[gauge::pooled].known() && sees_into_a_framework(now);
+  return !tracks_framework_pool(stored) && now[gauge::pooled].known() && tracks_framework_pool(now);
 }
 
 }  // namespace vramledger

@@ -62,7 +62,7 @@ void transfer(json_slot& object, block_trend& trend) {
     object.required("rise", trend.rise);
   if (object.is_brief) return;
   object.optional("shown_cap", trend.has_shown_cap);
-  object.optional("given_back", trend.is_given_back);
+  object.optional("given_back", trend.is_all_freed);
   object.optional("cache", trend.is_a_cache);
 }
 
@@ -123,7 +123,7 @@ void transfer(json_slot& object, pool_split& split) {
 void transfer(json_slot& object, pool_figures& pool) {
   transfer(object, pool.at_peak);
   object.required("name", pool.name);
-  object.required("framework", pool.is_a_frameworks);
+  object.required("framework", pool.belongs_to_framework);
   object.required("most_held", pool.most_held);
   if (!object.is_brief) object.optional("at_out_of_memory", pool.at_refusal);
 }

@@ -97,7 +97,7 @@ void upgrade(json_slot& object, baseline& stored) {
 void upgrade(json_slot& object, measured_run& run, std::vector<finding>& findings) {
   upgrade_figures(object, run.figures, run.is_program);
   upgrade_spread(object, run.figures, run.spread, run.range_spread);
-  run.is_of_several_runs = !run.spread.empty();
+  run.merges_several_runs = !run.spread.empty();
   for (finding& each : findings) upgrade_cause(each.cause);
 }
 

@@ -46,7 +46,7 @@ std::optional<std::string> counter_names::family_of(std::string_view name) const
   return std::nullopt;
 }
 
-bool counter_names::founds_family(std::string_view name) {
+bool counter_names::starts_family(std::string_view name) {
   const std::vector<possible_family> families = possible_families_of(name);
   if (families.empty() || noted_.size() == most_noted) return false;
   const bool is_new = noted_.emplace(name).second;

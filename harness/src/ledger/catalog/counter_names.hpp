@@ -20,7 +20,7 @@ class counter_names {
   [[nodiscard]] std::optional<std::string> family_of(std::string_view name) const;
 
   // Notes a name that is in no family yet. True if that makes enough similar names to start one.
-  bool founds_family(std::string_view name);
+  bool starts_family(std::string_view name);
 
  private:
   std::function<bool()> is_crowded_;

@@ -9,7 +9,7 @@ std::string range_table::path_of(range_id range) const {
   return path.append(shown_name(range));
 }
 
-bool range_table::is_sound() const {
+bool range_table::is_valid() const {
   if (!nodes.has_valid_size() || nodes.size() == 0 || nodes[root_range].depth != 0) return false;
   for (range_id range = 1; range < nodes.size(); ++range) {
     const range_node& node = nodes[range];

@@ -13,7 +13,7 @@ struct range_node {
   text_id family;  // set if the name later proved to hold a counter: "solve_*" for "solve_3"
   std::uint32_t depth;
   std::int64_t calls;
-  std::uint8_t is_of_a_library;
+  std::uint8_t belongs_to_library;
 };
 
 // The tree of range paths. Row 0 is the root, and parents come before their children.
@@ -24,7 +24,7 @@ struct range_table {
   }
   [[nodiscard]] std::string path_of(range_id range) const;
   // Whether a table from a file is safe to read.
-  [[nodiscard]] bool is_sound() const;
+  [[nodiscard]] bool is_valid() const;
 
   std::uint8_t ran_out;  // the table was full when a range was opened
   fixed_table<range_node, limits::ranges + 1> nodes;

@@ -6,7 +6,7 @@ namespace vramledger {
 
 std::vector<std::string_view> parts_of_range_name(std::string_view name) {
   std::vector<std::string_view> parts;
-  for (name = kept_part_of(name); !name.empty();) {
+  for (name = stored_part_of(name); !name.empty();) {
     const std::string_view part = name.substr(0, name.find('/'));
     name.remove_prefix(std::min(part.size() + 1, name.size()));
     if (!part.empty()) parts.push_back(part);
@@ -25,7 +25,7 @@ range_tree::range_tree(range_table& ranges, table_storage& storage, counter_name
                                                                 std::string_view name,
                                                                 std::int64_t calls) {
   const bool is_one_part =
-      !name.empty() && kept_part_of(name) == name && name.find('/') == std::string_view::npos;
+      !name.empty() && stored_part_of(name) == name && name.find('/') == std::string_view::npos;
   if (is_one_part) return enter_part(parent, name, calls);
   child reached{parent};
   for (const std::string_view part : parts_of_range_name(name)) {
@@ -42,7 +42,7 @@ range_tree::child range_tree::enter_part(range_id parent, std::string_view part,
       counters_ != nullptr ? counters_->family_of(part) : std::nullopt;
   const std::string_view name = family ? *family : part;
   const auto known = children_.find({parent, name});
-  if (known == children_.end() && counters_ != nullptr && counters_->founds_family(name)) {
+  if (known == children_.end() && counters_ != nullptr && counters_->starts_family(name)) {
     show_members_under_their_families();
     return enter_part(parent, part, calls);
   }

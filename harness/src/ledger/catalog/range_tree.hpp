@@ -42,7 +42,7 @@ class range_tree {
   }
 
   void add_calls(range_id range, std::int64_t calls) { table_.nodes[range].calls += calls; }
-  void mark_as_a_librarys(range_id range) { table_.nodes[range].is_of_a_library = 1; }
+  void mark_as_library_range(range_id range) { table_.nodes[range].belongs_to_library = 1; }
   [[nodiscard]] const range_table& ranges() const { return table_; }
 
  private:

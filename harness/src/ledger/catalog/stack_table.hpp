@@ -38,7 +38,7 @@ struct stack_table {
   }
 
   // Whether a table from a file is safe to read.
-  [[nodiscard]] bool is_sound() const {
+  [[nodiscard]] bool is_valid() const {
     const auto lies_in_frames = [&](const extent& stack) {
       return stack.size <= limits::stack_depth && stack.first_frame <= frames.size() &&
              stack.size <= frames.size() - stack.first_frame;

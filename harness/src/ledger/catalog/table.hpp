@@ -62,7 +62,7 @@ using text_id = std::uint32_t;
 inline constexpr text_id no_text = 0;
 
 // The part of a text that a `text_table` stores.
-inline std::string_view kept_part_of(std::string_view text) {
+inline std::string_view stored_part_of(std::string_view text) {
   return text.substr(0, std::min(text.find('\0'), limits::name_bytes));
 }
 
@@ -76,7 +76,7 @@ class text_table {
   [[nodiscard]] bool is_half_full() const { return used_ > bytes_.size() / 2; }
 
   text_id add(table_storage& storage, std::string_view text) {
-    text = kept_part_of(text);
+    text = stored_part_of(text);
     if (text.empty()) return no_text;
     if (!has_room_for(1)) throw std::length_error("a table of names is full");
     const text_id start = used_ + 1;  // after the NUL that ends the text before

@@ -76,8 +76,8 @@ bool has_valid_trace(const process_tables& tables) {
 
 }  // namespace
 
-bool is_sound(const process_tables& tables) {
-  return tables.ranges.is_sound() && tables.stacks.is_sound() && has_valid_ledger(tables) &&
+bool is_valid(const process_tables& tables) {
+  return tables.ranges.is_valid() && tables.stacks.is_valid() && has_valid_ledger(tables) &&
          has_valid_trace(tables);
 }
 
@@ -91,7 +91,7 @@ mapped<process_tables> read_ledger_file(const std::filesystem::path& file) {
     if (!read_at(input, chunk_of(*copy, chunk), offset)) return nullptr;
     offset += file_chunk_bytes;
   }
-  return is_sound(*copy) ? std::move(copy) : nullptr;
+  return is_valid(*copy) ? std::move(copy) : nullptr;
 }
 
 std::optional<process_facts> read_facts(const std::filesystem::path& file) {

@@ -16,6 +16,6 @@ mapped<process_tables> read_ledger_file(const std::filesystem::path& file);
 std::optional<process_facts> read_facts(const std::filesystem::path& file);
 
 // Whether every number in a ledger file that is used as an index lies within its table.
-bool is_sound(const process_tables& tables);
+bool is_valid(const process_tables& tables);
 
 }  // namespace vramledger

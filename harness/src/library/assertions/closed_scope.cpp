@@ -69,7 +69,7 @@ class summarized_scope final : public closed_scope {
     return gate_scope(std::move(run), baselines, update);
   }
 
-  [[nodiscard]] scope_answer judge(const python_terms& terms,
+  [[nodiscard]] scope_answer judge(const python_request& terms,
                                    const device_identity& card) const override {
     scope_result measured = result_;
     measured.run.device = card;

@@ -38,8 +38,8 @@ std::vector<finding> peak_above_limit(std::int64_t limit, std::int64_t given_awa
   return check_scope(measured, VRAMLEDGER_PEAK_AT_MOST, limit);
 }
 
-std::vector<finding> peaks_above_baseline(const stored_baselines& stored, const python_terms& terms,
-                                          measured_run run) {
+std::vector<finding> peaks_above_baseline(const stored_baselines& stored,
+                                          const python_request& terms, measured_run run) {
   for (const gauge measure : all_gauges)
     run.asked.tolerances[measure] = {tolerance::unit::absolute,
                                      static_cast<double>(terms.given_away)};
@@ -60,7 +60,7 @@ void store(baseline_store& baselines, const measured_run& run, const char* in_fi
 
 }  // namespace
 
-scope_answer judge_for_python(scope_result measured, const python_terms& terms) {
+scope_answer judge_for_python(scope_result measured, const python_request& terms) {
   measured_run& run = measured.run;
   std::vector<finding> findings;
   const auto add = [&](std::vector<finding> more) {

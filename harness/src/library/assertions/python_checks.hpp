@@ -8,7 +8,7 @@
 namespace vramledger {
 
 // Checks only bytes, since frameworks make their streams and events at first use and keep them.
-scope_answer judge_for_python(scope_result measured, const python_terms& terms);
+scope_answer judge_for_python(scope_result measured, const python_request& terms);
 
 // The message is what the test left in wider fixtures when its baseline was stored, as JSON. It is
 // "null" if that is not known.

@@ -76,9 +76,9 @@ watch_outcome watch_program(const case_spec& spec, const watched_devices& device
   const lost_file_listener lost_files(folder.path());
   stragglers survivors(folder.path(), spec.timeout_seconds);
   launch request = launch_for(spec, folder.path(), devices);
-  request.waits_on = std::bind_front(&stragglers::are_worth_waiting_for, &survivors);
+  request.should_keep_waiting = std::bind_front(&stragglers::are_worth_waiting_for, &survivors);
   std::set<std::string> unwatched;
-  request.looks_at = [&](const std::set<pid_t>& processes) {
+  request.on_poll = [&](const std::set<pid_t>& processes) {
     unwatched.merge(unwatched_among(processes));
   };
   run.end = run_process(request);

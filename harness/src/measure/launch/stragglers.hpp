@@ -17,7 +17,7 @@ class stragglers {
   stragglers(std::filesystem::path ledger_folder, std::optional<double> timeout_seconds)
       : ledger_folder_(std::move(ledger_folder)), timeout_seconds_(timeout_seconds) {}
 
-  // For `launch::waits_on`.
+  // For `launch::should_keep_waiting`.
   bool are_worth_waiting_for(double seconds, const std::set<pid_t>& orphans);
 
   // These two describe the moment when the waiting ended. The names are of those that were left.

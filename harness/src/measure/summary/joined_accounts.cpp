@@ -50,9 +50,9 @@ joined_ranges join_ranges(const range_table& rows) {
     joined.by_row.push_back(child->second);
     joined_ranges::range& range = joined.ranges[child->second];
     add_wrapping(range.calls, rows.nodes[row].calls);
-    range.is_of_a_library |= rows.nodes[row].is_of_a_library != 0 ||
-                             joined.ranges[parent].is_of_a_library ||
-                             begins_with_any(name, library_range_prefixes);
+    range.belongs_to_library |= rows.nodes[row].belongs_to_library != 0 ||
+                                joined.ranges[parent].belongs_to_library ||
+                                begins_with_any(name, library_range_prefixes);
   }
   return joined;
 }

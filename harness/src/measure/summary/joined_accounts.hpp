@@ -15,7 +15,7 @@ struct joined_ranges {
   struct range {
     std::string path;
     std::int64_t calls = 0;
-    bool is_of_a_library = false;
+    bool belongs_to_library = false;
   };
 
   std::vector<range> ranges;        // the root first

@@ -58,7 +58,7 @@ block_trend trend_of_line(const site_figures& line, const pile_finder& piles) {
       is_an_object_cache(line.group) && trend.most_blocks <= most_cached_objects;
   trend.is_a_cache = is_bounded || fills_in_jumps(line.group);
   // Autotuning may take longer than the rest of the run, but it frees all its blocks.
-  const bool is_finished_tuning = line.group.role == block_role::cache && trend.is_given_back;
+  const bool is_finished_tuning = line.group.role == block_role::cache && trend.is_all_freed;
   if (trend.kind == trend_kind::leak && trend.is_a_cache &&
       (is_bounded || is_finished_tuning || trend.rise.turns < often))
     trend.kind = trend_kind::cache;
@@ -71,14 +71,15 @@ auto line_in_any_range(const block_group& group) {
   const call_site& site = group.site;
   const bool is_labelled = group.name != site.own.function;
   return std::tuple(group.measure, group.role,
-                    is_labelled && group.trend ? with_stars(group.name) : group.name,
-                    group.trend ? "" : with_stars(group.range), site.own.file, site.own.line,
-                    site.text, site.via, site.pool, site.caching_library);
+                    is_labelled && group.trend ? with_numbers_starred(group.name) : group.name,
+                    group.trend ? "" : with_numbers_starred(group.range), site.own.file,
+                    site.own.line, site.text, site.via, site.pool, site.caching_library);
 }
 
 // Gives "solve_*" for ranges that differ only in a number, and otherwise their common ancestor.
 std::string range_of_both(const std::string& some, const std::string& other) {
-  if (with_stars(some) == with_stars(other)) return with_stars(some, other);
+  if (with_numbers_starred(some) == with_numbers_starred(other))
+    return with_numbers_starred(some, other);
   std::string_view ancestor = some;
   while (!is_within(other, ancestor)) ancestor = parent_of(ancestor);
   return std::string(ancestor);
@@ -105,7 +106,7 @@ std::optional<site_figures> leak_across(const std::vector<site_figures*>& member
   if (members.size() < several_blocks) return std::nullopt;
   const block_group& first = members.front()->group;
   const bool are_numbered = std::ranges::all_of(members, [&](const site_figures* each) {
-    return with_stars(each->group.range) == with_stars(first.range);
+    return with_numbers_starred(each->group.range) == with_numbers_starred(first.range);
   });
   if (!first.trend && (!are_numbered || std::ranges::any_of(members, is_leaking)))
     return std::nullopt;
@@ -126,7 +127,8 @@ std::optional<site_figures> leak_across(const std::vector<site_figures*>& member
     const std::string& range = each->group.range;
     if (!glob_matches(sum.group.range, range) || !are_numbered)
       sum.group.range = range_of_both(are_numbered ? first.range : sum.group.range, range);
-    if (each->group.name != first.name) sum.group.name = with_stars(first.name, each->group.name);
+    if (each->group.name != first.name)
+      sum.group.name = with_numbers_starred(first.name, each->group.name);
   }
   return sum;
 }

@@ -234,8 +234,8 @@ block_trend pile_finder::trend_of(const turn_series& line) const {
                     .kept_blocks = fewest_blocks(std::ranges::min(last_quarter, {}, fewest_blocks)),
                     .lag = line.has_shown_cap ? 0 : largest_fall(all),
                     .has_shown_cap = line.has_shown_cap,
-                    .is_given_back = line.blocks_left == 0 &&
-                                     line.last_free < static_cast<double>(clock_.calls())};
+                    .is_all_freed = line.blocks_left == 0 &&
+                                    line.last_free < static_cast<double>(clock_.calls())};
 
   const std::vector<kept_moment> kept = kept_moments_of(line);
   if (kept.size() >= several_blocks && rise_of(line, kept).turns >= several_blocks) {

@@ -74,7 +74,7 @@ void add_pools(measurement& result, const ledger_state& state, device_id device)
     if (is_blind(row)) continue;
     const std::string name = stored_form_of(state.texts[row.name]);
     pool_figures& pool = by_name.try_emplace(name, pool_figures{name}).first->second;
-    pool.is_a_frameworks = row.found == pool_memory::announced;
+    pool.belongs_to_framework = row.found == pool_memory::announced;
     add_levels(pool.at_peak, row.at_peak);
     pool.most_held += static_cast<double>(row.most_held);
     if (state.refused.happened == 0 || state.refused.device != device) continue;

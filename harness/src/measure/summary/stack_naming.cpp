@@ -109,13 +109,13 @@ void stack_namer::read_named_frame(const stack_frame& frame, parsed_stack& into,
     return;
   }
   const auto [known, is_new] = python_file_kinds_.try_emplace(frame.file);
-  if (is_new) known->second = kind_of_script(file);
+  if (is_new) known->second = kind_of_python_file(file);
   const users_frame position{.depth = into.site.stack.size() - 1, .via = via};
   const code_line line{.name = function,
                        .function = file + ":" + function,
                        .position = fmt::format("{}:{}", file, frame.line)};
-  if (known->second == script_kind::users) return add_users_frame(into, position, line);
-  if (known->second == script_kind::installed) {
+  if (known->second == python_file_kind::users) return add_users_frame(into, position, line);
+  if (known->second == python_file_kind::installed) {
     into.installed_frames.push_back(position);
     into.installed_lines.push_back(line);
   }

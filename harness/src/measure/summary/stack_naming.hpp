@@ -75,7 +75,7 @@ class stack_namer {
   std::optional<tail_call_finder> tail_calls_;
   std::vector<std::string> named_wrappers_;
   std::map<stack_id, parsed_stack> read_;
-  std::map<text_id, script_kind> python_file_kinds_;  // by file
+  std::map<text_id, python_file_kind> python_file_kinds_;  // by file
   std::map<gauge, wrapper_finder> wrappers_;
   std::set<std::pair<stack_id, gauge>> learned_;
   source_files sources_;

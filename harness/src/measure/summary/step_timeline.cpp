@@ -145,7 +145,7 @@ step_timeline timeline_of_calls(const clock_state& clock) {
 }
 
 step_timeline timeline_of_optimizer(const clock_state& clock) {
-  return timeline_of_row(clock, clock_state::frameworks_steps,
+  return timeline_of_row(clock, clock_state::framework_steps,
                          step_kernel{.name = "optimizer.step",
                                      .was_found = true,
                                      .is_the_optimizer = true,
@@ -169,7 +169,7 @@ bool was_fully_counted(const clock_state& clock, const kernel_loop& loop) {
 
 // True if, for example, a few optimizer steps only prepare for a much longer loop without one.
 bool dwarfs_the_optimizer(const clock_state& clock, const kernel_loop& loop) {
-  const kernel_row& optimizer = clock.kernels[clock_state::frameworks_steps];
+  const kernel_row& optimizer = clock.kernels[clock_state::framework_steps];
   const kernel_row& kernel = clock.kernels[loop.kernels[0]];
   return loop.iterations > often * optimizer.launches && kernel.last / often > optimizer.last;
 }

@@ -126,7 +126,7 @@ measurement summarize(const ledger_state& state, const range_table& ranges,
   const joined_ranges joined = join_ranges(ranges);
   for (const joined_ranges::range& range : joined.ranges)
     result.ranges.push_back(
-        {.path = range.path, .calls = range.calls, .is_of_a_library = range.is_of_a_library});
+        {.path = range.path, .calls = range.calls, .belongs_to_library = range.belongs_to_library});
   if (device) {
     const account_reader reader(state, timeline);
     add_pools(result, state, *device);

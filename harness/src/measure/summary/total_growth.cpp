@@ -33,7 +33,7 @@ void limit_to_growth_of_lines(measurement& result, std::vector<site_figures>& li
     figure& growth = group.bytes[number::growth];
     if (growth && !(group.trend ? keeps_growing(group) : has_growing_line)) growth = 0;
     if (group.trend && group.trend->sizes_vary) group.bytes.late_rise = 0;
-    if (group.suppressed || result.sees_into(group)) continue;
+    if (group.suppressed || result.is_tracked_pool(group)) continue;
     add_growth(sums[group.measure], group.bytes);
     if (group.measure == gauge::allocated) add_growth(sums[gauge::measured], group.bytes);
   }
@@ -121,7 +121,8 @@ class unowned_growth {
     for (const site_figures& line : lines_) {
       const block_group& group = line.group;
       const bool is_part_of_gauge = measure == gauge::measured &&
-                                    group.measure == gauge::allocated && !result_.sees_into(group);
+                                    group.measure == gauge::allocated &&
+                                    !result_.is_tracked_pool(group);
       if (is_in_steps && is_part_of_gauge && leaks(group))
         growth += group.bytes.or_zero(number::growth);
     }
@@ -144,7 +145,7 @@ class unowned_growth {
 
 // A pool that reports only its total has one block that is resized, which never piles up.
 bool is_a_bare_total(const pool_figures& pool) {
-  return !pool.is_a_frameworks && pool.most_held == 0;
+  return !pool.belongs_to_framework && pool.most_held == 0;
 }
 
 }  // namespace

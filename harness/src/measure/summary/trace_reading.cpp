@@ -24,7 +24,7 @@ std::string without_numbers(const std::string& name) {
 // The path without any library's ranges, which depend on the kernels that the library picks.
 std::string own_path_of(const range_table& ranges, range_id range) {
   for (range_id outer = range; outer != root_range; outer = ranges.nodes[outer].parent) {
-    if (ranges.nodes[outer].is_of_a_library != 0) range = ranges.nodes[outer].parent;
+    if (ranges.nodes[outer].belongs_to_library != 0) range = ranges.nodes[outer].parent;
   }
   return stored_form_of(ranges.path_of(range));
 }

@@ -70,11 +70,11 @@ class trial_runs {
 
 }  // namespace
 
-double memory_for(const fit_wish& request, const model_profile& card) {
+double memory_for(const fit_question& request, const model_profile& card) {
   return static_cast<double>(request.memory.value_or(card.capacity - card.reserved));
 }
 
-double room_for(const fit_wish& request, const model_profile& card) {
+double room_for(const fit_question& request, const model_profile& card) {
   const double memory = memory_for(request, card);
   const tolerance& margin = request.margin;
   return memory -
@@ -130,12 +130,12 @@ fit_answer fit(const case_file& file, param_values variant, const std::string& p
 }
 
 std::string remark_on_gigabytes(const case_file& file, const param_values& variant,
-                                const fit_wish& request, const model_profile& card) {
+                                const fit_question& request, const model_profile& card) {
   constexpr std::int64_t gb = 1'000'000'000;
   if (!request.memory || *request.memory % gb != 0) return "";
   const std::string meaning = fmt::format("a GB is 10^9 bytes, so {} GB is {}",
                                           *request.memory / gb, format_bytes(*request.memory));
-  fit_wish for_all = request;
+  fit_question for_all = request;
   for_all.memory.reset();
   const double share = memory_for(request, card) / memory_for(for_all, card);
   if (share < 0.9 || share >= 1) return meaning + "; a card that is sold by that figure has more";

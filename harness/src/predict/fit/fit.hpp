@@ -13,9 +13,9 @@ struct fit_answer {
   std::string doubt;                  // why that value cannot be trusted; empty if it can
 };
 
-double memory_for(const fit_wish& request, const model_profile& card);
+double memory_for(const fit_question& request, const model_profile& card);
 // The card's memory less the margin.
-double room_for(const fit_wish& request, const model_profile& card);
+double room_for(const fit_question& request, const model_profile& card);
 
 // The largest value of a param with which a case needs at most `bytes`. It assumes that memory
 // rises with the param. A param that was recorded in strides keeps to them. Throws input_error if
@@ -26,6 +26,6 @@ fit_answer fit(const case_file& file, param_values variant, const std::string& p
 // A card that is sold as "80GB" has more than 80 * 10^9 bytes. The remark says so, and adds what
 // fits the whole card if the model is of that card. Empty unless the request is for whole GB.
 std::string remark_on_gigabytes(const case_file& file, const param_values& variant,
-                                const fit_wish& request, const model_profile& card);
+                                const fit_question& request, const model_profile& card);
 
 }  // namespace vramledger

@@ -15,7 +15,7 @@ constexpr int points_on_a_curve = 16;
 constexpr double curve_past_limit = 1.25;
 
 // "an 80 GB card", as it is read aloud.
-std::string card_text(const fit_wish& request, const model_profile& card) {
+std::string card_text(const fit_question& request, const model_profile& card) {
   if (!request.memory) return "the " + card.card;
   constexpr std::int64_t gb = 1'000'000'000;
   const std::string size = *request.memory % gb == 0 ? fmt::format("{} GB", *request.memory / gb)
@@ -43,7 +43,7 @@ std::map<std::int64_t, bool> values_to_plot(const case_spec& spec, const largest
   return was_recorded;
 }
 
-peak_curve curve_for(const case_spec& spec, const fit_wish& request) {
+peak_curve curve_for(const case_spec& spec, const fit_question& request) {
   const case_file file(*spec.source);
   const model_profile card = load_model_profile(request.card);
   const double room = room_for(request, card);
@@ -85,7 +85,7 @@ std::optional<sizing> measure_sizing(const case_spec& spec) {
   if (!spec.recorded) return sizes;
   for (const auto& [param, value] : spec.recorded->sizes.back()) {
     if (spec.fits && spec.fits->param == param) continue;
-    fit_wish request = spec.fits.value_or(fit_wish{});
+    fit_question request = spec.fits.value_or(fit_question{});
     request.param = param;
     try {
       sizes->curves.push_back(curve_for(spec, request));

@@ -16,7 +16,7 @@ namespace {
 figure bytes_needed_with(std::int64_t times, const case_spec& spec, const model_profile& card) {
   try {
     return card_bytes_needed(
-        predict(spec, card, {.times_approximate_sizes = times}).result.figures);
+        predict(spec, card, {.approximate_size_factor = times}).result.figures);
   } catch (const input_error&) {
     return std::nullopt;
   }
@@ -45,7 +45,7 @@ std::string doubt_about_verdict(const case_spec& spec, const model_profile& card
   return fmt::format(
       "most of the peak is an estimate, since {}. Run the program at that size with exec, or "
       "record it at larger sizes",
-      lack_of_formulas_in(spec.sizes->formulas));
+      describe_missing_formulas(spec.sizes->formulas));
 }
 
 }  // namespace vramledger

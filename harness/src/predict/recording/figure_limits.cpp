@@ -55,7 +55,7 @@ void add_totals(named_figures& all, const measured_run& run, gauge measure) {
   if (run.figures.sets_pools_aside && measure != gauge::pooled) return;
   for (const range_figures& range : run.figures.ranges) {
     const double most = figures_of(range.gauges, measure).or_zero(peak);
-    if (!range.is_of_a_library && whole.or_zero(peak) > 0)
+    if (!range.belongs_to_library && whole.or_zero(peak) > 0)
       all[key_of(measure, "peak in ", range.path)] = {
           .what = named_figure::kind::range_peak, .measure = measure, .which = peak, .value = most};
   }

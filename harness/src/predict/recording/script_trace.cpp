@@ -23,7 +23,7 @@ class script_tracer final : public event_sink {
 
  private:
   void add_block(const events::acquire& taken) {
-    if (!counts_bytes(taken.measure) || taken.origin.name == scripts_pool_name) return;
+    if (!counts_bytes(taken.measure) || taken.origin.name == script_pool_name) return;
     const memory_kind kind = kind_of(taken.measure, taken.backed);
     const auto [site, is_new] =
         sites_.try_emplace({std::string(taken.origin.name), kind}, trace.sites.size());
@@ -49,8 +49,8 @@ block_trace trace_of_script(const case_spec& spec) {
   model_device model(load_model_profile(default_model), model_device::capacity::unlimited);
   private_ledger own;  // for its ranges
   script_tracer tracer;
-  play_script(spec, model,
-              {tracer, own.ranges, [](gauge) { return std::optional<std::int64_t>(); }}, {});
+  execute_script(spec, model,
+                 {tracer, own.ranges, [](gauge) { return std::optional<std::int64_t>(); }}, {});
   return std::move(tracer.trace);
 }
 

@@ -133,9 +133,9 @@ void require_param(const json_node& node, const std::string& name, const symbol_
   node.fail("undefined name " + quote(name), "Name one of the case's \"params\"");
 }
 
-fit_wish read_fits(const json_node& node, const symbol_table& names) {
+fit_question read_fits(const json_node& node, const symbol_table& names) {
   node.allow_keys(spellings("param", "memory", "margin", "card"));
-  fit_wish request{node.at("param").text()};
+  fit_question request{node.at("param").text()};
   require_param(node.at("param"), request.param, names);
   if (const auto memory = node.find("memory")) request.memory = read_size(*memory, names);
   if (const auto margin = node.find("margin")) request.margin = read_tolerance(*margin, names);

@@ -83,7 +83,7 @@ class formula_lister {
 
 }  // namespace
 
-std::string lack_of_formulas_in(const std::vector<array_formula>& formulas) {
+std::string describe_missing_formulas(const std::vector<array_formula>& formulas) {
   std::vector<std::string> arrays;
   for (const array_formula& each : formulas) {
     const std::string text = each.source.empty() ? each.name : each.name + " (" + each.source + ")";
@@ -102,7 +102,7 @@ sizing list_formulas(const json_node& root, const case_spec& spec) {
   for (const auto& [name, value] : spec.variant) listed.params[name] = std::to_string(value);
   listed.why_approximate = spec.recorded && spec.recorded->is_outline
                                ? "the case holds the program's highest moments, and not each block"
-                               : lack_of_formulas_in(listed.formulas);
+                               : describe_missing_formulas(listed.formulas);
   return listed;
 }
 

@@ -10,6 +10,6 @@ namespace vramledger {
 sizing list_formulas(const json_node& root, const case_spec& spec);
 
 // "no formula gives the size of tree (amr.cpp:7)". Empty if none is approximate.
-std::string lack_of_formulas_in(const std::vector<array_formula>& formulas);
+std::string describe_missing_formulas(const std::vector<array_formula>& formulas);
 
 }  // namespace vramledger

@@ -41,8 +41,8 @@ std::vector<json_node> one_or_more(const json_node& keys, const std::string& key
   return node->is_list() ? node->items() : std::vector{*node};
 }
 
-step_wish read_step_keys(const json_node& keys) {
-  step_wish step;
+step_choice read_step_keys(const json_node& keys) {
+  step_choice step;
   if (const auto range = keys.find("step_range")) step.range = range->text();
   if (const auto kernel = keys.find("step_kernel")) step.kernel = kernel->text();
   if (const auto none = keys.find("no_step")) step.none = none->boolean();

@@ -28,7 +28,7 @@ struct unknown_gauge {
 class runner {
  public:
   runner(const case_spec& spec, device& gpu, const script_output& output,
-         const run_options& options)
+         const script_options& options)
       : spec_(spec),
         script_(*spec.operations),
         gpu_(gpu),
@@ -167,7 +167,7 @@ class runner {
   }
 
   [[nodiscard]] std::optional<array_layout> layout_of(const op::array_size& size) const {
-    array_layout layout{size.is_approximate ? options_.times_approximate_sizes : 1};
+    array_layout layout{size.is_approximate ? options_.approximate_size_factor : 1};
     for (const expression& factor : size.factors) {
       layout.field_bytes = checked_multiply(layout.field_bytes, as_size(factor.evaluate(values_)));
     }
@@ -327,7 +327,7 @@ class runner {
   const case_spec& spec_;
   const script& script_;
   device& gpu_;
-  const run_options& options_;
+  const script_options& options_;
   const script_output& output_;
   workspace arrays_;
   operation_budget budget_;
@@ -347,8 +347,8 @@ class runner {
 
 }  // namespace
 
-script_run play_script(const case_spec& spec, device& gpu, const script_output& output,
-                       const run_options& options) {
+script_run execute_script(const case_spec& spec, device& gpu, const script_output& output,
+                          const script_options& options) {
   return runner(spec, gpu, output, options).run();
 }
 

@@ -12,12 +12,12 @@
 
 namespace vramledger {
 
-struct run_options {
+struct script_options {
   bool markers = false;  // NVTX ranges
   std::function<void(const std::string&)> log;
   std::function<void(std::int64_t step, std::int64_t steps)> progress;
   std::int64_t most_operations = limits::operations;
-  std::int64_t times_approximate_sizes =
+  std::int64_t approximate_size_factor =
       1;  // multiplies the approximate sizes, to see how much they matter
 };
 
@@ -37,7 +37,7 @@ struct script_output {
 // Runs a script on a device, and sends its events to the sink. The result has no figures yet, since
 // the sink computes those. An error in the script throws input_error, and an error of the device
 // becomes a fault in the result.
-script_run play_script(const case_spec& spec, device& gpu, const script_output& output,
-                       const run_options& options);
+script_run execute_script(const case_spec& spec, device& gpu, const script_output& output,
+                          const script_options& options);
 
 }  // namespace vramledger

@@ -19,7 +19,7 @@ std::uint64_t script_pool::allocate(std::int64_t bytes) {
     sink_.take(events::acquire{.key = {chunks_.back().address},
                                .bytes = size,
                                .backed = backing::packed,
-                               .origin = {.name = scripts_pool_name, .place = "pool_allowance"}});
+                               .origin = {.name = script_pool_name, .place = "pool_allowance"}});
   }
   return ++blocks_made_;
 }

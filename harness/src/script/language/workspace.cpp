@@ -276,7 +276,7 @@ std::map<std::string, double> workspace::counted_terms() const {
   };
   for (const auto& [name, each] : arrays_) count(each);
   for (const auto& [name, older] : older_) std::ranges::for_each(older, count);
-  if (pool_.held() > 0) terms[scripts_pool_name] = static_cast<double>(pool_.held());
+  if (pool_.held() > 0) terms[script_pool_name] = static_cast<double>(pool_.held());
   return terms;
 }
 

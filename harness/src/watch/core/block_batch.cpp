@@ -15,8 +15,9 @@ events::acquire acquisition_of(const pooled_change& change, std::optional<device
 
 }  // namespace
 
-// A batch pays only while launches are muted, since any other event ends it. There is none while a
-// scope is open, which needs machine frames, or after the process's end, when no event may follow.
+// A batch pays only while launch callbacks are off, since any other event ends it. There is none
+// while a scope is open, which needs machine frames, or after the process's end, when no event may
+// follow.
 [[gnu::noinline]] bool watcher::start_batch(watched_thread& thread, device_id device) {
   if (ledger_.clock().needs_launches() || !sinks_.empty() || facts().ended != 0) return false;
   batch_.room_below_peak = ledger_.room_below_peak(device, gauge::pooled);

@@ -47,7 +47,7 @@ void intake::note_delayed_reuse() {
   owner_.note_delayed_reuse(thread_);
 }
 
-void intake::unmute_launches() {
+void intake::turn_on_launches() {
   owner_.ledger_.clock().turn_on_launch_callbacks();
   owner_.launches_.want(true);
 }

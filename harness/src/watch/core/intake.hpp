@@ -37,7 +37,7 @@ class polled_source {
   // a sample to those already asked for.
   virtual bool sample_soon(intake& /*in*/) { return false; }
   // True if a graph is being captured, and the source will emit this step at each of its launches.
-  virtual bool captures_frameworks_step(intake& /*in*/) { return false; }
+  virtual bool captures_framework_step(intake& /*in*/) { return false; }
 };
 
 // Reads the frames of a language that the unwinder cannot see, on the calling thread.
@@ -105,11 +105,11 @@ class intake {
   [[nodiscard]] int open_ranges() const;
   // A source need not report launches unless this is true.
   [[nodiscard]] bool wants_launches() const;
-  // While marked steps repeat, launches are not needed. `set` mutes and unmutes them, and is called
+  // While marked steps repeat, launches are not needed. `set` turns them off and on, and is called
   // outside the watcher.
   void switch_launches_with(launch_switch::setter set);
-  // Unmutes launches, since the program may be starting another loop.
-  void unmute_launches();
+  // Turns launches on again, since the program may be starting another loop.
+  void turn_on_launches();
   // The calling line begins or ends a graph capture, or keeps a freed block from being reused.
   // Either explains the chunks that a pool takes next.
   void note_capture(bool begins);

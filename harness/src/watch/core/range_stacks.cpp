@@ -93,7 +93,7 @@ open_range& range_stacks::push(watched_thread& thread, std::string_view name, bo
   pushed.is_in_step = is_in_step;
   pushed.has_exact_path = has_exact_path;
   if (!is_exact || tree_.ranges().nodes[child.range].parent != parent)
-    pushed.given_name = kept_part_of(name);
+    pushed.given_name = stored_part_of(name);
 
   const pattern_match match = match_innermost(thread);
   pushed.position.suppressed |= match.suppressed;
@@ -124,8 +124,8 @@ range_stacks::edge range_stacks::begin(watched_thread& thread, const events::ran
       push(thread, is_one_of_the_steps ? step_ : begun.name, begun.id != 0, /*calls=*/1);
   pushed.domain = begun.domain;
   pushed.id = begun.id;
-  if (begun.is_of_a_library && !pushed.position.lacks_room)
-    tree_.mark_as_a_librarys(pushed.position.range);
+  if (begun.belongs_to_library && !pushed.position.lacks_room)
+    tree_.mark_as_library_range(pushed.position.range);
   if (begun.id != 0) starters_[begun.id] = thread.shared_from_this();
   return edge_of(pushed);
 }

@@ -30,7 +30,7 @@ void scope_sink::take_block(events::acquire taken) {
     return;
   if (taken.measure == gauge::pooled) {
     pools_.insert(taken.key.pool);
-    if (process_.is_a_frameworks(taken.key.pool)) taken.measure = gauge::allocated;
+    if (process_.belongs_to_framework(taken.key.pool)) taken.measure = gauge::allocated;
   }
   if (counts_bytes(taken.measure) && taken.bytes > 0) ++allocations_;
   taken.device = 0;

@@ -57,7 +57,7 @@ void trace_sink::note(const events::acquire& taken) {
   if (!counts_bytes(taken.measure) || is_set_aside(taken.role) || taken.bytes <= 0 ||
       !ledger_.is_live(taken.key, taken.at))
     return;
-  if (taken.measure == gauge::pooled && !ledger_.is_a_frameworks(taken.key.pool)) {
+  if (taken.measure == gauge::pooled && !ledger_.belongs_to_framework(taken.key.pool)) {
     for (const block* memory : ledger_.memory_under(taken.key, taken.bytes)) {
       if (trace_row* row = row_of(memory)) row->what = trace_row::kind::set_aside;
     }

@@ -82,7 +82,7 @@ bool watcher::is_crowded() const {
 [[gnu::cold, gnu::noinline]] void watcher::fold_counter(std::string_view& name,
                                                         std::optional<std::string>& family) {
   family = label_counters_.family_of(name);
-  if (!family && label_counters_.founds_family(name)) family = label_counters_.family_of(name);
+  if (!family && label_counters_.starts_family(name)) family = label_counters_.family_of(name);
   if (family) name = *family;
 }
 
@@ -191,14 +191,14 @@ bool watcher::is_step_kernel(const events::launch& launched) {
 }
 
 // An optimizer's step is counted even under --step or --no-step, since a baseline may rest on it.
-[[gnu::noinline]] void watcher::count_frameworks_step(intake& in, const events::launch& stepped) {
-  const auto captures_it = [&](const auto& source) { return source->captures_frameworks_step(in); };
+[[gnu::noinline]] void watcher::count_framework_step(intake& in, const events::launch& stepped) {
+  const auto captures_it = [&](const auto& source) { return source->captures_framework_step(in); };
   if (!settings_.has_launcher() ||
       (!stepped.is_replayed && std::ranges::any_of(polled_, captures_it)))
     return;
   const clock_state& clock = tables_.ledger.clock;
-  const std::int64_t steps = clock.kernels[clock_state::frameworks_steps].launches;
-  if (!clock.has_marks() && schedule_.at_step_end(steps, ledger_.pool_live())) read_driver(in);
+  const std::int64_t steps = clock.kernels[clock_state::framework_steps].launches;
+  if (!clock.has_marks() && schedule_.at_step_end(steps, ledger_.mem_pool_live())) read_driver(in);
   publish(stepped);
   // If the user has named the step's kernel, launches must stay on.
   if (!settings_.step.kernel.empty()) ledger_.clock().turn_on_launch_callbacks();
@@ -207,7 +207,7 @@ bool watcher::is_step_kernel(const events::launch& launched) {
 
 void watcher::route(intake& in, events::launch& launched) {
   if (!launched.device) launched.device = in.thread_.device;
-  if (launched.is_frameworks_step) return count_frameworks_step(in, launched);
+  if (launched.is_framework_step) return count_framework_step(in, launched);
   launched.is_step_kernel = !settings_.step.kernel.empty() && is_step_kernel(launched);
   if (compilations_ == 0) {
     const step_clock& clock = ledger_.clock();
@@ -240,7 +240,7 @@ void watcher::begin_step(intake& in, range_id outside) {
 void watcher::end_step(intake& in, range_id inside, bool was_just_read) {
   catch_up(in);
   const std::int64_t steps = tables_.ledger.clock.kernels[clock_state::marked_steps].launches;
-  if (schedule_.at_step_end(steps, ledger_.pool_live()) && !was_just_read)
+  if (schedule_.at_step_end(steps, ledger_.mem_pool_live()) && !was_just_read)
     read_at_end_of(in, inside);
   publish(events::step::ends);
   if (settings_.has_launcher()) follow_need_for_launches();

@@ -88,7 +88,7 @@ class watcher {
 
   void find_origin(intake& in, events::acquire& taken);
   void classify(intake& in, events::acquire& taken, stack_traits traits);
-  void count_frameworks_step(intake& in, const events::launch& stepped);
+  void count_framework_step(intake& in, const events::launch& stepped);
   void follow_need_for_launches() {
     launches_.want(has_samplers_ || ledger_.clock().needs_launches());
   }

@@ -182,7 +182,7 @@ stack_id stack_store::add(std::span<const stack_frame> frames) {
 }
 
 text_id stack_store::text_row(std::string_view text) {
-  if (const auto known = texts_.find(kept_part_of(text)); known != texts_.end())
+  if (const auto known = texts_.find(stored_part_of(text)); known != texts_.end())
     return known->second;
   const text_id added = table_.texts.add(storage_, text);
   return texts_[table_.texts[added]] = added;

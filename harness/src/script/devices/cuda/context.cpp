@@ -1,6 +1,6 @@
 #include "script/devices/cuda/context.hpp"
 
-#include "common/nvml/own_entry.hpp"
+#include "common/nvml/own_pid.hpp"
 
 namespace vramledger {
 namespace {
@@ -33,7 +33,7 @@ std::int64_t free_on_current_card() {
 }
 
 process_usage::process_usage(const gpu_properties& gpu) : card_(nvml_card::open(gpu.uuid)) {
-  if (card_) pid_ = prove_own_entry(*card_, hold_plain_block);
+  if (card_) pid_ = find_own_nvml_pid(*card_, hold_plain_block);
 }
 
 std::optional<std::int64_t> process_usage::read_from(source wanted) {

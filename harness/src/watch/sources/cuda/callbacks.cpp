@@ -143,7 +143,7 @@ bool report_launches(bool reports) noexcept {
   const bool succeeded = std::ranges::all_of(rules, [&](const call_rule& rule) {
     return enable_callback({CUPTI_CB_DOMAIN_DRIVER_API, rule.id}, reports);
   });
-  // If they cannot be muted, they only go on costing what they did.
+  // If they cannot be turned off, they only go on costing what they did.
   if (!succeeded && reports) {
     with_intake([](intake& in) {
       in.facts().fail("events were lost: CUPTI would not report launches. Run it again");

@@ -12,8 +12,8 @@ namespace vramledger {
 struct cuda_state final : polled_source {
   void catch_up(intake& in) override { physical.notice_closed_descriptors(in); }
   void read_driver(intake& in, range_id range) override { gpus.read(in, range); }
-  bool captures_frameworks_step(intake& in) override {
-    return graphs.capture_frameworks_step(in.now());
+  bool captures_framework_step(intake& in) override {
+    return graphs.capture_framework_step(in.now());
   }
 
   // The driver numbers modules, textures and surfaces within their context, so the key of one has

@@ -60,7 +60,8 @@ std::uint64_t* own_correlation_word(CUpti_CallbackId id, CUpti_ApiCallbackSite s
     CUpti_CallbackId id;
     std::uint64_t word;
   };
-  // A ring, since a call that is muted half way never has its exit. Calls nest only a little.
+  // A ring, since a call whose callback is turned off half way never has its exit. Calls nest only
+  // a little.
   constexpr std::size_t most = 8;
   thread_local std::array<open_call, most> calls;
   thread_local std::size_t next = 0;

@@ -17,9 +17,9 @@ void graph_contents::begin_capture(std::uint64_t stream, std::uint64_t target, c
   capturing_.at(stream)->nodes.push_back(node);
 }
 
-bool graph_contents::capture_frameworks_step(call_time now) {
+bool graph_contents::capture_framework_step(call_time now) {
   if (capturing_.empty()) return false;
-  capture(capturing_.begin()->first, {.made = now, .is_frameworks_step = true});
+  capture(capturing_.begin()->first, {.made = now, .is_framework_step = true});
   return true;
 }
 

@@ -23,7 +23,7 @@ struct graph_node {
   call_time made = 0;
   memory_node memory;
   std::shared_ptr<const named_kernel> kernel;
-  bool is_frameworks_step = false;
+  bool is_framework_step = false;
   // The graphs that the node owns. They are kept by handle, since the program fills them later.
   std::vector<std::uint64_t> bodies;
   std::uint64_t handle = 0;  // of the node that it was added by; 0 if it was captured
@@ -48,7 +48,7 @@ class graph_contents {
   }
   void capture(std::uint64_t stream, const graph_node& node);
   // False if nothing is being captured. The step names no stream, and goes to any one capture.
-  bool capture_frameworks_step(call_time now);
+  bool capture_framework_step(call_time now);
   // `returned` is 0 if the caller asked for no graph. True if it is a new one.
   bool end_capture(std::uint64_t stream, std::uint64_t returned, call_time now);
   void abandon_capture(std::uint64_t stream);

@@ -18,7 +18,7 @@ void note_capture(const driver_call& call, std::uint64_t stream, bool begins) {
 }
 
 void begin_capture_on(const driver_call& call, CUstream stream, std::uint64_t target) {
-  call.in.unmute_launches();
+  call.in.turn_on_launches();
   call.cuda.graphs.begin_capture(call.stream_id(stream), target, call.in.now());
   note_capture(call, call.stream_id(stream), /*begins=*/true);
 }
@@ -173,8 +173,8 @@ void launch_graph(const driver_call& call) {
     const memory_node& memory = node.memory;
     if (node.kernel) {
       call.in.emit(node.kernel->launch());
-    } else if (node.is_frameworks_step) {
-      call.in.emit(events::launch{.is_frameworks_step = true, .is_replayed = true});
+    } else if (node.is_framework_step) {
+      call.in.emit(events::launch{.is_framework_step = true, .is_replayed = true});
     } else if (memory.bytes > 0) {
       acquire_ordered(call, memory);
     } else {

@@ -52,7 +52,7 @@ void note_mem_pool(const driver_call& call, const placement& where) {
 
 // The driver's default pools are not counted: nobody makes or destroys them.
 void count_mem_pool(const driver_call& call) {
-  call.acquire_object({call.made(), id_space::memory_pool}, gauge::mem_pools);
+  call.acquire_object({call.made(), id_space::mem_pool}, gauge::mem_pools);
 }
 
 void create_mem_pool(const driver_call& call) {
@@ -72,7 +72,7 @@ void note_mem_pool_of_location(const driver_call& call) {
 
 void destroy_mem_pool(const driver_call& call) {
   call.cuda.mem_pools.erase(call.handle(), call.began());
-  destroy<id_space::memory_pool>(call);
+  destroy<id_space::mem_pool>(call);
 }
 
 }  // namespace

@@ -111,7 +111,7 @@ void kokkosp_push_profile_region(const char* name) {
   with_intake([&](intake& in) {
     const std::string_view text = name != nullptr ? name : "";
     in.emit(events::range_begin{
-        .name = text, .domain = kokkos_domain, .is_of_a_library = text.starts_with("Kokkos")});
+        .name = text, .domain = kokkos_domain, .belongs_to_library = text.starts_with("Kokkos")});
   });
   static auto* const next = next_tools<decltype(kokkosp_push_profile_region)>(__func__);
   if (next != nullptr) next(name);

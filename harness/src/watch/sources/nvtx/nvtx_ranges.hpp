@@ -22,12 +22,12 @@ inline std::vector<const void*>& domains_of_libraries() {
 template <class ReadName>
 void begin(intake& in, const void* domain, std::uint64_t id, ReadName read_name) {
   std::string storage;
-  const bool is_of_a_library =
+  const bool belongs_to_library =
       domain != nullptr && std::ranges::count(domains_of_libraries(), domain) > 0;
   in.emit(events::range_begin{.name = without_padding(read_name(storage)),
                               .domain = reinterpret_cast<std::uint64_t>(domain),
                               .id = id,
-                              .is_of_a_library = is_of_a_library});
+                              .belongs_to_library = belongs_to_library});
 }
 
 // Returns the range's depth.

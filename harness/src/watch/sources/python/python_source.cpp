@@ -94,7 +94,7 @@ void watch_python() noexcept {
       in.adopt(std::move(reader));
     } else if (python->is_initialized() != 0) {
       in.facts().runs_python = 1;
-      in.facts().unread_python.set(python->version);
+      in.facts().unsupported_python.set(python->version);
       in.adopt(reader_of_announced_frames());
     }
     in.adopt(std::make_unique<sampling_source>(*python));
@@ -179,7 +179,7 @@ void vramledger_python_padding(const char* name, std::int64_t bytes, int is_padd
 }
 
 void vramledger_python_step() {
-  if_watching([](intake& in) { in.emit(events::launch{.is_frameworks_step = true}); });
+  if_watching([](intake& in) { in.emit(events::launch{.is_framework_step = true}); });
 }
 
 int vramledger_python_is_watching() {
@@ -221,7 +221,7 @@ const char* vramledger_python_swap_frame(const char* frame) {
 }
 
 void vramledger_python_profiler_started() {
-  with_intake([](intake& in) { in.facts().kept_profiler_out = 1; });
+  with_intake([](intake& in) { in.facts().blocked_profiler = 1; });
 }
 
 void vramledger_python_sample_xla_with(void* callable) {

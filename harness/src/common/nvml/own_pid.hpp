@@ -13,6 +13,6 @@ using memory_probe =
 // Finds the pid under which NVML lists this process. In a container that may be the host's pid, and
 // our own may belong to a foreign process. Ours is the entry that rises and falls with a probe.
 // None if no single entry does.
-std::optional<unsigned> prove_own_entry(const nvml_card& card, const memory_probe& hold);
+std::optional<unsigned> find_own_nvml_pid(const nvml_card& card, const memory_probe& hold);
 
 }  // namespace vramledger

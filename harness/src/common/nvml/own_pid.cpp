@@ -1,4 +1,4 @@
-#include "common/nvml/own_entry.hpp"
+#include "common/nvml/own_pid.hpp"
 
 #include <unistd.h>
 
@@ -17,7 +17,7 @@ std::map<unsigned, std::int64_t> bytes_by_pid(const nvml_card& card) {
 
 }  // namespace
 
-std::optional<unsigned> prove_own_entry(const nvml_card& card, const memory_probe& hold) {
+std::optional<unsigned> find_own_nvml_pid(const nvml_card& card, const memory_probe& hold) {
   for (const std::int64_t probe : {6 * mib, 14 * mib, 22 * mib}) {
     const auto before = bytes_by_pid(card);
     std::map<unsigned, std::int64_t> during;
