@@ -15,8 +15,9 @@ namespace vramledger {
 inline namespace v1 {
 
 // Construct this before the loop, and call `iteration` at the end of each pass. With several
-// threads, the object of thread 0 measures them all. With no GPU it sets no counter, since an
-// unknown figure is not 0.
+// threads, the object of thread 0 measures them all. The peak is then that of all threads
+// together, and the other counters are for one thread's iteration.
+// With no GPU it sets no counter, since an unknown figure is not 0.
 class benchmark_counters {
  public:
   explicit benchmark_counters(::benchmark::State& state) : state_(state) {}

@@ -186,7 +186,7 @@ void add_program(CLI::App& app, options::exec& given) {
       "The fewest steps that make a run");
   app.add_option_function<std::int64_t>(
       "--warmup", [&given](std::int64_t count) { given.warmup = count; },
-      "Steps that growth leaves out (default: a quarter)");
+      "The first steps, which may allocate without counting as a leak");
   app.add_option("--counted", given.counted, "The code's own estimate")->type_name("SIZE");
   app.add_option("--counted-at", given.counted_at,
                  "The level that it is compared with: setup, steady or peak");

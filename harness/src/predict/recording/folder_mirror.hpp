@@ -8,7 +8,7 @@
 namespace vramledger {
 
 // A private mirror of the file system for one run of a program, removed by the destructor. `/a/b`
-// is mirrored at `ROOT/a/b`, so that relative paths still work.
+// is mirrored at `ROOT/a/b`, so that relative paths still work. A mount would need privileges.
 //
 // The program's folder is copied, up to a limit, so that what the program writes changes no file of
 // the user's. Everything else is a symbolic link.

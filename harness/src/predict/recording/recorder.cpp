@@ -1,3 +1,13 @@
+// A recording is made in these stages:
+// 1. `run_set` gives all runs one list of sites, each a whole call stack, and names them.
+// 2. `block_script` cuts the traces into phases and loops, and `part_formulas` finds a formula for
+//    each size, count and condition.
+// 3. That script is run at each size, and compared with the program by the `stale` check's code.
+// 4. If they differ, `outline_script` drafts only the moments that can be the peak.
+// 5. `formula_chooser` names the runs that its formulas still need. After those, all begins again.
+// 6. An approximate case gets `figure_limits` from two runs at its largest size.
+// `case_document` then puts the script into the user's file.
+
 #include "predict/recording/recorder.hpp"
 
 #include <fmt/core.h>

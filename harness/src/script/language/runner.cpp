@@ -231,6 +231,7 @@ class runner {
   }
   void perform(const op::profiler& action) { gpu_.set_profiler(action.on); }
 
+  // The host stays among those that access the array, so that it can read without moving the pages.
   void perform(const op::prefer_gpu& action) {
     const std::string name = action.name.text(values_);
     arrays_.advise(name, advice_kind::preferred_location, side::device);

@@ -187,6 +187,7 @@ void workspace::swap_storage(const std::string& first, const std::string& second
   }
   if (one.memory.table)
     sink_.take(events::trade{key_of(*one.memory.table), key_of(*other.memory.table)});
+  // Only the storage moves: each name keeps its range and its map count.
   std::swap(one.memory, other.memory);
 }
 

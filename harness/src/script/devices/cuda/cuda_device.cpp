@@ -77,6 +77,7 @@ class cuda_device final : public real_device {
       case memory_kind::device: VRAMLEDGER_CUDA(cuMemAlloc, &address, size_of(bytes)); break;
       case memory_kind::async:
         VRAMLEDGER_CUDA(cuMemAllocAsync, &address, size_of(bytes), nullptr);
+        // As after each stream-ordered call, so that the readings are the same in every run.
         VRAMLEDGER_CUDA(cuCtxSynchronize);
         break;
       case memory_kind::vmm: address = allocate_mapped(bytes); break;

@@ -165,6 +165,7 @@ void destroy_executable(const driver_call& call) {
   destroy<id_space::graph>(call);
 }
 
+// A graph's allocation belongs to the range that launches the graph.
 // A node's address is the same at each launch, so a block that is freed on relaunch is replaced.
 void launch_graph(const driver_call& call) {
   const graph_nodes* nodes = call.cuda.graphs.nodes_of(call.handle());

@@ -8,7 +8,8 @@
 
 namespace vramledger {
 
-// Where memory lives, as far as gauges care.
+// Where memory lives, as far as gauges care. It counts where its stream-ordered pool, stream or
+// graph node puts it, and on the host it counts as pinned.
 struct placement {
   gauge measure = gauge::allocated;
   std::optional<int> ordinal;  // the calling thread's card if not given
