@@ -4,17 +4,33 @@ from __future__ import annotations
 
 import ctypes
 import os
+import sys
 from collections.abc import Callable, Iterable
 from ctypes import c_char_p, c_int, c_int64, c_uint64, c_void_p, py_object
 from typing import Any
 
 import _vramledger_hooks
 
-# The calls are brief, and to give up the interpreter's lock for each would switch threads.
-_library = ctypes.PyDLL(_vramledger_hooks.watcher_file)
+
+def _load() -> ctypes.PyDLL | None:
+    try:
+        # The calls are brief, and to give up the interpreter's lock for each would switch threads.
+        return ctypes.PyDLL(_vramledger_hooks.watcher_file)
+    except OSError as error:
+        print(
+            f"vramledger cannot load its watcher ({error}), so install its release "
+            "or build it on this machine.",
+            file=sys.stderr,
+        )
+        return None
+
+
+_library = _load()
 
 
 def _bind(name: str, *arguments: type, result: type | None = None) -> Callable[..., Any]:
+    if _library is None:
+        return lambda *_: 0  # the program runs on, unwatched
     function = _library[f"vramledger_python_{name}"]
     function.argtypes = arguments
     function.restype = result

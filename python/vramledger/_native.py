@@ -3,11 +3,18 @@
 import ctypes
 import enum
 import functools
+import sys
+from collections.abc import Callable
 from ctypes import POINTER, c_char_p, c_double, c_int, c_int64, c_size_t, c_uint64, c_void_p
 from pathlib import Path
+from typing import Any, NoReturn
+
+import _vramledger_hooks as hooks
 
 PREFIX = Path(__file__).parent / "_prefix"
 WATCHER = PREFIX / "lib" / "libvramledger_watch.so"
+_LIBRARY = PREFIX / "lib" / "libvramledger.so.1"
+_ASSERTIONS = PREFIX / "lib" / "libvramledger_assert.so"
 
 
 class Status(enum.IntEnum):
@@ -58,13 +65,75 @@ _SIGNATURES: dict[str, tuple[type | None, list[type]]] = {
 }
 
 
+def say_cannot_load(reason: object) -> str:
+    """`reason` is the loader's, which names the file."""
+    return (
+        f"vramledger cannot load ({reason}), so install its release wheel "
+        "or build it on this machine."
+    )
+
+
+def _why_not_loading(*files: Path) -> str:
+    try:
+        for file in files:
+            ctypes.CDLL(str(file))
+    except OSError as error:
+        return say_cannot_load(error)
+    return ""
+
+
 @functools.cache
-def library() -> ctypes.CDLL:
-    loaded = ctypes.CDLL(str(PREFIX / "lib" / "libvramledger.so.1"))
+def why_cannot_measure() -> str:
+    """Empty if all that a scope needs loads. A build without the CUDA toolkit has no watcher."""
+    if not WATCHER.exists():
+        return _why_not_loading(_LIBRARY)
+    return _why_not_loading(_LIBRARY, Path(hooks.watcher_file or WATCHER), _ASSERTIONS)
+
+
+def exit_with(sentence: str) -> NoReturn:
+    print(sentence, file=sys.stderr)
+    sys.exit(2)
+
+
+# How an assertion ends if we cannot load. A skip would let a broken install pass. The pytest plugin
+# has it fail the test.
+give_up: Callable[[str], object] = exit_with
+
+
+@functools.cache
+def _warn_once(sentence: str) -> None:
+    print(sentence, file=sys.stderr)
+
+
+class _Unloaded:
+    """Takes the library's place, so that a program which only marks its steps still runs."""
+
+    def __init__(self, why: str) -> None:
+        self._why = why
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        respond = give_up if name.startswith("vramledger_scope_") else _warn_once
+        return lambda *_: respond(self._why)
+
+
+def _require_modules(scope: Any, *_: object) -> Any:
+    if why := why_cannot_measure():
+        library().vramledger_scope_close(scope)
+        give_up(why)
+    return scope
+
+
+@functools.cache
+def library() -> ctypes.CDLL | _Unloaded:
+    try:
+        loaded = ctypes.CDLL(str(_LIBRARY))
+    except OSError as error:
+        return _Unloaded(say_cannot_load(error))
     for name, (result, parameters) in _SIGNATURES.items():
         function = getattr(loaded, f"vramledger_{name}")
         function.restype = result
         function.argtypes = parameters
+    loaded.vramledger_scope_open_.errcheck = _require_modules
     return loaded
 
 

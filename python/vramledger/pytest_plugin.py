@@ -1,10 +1,12 @@
-"""The options of `pytest --vramledger`. Without them nothing else of ours is loaded."""
+"""The options of `pytest --vramledger`. Without them none of our libraries is loaded."""
 
 from __future__ import annotations  # pytest 6 lacks some of the types
 
 import argparse
 
 import pytest
+
+from . import _native
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -36,11 +38,20 @@ def _is_wanted(options: argparse.Namespace) -> bool:
     return any(getattr(options, f"vramledger{mode}", False) for mode in ("", "_update", "_strict"))
 
 
+def _require_libraries() -> None:
+    from ._scope import install_hooks
+
+    install_hooks()  # this settles which watcher it is
+    if why := _native.why_cannot_measure():
+        raise pytest.UsageError(why)
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     if _is_wanted(early_config.known_args_namespace):
         from ._scope import await_driver
 
+        _require_libraries()
         await_driver()
 
 
@@ -50,11 +61,13 @@ def pytest_configure(config: pytest.Config) -> None:
         "vramledger(limit=SIZE, allow_leak=True|SIZE): holds the test's peak of GPU memory to a "
         "limit in place of its baseline, or lets it leak",
     )
+    _native.give_up = lambda sentence: pytest.fail(sentence, pytrace=False)
     if _is_wanted(config.option):
         from ._test_baselines import Baselines
         from ._test_guard import Guard
         from ._test_tally import Tally
 
+        _require_libraries()
         baselines = Baselines(config)
         config.pluginmanager.register(Guard(config, baselines))
         config.pluginmanager.register(Tally(config, baselines))
