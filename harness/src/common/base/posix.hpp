@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -39,6 +40,11 @@ inline std::string_view base_name(std::string_view path) {
 inline std::string own_executable() {
   std::error_code unknown;
   return std::filesystem::read_symlink("/proc/self/exe", unknown);
+}
+
+// glibc has gettid() only from 2.30.
+inline bool is_main_thread() {
+  return syscall(SYS_gettid) == getpid();
 }
 
 inline constexpr std::int64_t no_such_file = -1;

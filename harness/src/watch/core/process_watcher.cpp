@@ -8,6 +8,7 @@
 
 #include "common/base/cancellation.hpp"
 #include "common/base/modules.hpp"
+#include "common/base/posix.hpp"
 #include "watch/core/exit_status.hpp"
 #include "watch/core/watcher.hpp"
 #include "watch/stacks/loaded_segment.hpp"
@@ -107,7 +108,7 @@ void start_watcher_once(watch_settings settings) {
   forget_thread(from_before_fork);
   slot.thread = kept->get();
   slot.registered_with = &state;
-  if (gettid() == getpid()) state.set_main_thread(*slot.thread);
+  if (is_main_thread()) state.set_main_thread(*slot.thread);
 }
 
 }  // namespace

@@ -50,7 +50,7 @@ class hook_loader {
   // wait for the driver, so with several we wait until the main one runs Python again.
   void load() {
     if (!is_the_only_thread()) {
-      when_ = gettid() == getpid() ? "right after" : "any time";
+      when_ = is_main_thread() ? "right after" : "any time";
       python_.add_pending_call(load_as_pending_call, this);
       return;
     }

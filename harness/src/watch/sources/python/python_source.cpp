@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "common/base/posix.hpp"
 #include "common/known/pools.hpp"
 #include "common/known/python.hpp"
 #include "watch/sources/python/late_hooks.hpp"
@@ -46,7 +47,7 @@ class sampling_source final : public polled_source {
   static constexpr int most_unanswered = 16;
 
   [[nodiscard]] bool is_another_python_thread() const {
-    return gettid() != getpid() && python_.state_of_this_thread() != nullptr;
+    return !is_main_thread() && python_.state_of_this_thread() != nullptr;
   }
 
   // An interrupt that falls into the sample goes on to the program.
