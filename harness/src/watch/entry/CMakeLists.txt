@@ -4,10 +4,6 @@ vramledger_layer_targets(sources
 target_link_libraries(vramledger_watch PRIVATE ${sources} "$<LINK_LIBRARY:WHOLE_ARCHIVE,vramledger_watch_sources_kokkos>")
 target_link_options(vramledger_watch PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:-z,nodelete LINKER:--gc-sections)
-if(NOT VRAMLEDGER_SANITIZE)
-  # Its own C++ runtime, hidden: the program may carry an older one, as Python environments do.
-  target_link_options(vramledger_watch PRIVATE -static-libstdc++)
-endif()
 
 # What Python programs load from the launcher's PYTHONPATH.
 file(GLOB_RECURSE hooks CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/python"
