@@ -1,4 +1,4 @@
-"""The watcher's entry points, as harness/src/watch/sources/python/python_source.hpp declares them."""
+"""The watcher's entry points, which harness/src/watch/sources/python/python_source.hpp lists."""
 
 from __future__ import annotations
 

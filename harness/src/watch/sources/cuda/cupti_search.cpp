@@ -85,8 +85,35 @@ void add_folders_near(const fs::path& module, std::vector<fs::path>& folders) {
   add(module.parent_path() / "../extras/CUPTI/lib64");
 }
 
+// Where a build on this machine would look for its toolkit.
+std::vector<fs::path> machines_toolkits() {
+  std::vector<fs::path> toolkits{environment("CUDA_HOME"), environment("CUDA_PATH")};
+  for (std::string_view rest = environment("PATH"); !rest.empty();) {
+    const std::string_view folder = rest.substr(0, rest.find(':'));
+    rest.remove_prefix(std::min(folder.size() + 1, rest.size()));
+    std::error_code missing;
+    if (folder.starts_with('/'))
+      toolkits.push_back(
+          fs::canonical(fs::path(folder) / "nvcc", missing).parent_path().parent_path());
+  }
+  toolkits.emplace_back("/usr/local/cuda");
+  std::erase_if(toolkits, [](const fs::path& toolkit) { return toolkit.is_relative(); });
+  return toolkits;
+}
+
+std::vector<fs::path> toolkit_folders() {
+  // A release has none, since it was built on another machine.
+  if (const fs::path own(VRAMLEDGER_CUPTI_FOLDER); !own.empty()) return {own};
+  std::vector<fs::path> folders;
+  for (const fs::path& toolkit : machines_toolkits()) {
+    for (const char* below : {"lib64", "extras/CUPTI/lib64", "lib"})
+      folders.push_back(toolkit / below);
+  }
+  return folders;
+}
+
 std::vector<fs::path> likely_folders() {
-  std::vector<fs::path> folders{VRAMLEDGER_CUPTI_FOLDER};
+  std::vector<fs::path> folders = toolkit_folders();
   for (const dl_phdr_info& module : loaded_modules()) add_folders_near(module.dlpi_name, folders);
   return folders;
 }
