@@ -12,6 +12,12 @@ install(DIRECTORY harness/include/vramledger TYPE INCLUDE)
 install(FILES harness/fortran/vramledger.f90 DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/vramledger")
 install(FILES docs/case.schema.json DESTINATION "${CMAKE_INSTALL_DATADIR}/vramledger")
 install(FILES LICENSE README.md TYPE DOC)
+if(VRAMLEDGER_BUNDLE)
+  install(PROGRAMS "${VRAMLEDGER_BUNDLE}/libvramledger_dw.so" TYPE LIB)
+  install(DIRECTORY "${VRAMLEDGER_BUNDLE}/third-party" TYPE DOC)
+  set_target_properties(vramledger_cli PROPERTIES INSTALL_RPATH "$ORIGIN/${VRAMLEDGER_BIN_TO_LIB}")
+  set_target_properties(vramledger_assert vramledger_names PROPERTIES INSTALL_RPATH "$ORIGIN")
+endif()
 
 configure_package_config_file(harness/cmake/vramledger-config.cmake.in package/vramledger-config.cmake
                               INSTALL_DESTINATION "${package_folder}" PATH_VARS CMAKE_INSTALL_INCLUDEDIR)
