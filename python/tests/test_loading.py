@@ -109,6 +109,6 @@ def test_the_hooks_let_the_program_run_and_it_does_not_pass(stand_in):
         "torch.optim.step()\n"
         "print('trained')\n",
     )
-    output = stand_in.watch(3, "--update")
+    output = stand_in.watch(3)
     assert "trained" in output and "Traceback" not in output
     assert_one_sentence("\n".join(re.findall(".*cannot load.*", output)), WATCHER)
