@@ -9,6 +9,7 @@ set(CMAKE_PREFIX_PATH "${tools}" CACHE PATH "" FORCE)  # over scikit-build-core'
 set(CUDAToolkit_ROOT "${tools}" CACHE PATH "")
 # Nothing may come from the distribution.
 set(CMAKE_FIND_USE_CMAKE_SYSTEM_PATH OFF CACHE BOOL "")
+set(CUDAToolkit_rt_LIBRARY rt CACHE STRING "")  # it is in the sysroot, where CMake then does not look
 # A function that glibc 2.28 lacks must fail here, and not when a user loads the library. With the
 # newer tags, our search path serves only our own needs, and comes after LD_LIBRARY_PATH.
 foreach(kind IN ITEMS EXE SHARED MODULE)
