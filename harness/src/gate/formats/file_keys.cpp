@@ -80,7 +80,7 @@ void transfer(json_slot& object, stack_figures& stack) {
 
 void transfer(json_slot& object, block_group& group) {
   transfer(object, group.bytes);
-  object.required("steady", group.bytes[number::steady]);
+  object.required("steady", group.bytes[number::steady]);  // null in a run with no steps
   object.required("range", group.range);
   object.required("name", group.name);
   object.required("gauge", group.measure);
