@@ -82,7 +82,7 @@ class watcher {
 
   bool start_batch(watched_thread& thread, device_id device);
   bool add_to_batch(watched_thread& thread, const pooled_change& change, device_id device);
-  void book_batched(watched_thread& thread, const block_batch::batched_change& kept);
+  void book_batched(watched_thread& thread, const block_batch::batched_change& batched);
   void book_at_once(watched_thread& thread, const pooled_change& change,
                     std::optional<device_id> device);
 
