@@ -1,6 +1,7 @@
 #include "measure/program_toolkit.hpp"
 
 #include "common/base/limits.hpp"
+#include "common/base/posix.hpp"
 #include "common/data/device_identity.hpp"
 #include "common/symbols/elf_file.hpp"
 

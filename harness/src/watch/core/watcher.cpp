@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/base/posix.hpp"
+#include "common/known/libraries.hpp"
 #include "common/known/pools.hpp"
 
 namespace vramledger {
