@@ -49,14 +49,9 @@ std::vector<finding> miscount_of(const measurement& now, double counted) {
   const blamed_range found =
       gap > 0 ? blame_finder(owners).of_drift(gauge::allocated, number::left, gap, gap)
               : blamed_range{};
-  return {{.raised = check::drift,
-           .measure = gauge::allocated,
-           .range = found.range,
-           .value = gap,
-           .message = fmt::format("allocated is {} {} the counted {}", format_bytes(std::abs(gap)),
-                                  gap > 0 ? "above" : "below", format_bytes(counted)),
-           .cause = found.cause,
-           .suspects = found.suspects}};
+  return {finding_for(check::drift, gauge::allocated, found, gap, /*limit=*/0,
+                      fmt::format("allocated is {} {} the counted {}", format_bytes(std::abs(gap)),
+                                  gap > 0 ? "above" : "below", format_bytes(counted)))};
 }
 
 }  // namespace
