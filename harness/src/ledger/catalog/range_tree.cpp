@@ -2,15 +2,12 @@
 
 #include <map>
 
+#include "common/base/split.hpp"
+
 namespace vramledger {
 
 std::vector<std::string_view> parts_of_range_name(std::string_view name) {
-  std::vector<std::string_view> parts;
-  for (name = stored_part_of(name); !name.empty();) {
-    const std::string_view part = name.substr(0, name.find('/'));
-    name.remove_prefix(std::min(part.size() + 1, name.size()));
-    if (!part.empty()) parts.push_back(part);
-  }
+  std::vector<std::string_view> parts = nonempty_parts(stored_part_of(name), '/');
   if (parts.empty()) parts.emplace_back("(unnamed)");
   return parts;
 }

@@ -8,6 +8,7 @@
 
 #include "common/base/loaded_modules.hpp"
 #include "common/base/posix.hpp"
+#include "common/base/split.hpp"
 
 namespace vramledger {
 namespace {
@@ -88,9 +89,7 @@ void add_folders_near(const fs::path& module, std::vector<fs::path>& folders) {
 // Where a build on this machine would look for its toolkit.
 std::vector<fs::path> machines_toolkits() {
   std::vector<fs::path> toolkits{environment("CUDA_HOME"), environment("CUDA_PATH")};
-  for (std::string_view rest = environment("PATH"); !rest.empty();) {
-    const std::string_view folder = rest.substr(0, rest.find(':'));
-    rest.remove_prefix(std::min(folder.size() + 1, rest.size()));
+  for (const std::string_view folder : nonempty_parts(environment("PATH"), ':')) {
     std::error_code missing;
     if (folder.starts_with('/'))
       toolkits.push_back(
