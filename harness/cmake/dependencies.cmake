@@ -19,6 +19,12 @@ else()
   endforeach()
 endif()
 
+# pprof's files are gzipped protocol buffers. A release's zlib is in the same library as its libdw.
+find_path(VRAMLEDGER_PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
+add_library(vramledger_pprof_format INTERFACE)
+target_include_directories(vramledger_pprof_format SYSTEM INTERFACE "${VRAMLEDGER_PROTOZERO_INCLUDE_DIR}")
+target_link_libraries(vramledger_pprof_format INTERFACE vramledger_libdw)
+
 set(VRAMLEDGER_HAS_CUDA OFF)
 if(VRAMLEDGER_CUDA)
   # In a project that requires 3.25, Debian 12's CMake deprecates a library that CUDA 13 no longer has, and fails.
