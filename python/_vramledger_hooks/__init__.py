@@ -16,9 +16,12 @@ if TYPE_CHECKING:
 
 # The modules of `tuning_code`, in harness/src/common/known/python.hpp, get this one.
 _TUNING = ("tuning", "announce")
+_LOOKS = ("looks", "start")
 # For a framework's module, the files and functions of ours that hook into it.
 _HOOKS = {
-    "torch.optim.optimizer": [("pytorch", "count_steps")],
+    "torch.optim.optimizer": [("pytorch", "count_steps"), _LOOKS],
+    "torch.nn.modules.module": [("roles", "follow_modules")],
+    "torch._dynamo.eval_frame": [("looks", "hide_from_compiler")],
     "torch.autograd.profiler": [("pytorch", "notice_profiler")],
     "torch._inductor.compile_fx": [("inductor_padding", "follow"), _TUNING],
     "torch._inductor.runtime.triton_heuristics": [_TUNING],
@@ -26,9 +29,9 @@ _HOOKS = {
     "torch.nn.parallel.distributed": [_TUNING],
     "triton.runtime.autotuner": [_TUNING],
     "multiprocessing.popen_fork": [("workers", "note_dismissals")],
-    "cupy.cuda.memory_hook": [("cupy_pool", "follow")],
-    "jax.numpy": [("xla_pool", "follow")],
-    "numba.cuda.cudadrv.driver": [("numba_frees", "follow")],
+    "cupy.cuda.memory_hook": [("cupy_pool", "follow"), _LOOKS],
+    "jax.numpy": [("xla_pool", "follow"), _LOOKS],
+    "numba.cuda.cudadrv.driver": [("numba_frees", "follow"), _LOOKS],
 }
 _POOLS = {"cupy_pool": "CuPy", "xla_pool": "XLA"}
 

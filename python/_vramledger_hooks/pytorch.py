@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from . import watcher
+from . import looks, watcher
 
 
 class _Round:
@@ -33,8 +33,11 @@ def count_steps(optimizers: Any) -> Iterator[None]:
     def after_step(optimizer: object, *_: object) -> None:
         # To trace the call would break a compiled optimizer's graph. Its kernels show its steps.
         is_compiling = getattr(getattr(torch, "compiler", None), "is_compiling", older_question)
-        if is_compiling is not None and not is_compiling() and current.is_begun_by(optimizer):
+        if is_compiling is None or is_compiling():
+            return
+        if current.is_begun_by(optimizer):
             watcher.step()
+        looks.after_step(optimizer)
 
     optimizers.register_optimizer_step_post_hook(after_step)
 

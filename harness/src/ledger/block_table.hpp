@@ -14,6 +14,8 @@ struct block {
   std::int64_t bytes = 0;
   std::uint64_t context = 0;
   call_time acquired_at = 0;
+  std::int64_t born = 0;    // in calls, if `time_slices` counts the block; otherwise 0
+  std::uint32_t group = 0;  // its row in `slice_state::groups`, or 0
   account_id site = no_account;
   account_id rounding_site = no_account;
   backing backed = backing::none;

@@ -14,6 +14,7 @@ ledger::ledger(ledger_state& state, const range_table& ranges, table_storage& st
       sites_(state, ranges, storage, accounts_),
       clock_(state, storage, accounts_, settings.plan, settings.counts_launches) {
   if (settings.follows_turns) state_.timelines.append(storage_, {});  // row 0 stands for none
+  if (settings.explains) slices_.emplace(state, storage, settings.follows_pools);
 }
 
 void ledger::take(const event& what) {
@@ -25,6 +26,7 @@ void ledger::ensure_device(device_id device) {
     const auto next = static_cast<device_id>(state_.devices.size());
     footprints_.reserve(next + 1);  // so that nothing can fail between the two tables
     accounts_.add_device();
+    if (slices_) slices_->add_device();
     footprints_.emplace_back(state_, accounts_, sites_, next, settings_.sizes, settings_.policy);
   }
 }
@@ -38,7 +40,11 @@ void ledger::count_block_at(account_id site, std::int64_t bytes) {
   if (holder.timeline == 0) [[unlikely]]
     holder.timeline = state_.timelines.append(storage_, {});
   moment_.time = state_.clock.calls();
-  state_.timelines[holder.timeline].add_block(moment_, holder.level, bytes);
+  turn_timeline& turns = state_.timelines[holder.timeline];
+  const std::uint32_t stretches = turns.used;
+  turns.add_block(moment_, holder.level, bytes);
+  if (turns.used != stretches) [[unlikely]]
+    rising_.review(site);
 }
 
 void ledger::uncount_block_at(account& site) {
@@ -46,12 +52,13 @@ void ledger::uncount_block_at(account& site) {
   if (site.timeline != 0) state_.timelines[site.timeline].remove_block(state_.clock.calls());
 }
 
-void ledger::add_to_accounts(block& taken) {
+void ledger::add_to_accounts(block& taken, const events::acquire& reported) {
   account& site = state_.accounts[taken.site];
   count_block_at(taken.site, taken.bytes);
   ++site.blocks_made;
   accounts_.add(taken.site, taken.bytes);
   footprints_[site.device].acquired(taken);
+  if (slices_) slices_->add(taken, reported);
 }
 
 void ledger::remove_from_accounts(const block& gone, change_kind kind) {
@@ -59,6 +66,7 @@ void ledger::remove_from_accounts(const block& gone, change_kind kind) {
   uncount_block_at(site);
   if (kind == change_kind::reclaimed) ++site.blocks;  // it still counts as left
   ++moment_.turn_breaks;
+  if (slices_) slices_->remove(gone);
   if (gone.concerns_pools) [[unlikely]]
     count_in_pools(gone, -1);
   accounts_.add(gone.site, -gone.bytes, kind);
@@ -110,7 +118,7 @@ void ledger::book(const events::acquire& taken) {
   } else {
     block* kept = add_live_block(taken, taken.device.value_or(0));
     if (kept == nullptr) return;
-    add_to_accounts(*kept);
+    add_to_accounts(*kept, taken);
   }
   clock_.note_stack(taken.origin.stack);
   // Only blocks count as calls: how many objects a library makes is often a matter of timing.
@@ -121,6 +129,7 @@ void ledger::book(const events::launch& launched) {
   ++moment_.turn_breaks;
   moment_.has_launched = true;
   if (clock_.count_launch(launched)) cut_bucket();
+  if (slices_) slices_->count_launch();
 }
 
 [[gnu::cold, gnu::noinline]] void ledger::cut_bucket() {
@@ -166,6 +175,7 @@ void ledger::move_to_site(block& moved, account_id site, since when) {
   const account& total = state_.accounts[device.totals[index_of(from.measure)]];
   const bool gauge_is_at_peak = total.level == total.peak;
   if (when == since::acquisition && from.peak == from.level) from.peak -= moved.bytes;
+  if (slices_) slices_->move_to_site(moved, site);
   uncount_block_at(from);
   count_block_at(site, moved.bytes);
   accounts_.transfer(std::exchange(moved.site, site), site, moved.bytes);
@@ -196,6 +206,7 @@ void ledger::book(const events::count& counted) {
 }
 
 void ledger::book(events::step edge) {
+  if (slices_) slices_->count_step_edge(edge);
   if (edge != events::step::ends) accounts_.take_setup();
   if (edge == events::step::setup_ends) return;
   ++moment_.turn_breaks;
@@ -222,6 +233,20 @@ void ledger::book(const events::reading& read) {
   } else {
     status = reading_status::lost;
   }
+}
+
+void ledger::book(const events::kernel_stack& needed) {
+  ensure_device(needed.device);
+  if (slices_) slices_->note(needed);
+}
+
+void ledger::book(const events::tensor& found) {
+  block* live = slices_ ? live_.find(found.key) : nullptr;
+  if (live != nullptr) slices_->set_role(*live, found);
+}
+
+void ledger::book(const events::module_name& named) {
+  if (slices_) slices_->note(named);
 }
 
 std::optional<std::int64_t> ledger::level(device_id device, gauge measure) const {

@@ -5,7 +5,9 @@
 
 #include "ledger/footprint.hpp"
 #include "ledger/pool_table.hpp"
+#include "ledger/rising_sites.hpp"
 #include "ledger/step_clock.hpp"
+#include "ledger/time_slices.hpp"
 
 namespace vramledger {
 
@@ -16,6 +18,7 @@ struct ledger_settings {
   bool counts_launches = false;  // finds loops from the launches, and does not rely on marked steps
   bool follows_pools = false;    // sets pools' chunks and caches aside
   bool follows_turns = false;    // keeps a `turn_timeline` for each site, to find a program's leaks
+  bool explains = false;         // keeps the `slice_state`
 };
 
 // An allocation on a device, or the mapped window of one.
@@ -51,6 +54,10 @@ class ledger final : public event_sink {
   void book(const events::pool_lost& lost) { pools_.lose(lost.pool); }
   void book(const events::retire& retired);
   void book(const events::refusal& refused);
+  void book(const events::kernel_stack& needed);
+  void book(const events::tensor& found);
+  void book(const events::module_name& named);
+  void book(const events::keeper& found) { rising_.note(found); }
   // The ledger needs no range events, since each block's event has its range.
   void book(const events::range_begin&) {}
   void book(const events::range_end&) {}
@@ -60,6 +67,9 @@ class ledger final : public event_sink {
 
   [[nodiscard]] const ledger_state& state() const { return state_; }
   step_clock& clock() { return clock_; }
+  // Only for a ledger that `explains`.
+  time_slices& slices() { return *slices_; }
+  rising_sites& rising() { return rising_; }
   [[nodiscard]] std::optional<std::int64_t> level(device_id device, gauge measure) const;
   [[nodiscard]] pool_memory how_memory_is_found(pool_id pool) const {
     return pools_.how_memory_is_found(pool);
@@ -103,7 +113,7 @@ class ledger final : public event_sink {
   enum class since : std::uint8_t { acquisition, now };
 
   block* add_live_block(const events::acquire& taken, device_id device);
-  void add_to_accounts(block& taken);
+  void add_to_accounts(block& taken, const events::acquire& reported);
   void remove_from_accounts(const block& gone, change_kind kind);
   void count_block_at(account_id site, std::int64_t bytes);
   void uncount_block_at(account& site);
@@ -135,6 +145,8 @@ class ledger final : public event_sink {
   live_blocks live_;
   pool_table pools_{state_, storage_};
   std::vector<footprint> footprints_;  // by device
+  std::optional<time_slices> slices_;
+  rising_sites rising_{state_, storage_, live_};
 };
 
 }  // namespace vramledger

@@ -34,6 +34,12 @@ class live_blocks {
     }
   }
 
+  template <class Visit>
+  void each(Visit visit) {
+    forget_latest();
+    for (const entry* live : by_key_.all()) visit(live->value);
+  }
+
   void map(const events::mapping& changed);
   // The block that contains an address. A pool's block that starts there is preferred to its chunk.
   block* holder_of(std::uint64_t address, pool_id pool);

@@ -14,7 +14,7 @@ namespace vramledger {
   link_to_pools(*kept, taken, place.device);
   if (place.is_nested_in_own_row) kept->handed_out_by = 0;
   count_in_pools(*kept, 1);
-  add_to_accounts(*kept);
+  add_to_accounts(*kept, taken);
   update_mem_pool_user(place.device);
   return true;
 }
@@ -71,6 +71,8 @@ std::vector<block_key> ledger::blocks_between(pool_id pool, std::uint64_t first,
       (memory.handed_out_by == 0 || memory.handed_out_by == memory.held_by);
   if (!memory.is_chunk_of_own_row) pools_.add_held(memory.held_by, memory.bytes);
   if (site.suppressed != 0) return;
+  if (slices_) when == since::acquisition ? slices_->withdraw(memory) : slices_->remove(memory);
+  memory.born = 0;
 
   site_key chunk_site = sites_.key_of(memory.site);
   chunk_site.role = block_role::pool;

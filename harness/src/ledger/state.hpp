@@ -5,6 +5,7 @@
 #include "common/data/event.hpp"
 #include "ledger/catalog/table.hpp"
 #include "ledger/clock_state.hpp"
+#include "ledger/slice_state.hpp"
 #include "ledger/turn_timeline.hpp"
 
 // A ledger's figures, as plain data with no pointers, so that they can live in a mapped file.
@@ -14,8 +15,6 @@
 // explained in clock_state.hpp.
 
 namespace vramledger {
-
-using account_id = std::uint32_t;
 
 inline constexpr account_id no_account = 0;
 
@@ -44,9 +43,10 @@ struct account {
   // peak, so that a peak costs nothing for the accounts that do not change.
   std::int64_t at_gauge_peak;
   std::uint64_t peaks_seen;  // `device_state::peaks_set` when `at_gauge_peak` was saved
-  account_id parent;         // the account that each change is also added to
-  account_id rounding;       // of a site: the account for the rounding of its blocks
-  std::uint32_t timeline;    // of a program's site: its row in `timelines`; otherwise 0
+  open_levels sliced;
+  account_id parent;       // the account that each change is also added to
+  account_id rounding;     // of a site: the account for the rounding of its blocks
+  std::uint32_t timeline;  // of a program's site: its row in `timelines`; otherwise 0
   range_id range;
   stack_id stack;
   text_id name;
@@ -154,6 +154,7 @@ struct ledger_state {
   clock_state clock;
   fixed_table<account, limits::accounts> accounts;
   fixed_table<turn_timeline, limits::accounts> timelines;
+  slice_state sliced;
 };
 
 }  // namespace vramledger

@@ -207,6 +207,11 @@ CUresult cuLaunchKernel(CUfunction kernel, unsigned, unsigned, unsigned, unsigne
   return CUDA_SUCCESS;
 }
 
+CUresult cuKernelGetAttribute(int* value, CUfunction_attribute, CUkernel kernel, CUdevice) {
+  return answer(
+      value, std::strstr(reinterpret_cast<const char*>(kernel), "deep") != nullptr ? 9 * 1024 : 0);
+}
+
 CUresult cuModuleGetFunction(CUfunction* kernel, CUmodule, const char* name) {
   for (const char* known : {"fill", "triad", "stencil", "reduce", "reduce_plainly", "use_stack"}) {
     if (std::strcmp(known, name) == 0)

@@ -43,6 +43,10 @@ STAND_IN_SYMBOL(cuMemGetAddressRange_v2, CUdeviceptr* start, size_t* bytes, CUde
   return CUDA_SUCCESS;
 }
 
+STAND_IN_SYMBOL(cuFuncGetAttribute, int*, CUfunction_attribute, CUfunction) {
+  return CUDA_ERROR_NOT_SUPPORTED;
+}
+
 // The plugin finds no GPU if any of these is missing.
 #define STAND_IN_UNUSED(name)                   \
   CUresult for_libgomp_##name() __asm__(#name); \
@@ -53,7 +57,6 @@ STAND_IN_UNUSED(cuEventElapsedTime)
 STAND_IN_UNUSED(cuEventQuery)
 STAND_IN_UNUSED(cuEventRecord)
 STAND_IN_UNUSED(cuEventSynchronize)
-STAND_IN_UNUSED(cuFuncGetAttribute)
 STAND_IN_UNUSED(cuGetErrorString)
 STAND_IN_UNUSED(cuLinkAddData)
 STAND_IN_UNUSED(cuLinkComplete)

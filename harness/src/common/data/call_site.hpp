@@ -26,6 +26,7 @@ struct call_site {
   std::string caching_library;  // the innermost library on the stack that may cache its allocations
   std::string pool;             // the known pool that allocated the blocks as its chunks
   std::string possible_pool;    // a function or library on the stack that may be an unknown pool
+  std::string kept_by;          // what keeps the blocks alive, if they pile up in Python
   std::vector<stack_line> stack;  // all frames, innermost first
 };
 

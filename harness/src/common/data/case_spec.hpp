@@ -49,6 +49,7 @@ struct case_spec {
             .description = description,
             .is_program = watched.has_value(),
             .is_recorded = recorded.has_value(),
+            .is_profiled = watched && watched->is_profiled,
             .asked = asked,
             .sizes = sizes};
   }

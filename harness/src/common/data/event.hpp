@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "common/base/hash.hpp"
+#include "common/base/tensor_role.hpp"
 #include "common/data/blind_reason.hpp"
 #include "common/data/gauge.hpp"
 
@@ -93,6 +94,8 @@ struct block_origin {
   range_position position;
   stack_id stack = no_stack;
   bool is_first_use = false;  // a library allocates it once, for whichever caller comes first
+  bool is_scratch = false;    // a library takes it from a framework's pool, and it is no tensor
+  std::uint64_t module = 0;   // the address of the model's module that is running, or 0
 };
 
 // How to find the chunks that a pool (a caching allocator) took from the driver.
@@ -109,6 +112,9 @@ enum class pool_memory : std::uint8_t {
 constexpr bool is_seen_unaided(pool_memory found) {
   return found == pool_memory::announced || found == pool_memory::audited;
 }
+
+// How a keeper holds its blocks. python/_vramledger_hooks/keepers.py has the same numbers.
+enum class keeping : std::uint8_t { directly, by_autograd, as_garbage };
 
 namespace events {
 
@@ -241,13 +247,53 @@ struct reading {
   std::optional<std::int64_t> bytes;
 };
 
+// The driver has reserved a stack of this size for every thread that the device can run.
+struct kernel_stack {
+  device_id device = 0;
+  std::string_view kernel;  // that needs it; empty if the program has set the limit itself
+  std::int64_t bytes_of_a_thread = 0;
+  std::int64_t bytes_of_all_threads = 0;  // beyond what a bare context has
+};
+
+// A live block was found to be a model's or an optimizer's.
+struct tensor {
+  block_key key;
+  tensor_role role = tensor_role::none;
+  std::uint64_t module = 0;  // as `block_origin::module`
+};
+
+struct module_name {
+  std::uint64_t module = 0;
+  std::string_view name;
+};
+
+// What keeps the blocks of a pile alive: see `piled_block`.
+struct keeper {
+  std::uint32_t pile = 0;
+  std::string_view path;  // "history[...], a list in train.py"; empty if it is not known
+  // If what is kept is a small view of each block: the size of one view, and of its block.
+  std::int64_t view_bytes = 0;
+  std::int64_t viewed_bytes = 0;
+  keeping how = keeping::directly;
+  std::int64_t bytes_in_use = 0;  // for garbage: those of the site's blocks that are none
+};
+
 }  // namespace events
+
+// A live block of a site whose blocks are piling up.
+struct piled_block {
+  std::uint32_t pile = 0;
+  bool is_old = false;  // so it is part of the pile, and no temporary
+  std::uint64_t address = 0;
+  std::int64_t bytes = 0;
+};
 
 using event = std::variant<events::acquire, events::release, events::context_end, events::mapping,
                            events::label, events::trade, events::count, events::range_begin,
                            events::range_end, events::launch, events::step, events::bare_context,
                            events::reading, events::pool_named, events::pool_lost, events::retire,
-                           events::refusal>;
+                           events::refusal, events::kernel_stack, events::tensor,
+                           events::module_name, events::keeper>;
 
 class event_sink {
  public:

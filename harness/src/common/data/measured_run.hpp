@@ -8,6 +8,7 @@
 #include "common/data/blind_reason.hpp"
 #include "common/data/block_trace.hpp"
 #include "common/data/device_identity.hpp"
+#include "common/data/explanation.hpp"
 #include "common/data/invocation.hpp"
 #include "common/data/rules.hpp"
 #include "common/data/sizing.hpp"
@@ -63,6 +64,7 @@ struct measured_run {
   bool is_program = false;
   bool is_recorded = false;  // a script that `record` made from a program
   bool is_scope = false;     // the part of a program that an assertion covers
+  bool is_profiled = false;  // by `profile`, which asks for no verdict
   bool runs_python = false;
   // A program's arguments and inputs; none for a script or a scope.
   std::optional<invocation> given;
@@ -76,6 +78,7 @@ struct measured_run {
   device_identity device;
   rules asked;  // the case's budget, tolerances and estimate
   measurement figures;
+  std::optional<explanation> explained;  // none if no device was used
   // If the run chose another loop as its step than the baseline did: the figures by the baseline's
   // loop, provided that it ran.
   std::shared_ptr<const measurement> by_stored_step;

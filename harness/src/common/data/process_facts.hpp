@@ -32,6 +32,7 @@ struct card_facts {
   fixed_text<128> name;
   fixed_text<64> uuid;
   std::int64_t capacity;
+  std::int64_t resident_threads;  // the most that it runs at once
 };
 
 // A `padding_choice` as plain data. An unused slot has an empty name.

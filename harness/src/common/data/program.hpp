@@ -64,6 +64,7 @@ struct program {
   std::vector<std::string> opaque_pools;       // `known_pools` that may stay untracked
   std::vector<std::string> ignored_arguments;  // globs
   bool is_traced = false;                      // keep every allocation and free, for `record`
+  bool is_profiled = false;                    // there will be no verdict
   std::string output_file;                     // receives the program's output, unless empty
 };
 

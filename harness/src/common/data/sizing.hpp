@@ -22,6 +22,13 @@ struct array_formula {
   double error = 0;
 };
 
+// What an array holds at the peak of some run.
+struct array_share {
+  std::string name;
+  double bytes = 0;
+  double share = 0;  // of that peak, from 0 to 1
+};
+
 // The largest value of a param at which a case fits a card.
 struct largest_fit {
   std::string param;
@@ -29,6 +36,7 @@ struct largest_fit {
   double room = 0;                    // the card's bytes less the margin
   std::optional<std::int64_t> value;  // none if nothing fits, or if there is a `doubt`
   std::string doubt;                  // why there is no answer; empty if there is one
+  std::vector<array_share> arrays;    // the largest at that value; a baseline has none
 };
 
 // What the card must hold at one value of a param, context included.

@@ -42,6 +42,14 @@ struct workspace_function {
   std::string_view symbol;  // a glob
 };
 
+// The code that takes a pool's blocks as scratch for a library, and not for a tensor. All are
+// globs.
+struct scratch_callers {
+  std::string_view module;     // which calls the next one directly
+  std::string_view of_module;  // the allocator's
+  std::string_view except;     // a symbol
+};
+
 // An environment variable that is set unless the user has set it under either name.
 struct pool_variable {
   std::array<const char*, 2> names{};
@@ -62,6 +70,10 @@ struct known_pool {
 
   // What the user can set to let more be seen while the pool is blind.
   std::string_view setting;
+  // What the user can do so that it holds less idle memory, and less that it cannot give back when
+  // the card is full.
+  std::string_view idle_remedy;
+  std::string_view fragmentation_remedy;
   // It is seen only through the hooks that Python loads.
   bool needs_hooks = false;
   // It is seen only through the events that its runtime sends to a tool.
@@ -75,6 +87,7 @@ struct known_pool {
   std::string_view never_off_in;
 
   workspace_function workspace;
+  scratch_callers scratch;
   // The framework's tuning picks the kernels, and with them a compiled function's scratch memory.
   bool tunes_scratch = false;
   // Its library keeps any number of graphs, streams and events for reuse.
@@ -87,7 +100,10 @@ struct known_pool {
 };
 
 inline constexpr auto known_pools = std::to_array<known_pool>({
-    {.name = "AMReX", .functions = {"amrex::CArena::*"}, .setting = "amrex.the_arena_init_size=0"},
+    {.name = "AMReX",
+     .functions = {"amrex::CArena::*"},
+     .setting = "amrex.the_arena_init_size=0",
+     .idle_remedy = "Try amrex.the_arena_init_size=0"},
     {.name = "Umpire", .functions = {"umpire::strategy::*Pool*", "umpire::strategy::Monotonic*"}},
     {.name = "RMM",
      .functions = {"rmm::*pool_memory_resource*", "rmm::*arena_memory_resource*",
@@ -98,6 +114,7 @@ inline constexpr auto known_pools = std::to_array<known_pool>({
      .modules = {"*/xla_cuda_plugin*", "*/xla_extension*", "*/libtensorflow*"},
      .functions = {"*::BFCAllocator::*"},
      .own_modules = {"*/xla_cuda_plugin*"},
+     .idle_remedy = "Try XLA_PYTHON_CLIENT_PREALLOCATE=false",
      .needs_hooks = true,
      .is_sampled = true,
      .is_switched_off = is_xla_pool_off,
@@ -114,9 +131,13 @@ inline constexpr auto known_pools = std::to_array<known_pool>({
      .functions = {"c10::cuda::CUDACachingAllocator::*"},
      .own_modules = {"*/libc10_cuda*"},
      .setting = "PYTORCH_CUDA_ALLOC_CONF=backend:cudaMallocAsync",
+     .idle_remedy = "It gives back its unused segments when the card is full",
+     .fragmentation_remedy = "Try PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True",
      .is_switched_off = is_pytorch_pool_off,
      // There is one for each thread and stream that uses cuBLAS.
      .workspace = {.module = "*/libtorch_cuda*", .symbol = "_ZN2at4cuda*CUDABlas*"},
+     // A tensor's memory is asked for by libtorch_cpu, unless the tensor is resized.
+     .scratch = {.module = "*/libtorch_cuda*", .of_module = "*/libc10*", .except = "*resize*"},
      // By default its rounding drowns what was asked for at small sizes. With this it splits each
      // block.
      .exact_sizes = {.names = {"PYTORCH_CUDA_ALLOC_CONF", "PYTORCH_ALLOC_CONF"},

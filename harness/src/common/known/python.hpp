@@ -8,6 +8,7 @@
 
 #include "common/base/glob.hpp"
 #include "common/base/names.hpp"
+#include "common/base/tensor_role.hpp"
 
 // All that we know of other people's Python code.
 
@@ -47,6 +48,26 @@ inline constexpr python_code import_code{"<frozen importlib._bootstrap>"};
 inline constexpr python_code worker_start_code{"*/torch/autograd/__init__.py", "_make_grads"};
 
 inline constexpr python_code own_hooks_code{"*/_vramledger_hooks/*"};
+
+// The code that makes blocks of one role. It decides for a block that no look has found.
+struct role_code {
+  python_code code;
+  tensor_role role;
+};
+
+inline constexpr python_code module_call_code{"*/torch/nn/modules/module.py", "*_call_impl"};
+inline constexpr python_code optimizer_code{"*/torch/optim/optimizer.py", "*wrapper"};
+
+// The innermost frame that matches a row counts.
+inline constexpr auto roles_by_code = std::to_array<role_code>({
+    {module_call_code, tensor_role::activations},
+    {optimizer_code, tensor_role::temporaries},
+    {{"*/torch/nn/modules/module.py", "*_apply"}, tensor_role::parameters},
+    {{"*/torch/nn/modules/*", "*__init__"}, tensor_role::parameters},
+    // Buckets of gradients, and parameters that are gathered for one layer.
+    {{"*/torch/nn/parallel/*"}, tensor_role::other},
+    {{"*/torch/distributed/fsdp/*"}, tensor_role::other},
+});
 
 // The standard library, what compilers write, and our own package.
 inline constexpr auto python_plumbing =

@@ -14,7 +14,7 @@ namespace vramledger {
 // The tables are large and mostly empty, so the ledger file holds only the chunks that are in use,
 // in the order of their first use.
 inline constexpr std::size_t file_chunk_bytes = 64 * kib;
-inline constexpr std::size_t most_file_chunks = 8192;
+inline constexpr std::size_t most_file_chunks = 16'384;
 
 // The head is in the first chunk of both the tables and the file.
 struct ledger_file_head {

@@ -65,6 +65,34 @@ bool has_valid_ledger(const process_tables& tables) {
          std::ranges::all_of(state.accounts.rows(), is_valid_account);
 }
 
+bool has_valid_slices(const ledger_state& state) {
+  const slice_state& sliced = state.sliced;
+  const auto exists = [&](account_id id) { return id < state.accounts.size(); };
+  const auto is_valid_moment = [&](const allocation_moment& moment) {
+    const auto is_count = [](std::int64_t count) { return count >= 0 && count <= limits::bytes; };
+    return exists(moment.site) && is_count(moment.steps_begun) && is_count(moment.steps_ended) &&
+           is_count(moment.framework_steps);
+  };
+  const auto is_valid_device = [&](const device_slices& device) {
+    return device.current < most_slices && device.doublings < 56 &&
+           is_valid_moment(device.latest) &&
+           std::ranges::all_of(device.slices, is_valid_moment, &time_slice::reached) &&
+           device.regrowths.has_valid_size() &&
+           std::ranges::all_of(device.regrowths.rows(), exists, &regrowth::site) &&
+           std::ranges::all_of(device.regrowths.rows(), exists, &regrowth::old_site);
+  };
+  const auto is_valid_group = [](const tensor_group& group) {
+    return static_cast<std::size_t>(group.role) < tensor_role_count;
+  };
+  return sliced.devices.has_valid_size() && sliced.keepers.has_valid_size() &&
+         sliced.sites.has_valid_size() && sliced.groups.has_valid_size() &&
+         sliced.modules.has_valid_size() &&
+         std::ranges::all_of(sliced.devices.rows(), is_valid_device) &&
+         std::ranges::all_of(sliced.keepers.rows(), exists, &site_keeper::site) &&
+         std::ranges::all_of(sliced.sites.rows(), exists, &site_levels::site) &&
+         std::ranges::all_of(sliced.groups.rows(), is_valid_group);
+}
+
 bool has_valid_trace(const process_tables& tables) {
   const auto is_valid_row = [&](const trace_row& row) {
     return row.range < tables.ranges.nodes.size() && row.stack < tables.stacks.stacks.size() &&
@@ -78,7 +106,7 @@ bool has_valid_trace(const process_tables& tables) {
 
 bool is_valid(const process_tables& tables) {
   return tables.head.facts.is_valid() && tables.ranges.is_valid() && tables.stacks.is_valid() &&
-         has_valid_ledger(tables) && has_valid_trace(tables);
+         has_valid_ledger(tables) && has_valid_slices(tables.ledger) && has_valid_trace(tables);
 }
 
 mapped<process_tables> read_ledger_file(const std::filesystem::path& file) {

@@ -239,6 +239,18 @@ class runner {
     arrays_.prefetch(name, side::device);
   }
 
+  bool use_stack(std::int64_t bytes, std::string_view kernel) {
+    if (bytes <= largest_stack_.bytes_of_a_thread) return gpu_.use_stack(bytes);
+    const std::optional<std::int64_t> before = gpu_.bytes_above_context();
+    const bool is_right = gpu_.use_stack(bytes);
+    const std::optional<std::int64_t> after = gpu_.bytes_above_context();
+    largest_stack_.kernel = kernel;
+    largest_stack_.bytes_of_a_thread = bytes;
+    largest_stack_.bytes_of_all_threads += before && after ? *after - *before : 0;
+    output_.sink.take(largest_stack_);
+    return is_right;
+  }
+
   void perform(const op::compute& action) {
     const std::int64_t stack = as_count(action.stack.evaluate(values_), limits::stack_bytes);
     const auto check_result = [&](bool right, const std::string& output) {
@@ -254,7 +266,7 @@ class runner {
       check_result(arrays_.compute(action.kernel, kernel_arrays_), kernel_arrays_[0]);
       kernel_arrays_.clear();
     }
-    if (stack > 0) check_result(gpu_.use_stack(stack), "(stack)");
+    if (stack > 0) check_result(use_stack(stack, name_of(action.kernel)), "(stack)");
     arrays_.read_driver(range_);
   }
 
@@ -339,6 +351,7 @@ class runner {
   std::set<const operation*> reported_;
   std::vector<std::set<std::string>> scoped_arrays_;  // by open scoped range
   std::vector<std::string> kernel_arrays_;
+  events::kernel_stack largest_stack_;
   clock::time_point start_ = clock::now();
   std::int64_t ticks_ = 0;
   std::int64_t blocks_charged_ = 0;

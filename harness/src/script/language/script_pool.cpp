@@ -19,6 +19,7 @@ std::uint64_t script_pool::allocate(std::int64_t bytes) {
     sink_.take(events::acquire{.key = {chunks_.back().address},
                                .bytes = size,
                                .backed = backing::packed,
+                               .taken_by = 1,
                                .origin = {.name = script_pool_name, .place = "pool_allowance"}});
   }
   return ++blocks_made_;

@@ -37,7 +37,7 @@ bool watcher::add_to_batch(watched_thread& thread, const pooled_change& change, 
   const auto stack = change.is_new() ? origins_.stack_for_batch(thread) : stored_stack{};
   // A new stack may begin another loop, whose first launch must not be missed.
   if (!stack || stack->stack > ledger_.clock().newest_stack()) return false;
-  batch_.changes.push_back({change, *stack});
+  batch_.changes.push_back({change, *stack, origins_.running_module()});
   batch_.room_below_peak -= change.bytes;
   return true;
 }
@@ -58,6 +58,7 @@ void watcher::book_batched(watched_thread& thread, const block_batch::batched_ch
   if (!batched.change.is_new()) return publish(events::release{batched.change.key});
   events::acquire taken = acquisition_of(batched.change, batch_.device);
   taken.at = next_call_time();
+  taken.origin.module = batched.module;
   taken.origin.position = ranges_.position_of(thread);
   origins_.classify(taken, thread, origins_.set_batched_stack(taken, thread, batched.stack));
   publish(taken);
@@ -68,6 +69,7 @@ void watcher::book_batched(watched_thread& thread, const block_batch::batched_ch
   if (!thread) return;
   for (const auto& each : batch_.changes) book_batched(*thread, each);
   follow_need_for_launches();
+  look_if_due(*thread);
 }
 
 }  // namespace vramledger

@@ -19,6 +19,7 @@ struct block_batch {
   struct batched_change {
     pooled_change change;
     stored_stack stack;  // the interpreter's frames, for an allocation
+    std::uint64_t module = 0;
   };
 
   [[nodiscard]] bool can_take(const watched_thread& from, device_id on) const {

@@ -124,6 +124,32 @@ void intake::ask_for_samples() {
   owner_.has_samplers_ = true;
 }
 
+bool intake::ask_for_looks() {
+  if (!owner_.has_launcher()) return false;
+  owner_.looks_.emplace();
+  owner_.ledger_.rising().start();
+  return true;
+}
+
+std::uint64_t intake::climbs() {
+  return owner_.ledger_.slices().climbs();
+}
+
+bool intake::take_wish_for_new_models() {
+  return owner_.looks_ && owner_.looks_->take_wish_for_new_models();
+}
+
+std::vector<piled_block> intake::take_piles(bool is_ending) {
+  return owner_.ledger_.rising().take_piles(is_ending);
+}
+
+std::optional<block_key> intake::block_at(std::uint64_t address) {
+  for (pool_id pool = 0; pool < owner_.pools_.size(); ++pool) {
+    if (const block_key key{address, id_space::pooled, pool}; is_live(key)) return key;
+  }
+  return is_live({address}) ? std::optional(block_key{address}) : std::nullopt;
+}
+
 void intake::read_driver() {
   owner_.read_driver(*this);
 }

@@ -36,6 +36,8 @@ class polled_source {
   // Asks for a sample, from a source that can take one only outside the watcher. True if that adds
   // a sample to those already asked for.
   virtual bool sample_soon(intake& /*in*/) { return false; }
+  // The same for a look at the program's own objects: see `look_schedule`.
+  virtual void look_soon() {}
   // True if a graph is being captured, and the source will emit this step at each of its launches.
   virtual bool captures_framework_step(intake& /*in*/) { return false; }
 };
@@ -50,6 +52,8 @@ class interpreter {
 
   // Adds words that are the same whenever the frames are, and none if there are no frames.
   virtual void take_fingerprint(std::vector<std::uint64_t>& words) = 0;
+  // The innermost of a model's modules that the latest fingerprint found running, or 0.
+  [[nodiscard]] virtual std::uint64_t running_module() const { return 0; }
   // Innermost first. They are valid until the next call.
   virtual std::span<const named_frame> frames() = 0;
 };
@@ -167,6 +171,15 @@ class intake {
   void adopt(pool_calls& calls);  // which must outlive the watcher
   // From now on `sample_soon` is called.
   void ask_for_samples();
+  // From now on `look_soon` is called. False if no launcher will read what a look finds. The next
+  // four are only for a source that has got true.
+  bool ask_for_looks();
+  std::uint64_t climbs();  // see `time_slices`
+  bool take_wish_for_new_models();
+  std::vector<piled_block> take_piles(bool is_ending);  // see `rising_sites`
+  // The live block that starts at an address: a pool's, or else the driver's.
+  std::optional<block_key> block_at(std::uint64_t address);
+
   void read_driver();
   void read_driver_if_due();
 

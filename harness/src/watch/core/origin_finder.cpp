@@ -27,7 +27,9 @@ std::size_t origin_finder::words_hash::operator()(
 }
 
 origin_finder::origin_finder(stack_store& stacks, ledger& whole_ledger)
-    : stacks_(stacks), is_live_([&whole_ledger](const block_key& key, call_time acquired_at) {
+    : stacks_(stacks),
+      ledger_(whole_ledger),
+      is_live_([&whole_ledger](const block_key& key, call_time acquired_at) {
         return whole_ledger.is_live(key, acquired_at);
       }) {}
 
@@ -75,6 +77,19 @@ std::optional<stored_stack> origin_finder::interpreted_stack(watched_thread& thr
   return known != by_fingerprint_.end() ? known->second : remember_fingerprint();
 }
 
+// A workspace that stays is taken in the first step. One that goes at once is the last block of its
+// operation, so it is part of a peak only if it sets that.
+bool origin_finder::may_be_scratch_at_the_peak(const events::acquire& taken) {
+  constexpr std::int64_t most_early_searches = 4096;
+  const clock_state& clock = ledger_.state().clock;
+  if (!workers_ || !taken.device || clock.counts_launches == 0) return false;
+  if (clock.kernels[clock_state::framework_steps].launches == 0 &&
+      early_searches_++ < most_early_searches)
+    return true;
+  return *taken.device < ledger_.state().devices.size() &&
+         taken.bytes > ledger_.room_below_peak(*taken.device, gauge::pooled);
+}
+
 stored_stack origin_finder::stack_of(const events::acquire& taken, watched_thread& thread,
                                      bool wants_first_uses) {
   if (!taken.origin.frames.empty()) return stacks_.store(taken.origin.frames);
@@ -87,8 +102,13 @@ stored_stack origin_finder::stack_of(const events::acquire& taken, watched_threa
   // rest.
   if (!is_pooled || !interpreted) {
     found = stacks_.joined(stacks_.of_this_thread(), found);
-  } else if (taken.bytes >= smallest_workspace && (wants_first_uses || found.traits.is_tuning)) {
-    found.traits.makes_workspace = stacks_.of_this_thread().traits.makes_workspace;
+  } else if (taken.bytes >= smallest_workspace) {
+    const bool seeks_first_use = wants_first_uses || found.traits.is_tuning;
+    if (seeks_first_use || may_be_scratch_at_the_peak(taken)) {
+      const stack_traits machine = stacks_.of_this_thread().traits;
+      found.traits.makes_workspace = seeks_first_use && machine.makes_workspace;
+      found.traits.takes_scratch = machine.takes_scratch;
+    }
   }
   return with_workers_caller(found, thread);
 }
@@ -127,7 +147,10 @@ void origin_finder::classify(events::acquire& taken, const watched_thread& threa
 [[gnu::noinline]] stack_traits origin_finder::find_stack(events::acquire& taken,
                                                          watched_thread& thread,
                                                          bool wants_first_uses) {
-  return set_stack(taken.origin, stack_of(taken, thread, wants_first_uses));
+  const stack_traits traits = set_stack(taken.origin, stack_of(taken, thread, wants_first_uses));
+  if (taken.origin.frames.empty()) taken.origin.module = running_module();
+  taken.origin.is_scratch = traits.takes_scratch;
+  return traits;
 }
 
 void origin_finder::find_stack(events::refusal& refused, watched_thread& thread) {

@@ -28,6 +28,10 @@ class origin_finder {
   void adopt(std::unique_ptr<interpreter> frames);
   void adopt(std::unique_ptr<worker_threads> workers) { workers_ = std::move(workers); }
   [[nodiscard]] bool has_interpreter() const { return interpreter_ != nullptr; }
+  // For the block whose stack was found last.
+  [[nodiscard]] std::uint64_t running_module() const {
+    return interpreter_ ? interpreter_->running_module() : 0;
+  }
   // A program may link an interpreter, and never call CUDA from it.
   [[nodiscard]] bool has_read_frames() const { return !by_fingerprint_.empty(); }
   // False until there is an interpreter or a framework's pool. Machine frames are enough till then.
@@ -62,11 +66,14 @@ class origin_finder {
   std::optional<stored_stack> interpreted_stack(watched_thread& thread);
   stored_stack stack_of(const events::acquire& taken, watched_thread& thread,
                         bool wants_first_uses);
+  bool may_be_scratch_at_the_peak(const events::acquire& taken);
   stored_stack remember_fingerprint();
   [[nodiscard]] pool_id pool_that_takes(const events::acquire& taken, const watched_thread& thread,
                                         stack_traits traits) const;
 
   stack_store& stacks_;
+  const ledger& ledger_;
+  std::int64_t early_searches_ = 0;  // for scratch
   worker_threads::liveness_test is_live_;
   bool has_framework_ = false;
   std::unique_ptr<interpreter> interpreter_;

@@ -17,7 +17,8 @@ watcher::watcher(watch_settings settings, const names_api* names)
                .policy = between_readings::follow_blocks,
                .counts_launches = settings_.has_launcher(),
                .follows_pools = true,
-               .follows_turns = settings_.has_launcher()}) {
+               .follows_turns = settings_.has_launcher(),
+               .explains = settings_.has_launcher()}) {
   if (settings_.keeps_trace) sinks_.push_back(&trace_);
   file_.sign();
 }
@@ -156,6 +157,8 @@ void watcher::route(intake& in, events::acquire& taken) {
   const bool is_also_a_block = pool_calls_ != nullptr && mark_if_chunk(in, taken);
   publish(taken);
   follow_need_for_launches();
+  if (looks_) [[unlikely]]
+    look_if_due(in.thread_);
   if (is_also_a_block) [[unlikely]]
     hand_out_whole(in, taken);
 }
@@ -165,6 +168,14 @@ void watcher::route(intake& in, events::refusal& refused) {
   refused.bytes = std::clamp<std::int64_t>(refused.bytes, 0, limits::bytes);
   origins_.find_stack(refused, in.thread_);
   publish(refused);
+  if (!looks_) return;
+  looks_->note_refusal();
+  look_if_due(in.thread_);
+}
+
+[[gnu::noinline]] void watcher::look_if_due(const watched_thread& thread) {
+  if (!looks_ || !looks_->is_due(ledger_, thread.is_worker.value_or(false))) return;
+  for (const auto& source : polled_) source->look_soon();
 }
 
 void watcher::route(intake&, events::label& labelled) {

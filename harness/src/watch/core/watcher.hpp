@@ -8,6 +8,7 @@
 #include "ledger/ledger.hpp"
 #include "watch/core/block_batch.hpp"
 #include "watch/core/intake.hpp"
+#include "watch/core/look_schedule.hpp"
 #include "watch/core/origin_finder.hpp"
 #include "watch/core/range_stacks.hpp"
 #include "watch/core/reading_schedule.hpp"
@@ -118,6 +119,7 @@ class watcher {
     launches_.want(has_samplers_ || ledger_.clock().needs_launches());
   }
   void sample_soon(intake& in);
+  void look_if_due(const watched_thread& thread);
   bool is_step_kernel(const events::launch& launched);
   void fold_counter(std::string_view& name, std::optional<std::string>& family);
   [[nodiscard]] bool is_crowded() const;
@@ -144,6 +146,7 @@ class watcher {
   std::unordered_map<std::uint64_t, bool> step_kernels_;  // by identity
   reading_schedule schedule_;
   sampling_schedule samples_;
+  std::optional<look_schedule> looks_;
   launch_switch launches_;
   bool has_samplers_ = false;
   bool reports_its_blocks_ = false;  // the program reports its pool's blocks, so no pool is blind

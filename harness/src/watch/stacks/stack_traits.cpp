@@ -25,13 +25,27 @@ std::uint8_t pool_with_module(const std::string& module) {
 
 }  // namespace
 
-bool trait_reader::makes_workspace(const located_frame& frame, const workspace_function& function) {
-  if (function.module.empty() || !glob_matches(function.module, frame.module)) return false;
-  const auto [known, is_new] = makes_workspace_.try_emplace(frame.address);
+// Empty unless the function is exported.
+const std::string& trait_reader::symbol_at(const located_frame& frame) {
+  const auto [known, is_new] = symbols_.try_emplace(frame.address);
   if (!is_new) return known->second;
   const auto library = dynamic_section::of_library(frame.module);
-  return known->second = library && glob_matches(function.symbol,
-                                                 std::string(library->function_at(frame.address)));
+  return known->second = library ? library->function_at(frame.address) : "";
+}
+
+bool trait_reader::makes_workspace(const located_frame& frame, const workspace_function& function) {
+  return !function.module.empty() && glob_matches(function.module, frame.module) &&
+         glob_matches(function.symbol, symbol_at(frame));
+}
+
+bool trait_reader::takes_scratch(std::span<const located_frame> frames,
+                                 const scratch_callers& callers) {
+  if (callers.module.empty()) return false;
+  const auto caller = std::ranges::find_if(frames, [&](const located_frame& frame) {
+    return !glob_matches(callers.of_module, frame.module);
+  });
+  return caller != frames.end() && glob_matches(callers.module, caller->module) &&
+         !glob_matches(callers.except, symbol_at(*caller));
 }
 
 stack_traits trait_reader::of(std::span<const located_frame> frames) {
@@ -40,6 +54,8 @@ stack_traits trait_reader::of(std::span<const located_frame> frames) {
   if (frames.empty()) return {};
   stack_traits found{.pool = pool_with_module(frames.front().module)};
   found.is_in_caching_library = kind_of(frames.front()) == library_kind::caching;
+  found.takes_scratch =
+      found.pool != 0 && takes_scratch(frames, known_pools.at(found.pool - 1).scratch);
   for (std::size_t depth = 0; depth < frames.size(); ++depth) {
     if (kind_of(frames[depth]) == library_kind::python) break;
     found.has_pinned_cache |= matches_any(modules_with_pinned_caches, frames[depth].module);

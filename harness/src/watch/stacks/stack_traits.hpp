@@ -22,6 +22,7 @@ struct stack_traits {
   bool has_pinned_cache : 1 = false;
   bool is_in_caching_library : 1 = false;
   bool makes_workspace : 1 = false;
+  bool takes_scratch : 1 = false;
   bool is_tuning : 1 = false;
   bool is_importing : 1 = false;
   bool starts_worker : 1 = false;
@@ -40,9 +41,11 @@ class trait_reader {
   static stack_traits of(std::span<const named_frame> frames);
 
  private:
+  const std::string& symbol_at(const located_frame& frame);
   bool makes_workspace(const located_frame& frame, const workspace_function& function);
+  bool takes_scratch(std::span<const located_frame> frames, const scratch_callers& callers);
 
-  std::unordered_map<std::uint64_t, bool> makes_workspace_;  // by address
+  std::unordered_map<std::uint64_t, std::string> symbols_;  // by address
 };
 
 }  // namespace vramledger

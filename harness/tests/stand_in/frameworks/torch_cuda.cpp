@@ -20,11 +20,16 @@ void torch_launch(const char* kernel) {
   stand_in::launch(names.emplace(kernel).first->c_str());
 }
 
+// All else that this library takes from the pool counts as a workspace.
+extern "C" [[gnu::visibility("default")]] void* resize_bytes_cuda(std::int64_t bytes) {
+  return torch_alloc(bytes);
+}
+
 void* torch_alloc_in_backward(std::int64_t bytes) {
   void* block = nullptr;
   std::thread([&] {
     pthread_setname_np(pthread_self(), "pt_autograd_0");
-    block = torch_alloc(bytes);
+    block = resize_bytes_cuda(bytes);
   }).join();
   return block;
 }

@@ -85,6 +85,7 @@ void follow_current_context(intake& in, cards& gpus, memory_effect effect, std::
   const bool allocated = succeeded && rule.effect == memory_effect::allocates;
   const driver_answer answer =
       succeeded && rule.ask_driver != nullptr ? rule.ask_driver(data) : driver_answer{};
+  std::uint64_t new_kernel = 0;
   with_intake([&](intake& in) {
     if (rule.effect != memory_effect::none) cuda.gpus.call_ended();
     if (succeeded) follow_current_context(in, cuda.gpus, rule.effect, id_of(data.context));
@@ -99,7 +100,10 @@ void follow_current_context(intake& in, cards& gpus, memory_effect effect, std::
                .answer = answer});
     cuda.gpus.settle(in);  // the call may have named another card
     if (allocated) in.read_driver_if_due();
+    new_kernel = cuda.kernels.take_newest();
   });
+  if (new_kernel != 0) [[unlikely]]
+    ask_about_stack(cuda, data, new_kernel);
 }
 
 [[gnu::noinline]] void on_fatal_error() {
@@ -119,6 +123,7 @@ std::vector<wanted_callback> watched_callbacks(bool with_launches) {
   if (with_launches) {
     add_launch_rules(rules);
     add_kernel_node_rules(rules);
+    add_stack_rules(rules);
   }
   // Only the driver's calls: the runtime's would count twice.
   std::vector<wanted_callback> callbacks{

@@ -47,6 +47,7 @@ void cards::identify(intake& in, card& which) {
   facts.name.set(described.name);
   facts.uuid.set(described.uuid);
   facts.capacity = described.capacity;
+  facts.resident_threads = described.resident_threads;
   in.facts().loads_eagerly = described.loads_eagerly ? 1 : 0;
   which.meter = nvml_card::open(described.uuid);
   which.is_identified = true;

@@ -116,12 +116,16 @@ void add_shared_memory_rules(call_rules& rules);
 void add_graph_rules(call_rules& rules);
 void add_object_rules(call_rules& rules);
 void add_context_rules(call_rules& rules);
+void add_stack_rules(call_rules& rules);
 void add_launch_rules(call_rules& rules);
 void add_kernel_node_rules(call_rules& rules);
 
 // CUPTI announces these apart from the calls that cause them.
 void on_context_created(intake& in, cuda_state& cuda, std::uint64_t context);
 void on_context_ending(intake& in, cuda_state& cuda, std::uint64_t context);
+
+// After a kernel's first launch. Call it outside the watcher.
+void ask_about_stack(cuda_state& cuda, const CUpti_CallbackData& launch, std::uint64_t kernel);
 
 // Handlers that several of them use.
 

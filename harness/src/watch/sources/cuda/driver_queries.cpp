@@ -20,11 +20,19 @@ struct driver_functions {
   decltype(&cuDeviceGetName) card_name;
   decltype(&cuDeviceGetUuid_v2) card_uuid;
   decltype(&cuDeviceTotalMem_v2) card_memory;
+  decltype(&cuDeviceGetAttribute) card_attribute;
   decltype(&cuModuleGetLoadingMode) loading_mode;
   decltype(&cuPointerGetAttribute) pointer_attribute;
   // These two came with CUDA 12.3.
   decltype(&cuFuncGetName) function_name;
   decltype(&cuKernelGetName) kernel_name;
+  // Without these, only the cause of kernel stacks is not known.
+  decltype(&cuCtxPushCurrent_v2) push_context;
+  decltype(&cuCtxPopCurrent_v2) pop_context;
+  decltype(&cuCtxGetDevice) card_of_context;
+  decltype(&cuFuncGetAttribute) function_attribute;
+  decltype(&cuKernelGetAttribute) kernel_attribute;
+  bool can_ask_about_stacks;
 } queries;
 
 // A thread that starts meanwhile inherits this, and so takes none of the program's signals.
@@ -61,18 +69,42 @@ card_description ask_about_card(int ordinal) {
   std::array<char, 128> name{};
   CUuuid uuid{};
   std::size_t memory = 0;
+  int processors = 0;
+  int threads_of_each = 0;
   CUmoduleLoadingMode mode{};
   if (queries.card_of_ordinal(&card, ordinal) != CUDA_SUCCESS ||
       queries.card_name(name.data(), name.size() - 1, card) != CUDA_SUCCESS ||
       queries.card_uuid(&uuid, card) != CUDA_SUCCESS ||
       queries.card_memory(&memory, card) != CUDA_SUCCESS ||
+      queries.card_attribute(&processors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, card) !=
+          CUDA_SUCCESS ||
+      queries.card_attribute(&threads_of_each, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR,
+                             card) != CUDA_SUCCESS ||
       queries.loading_mode(&mode) != CUDA_SUCCESS) {
     throw std::runtime_error("the driver did not identify the card");
   }
   return {.name = name.data(),
           .uuid = format_uuid(uuid.bytes, name.data()),
           .capacity = static_cast<std::int64_t>(memory),
+          .resident_threads = std::int64_t{processors} * threads_of_each,
           .loads_eagerly = mode == CU_MODULE_EAGER_LOADING};
+}
+
+// A launch takes either kind of handle.
+int ask_about_local_memory(std::uint64_t handle, std::uint64_t context) {
+  constexpr CUfunction_attribute local = CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES;
+  int bytes = 0;
+  CUdevice card = 0;
+  // NOLINTBEGIN(performance-no-int-to-ptr)
+  auto* current = reinterpret_cast<CUcontext>(context);
+  if (queries.push_context(current) != CUDA_SUCCESS) return 0;
+  const bool is_known = queries.function_attribute(
+                            &bytes, local, reinterpret_cast<CUfunction>(handle)) == CUDA_SUCCESS ||
+                        (queries.card_of_context(&card) == CUDA_SUCCESS &&
+                         queries.kernel_attribute(&bytes, local, reinterpret_cast<CUkernel>(handle),
+                                                  card) == CUDA_SUCCESS);
+  // NOLINTEND(performance-no-int-to-ptr)
+  return queries.pop_context(&current) == CUDA_SUCCESS && is_known ? bytes : 0;
 }
 
 }  // namespace
@@ -82,7 +114,14 @@ bool bind_driver_queries() {
   if (driver == nullptr) return false;
   bind_symbol(driver, "cuFuncGetName", queries.function_name);
   bind_symbol(driver, "cuKernelGetName", queries.kernel_name);
+  queries.can_ask_about_stacks =
+      bind_symbol(driver, "cuCtxPushCurrent_v2", queries.push_context) &&
+      bind_symbol(driver, "cuCtxPopCurrent_v2", queries.pop_context) &&
+      bind_symbol(driver, "cuCtxGetDevice", queries.card_of_context) &&
+      bind_symbol(driver, "cuFuncGetAttribute", queries.function_attribute) &&
+      bind_symbol(driver, "cuKernelGetAttribute", queries.kernel_attribute);
   return bind_symbol(driver, "cuDeviceGet", queries.card_of_ordinal) &&
+         bind_symbol(driver, "cuDeviceGetAttribute", queries.card_attribute) &&
          bind_symbol(driver, "cuDeviceGetName", queries.card_name) &&
          bind_symbol(driver, "cuDeviceGetUuid_v2", queries.card_uuid) &&
          bind_symbol(driver, "cuDeviceTotalMem_v2", queries.card_memory) &&
@@ -118,6 +157,15 @@ const char* symbol_of_kernel(std::uint64_t handle) noexcept {
     });
   } catch (const std::exception&) {
     return nullptr;
+  }
+}
+
+std::int64_t stack_of_kernel(std::uint64_t handle, std::uint64_t context) noexcept {
+  if (!queries.can_ask_about_stacks || context == 0) return 0;
+  try {
+    return ask_on_another_thread([=] { return ask_about_local_memory(handle, context); });
+  } catch (const std::exception&) {
+    return 0;
   }
 }
 

@@ -16,6 +16,7 @@ struct card_description {
   std::string name;
   std::string uuid;
   std::int64_t capacity = 0;
+  std::int64_t resident_threads = 0;
   bool loads_eagerly = false;
 };
 
@@ -26,5 +27,8 @@ std::optional<std::int64_t> size_of_block_at(std::uint64_t address) noexcept;
 
 // Of a function or a library's kernel. The text is the driver's. Null if it gives none.
 const char* symbol_of_kernel(std::uint64_t handle) noexcept;
+
+// The bytes of local memory that each of the kernel's threads needs. 0 if the driver does not say.
+std::int64_t stack_of_kernel(std::uint64_t handle, std::uint64_t context) noexcept;
 
 }  // namespace vramledger

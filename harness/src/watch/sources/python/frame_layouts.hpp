@@ -24,6 +24,7 @@ struct frame_layout {
   int instruction;
   bool counts_instructions;  // or else it points into the bytecode, which follows the code object
   std::optional<int> owner;
+  int locals;
 
   // In a code object.
   int flags;
@@ -39,12 +40,12 @@ struct frame_layout {
 
 // clang-format off
 inline constexpr auto frame_layouts = std::to_array<frame_layout>({
-    {"3.10", 176,  24, {},  24, 32, 96, true,  {},  36, 40, 104, 112, 120,  48, 72},
-    {"3.11", 184,  56, 8,   48, 32, 56, false, {},  48, 72, 112, 128, 136,  48, 72},
-    {"3.12", 192,  56, 0,    8,  0, 56, false, 70,  48, 68, 112, 128, 136,  40, 56},
-    {"3.13", 200,  72, {},   8,  0, 56, false, 70,  48, 68, 112, 128, 136,  40, 56},
-    {"3.14", 208,  72, {},   8,  0, 56, false, 74,  48, 68, 112, 128, 136,  40, 56},
-    {"3.15", 208,  72, {},   8,  0, 56, false, 74,  48, 68, 112, 128, 136,  40, 56},
+    {"3.10", 176,  24, {},  24, 32, 96, true,  {}, 352,  36, 40, 104, 112, 120,  48, 72},
+    {"3.11", 184,  56, 8,   48, 32, 56, false, {},  72,  48, 72, 112, 128, 136,  48, 72},
+    {"3.12", 192,  56, 0,    8,  0, 56, false, 70,  72,  48, 68, 112, 128, 136,  40, 56},
+    {"3.13", 200,  72, {},   8,  0, 56, false, 70,  72,  48, 68, 112, 128, 136,  40, 56},
+    {"3.14", 208,  72, {},   8,  0, 56, false, 74,  80,  48, 68, 112, 128, 136,  40, 56},
+    {"3.15", 208,  72, {},   8,  0, 56, false, 74,  80,  48, 68, 112, 128, 136,  40, 56},
 });
 // clang-format on
 
@@ -60,7 +61,7 @@ inline constexpr unsigned is_compact = 0x20;
 inline constexpr unsigned is_ascii = 0x40;
 inline constexpr unsigned is_function = 1;     // among a code object's flags
 inline constexpr char first_hidden_owner = 3;  // of a frame that only marks a call from C
-inline constexpr unsigned tag_bits = 7;        // of a frame's reference to its code
+inline constexpr unsigned tag_bits = 7;        // of a frame's references
 inline constexpr int instruction_bytes = 2;
 }  // namespace object_layout
 

@@ -30,15 +30,22 @@ class frame_reader final : public interpreter {
   explicit frame_reader(cpython python) : python_(std::move(python)) {}
 
   void take_fingerprint(std::vector<std::uint64_t>& words) override {
-    each_frame([&](const char* code, int offset) {
+    const char* module_call = code_of_module_calls.load(std::memory_order_relaxed);
+    module_ = 0;
+    each_frame([&](const char* frame, const char* code, int offset) {
+      if (code == module_call && module_ == 0)  // its first local is `self`
+        module_ = field_at<std::uint64_t>(frame, layout_.locals) &
+                  ~std::uint64_t{object_layout::tag_bits};
       words.push_back(reinterpret_cast<std::uint64_t>(code));
       words.push_back(hash_of_parts(identity_of(code), offset));
     });
   }
 
+  [[nodiscard]] std::uint64_t running_module() const override { return module_; }
+
   std::span<const named_frame> frames() override {
     latest_ = {};
-    each_frame([&](const char* code, int offset) {
+    each_frame([&](const char* /*frame*/, const char* code, int offset) {
       if (const int line = python_.line_at(code, offset); line > 0) {
         latest_.add(text_of(pointer_at(code, layout_.name)),
                     text_of(pointer_at(code, layout_.file)), line);
@@ -84,7 +91,7 @@ class frame_reader final : public interpreter {
          frame = pointer_at(frame, layout_.previous)) {
       const char* code = code_of(frame);
       if (code == nullptr) continue;
-      visit(code, offset_in(frame, code));
+      visit(frame, code, offset_in(frame, code));
       ++depth;
     }
   }
@@ -128,6 +135,7 @@ class frame_reader final : public interpreter {
 
   static constexpr frame_layout layout_ = frame_layouts[Row];
   cpython python_;
+  std::uint64_t module_ = 0;
   frame_list latest_;
 };
 

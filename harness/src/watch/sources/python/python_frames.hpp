@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <list>
 #include <memory>
 #include <string>
@@ -33,5 +34,8 @@ std::unique_ptr<interpreter> frame_reader_for(const cpython& python);
 // For such an interpreter. It knows of one frame on each thread, which the hooks announce.
 std::unique_ptr<interpreter> reader_of_announced_frames();
 const char* swap_announced_frame(const char* text) noexcept;
+
+// The code object that runs whenever one of a model's modules is called. Null if there is none.
+inline std::atomic<const char*> code_of_module_calls{nullptr};
 
 }  // namespace vramledger

@@ -10,6 +10,7 @@
 #include "common/known/pools.hpp"
 #include "common/known/python.hpp"
 #include "watch/sources/python/late_hooks.hpp"
+#include "watch/sources/python/looks.hpp"
 #include "watch/sources/python/python_frames.hpp"
 
 namespace vramledger {
@@ -93,6 +94,7 @@ void watch_python() noexcept {
       reader->take_fingerprint(frames);
       in.facts().runs_python = frames.empty() ? 0 : 1;
       in.adopt(std::move(reader));
+      follow_looks(in, *python);
     } else if (python->is_initialized() != 0) {
       in.facts().runs_python = 1;
       in.facts().unsupported_python.set(python->version);
