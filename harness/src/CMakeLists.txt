@@ -77,7 +77,7 @@ vramledger_add_layer(script/language USES common/expression ledger/catalog scrip
 
 # measure/. The assertions need only summary/.
 vramledger_add_layer(measure/summary USES common/support ledger/file ledger/frames)
-vramledger_add_layer(measure WITH measure/launch USES common/contract measure/summary script/language)
+vramledger_add_layer(measure WITH measure/launch measure/explain USES common/contract measure/summary script/language)
 target_compile_definitions(vramledger_measure PRIVATE VRAMLEDGER_BIN_TO_LIB="${VRAMLEDGER_BIN_TO_LIB}")
 
 # predict/. The gate needs only formulas/, to say how two cases differ.
@@ -86,7 +86,7 @@ vramledger_add_layer(predict/recording WITH predict/fit USES measure predict/for
 
 # gate/ and report/
 vramledger_add_layer(gate WITH gate/checks gate/blame gate/baselines gate/formats USES predict/formulas)
-vramledger_add_layer(report USES gate)
+vramledger_add_layer(report USES gate HIDES pprof_format)
 vramledger_add_layer(report/history USES report)
 
 # library/

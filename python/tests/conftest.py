@@ -44,6 +44,10 @@ class Project:
         launcher = [sys.executable, "-m", "vramledger", "exec", "--name", "it", "--json", result]
         return self.run(code, *launcher, *flags, "--", *command, **variables)
 
+    def profile(self, code, *command, flags=(), **variables):
+        launcher = [sys.executable, "-m", "vramledger", "profile", "--json", "result.json"]
+        return self.run(code, *launcher, *flags, "--", *command, **variables)
+
     def watch(self, code, *flags, script="train.py", **variables):
         return self.exec(code, sys.executable, script, flags=flags, **variables)
 

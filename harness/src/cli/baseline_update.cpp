@@ -10,6 +10,7 @@
 #include "common/support/text.hpp"
 #include "gate/baselines/approval.hpp"
 #include "gate/formats/file_keys.hpp"
+#include "report/explanation_words.hpp"
 #include "report/totals.hpp"
 #include "report/update_remarks.hpp"
 
@@ -176,11 +177,15 @@ void baseline_update::add_case(std::span<const case_result> entries) {
   std::vector<planned_file> files;
   bool approved = true;
   for (const case_result& entry : entries) approved = plan(entry, files) && approved;
-  if (!approved) {
+  if (approved) {
+    for (const planned_file& file : files) stage(file);
+  } else {
     ++refused_;
-    return;
   }
-  for (const planned_file& file : files) stage(file);
+  const case_result* fullest = fullest_of(entries);
+  if (fullest != nullptr && fullest->run.is_program && source_ == result_source::this_run &&
+      needs_sizes(*fullest))
+    report_ += render_sizes(fullest->run, out_.style(), "  sizes ");
 }
 
 // The first case of this kind that will have no baseline after the update; null if there is none.

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
 #include <functional>
+#include <map>
 
 #include "cli/commands.hpp"
 #include "cli/outputs.hpp"
@@ -17,6 +18,7 @@ namespace {
 
 // Only the struct of the chosen command is filled in.
 struct all_options {
+  options::profile profile;
   options::run run;
   options::update update;
   options::exec exec;
@@ -65,17 +67,24 @@ void add_baselines(CLI::App& app, options::baselines& given) {
       ->type_name("DIR");
 }
 
+// It is stored as soon as it is parsed, so that an old report can be invalidated even if a later
+// flag is wrong.
+void add_report(CLI::App& app, const char* flag, std::string& file, const char* help) {
+  app.add_option(flag, file, help)->type_name("FILE")->trigger_on_parse();
+}
+
+void add_reports_of_sizes(CLI::App& app, options::outputs& given) {
+  add_report(app, "--json", given.json,
+             "Write the result file; in all reports, - is stdout and {rank} is replaced");
+  add_report(app, "--html", given.html, "Write one self-contained page");
+  add_report(app, "--pprof", given.pprof,
+             "Write the peak and what is left, for pprof, Perfetto or speedscope");
+}
+
 void add_reports(CLI::App& app, options::outputs& given) {
-  // These are stored as soon as they are parsed, so that old reports can be invalidated even if a
-  // later flag is wrong.
-  const auto add = [&](const char* flag, std::string& file, const char* help) {
-    app.add_option(flag, file, help)->type_name("FILE")->trigger_on_parse();
-  };
-  add("--json", given.json,
-      "Write the result file; in all four, - is stdout and {rank} is replaced");
-  add("--junit", given.junit, "Write JUnit XML");
-  add("--markdown", given.markdown, "Write Markdown for a pull request or job summary");
-  add("--html", given.html, "Write one self-contained page");
+  add_reports_of_sizes(app, given);
+  add_report(app, "--junit", given.junit, "Write JUnit XML");
+  add_report(app, "--markdown", given.markdown, "Write Markdown for a pull request or job summary");
 }
 
 // "2" or "8-15".
@@ -151,6 +160,14 @@ void add_watching(CLI::App& app, options::watching& given) {
   app.add_option("--cwd", given.folder, "Run it in this folder")->type_name("DIR");
 }
 
+void add_profiling(CLI::App& app, options::profile& given) {
+  add_reports_of_sizes(app, given.outputs);
+  app.add_flag("-v,--verbose", given.outputs.verbose, "Show more owners, with whole call stacks");
+  add_watching(app, given.watching);
+  add_device(app, given.device);
+  app.add_option("PROGRAM", given.watching.command, "After --, the program and its arguments");
+}
+
 void add_recording(CLI::App& app, options::record& given) {
   app.add_option(
       "CASE", given.cases,
@@ -204,6 +221,18 @@ void add_program(CLI::App& app, options::exec& given) {
   app.add_flag("--skip-without-gpu", given.skip_without_gpu,
                "With --device auto and no GPU, exit 77 and don't run it");
   app.add_option("PROGRAM", given.watching.command, "After --, the program and its arguments");
+}
+
+void add_fitting(CLI::App& app, options::fit& given) {
+  app.add_option("CASE", given.file, "A script's case file")->required();
+  app.add_option("--param", given.param, "The param to raise")->required();
+  app.add_option("--memory", given.memory,
+                 "What the card has free (default: all of the model's card)")
+      ->type_name("SIZE");
+  app.add_option("--margin", given.margin, "Kept free: a percentage or a size")
+      ->capture_default_str();
+  app.add_option("--device", given.device.name, "model, model:CARD or model:FILE");
+  add_list(app, "--set", given.settings, "Fix another param")->type_name("NAME=VALUE");
 }
 
 void add_listing(CLI::App& app, std::optional<std::string>& json_file) {
@@ -269,6 +298,12 @@ void define_commands(CLI::App& app, all_options& given, command_function& chosen
                   chosen = [&its_options, command] { return command(its_options); };
                 });
   };
+  CLI::App& profile = add("profile", "Show what fills the card; exits with the program's code",
+                          profile_command, given.profile,
+                          "  vramledger profile -- python3 train.py\n  vramledger profile --html "
+                          "memory.html -- ./solver input.nml");
+  add_profiling(profile, given.profile);
+
   CLI::App& run = add("run", "Judge case files against their baselines", start_run, given.run,
                       "  vramledger run\n  vramledger run cases/heat.json --device cuda --strict "
                       "--json result.json");
@@ -306,15 +341,7 @@ void define_commands(CLI::App& app, all_options& given, command_function& chosen
   CLI::App& fit =
       add("fit", "Find the largest value of a param that fits a card, on the model", fit_command,
           given.fit, "  vramledger fit cases/heat.json --param n --memory 80GB");
-  fit.add_option("CASE", given.fit.file, "A script's case file")->required();
-  fit.add_option("--param", given.fit.param, "The param to raise")->required();
-  fit.add_option("--memory", given.fit.memory,
-                 "What the card has free (default: all of the model's card)")
-      ->type_name("SIZE");
-  fit.add_option("--margin", given.fit.margin, "Kept free: a percentage or a size")
-      ->capture_default_str();
-  fit.add_option("--device", given.fit.device.name, "model, model:CARD or model:FILE");
-  add_list(fit, "--set", given.fit.settings, "Fix another param")->type_name("NAME=VALUE");
+  add_fitting(fit, given.fit);
 
   CLI::App& report =
       add("report", "Merge and render stored results; exits with their verdict", report_command,
@@ -383,6 +410,7 @@ void define_commands(CLI::App& app, all_options& given, command_function& chosen
 void invalidate_after_bad_usage(const CLI::App& app, const all_options& given) {
   invalidate_old_reports(given.run.measuring.outputs, {});
   invalidate_old_reports(given.exec.measuring.outputs, {});
+  invalidate_old_reports(given.profile.outputs, {});
   // These two may be given their own result file to read. Parsing stopped before their inputs were
   // known, so that file is spared.
   invalidate_old_reports(given.report.outputs, {given.report.outputs.json});
@@ -409,6 +437,7 @@ int run_command_line(int count, char** words, const char* version) {
   app.require_subcommand(0, 1);  // with 1, CLI11 does not name an unknown command
   app.footer(
       "Examples:\n"
+      "  vramledger profile -- ./solver         show what fills the card\n"
       "  vramledger update cases/heat.json      store a baseline\n"
       "  vramledger run                         judge every case in cases/\n"
       "  vramledger exec --name solver -- ./solver\n"
@@ -419,10 +448,11 @@ int run_command_line(int count, char** words, const char* version) {
   // What follows "--" belongs to the program. CLI11 must not see it, or it would read "[a,b]" as a
   // list.
   const std::vector<std::string> arguments(words + 1, words + count);
-  const bool is_exec = count > 1 && arguments[0] == "exec";
-  const bool is_record = count > 1 && arguments[0] == "record";
-  const auto separator =
-      is_exec || is_record ? std::ranges::find(arguments, "--") : arguments.end();
+  const std::map<std::string, options::watching*> watching{{"exec", &given.exec.watching},
+                                                           {"profile", &given.profile.watching},
+                                                           {"record", &given.record.watching}};
+  const bool takes_a_program = count > 1 && watching.contains(arguments[0]);
+  const auto separator = takes_a_program ? std::ranges::find(arguments, "--") : arguments.end();
   try {
     app.parse(static_cast<int>(1 + (separator - arguments.begin())), words);
   } catch (const CLI::ParseError& error) {
@@ -435,8 +465,7 @@ int run_command_line(int count, char** words, const char* version) {
     return bad_input;
   }
   if (separator != arguments.end()) {
-    std::vector<std::string>& command =
-        (is_exec ? given.exec.watching : given.record.watching).command;
+    std::vector<std::string>& command = watching.at(arguments[0])->command;
     command.insert(command.end(), separator + 1, arguments.end());
   }
   given.exec.arguments = arguments;

@@ -61,8 +61,11 @@ void console::line(std::string_view text) const {
   print(printable(text) + "\n");
 }
 
-void console::show(const case_result& result, const update_command& command) const {
-  print(render_terminal(result, style_, advice_line(result, command)));
+void console::show(const case_result& result, const update_command& command,
+                   bool with_sizes) const {
+  terminal_style style = style_;
+  style.shows_sizes = with_sizes;
+  print(render_terminal(result, style, advice_line(result, command)));
   if (environment("GITHUB_ACTIONS") == "true")
     print(render_github_annotations(result, environment("GITHUB_WORKSPACE")));
 }

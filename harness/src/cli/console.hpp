@@ -16,7 +16,8 @@ class console {
 
   void print(std::string_view text) const;
   void line(std::string_view text) const;  // escapes control characters, and adds a newline
-  void show(const case_result& result, const update_command& command) const;
+  void show(const case_result& result, const update_command& command,
+            bool with_sizes = false) const;
   void show_totals(std::span<const case_result> results) const;
 
   [[nodiscard]] terminal_style style() const { return style_; }

@@ -15,6 +15,7 @@ struct case_set {
   update_command hint;
   bool runs_without_gpu = false;  // start a program even if we find no GPU
   orphan_note orphans;
+  bool shows_sizes = false;  // even for a case that has a baseline
 };
 
 // These return the exit code.

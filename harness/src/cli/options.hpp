@@ -42,6 +42,7 @@ struct outputs {
   std::string junit;
   std::string markdown;
   std::string html;
+  std::string pprof;
   bool verbose = false;
   bool ctest = false;
 };
@@ -64,7 +65,7 @@ struct storing {
   bool dry_run = false;
 };
 
-// How exec and record run a program, and how they find its steps and lines.
+// How exec, profile and record run a program, and how they find its steps and lines.
 struct watching {
   std::vector<std::string> command;
   step_choice step;
@@ -110,6 +111,12 @@ struct exec {
   std::vector<std::string> tolerances;
   std::string expect;
   std::string against;
+};
+
+struct profile {
+  options::watching watching;
+  options::device device;
+  options::outputs outputs;
 };
 
 struct record {

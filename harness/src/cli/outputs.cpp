@@ -28,14 +28,15 @@ struct report_format {
   [[nodiscard]] bool is_result_file() const { return file == &options::outputs::json; }
 };
 
-constexpr std::array<report_format, 4> report_formats{
+constexpr std::array<report_format, 5> report_formats{
     {{"--json", &options::outputs::json,
       [](std::span<const case_result> results, const update_command&) {
         return results_to_json(results);
       }},
      {"--junit", &options::outputs::junit, render_junit, "<testsuites name=\"vramledger\""},
      {"--markdown", &options::outputs::markdown, render_markdown, "## GPU memory: "},
-     {"--html", &options::outputs::html, render_html, "<title>vramledger: "}}};
+     {"--html", &options::outputs::html, render_html, "<title>vramledger: "},
+     {"--pprof", &options::outputs::pprof, render_pprof, pprof_signature}}};
 
 enum class file_content { other, baseline, result, case_file };
 constexpr auto names_of(file_content) {

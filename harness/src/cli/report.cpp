@@ -13,6 +13,7 @@
 #include "gate/baselines/approval.hpp"
 #include "gate/baselines/baseline_store.hpp"
 #include "predict/fit/size_limits.hpp"
+#include "report/explanation_words.hpp"
 #include "report/result_json.hpp"
 #include "report/totals.hpp"
 
@@ -87,7 +88,8 @@ int report_command(const options::report& given) {
   const console out = console_for(given.outputs);
   std::map<std::string, std::size_t> shown;
   for (const case_result* result : worst_first(results)) {
-    if (!result->run.rank || shown[result->run.case_name]++ < ranks_shown) out.show(*result, hint);
+    if (!result->run.rank || shown[result->run.case_name]++ < ranks_shown)
+      out.show(*result, hint, needs_sizes(*result));
   }
   out.show_totals(results);
   write_reports(given.outputs, result_source::stored_files, results, hint);

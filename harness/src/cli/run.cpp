@@ -8,6 +8,7 @@
 #include "cli/suite.hpp"
 #include "cli/update_hint.hpp"
 #include "gate/judge.hpp"
+#include "report/explanation_words.hpp"
 #include "report/totals.hpp"
 
 namespace vramledger {
@@ -17,13 +18,17 @@ int judge_cases(case_set chosen, const options::measuring& given, const console&
   std::vector<case_result> results;
   suite cases(std::move(chosen.cases), given, {.runs_without_gpu = chosen.runs_without_gpu}, out);
   cases.measure([&](std::vector<measured_run> runs) {
+    const std::size_t first = results.size();
     for (measured_run& run : runs) {
       judgement judged = judge(run, store.load_for(run), policy_for(run, given.strict));
       if (given.baselines.folder != default_baselines)
         judged.baselines_folder = stored_form_of(given.baselines.folder);
       results.push_back({std::move(run), std::move(judged)});
-      out.show(results.back(), chosen.hint);
     }
+    const std::span<const case_result> entries = std::span(results).subspan(first);
+    const case_result* fullest = fullest_of(entries);
+    for (const case_result& entry : entries)
+      out.show(entry, chosen.hint, &entry == fullest && (chosen.shows_sizes || needs_sizes(entry)));
   });
   if (chosen.orphans.prevents_a_pass) {
     case_result unowned{
@@ -41,7 +46,8 @@ int judge_cases(case_set chosen, const options::measuring& given, const console&
 
 int run_command(const options::run& given) {
   case_set chosen{.cases = select_cases(given.selection),
-                  .hint = update_hint_for_cases(given.selection, given.measuring, {})};
+                  .hint = update_hint_for_cases(given.selection, given.measuring, {}),
+                  .shows_sizes = !given.selection.settings.empty()};
   chosen.orphans = note_on_orphans(given.selection,
                                    baseline_store(given.measuring.baselines.folder), chosen.cases);
   return judge_cases(std::move(chosen), given.measuring, console_for(given.measuring.outputs));

@@ -206,7 +206,7 @@ std::vector<measured_run> suite::measure_program(const case_spec& spec, const in
         (given_.strict ? entry.faults : entry.notes).push_back(outcome.doubt);
     }
     expect_stored_ranks(spec, outcome.results);
-    interrupted_ = outcome.interrupted;
+    interrupted_ = outcome.end.interrupted;
     runs.push_back(std::move(outcome.results));
   }
   return runs.size() == 1 ? std::move(runs[0]) : merge_runs(runs);

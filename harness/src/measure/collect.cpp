@@ -10,6 +10,7 @@
 #include "common/data/job_ranks.hpp"
 #include "common/support/text.hpp"
 #include "measure/blind_spots.hpp"
+#include "measure/explain/explain.hpp"
 #include "measure/job_totals.hpp"
 #include "measure/missed_pools.hpp"
 #include "measure/missing_lines.hpp"
@@ -112,11 +113,14 @@ void add_run_faults(measured_run& result, const watched_run& run) {
   }
   if (run.end.interrupted && run.end.clean()) {
     cut_short(result,
-              "the run was interrupted by a signal, so the program may have stopped early "
-              "though it exited with 0. Run it again, to its end");
+              result.is_profiled
+                  ? "the run was interrupted by a signal"
+                  : "the run was interrupted by a signal, so the program may have stopped early "
+                    "though it exited with 0. Run it again, to its end");
   }
   if (run.end.clean()) return;
-  const char* remedy = "Mend that first: a run that breaks off is not judged";
+  const char* remedy = result.is_profiled ? "The figures are of the run until then"
+                                          : "Mend that first: a run that breaks off is not judged";
   if (run.end.how == ending::cause::timed_out) remedy = "Raise the time-out, or find what hangs";
   if (run.end.how == ending::cause::not_started) remedy = "Check the command and its folder";
   const std::optional<refusal>& own = result.figures.refused;
@@ -234,8 +238,8 @@ void add_figures_by_stored_step(measured_run& result, const entry_source& source
   result.by_stored_step = std::make_shared<measurement>(std::move(figures));
 }
 
-measured_run entry_for(const case_spec& spec, const entry_source& source, frame_reader& frames,
-                       const baseline_lookup& baseline_of) {
+measured_run entry_for(const case_spec& spec, const watched_run& run, const entry_source& source,
+                       frame_reader& frames, const baseline_lookup& baseline_of) {
   const process_tables& tables = *source.tables;
   const process_facts& facts = tables.head.facts;
   const card_facts& card = facts.cards[source.device];
@@ -272,6 +276,13 @@ measured_run entry_for(const case_spec& spec, const entry_source& source, frame_
   find_unhooked_pools(result.figures, facts, frames);
   result.blind_pools = blind_pools_in(result.figures, facts, watched);
   take_counted(tables, source.device, result.asked);
+  add_run_faults(result, run);
+  result.explained = explain_run({.state = tables.ledger,
+                                  .ranges = tables.ranges,
+                                  .device = source.device,
+                                  .namer = &stacks,
+                                  .step_row = timeline_of(tables.ledger.clock, options.search).row},
+                                 result);
   return result;
 }
 
@@ -351,8 +362,7 @@ std::vector<measured_run> collect_results(const case_spec& spec, const watched_r
   // A helper process needs no steps, as long as some process of its rank has them.
   std::map<std::optional<std::int64_t>, bool> rank_has_steps;
   for (const entry_source& source : sources) {
-    measured_run& result = results.emplace_back(entry_for(spec, source, frames, baseline_of));
-    add_run_faults(result, run);
+    measured_run& result = results.emplace_back(entry_for(spec, run, source, frames, baseline_of));
     add_notes_and_faults(result, *source.tables, frames);
     add_shorter_names(result, source, sources, *spec.watched);
     result.death = death_of(source.tables->head.facts, run);

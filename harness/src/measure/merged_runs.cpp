@@ -73,6 +73,8 @@ void raise_to(measured_run& merged, const measured_run& other) {
   merged.death = std::max(merged.death, other.death);
   if (merged.card && other.card)
     merged.card->at_worst = std::max(merged.card->at_worst, other.card->at_worst);
+  if (other.explained && (!merged.explained || other.explained->peak > merged.explained->peak))
+    merged.explained = other.explained;
   if (run.refused) highest.refused = run.refused;
   for (std::size_t index = 0; index < std::min(highest.pools.size(), run.pools.size()); ++index) {
     if (run.pools[index].most_held > highest.pools[index].most_held)

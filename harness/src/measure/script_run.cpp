@@ -4,6 +4,7 @@
 
 #include "common/support/error.hpp"
 #include "ledger/private_ledger.hpp"
+#include "measure/explain/explain.hpp"
 #include "measure/summary/summary.hpp"
 #include "script/devices/model_device.hpp"
 #include "script/language/script.hpp"
@@ -40,7 +41,8 @@ script_run run_script(const case_spec& spec, device& gpu, const script_options& 
   // A script with no steps is charted over its launches and allocations.
   private_ledger own({.plan = {.steps = played.steps, .warmup = played.warmup},
                       .sizes = gpu.sizes(),
-                      .counts_launches = played.steps == 0});
+                      .counts_launches = played.steps == 0,
+                      .explains = true});
   limited_sink sink(own.sink);
   const auto level_of = [&](gauge measure) { return own.sink.level(0, measure); };
   script_run run = execute_script(spec, gpu, {sink, own.ranges, level_of}, options);
@@ -51,6 +53,7 @@ script_run run_script(const case_spec& spec, device& gpu, const script_options& 
   run.result.figures.window_error = 0;  // a script's cuts meet its windows exactly
   // A script needs no `step_peak`, since the peaks of its ranges say the same.
   for (auto& [measure, values] : run.result.figures.gauges) values[number::step_peak].reset();
+  run.result.explained = explain_run({.state = *own.state, .ranges = *own.range_rows}, run.result);
   return run;
 }
 

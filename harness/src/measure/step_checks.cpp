@@ -61,7 +61,8 @@ void check_steps(measured_run& run, const program& watched, const clock_state& c
   const std::int64_t steps = run.figures.steps;
   const step_choice& choice = watched.step;
   if (run.cut_short) return;
-  if (steps == 0 && choice.choices() == 0) run.notes.push_back(note_on_no_loop(run.figures));
+  if (steps == 0 && choice.choices() == 0 && !run.is_profiled)
+    run.notes.push_back(note_on_no_loop(run.figures));
   if (!must_step) return;
   if (steps == 0 && !choice.range.empty()) {
     run.faults.push_back(why_range_is_wrong(choice.range, run.figures));

@@ -52,7 +52,12 @@ std::string render_github_annotations(const case_result& result, std::string_vie
     text += fmt::format(
         "::error {}title={}::{}\n", position_of(first, result.run, workspace),
         as_property(fmt::format("GPU memory of {}: {}", result.run.name, name_of(first.raised))),
-        percent_encoded(join_present({first.message, first.hint}, "; "), "%"));
+        percent_encoded(
+            join_present(
+                {first.message, first.suspects.empty() ? "" : parts_of(first.suspects[0]).keeper,
+                 first.hint},
+                "; "),
+            "%"));
   }
   return text;
 }

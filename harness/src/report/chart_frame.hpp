@@ -27,15 +27,17 @@ inline double height_of(double level, double lowest, double highest) {
   return bottom_edge - 6 - (bottom_edge - top_edge - 12) * (level - lowest) / (highest - lowest);
 }
 
-// Labels both ends of the vertical axis. If they round to the same text, the upper one is a
-// difference.
+// Labels both ends of the vertical axis, and says if it does not start at 0. If they round to the
+// same text, the upper one is a difference.
 inline std::string level_labels(double lowest, double highest) {
   const auto label = [&](double level, const std::string& text) {
     return axis_label(left_edge - 6, height_of(level, lowest, highest) + 4, "end", text);
   };
-  if (highest == lowest) return label(lowest, format_bytes(lowest));
+  const std::string warning =
+      lowest == 0 ? "" : axis_label(left_edge - 6, bottom_edge + 16, "end", "not from 0");
+  if (highest == lowest) return label(lowest, format_bytes(lowest)) + warning;
   const bool looks_the_same = format_bytes(highest) == format_bytes(lowest);
-  return label(lowest, format_bytes(lowest)) +
+  return label(lowest, format_bytes(lowest)) + warning +
          label(highest,
                looks_the_same ? "+" + format_bytes(highest - lowest) : format_bytes(highest));
 }

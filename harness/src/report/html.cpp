@@ -7,6 +7,7 @@
 #include "common/support/text.hpp"
 #include "report/chart.hpp"
 #include "report/documents.hpp"
+#include "report/explanation_words.hpp"
 #include "report/html_parts.hpp"
 #include "report/size_chart.hpp"
 #include "report/totals.hpp"
@@ -19,7 +20,7 @@ using html::baseline_figures;
 // The page stays small whatever the results hold; the result file has the rest.
 constexpr std::size_t cases_in_full = 200;
 
-std::string render_messages(const case_result& result, const update_command& command) {
+std::string render_findings_as_html(const case_result& result) {
   std::string page;
   if (!result.run.description.empty())
     page += "<p class=\"dim\">" + escape_markup(result.run.description) + "</p>";
@@ -43,8 +44,14 @@ std::string render_messages(const case_result& result, const update_command& com
       page += "<p>" + escape_markup(each->message) + "</p>";
     page += group.size() > 1 ? "</details></div>" : "</div>";
   }
-  for (const std::string& reason : reasons_for_unknown(result))
+  for (const std::string& reason :
+       result.run.is_profiled ? troubles_of(result.run) : reasons_for_unknown(result))
     page += "<p class=\"unknown\">" + escape_markup(reason) + "</p>";
+  return page;
+}
+
+std::string render_remarks(const case_result& result, const update_command& command) {
+  std::string page;
   for (const std::string& pool : describe_pools(result.run))
     page += "<p><b>pool</b> " + escape_markup(pool) + "</p>";
   for (const std::string& remark : notes_of(result))
@@ -70,12 +77,13 @@ std::string render_charts(const case_result& result) {
   }
   if (charts.empty()) return "";
   if (!has_steps) {
-    return "<h2>Memory over the launches</h2><p class=\"dim\">Solid: this run's lowest level. "
+    return "<h2>Each gauge over the launches</h2><p class=\"dim\">Solid: this run's lowest level. "
            "Dashed: "
            "the baseline's. Thin: the highest.</p><div class=\"columns\">" +
            charts + "</div>";
   }
-  return "<h2>Memory over the steps</h2><p class=\"dim\">Solid: this run. Dashed: the baseline. "
+  return "<h2>Each gauge over the steps</h2><p class=\"dim\">Solid: this run. Dashed: the "
+         "baseline. "
          "Thin: peaks within steps. "
          "Shaded: the warm-up.</p><div class=\"columns\">" +
          charts + "</div>";
@@ -138,28 +146,51 @@ struct case_display {
   bool in_full = false;  // with charts and tables
 };
 
+// The gate's own figures. Their charts show a leak that is too small for the stacked one.
+std::string render_gate_figures(const case_result& result) {
+  const bool has_growth =
+      std::ranges::count(result.judged.findings, check::growth, &finding::raised) > 0;
+  return html::folded("Gauges and ranges",
+                      render_charts(result) + html::render_gauges(result) + render_counted(result) +
+                          html::render_ranges(result) +
+                          (result.run.cut_short ? html::render_blocks_left(result) : ""),
+                      has_growth || !result.run.explained);
+}
+
+std::string render_case_summary(const case_result& result) {
+  const measured_run& run = result.run;
+  if (run.is_profiled) {
+    return fmt::format(R"(<b>{}</b><span class="dim">{}{}</span>)", escape_markup(run.name),
+                       run.explained ? format_bytes(run.explained->peak) + " &middot; " : "",
+                       escape_markup(run.device.name));
+  }
+  return fmt::format(
+      R"(<span class="verdict {0}">{0}</span><b>{1}</b><span class="dim">{2} &middot; {3}</span>)",
+      name_of(result.judged.outcome), escape_markup(run.name), escape_markup(summary_of(result)),
+      escape_markup(run.device.name));
+}
+
 std::string render_case(const case_result& result, case_display display,
                         const update_command& command) {
-  std::string page = fmt::format(
-      R"(<details class="case"{0}><summary><span class="verdict {1}">{1}</span><b>{2}</b><span class="dim">{3} &middot; {4}</span></summary>)",
-      display.is_open ? " open" : "", name_of(result.judged.outcome),
-      escape_markup(result.run.name), escape_markup(summary_of(result)),
-      escape_markup(result.run.device.name));
-  page += render_messages(result, command);
-  if (display.in_full && !result.run.figures.gauges.empty()) {
-    page += render_size_charts(result.run) + html::render_owner_changes(result) +
-            render_charts(result) + html::render_gauges(result) + render_counted(result) +
-            html::render_ranges(result) + html::render_live_blocks(result, live_at::peak) +
-            (result.run.cut_short ? html::render_live_blocks(result, live_at::end) : "");
-  }
-  return page + "</details>\n";
+  const bool has_figures = display.in_full && !result.run.figures.gauges.empty();
+  std::string page = fmt::format(R"(<details class="case"{}><summary>{}</summary>)",
+                                 display.is_open ? " open" : "", render_case_summary(result)) +
+                     render_findings_as_html(result);
+  if (has_figures)
+    page += html::render_explanation(result) + html::render_owner_changes(result) +
+            render_size_charts(result.run);
+  page += render_remarks(result, command);
+  return page + (has_figures ? render_gate_figures(result) : "") + "</details>\n";
 }
 
 }  // namespace
 
 std::string render_html(std::span<const case_result> results, const update_command& command) {
+  const bool is_a_profile =
+      !results.empty() &&
+      std::ranges::all_of(results, [](const case_result& each) { return each.run.is_profiled; });
   std::string page;
-  for (const job_summary& job : summarize_jobs(results))
+  for (const job_summary& job : is_a_profile ? std::vector<job_summary>() : summarize_jobs(results))
     page += "<p>Job " + escape_markup(describe(job)) + "</p>\n";
   std::size_t shown = 0;
   for (const case_result* result : worst_first(results)) {
@@ -167,7 +198,7 @@ std::string render_html(std::span<const case_result> results, const update_comma
         results.size() == 1 || (result->judged.outcome >= verdict::unknown && shown < 10);
     page += render_case(*result, {.is_open = is_open, .in_full = shown++ < cases_in_full}, command);
   }
-  return html::page(tally_of(results), page);
+  return html::page(is_a_profile ? results.front().run.case_name : tally_of(results), page);
 }
 
 }  // namespace vramledger

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "common/support/text.hpp"
 #include "embedded_style.hpp"
 
 namespace vramledger::html {
@@ -11,7 +12,8 @@ namespace {
 
 std::string tagged(const char* tag, const std::string& text, const char* style = "") {
   if (text.empty()) return "";
-  return fmt::format(R"(<{0} class="{1}">{2}</{0}> )", tag, style, escape_markup(text));
+  return fmt::format(R"(<{0} class="{1}">{2}</{0}> )", tag, style,
+                     escape_markup(shortened(text, 4 * longest_label)));
 }
 
 std::string render_stack(const call_site& site) {
@@ -21,7 +23,7 @@ std::string render_stack(const call_site& site) {
     const bool is_own =
         site.has_line() && frame.file == site.own.file && frame.line == site.own.line;
     frames += fmt::format("<li{}>{}</li>", is_own ? " class=\"own\"" : "",
-                          escape_markup(describe(frame)));
+                          escape_markup(shortened(describe(frame), 2 * longest_label)));
   }
   return R"(<details class="stack"><summary>stack</summary><ol>)" + frames + "</ol></details>";
 }
@@ -36,7 +38,7 @@ std::string page(const std::string& title, const std::string& body) {
       "'unsafe-inline'\">"
       "<title>vramledger: {0}</title><style>\n{1}</style></head><body><h1>GPU memory: {0}</h1>\n"
       "{2}</body></html>\n",
-      title, embedded_style.front().second, body);
+      escape_markup(title), embedded_style.front().second, body);
 }
 
 cell text_cell(std::string_view text) {
@@ -68,16 +70,22 @@ std::string table(const char* title, const std::vector<column>& columns,
   std::string body;
   for (const std::string& each : lines) body += "<tr>" + each + "</tr>";
   return fmt::format(
-      "<section><h2>{}</h2><table><tr>{}</tr>{}</table>{}</section>", title, head, body,
+      "<section>{}<table><tr>{}</tr>{}</table>{}</section>", tagged("h2", title), head, body,
       hidden > 0 ? fmt::format("<p class=\"dim\">and {} more in the result file</p>", hidden) : "");
 }
 
-std::string render_owner(const suspect& named) {
+std::string folded(std::string_view summary, const std::string& markup, bool is_open) {
+  if (markup.empty()) return "";
+  return fmt::format(R"(<details class="fold"{}><summary>{}</summary>{}</details>)",
+                     is_open ? " open" : "", escape_markup(summary), markup);
+}
+
+std::string render_owner(const suspect& named, const std::string& first_markup) {
   const suspect_parts parts = parts_of(named);
-  return "<div class=\"owner\">" + tagged("code", parts.range) + tagged("b", parts.name) +
-         tagged("b", parts.line) + tagged("span", named.detail) +
+  return "<div class=\"owner\">" + first_markup + tagged("code", parts.range) +
+         tagged("b", parts.name) + tagged("b", parts.line) + tagged("span", named.detail) +
          tagged("code", parts.text, "source") + tagged("span", parts.place, "dim") +
-         render_stack(named.site) + "</div>";
+         render_stack(named.site) + tagged("p", parts.keeper, "keeper") + "</div>";
 }
 
 const measurement* baseline_figures(const case_result& result) {

@@ -50,19 +50,22 @@ std::string render_owner_changes(const case_result& result) {
 std::string render_gauges(const case_result& result) {
   const measurement* before = baseline_figures(result);
   std::vector<std::vector<cell>> rows;
+  std::vector<std::vector<cell>> of_objects;
   for (const auto& [measure, values] : result.run.figures.gauges) {
     const figures stored = before != nullptr ? (*before)[measure] : figures{};
     if (values[number::peak] == 0 && stored.or_zero(number::peak) == 0 &&
         measure != gauge::allocated)
       continue;
-    std::vector<cell>& row = rows.emplace_back(1, text_cell(name_of(measure)));
+    std::vector<cell>& row =
+        (counts_bytes(measure) ? rows : of_objects).emplace_back(1, text_cell(name_of(measure)));
     for (const number which :
          {number::growth, number::steady, number::peak, number::left, number::setup})
       row.push_back(level_cell(measure, values[which], stored[which]));
   }
-  return table("Gauges",
-               {text_column("gauge"), {"growth a step"}, {"steady"}, {"peak"}, {"left"}, {"setup"}},
-               rows);
+  const std::vector<column> columns{
+      text_column("gauge"), {"growth a step"}, {"steady"}, {"peak"}, {"left"}, {"setup"}};
+  return table("Gauges", columns, rows) +
+         folded("Counts of objects", table("", columns, of_objects));
 }
 
 std::string render_ranges(const case_result& result) {
@@ -73,6 +76,7 @@ std::string render_ranges(const case_result& result) {
   }
   const measurement& now = result.run.figures;
   std::vector<std::vector<cell>> rows;
+  std::vector<std::vector<cell>> without_bytes;
   for (const range_figures& range : first_of(now.ranges, ranges_shown)) {
     const auto stored = earlier.find(range.path);
     const bool is_new = before != nullptr && stored == earlier.end() && !range.belongs_to_library;
@@ -85,7 +89,10 @@ std::string render_ranges(const case_result& result) {
               ? figure(figures_of(stored->second->gauges, measure).or_zero(number::peak))
               : std::nullopt;
       const figure growth = now.window > 0 ? figure(values.or_zero(number::growth)) : std::nullopt;
-      rows.push_back({range_cell(range.path, is_new),
+      const bool holds_bytes =
+          counts_bytes(measure) && (values.or_zero(number::peak) > 0 || stored_peak > 0);
+      (holds_bytes ? rows : without_bytes)
+          .push_back({holds_bytes ? range_cell(range.path, is_new) : text_cell(range.path),
                       text_cell(name_of(measure)),
                       {std::to_string(range.calls)},
                       level_cell(measure, values.or_zero(number::peak), stored_peak),
@@ -93,28 +100,21 @@ std::string render_ranges(const case_result& result) {
                       level_cell(measure, values.or_zero(number::left))});
     }
   }
-  return table("Ranges",
-               {text_column("range"),
-                text_column("gauge"),
-                {"calls"},
-                {"peak"},
-                {"growth a step"},
-                {"left"}},
-               rows, hidden_of(now.ranges.size(), ranges_shown));
+  const std::vector<column> columns{
+      text_column("range"), text_column("gauge"), {"calls"}, {"peak"}, {"growth a step"}, {"left"}};
+  return table("Ranges", columns, rows, hidden_of(now.ranges.size(), ranges_shown)) +
+         folded("Ranges' objects, and ranges that hold nothing", table("", columns, without_bytes));
 }
 
-std::string render_live_blocks(const case_result& result, live_at moment) {
-  const bool at_peak = moment == live_at::peak;
-  const std::vector<const block_group*> groups = live_groups(result.run.figures, moment);
+std::string render_blocks_left(const case_result& result) {
+  const std::vector<const block_group*> groups = groups_left(result.run.figures);
   std::vector<std::vector<cell>> rows;
   for (const block_group* group : first_of(groups, rows_shown)) {
-    rows.push_back(
-        {level_cell(group->measure, at_peak ? group->at_peak : group->bytes[number::left]),
-         text_cell(name_of(group->measure)),
-         owner_cell(as_suspect(*group), group->suppressed ? "(suppressed)" : "")});
+    rows.push_back({level_cell(group->measure, group->bytes[number::left]),
+                    text_cell(name_of(group->measure)),
+                    owner_cell(as_suspect(*group), group->suppressed ? "(suppressed)" : "")});
   }
-  return table(at_peak ? "Live at the peak" : "Live when it ended",
-               {{"size"}, text_column("gauge"), text_column("owner")}, rows,
+  return table("Live when it ended", {{"size"}, text_column("gauge"), text_column("owner")}, rows,
                hidden_of(groups.size(), rows_shown));
 }
 

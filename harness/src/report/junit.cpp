@@ -4,6 +4,7 @@
 
 #include "common/support/text.hpp"
 #include "report/documents.hpp"
+#include "report/explanation_words.hpp"
 #include "report/terminal.hpp"
 
 namespace vramledger {
@@ -16,8 +17,8 @@ std::string escape_lines(std::string_view text) {
 }
 
 std::string render_testcase(const case_result& result, const update_command& command) {
-  const std::string screen =
-      escape_lines(render_terminal(result, {}, advice_line(result, command)));
+  const std::string screen = escape_lines(
+      render_terminal(result, {.shows_sizes = needs_sizes(result)}, advice_line(result, command)));
   const std::vector<std::string> reasons = reasons_for_unknown(result);
   std::string body = fmt::format("<system-out>{}</system-out>", screen);
   if (result.judged.outcome == verdict::fail && !result.judged.findings.empty()) {

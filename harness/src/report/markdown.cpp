@@ -57,10 +57,11 @@ std::string render_suspect(const suspect& named) {
                        escape_markdown(named.name.empty() ? "assertion" : named.name),
                        escape_markdown(named.detail), escape_markdown(named.place));
   }
-  return fmt::format("  - {}**{}** {} {} {}\n", range,
+  return fmt::format("  - {}**{}** {} {} {}\n{}", range,
                      escape_markdown(join_present({parts.name, parts.line}, " ")),
                      escape_markdown(named.detail), as_code(parts.text),
-                     escape_markdown(parts.place));
+                     escape_markdown(parts.place),
+                     parts.keeper.empty() ? "" : "    - " + escape_markdown(parts.keeper) + "\n");
 }
 
 std::string render_owner_table(const std::vector<owner_change>& changes) {

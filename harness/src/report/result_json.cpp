@@ -1,6 +1,7 @@
 #include "report/result_json.hpp"
 
 #include "gate/formats/file_keys.hpp"
+#include "report/explanation_json.hpp"
 #include "report/totals.hpp"
 
 namespace vramledger {
@@ -151,6 +152,7 @@ void transfer(json_slot& object, measured_run& run) {
   object.required("description", run.description);
   object.required("program", run.is_program);
   object.optional("python", run.runs_python);
+  object.optional("profiled", run.is_profiled);
   object.optional("recorded", run.is_recorded);
   object.required("rank", run.rank);
   object.required("ranks", run.processes.ranks);
@@ -176,6 +178,7 @@ void transfer(json_slot& object, measured_run& run) {
   object.required("budget", run.asked.budget);
   object.required("tolerance", run.asked.tolerances);
   object.required("expect", run.asked.expected);
+  object.optional("explanation", run.explained);
   transfer(object, run.figures);
   object.required("ranges", run.figures.ranges);
   object.nested("trends", [&](json_slot& trends) { transfer_trends(trends, run.figures.gauges); });

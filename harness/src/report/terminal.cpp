@@ -31,21 +31,6 @@ std::string label_of(verdict outcome, terminal_style style) {
   return painted(labels[index], colors[index], style);
 }
 
-std::string line(std::string_view label, std::string_view text) {
-  return fmt::format("  {:<8}{}\n", label, printable(text));
-}
-
-std::string render_suspect(const suspect& named, terminal_style style) {
-  const suspect_parts words = parts_of(named);
-  // The detail follows the suspect's name, or its line if it has no name.
-  std::vector<std::string> parts{words.range, words.name, named.detail, words.text, words.place};
-  parts.insert(parts.begin() + (words.name.empty() ? 2 : 3), words.line);
-  std::string text = line("", join_present(std::move(parts), "   "));
-  if (!style.shows_stacks) return text;
-  for (const stack_line& frame : named.site.stack) text += line("", "  at " + describe(frame));
-  return text;
-}
-
 // The other checks that the same cause fails, each with its gauge and only once.
 std::string other_checks_of(const std::vector<const finding*>& group) {
   std::vector<std::string> mentions;
@@ -68,47 +53,35 @@ std::string render_cause(const std::vector<const finding*>& group, terminal_styl
   for (const suspect& named : first_of(first.suspects, suspects_shown))
     text += render_suspect(named, style);
   if (const std::string others = other_checks_of(group); !others.empty())
-    text += line("", "same cause: " + others);
+    text += terminal_line("", "same cause: " + others);
   for (const finding* each : group) {
-    if (each != &first && each->raised == check::budget) text += line("", each->message);
+    if (each != &first && each->raised == check::budget) text += terminal_line("", each->message);
   }
-  if (!first.hint.empty()) text += line("", first.hint);
+  if (!first.hint.empty()) text += terminal_line("", first.hint);
   return text;
 }
 
 std::string render_in_brief(const finding& first) {
   const suspect_parts words = first.suspects.empty() ? suspect_parts{.range = first.range}
                                                      : parts_of(first.suspects.front());
-  return line(
+  return terminal_line(
       name_of(first.raised),
       join_present({words.range, words.name, words.line, first.message, first.hint}, "   "));
 }
 
-std::string render_live(const measurement& figures, live_at moment) {
-  const bool at_peak = moment == live_at::peak;
-  const std::vector<const block_group*> groups = live_groups(figures, moment);
+std::string render_left(const measurement& figures) {
+  const std::vector<const block_group*> groups = groups_left(figures);
   if (groups.empty()) return "";
-  std::string text = line("live", at_peak ? "at the peak, by range:" : "when it ended, by range:");
+  std::string text = terminal_line("live", "when it ended, by range:");
   for (const block_group* group : first_of(groups, groups_shown)) {
-    const std::string held = at_peak ? format_bytes(group->at_peak)
-                                     : count_of(group->blocks_left, "block") + ", " +
-                                           format_bytes(group->bytes.or_zero(number::left));
+    const std::string held = count_of(group->blocks_left, "block") + ", " +
+                             format_bytes(group->bytes.or_zero(number::left));
     text += render_suspect(as_suspect(*group, held), {});
   }
   if (groups.size() > groups_shown)
-    text += line("", fmt::format("and {} more in the result file", groups.size() - groups_shown));
+    text += terminal_line(
+        "", fmt::format("and {} more in the result file", groups.size() - groups_shown));
   return text;
-}
-
-// A program that runs out of memory often frees much as it exits. So if less than 90% of the peak
-// is left, the blocks at the peak are shown too.
-std::string render_live_at_failure(const measurement& figures) {
-  const auto has_fallen = [](const auto& values) {
-    return values.or_zero(number::left) < 0.9 * values.or_zero(number::peak);
-  };
-  const bool was_cleaned_up = has_fallen(figures.taken_exact) || has_fallen(figures[gauge::pooled]);
-  return render_live(figures, live_at::end) +
-         (was_cleaned_up ? render_live(figures, live_at::peak) : "");
 }
 
 std::string render_breakdown(const measurement& figures) {
@@ -119,10 +92,27 @@ std::string render_breakdown(const measurement& figures) {
                                 part.range ? " (" + format_range(*part.range) + ")" : ""));
   }
   parts.resize(std::min(parts.size(), groups_shown));
-  return line("", "measured at its peak is " + join(parts, " + "));
+  return terminal_line("", "measured at its peak is " + join(parts, " + "));
 }
 
 }  // namespace
+
+std::string terminal_line(std::string_view label, std::string_view text) {
+  return fmt::format("  {:<8}{}\n", label, printable(text));
+}
+
+std::string render_suspect(const suspect& named, terminal_style style, std::string_view label) {
+  const suspect_parts words = parts_of(named);
+  // The detail follows the suspect's name, or its line if it has no name.
+  std::vector<std::string> parts{words.range, words.name, named.detail, words.text, words.place};
+  parts.insert(parts.begin() + (words.name.empty() ? 2 : 3), words.line);
+  std::string text = terminal_line(label, join_present(std::move(parts), "   "));
+  if (!words.keeper.empty()) text += terminal_line("", words.keeper);
+  if (!style.shows_stacks) return text;
+  for (const stack_line& frame : named.site.stack)
+    text += terminal_line("", "  at " + describe(frame));
+  return text;
+}
 
 std::string render_findings(const std::vector<finding>& findings, terminal_style style) {
   const auto groups = grouped_by_cause(findings);
@@ -131,7 +121,7 @@ std::string render_findings(const std::vector<finding>& findings, terminal_style
   for (std::size_t index = causes_shown; index < std::min(groups.size(), causes_named); ++index)
     text += render_in_brief(*groups[index].front());
   if (groups.size() > causes_named)
-    text += line(
+    text += terminal_line(
         "", fmt::format("and {} more causes in the result file", groups.size() - causes_named));
   return text;
 }
@@ -147,15 +137,16 @@ std::string render_owner_changes(const std::vector<owner_change>& changes, termi
                                    words.text,
                                    words.text.empty() ? words.place : "",
                                    change.who.range.empty() ? "" : "in " + change.who.range};
-    text += line(text.empty() ? "changes" : "", join_present(std::move(parts), "  "));
+    text += terminal_line(text.empty() ? "changes" : "", join_present(std::move(parts), "  "));
   }
   if (changes.size() > shown)
-    text += line("", fmt::format("and {} more with --verbose", changes.size() - shown));
+    text += terminal_line("", fmt::format("and {} more with --verbose", changes.size() - shown));
   return text;
 }
 
 std::string render_terminal(const case_result& result, terminal_style style,
                             const std::string& last_line) {
+  if (result.run.is_profiled) return render_profile(result, style);
   const bool has_passed_or_skipped = result.judged.outcome <= verdict::pass;
   std::string text = fmt::format(
       "{}  {}  {}\n", label_of(result.judged.outcome, style), printable(result.run.name),
@@ -165,8 +156,9 @@ std::string render_terminal(const case_result& result, terminal_style style,
     text += "  " + printable(change) + "\n";
   if (has_passed_or_skipped) {
     for (const auto& group : grouped_by_cause(result.judged.findings)) {
-      text += line("caught", fmt::format("{} in {}: {}", name_of(group[0]->raised),
-                                         format_range(group[0]->range), group[0]->message));
+      text +=
+          terminal_line("caught", fmt::format("{} in {}: {}", name_of(group[0]->raised),
+                                              format_range(group[0]->range), group[0]->message));
     }
   } else {
     text += render_findings(findings_except_fits(result), style);
@@ -178,10 +170,13 @@ std::string render_terminal(const case_result& result, terminal_style style,
       text += render_breakdown(result.run.figures);
   }
   text += render_owner_changes(owner_changes_of(result), style);
-  for (const std::string& reason : reasons_for_unknown(result)) text += line("why", reason);
-  for (const std::string& pool : describe_pools(result.run)) text += line("pool", pool);
-  if (result.run.cut_short) text += render_live_at_failure(result.run.figures);
-  for (const std::string& remark : notes_of(result)) text += line("note", remark);
+  for (const std::string& reason : reasons_for_unknown(result))
+    text += terminal_line("why", reason);
+  for (const std::string& pool : describe_pools(result.run)) text += terminal_line("pool", pool);
+  if (result.run.cut_short) text += render_left(result.run.figures);
+  if (style.shows_sizes && result.run.explained)
+    text += render_sizes(result.run, style, "  sizes ");
+  for (const std::string& remark : notes_of(result)) text += terminal_line("note", remark);
   return last_line.empty() ? text : text + "  " + last_line + "\n";
 }
 

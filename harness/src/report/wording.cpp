@@ -18,17 +18,6 @@ std::string bytes_or_unknown(const figure& value) {
   return value ? format_bytes(*value) : "unknown";
 }
 
-std::string blind_pool_text(const blind_pool& pool) {
-  const std::string text =
-      fmt::format("blind inside {}'s pool, {:.0f}% of the memory", pool.name, 100 * pool.share);
-  if (pool.is_accepted) return text + ", as accepted";
-  const std::string_view setting = look_up_pool(pool.name).setting;
-  const std::string reason =
-      pool.why == blind_reason::not_known ? "" : fmt::format(", because {}", name_of(pool.why));
-  return text + reason + ": report its blocks with vramledger_pool_alloc" +
-         (setting.empty() ? "" : fmt::format(", or see more with {}", setting));
-}
-
 // Empty for anything but a pass.
 std::string margin_text(const case_result& result) {
   const std::optional<margin>& to_fail = result.judged.to_fail;
@@ -101,6 +90,17 @@ std::string summary_of(const case_result& result) {
   return coverage.empty() ? text : text + " (" + join(coverage, "; ") + ")";
 }
 
+std::string describe(const blind_pool& pool) {
+  const std::string text =
+      fmt::format("blind inside {}'s pool, {:.0f}% of the memory", pool.name, 100 * pool.share);
+  if (pool.is_accepted) return text + ", as accepted";
+  const std::string_view setting = look_up_pool(pool.name).setting;
+  const std::string reason =
+      pool.why == blind_reason::not_known ? "" : fmt::format(", because {}", name_of(pool.why));
+  return text + reason + ": report its blocks with vramledger_pool_alloc" +
+         (setting.empty() ? "" : fmt::format(", or see more with {}", setting));
+}
+
 std::vector<std::string> coverage_of(const measured_run& run) {
   std::vector<std::string> parts;
   if (const std::optional<step_kernel>& kernel = run.figures.kernel;
@@ -110,7 +110,7 @@ std::vector<std::string> coverage_of(const measured_run& run) {
     parts.push_back(fmt::format("{}, {}by the kernel {}", count_of(run.figures.steps, "step"),
                                 kernel->was_found ? "found " : "", kernel->name));
   }
-  for (const blind_pool& pool : run.blind_pools) parts.push_back(blind_pool_text(pool));
+  for (const blind_pool& pool : run.blind_pools) parts.push_back(describe(pool));
   return parts;
 }
 
@@ -233,7 +233,8 @@ suspect_parts parts_of(const suspect& named) {
   suspect_parts parts{.range = is_of_a_program ? named.range : format_range(named.range),
                       .name = named.name,
                       .text = site.text,
-                      .place = named.place};
+                      .place = named.place,
+                      .keeper = site.kept_by.empty() ? "" : "kept by " + site.kept_by};
   if (!site.has_line()) {
     // A block with no line is named for its library, which its place names too. Show that once.
     if (named.place.ends_with(" " + named.name)) parts.name.clear();
@@ -262,17 +263,17 @@ std::string describe(const stack_line& frame) {
   return frame.function.empty() ? where : frame.function + "  " + where;
 }
 
-std::vector<const block_group*> live_groups(const measurement& figures, live_at moment) {
-  const auto bytes_of = [&](const block_group* group) {
-    return moment == live_at::peak ? group->at_peak : group->bytes.or_zero(number::left);
+std::vector<const block_group*> groups_left(const measurement& figures) {
+  const auto bytes_left = [](const block_group* group) {
+    return group->bytes.or_zero(number::left);
   };
   std::vector<const block_group*> groups;
   for (const block_group& group : figures.blocks) {
     if (counts_bytes(group.measure) && is_exact(group.measure) && !figures.is_tracked_pool(group) &&
-        bytes_of(&group) > 0)
+        bytes_left(&group) > 0)
       groups.push_back(&group);
   }
-  std::ranges::stable_sort(groups, std::greater{}, bytes_of);
+  std::ranges::stable_sort(groups, std::greater{}, bytes_left);
   return groups;
 }
 

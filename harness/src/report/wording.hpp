@@ -31,6 +31,7 @@ std::string advice_line(const case_result& result, const update_command& command
 std::string device_text(const device_identity& device);
 // A result's figures in one line. For a skipped case or a planted defect, what happened to it.
 std::string summary_of(const case_result& result);
+std::string describe(const blind_pool& pool);
 // What a program's verdict covers: which steps were used, and which pools hide their blocks.
 std::vector<std::string> coverage_of(const measured_run& run);
 std::string device_and_coverage_of(const measured_run& run);
@@ -62,21 +63,20 @@ std::string join_present(std::vector<std::string> parts, std::string_view separa
 // The texts that show a suspect. Any may be empty.
 struct suspect_parts {
   std::string range;
-  std::string name;   // of the array or function, where the line does not say it
-  std::string line;   // "calc_dt.cpp:58"
-  std::string text;   // of the line
-  std::string place;  // in a case file; or what is known besides the line
+  std::string name;    // of the array or function, where the line does not say it
+  std::string line;    // "calc_dt.cpp:58"
+  std::string text;    // of the line
+  std::string place;   // in a case file; or what is known besides the line
+  std::string keeper;  // "kept by history[...], a list in train.py"
 };
-
-enum class live_at { peak, end };  // the peak is that of each group's gauge
 
 suspect_parts parts_of(const suspect& named);
 suspect as_suspect(const block_group& group, std::string detail = "");
 // "calc_dt_kernel  src/calc_dt.cpp:58", or the module if the file is not known.
 std::string describe(const stack_line& frame);
 
-// The groups that held bytes at that moment, the largest first.
-std::vector<const block_group*> live_groups(const measurement& figures, live_at moment);
+// The groups that held bytes when the run ended, the largest first.
+std::vector<const block_group*> groups_left(const measurement& figures);
 
 // Failures first, then what could not be judged; otherwise in their order.
 std::vector<const case_result*> worst_first(std::span<const case_result> results);

@@ -21,9 +21,11 @@ void fill(process_tables& tables, bool marks_steps) {
   tables.stacks.frames.append(storage, {.function = tables.stacks.texts.add(storage, "solve")});
   tables.stacks.stacks.append(storage, {});
   const stack_id stack = tables.stacks.stacks.append(storage, {0, 1});
-  ledger sink(
-      tables.ledger, tables.ranges, storage,
-      {.policy = between_readings::follow_blocks, .counts_launches = true, .follows_turns = true});
+  ledger sink(tables.ledger, tables.ranges, storage,
+              {.policy = between_readings::follow_blocks,
+               .counts_launches = true,
+               .follows_turns = true,
+               .explains = true});
   sink.take(events::bare_context{0, mib});
   sink.take(events::count{"state", 100});
   for (std::uint64_t step = 1; step <= 12; ++step) {
@@ -33,7 +35,7 @@ void fill(process_tables& tables, bool marks_steps) {
     sink.take(events::acquire{.key = {step * 512},
                               .bytes = 100,
                               .backed = backing::packed,
-                              .origin = {.position = {range}, .stack = stack}});
+                              .origin = {.position = {range}, .stack = stack, .module = step % 3}});
     if (marks_steps) sink.take(events::step::ends);
   }
 }
@@ -44,12 +46,13 @@ extern "C" int fuzz_ledger_file(const std::uint8_t* bytes, std::size_t size) {
   const mapped<process_tables> tables = map_object<process_tables>();
   fill(*tables, size % 2 == 0);
   ledger_state& state = tables->ledger;
-  const std::array<void*, 13> parts{
-      &tables->head,   &tables->ranges,        &tables->ranges.names,
-      &tables->stacks, &tables->stacks.frames, &tables->stacks.modules,
-      &state.clock,    &state.terms,           &state.devices,
-      &state.texts,    &state.accounts,        &state.accounts[gauge_count + 2],
-      &state.timelines};
+  const std::array<void*, 16> parts{
+      &tables->head,       &tables->ranges,        &tables->ranges.names,
+      &tables->stacks,     &tables->stacks.frames, &tables->stacks.modules,
+      &state.clock,        &state.terms,           &state.devices,
+      &state.texts,        &state.accounts,        &state.accounts[gauge_count + 2],
+      &state.timelines,    &state.sliced,          &state.sliced.sites,
+      &state.sliced.groups};
   for (; size >= 4; bytes += 4, size -= 4) {
     static_cast<std::uint8_t*>(parts[bytes[0] % parts.size()])[bytes[1] + 256 * (bytes[2] % 32)] =
         bytes[3];

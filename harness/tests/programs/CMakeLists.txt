@@ -7,6 +7,7 @@ endfunction()
 
 add_test_program(replay stand_in)
 add_test_program(solver stand_in)
+add_test_program(regrid stand_in)
 add_test_program(waves vramledger stand_in)
 add_test_program(nvtx_forms)
 add_test_program(pools vramledger stand_in_torch_cuda)

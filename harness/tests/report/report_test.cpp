@@ -108,8 +108,9 @@ TEST_F(report, html_opens_in_a_browser_in_light_and_dark) {
   run_hostile_case();
   const std::string page = browser("--dump-dom");
   for (const char* part :
-       {"Memory over the steps", "<path class=\"before\"", "Counted beside measured",
-        "rounding and fragmentation", "Ranges", "(+1.22 MiB)", "Live at the peak", "halo_buffer"}) {
+       {"Memory over the run", "The peak by range", "Each gauge over the steps",
+        "<path class=\"before\"", "Counted beside measured", "rounding and fragmentation", "Ranges",
+        "(+1.22 MiB)", "Owners at the peak", "halo_buffer"}) {
     EXPECT_THAT(page, HasSubstr(part));
   }
   EXPECT_THAT(page,
@@ -137,7 +138,7 @@ TEST_F(report, a_script_with_no_steps_has_a_chart_too) {
   expect_exit(0, "vramledger update --json result.json --html r.html");
   EXPECT_EQ(result()["steps"], 0);
   EXPECT_EQ(result()["timeline"]["allocated"][1], json::parse("[21, 4096, 4096]"));
-  EXPECT_THAT(read("r.html"), AllOf(HasSubstr("Memory over the launches"), HasSubstr("<svg")));
+  EXPECT_THAT(read("r.html"), AllOf(HasSubstr("Each gauge over the launches"), HasSubstr("<svg")));
 }
 
 TEST_F(report, a_flag_taken_for_a_switch_overwrites_no_input) {

@@ -92,6 +92,7 @@ suspect suspect_for(const owner& changed, number which) {
   if (is_sure_of_line(changed, which)) {
     suspect named = suspect_at(line, holdings_of(line, which));
     named.site = site_behind(changed, line, which);
+    named.site.kept_by = line.site.kept_by;
     return named;
   }
   return {.range = line.range,

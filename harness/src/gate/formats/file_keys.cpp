@@ -20,6 +20,7 @@ void transfer_source(json_slot& object, call_site& site) {
     source.required("via", site.via);
     source.required("pool", site.pool);
     source.optional("possible_pool", site.possible_pool);
+    source.optional("kept_by", site.kept_by);
     source.required("stack", site.stack);
     if (source.in ? source.in->find("caller").has_value() : !site.caller.function.empty())
       source.required("caller", site.caller);
@@ -238,12 +239,19 @@ void transfer(json_slot& object, array_formula& formula) {
   object.optional("approximate", formula.error);
 }
 
+void transfer(json_slot& object, array_share& array) {
+  object.required("name", array.name);
+  object.required("bytes", array.bytes);
+  object.required("share", array.share);
+}
+
 void transfer(json_slot& object, largest_fit& fit) {
   object.required("param", fit.param);
   object.required("card", fit.card);
   object.required("room", fit.room);
   object.required("largest", fit.value);
   object.optional("doubt", fit.doubt);
+  if (!object.is_brief) object.optional("arrays", fit.arrays);
 }
 
 void transfer(json_slot& object, curve_point& point) {

@@ -13,6 +13,7 @@ void transfer(json_slot& object, measurement& all);
 void transfer(json_slot& object, cause_id& cause);
 void transfer_source(json_slot& object, call_site& site);
 
+void transfer(json_slot& object, stack_line& frame);
 void transfer(json_slot& object, figures& values);
 void transfer(json_slot& object, software& environment);
 void transfer(json_slot& object, invocation& given);

@@ -75,7 +75,7 @@ watch_outcome watch_program(const case_spec& spec, const watched_devices& device
   watched_run run{.own_job = identity_of_job(), .ranks_without_gpu = devices.ranks_without_gpu};
   if (const auto obstacle = obstacle_to_watching(*spec.watched)) {
     run.faults.push_back(*obstacle);
-    return {collect_results(spec, run, baseline_of)};
+    return {collect_results(spec, run, baseline_of), {.how = ending::cause::not_started}};
   }
   const temporary_folder folder;
   const lost_file_listener lost_files(folder.path());
@@ -116,7 +116,7 @@ watch_outcome watch_program(const case_spec& spec, const watched_devices& device
     }
   }
   return {.results = collect_results(spec, run, baseline_of),
-          .interrupted = run.end.interrupted,
+          .end = run.end,
           .doubt = doubt_about(survivors)};
 }
 

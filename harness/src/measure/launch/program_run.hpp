@@ -9,7 +9,7 @@ namespace vramledger {
 
 struct watch_outcome {
   std::vector<measured_run> results;  // measured, not yet judged
-  bool interrupted = false;
+  ending end;
   std::string doubt;  // a warning that something may have gone unmeasured; usually empty
 };
 

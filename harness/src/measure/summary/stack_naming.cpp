@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <functional>
 
 #include "common/base/glob.hpp"
 #include "common/base/posix.hpp"
@@ -186,7 +187,7 @@ stack_namer::parsed_stack& stack_namer::read(stack_id stack) {
                                               : std::vector(stored.begin(), stored.end()))
     read_frame(frame, parsed, via);
   if (parsed.users_frames.empty()) {
-    parsed.users_frames = std::move(parsed.installed_frames);
+    parsed.users_frames.swap(parsed.installed_frames);
     parsed.users_lines = std::move(parsed.installed_lines);
   }
   return parsed;
@@ -242,9 +243,13 @@ void stack_namer::assign_initializers(const std::map<stack_id, std::int64_t>& si
   }
 }
 
+void stack_namer::learn_if_new(stack_id stack, gauge measure) {
+  if (learned_.emplace(stack, measure).second) wrappers_[measure].add(read(stack).users_lines, {});
+}
+
 call_site stack_namer::site_of(stack_id stack, gauge measure) {
   block_group group{.measure = measure};
-  if (learned_.emplace(stack, measure).second) wrappers_[measure].add(read(stack).users_lines, {});
+  learn_if_new(stack, measure);
   name_group(stack, group);
   return group.site;
 }
@@ -256,6 +261,38 @@ std::vector<stack_line> stack_namer::users_frames_of(stack_id stack) {
   for (const users_frame& frame : parsed.users_frames)
     frames.push_back(parsed.site.stack[frame.depth]);
   return frames;
+}
+
+std::vector<stack_line> stack_namer::path_to(stack_id stack, const call_site& site) {
+  const parsed_stack& parsed = read(stack);
+  std::map<std::size_t, stack_line, std::greater<>> by_depth;
+  for (const users_frame& frame : parsed.installed_frames)
+    by_depth[frame.depth] = parsed.site.stack[frame.depth];
+  // The wrappers inside the site's line are left out, and that line may be a member's initializer.
+  const auto own = std::ranges::find_if(parsed.users_frames, [&](const users_frame& frame) {
+    const stack_line& line = parsed.site.stack[frame.depth];
+    return line.function == site.own.function &&
+           site.own.line == (frame.member ? frame.member->line : line.line);
+  });
+  for (auto frame = own; frame != parsed.users_frames.end(); ++frame)
+    by_depth[frame->depth] = frame == own ? site.own : parsed.site.stack[frame->depth];
+  std::vector<stack_line> frames;
+  frames.reserve(by_depth.size());
+  for (auto& [depth, frame] : by_depth) frames.push_back(std::move(frame));
+  return frames;
+}
+
+std::optional<call_site> stack_namer::line_in_library(stack_id stack, const call_site& site) {
+  const parsed_stack& parsed = read(stack);
+  if (site.stack.empty() || parsed.installed_frames.empty() || parsed.users_frames.empty() ||
+      parsed.installed_frames.front().depth > parsed.users_frames.front().depth)
+    return std::nullopt;
+  call_site inside = site;
+  inside.caller = site.own;
+  inside.own = site.stack[parsed.installed_frames.front().depth];
+  const auto lines = sources_.lines_from(inside.own.file, inside.own.line);
+  inside.text = lines.empty() ? "" : as_shown(lines.front());
+  return inside;
 }
 
 void stack_namer::name_group(stack_id stack, block_group& group) {

@@ -35,12 +35,17 @@ class stack_namer {
 
   // Wrappers can be recognised only from all stacks together, so call this before naming any.
   void learn(const std::vector<stack_use>& uses);
+  void learn_if_new(stack_id stack, gauge measure);
   // Gives a group its site, name and place. A label that the program gave it stays its name.
   void name_group(stack_id stack, block_group& group);
   // This also works for a stack that `learn` was not given, such as that of a failed allocation.
   call_site site_of(stack_id stack, gauge measure = gauge::allocated);
   // Innermost first, without the wrappers that the user has named.
   std::vector<stack_line> users_frames_of(stack_id stack);
+  // These two take the stack's own `site`. The first gives the frames of the user and of installed
+  // packages, outermost first. The second gives the innermost line of a package that `site` called.
+  std::vector<stack_line> path_to(stack_id stack, const call_site& site);
+  std::optional<call_site> line_in_library(stack_id stack, const call_site& site);
 
  private:
   struct users_frame {

@@ -7,6 +7,7 @@
 #include "common/support/text.hpp"
 #include "ledger/cut_schedule.hpp"
 #include "measure/summary/account_figures.hpp"
+#include "measure/summary/keepers.hpp"
 #include "measure/summary/line_trends.hpp"
 #include "measure/summary/own_pools.hpp"
 #include "measure/summary/pool_figures.hpp"
@@ -77,6 +78,7 @@ void add_ranges_and_blocks(measurement& result, const ledger_state& state, devic
   }
   if (follows_turns) {
     add_trends(sites, piles, reader);
+    add_keepers(sites, state);
     if (result.sets_pools_aside) add_trends_of_pools(result, sites, piles, reader);
     explain_growth_of_totals(result, sites, state, device, reader.timeline());
   } else {

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "common/support/text.hpp"
 #include "measure/script_run.hpp"
 #include "predict/fit/fit.hpp"
 #include "predict/fit/verdict_doubt.hpp"
@@ -43,6 +44,17 @@ std::map<std::int64_t, bool> values_to_plot(const case_spec& spec, const largest
   return was_recorded;
 }
 
+std::vector<array_share> largest_arrays_of(const measured_run& run) {
+  constexpr std::size_t most_arrays = 5;
+  std::vector<array_share> arrays;
+  if (!run.explained) return arrays;
+  for (const peak_owner& owner : first_of(run.explained->owners, most_arrays)) {
+    if (owner.bytes > 0)
+      arrays.push_back({owner.name, owner.bytes, owner.bytes / run.explained->peak});
+  }
+  return arrays;
+}
+
 peak_curve curve_for(const case_spec& spec, const fit_question& request) {
   const case_file file(*spec.source);
   const model_profile card = load_model_profile(request.card);
@@ -52,7 +64,8 @@ peak_curve curve_for(const case_spec& spec, const fit_question& request) {
                              .card = card_text(request, card),
                              .room = room,
                              .value = largest.value,
-                             .doubt = largest.doubt}};
+                             .doubt = largest.doubt,
+                             .arrays = largest_arrays_of(largest.run)}};
   param_values variant = spec.variant;
   for (const auto& [value, was_recorded] : values_to_plot(spec, curve.limit)) {
     variant[request.param] = value;

@@ -75,7 +75,7 @@ recipe_outcome run_recipe(const recipe& made_by, const param_values& size,
   watch_outcome ran = watch_program(spec, devices, [&](const measured_run&) { return earlier; });
   recipe_outcome outcome{.measured = *std::ranges::max_element(ran.results, {}, peak_on_device),
                          .printed = last_lines_of(scratch.path() / "output"),
-                         .interrupted = ran.interrupted};
+                         .interrupted = ran.end.interrupted};
   for (const measured_run& entry : ran.results) {
     for (const std::string& fault : entry.faults) add_fault(outcome.measured, fault);
   }
@@ -87,7 +87,7 @@ recipe_outcome run_recipe(const recipe& made_by, const param_values& size,
                           "record the pool's own memory with --opaque-pool {0}",
                           pool.name));
   }
-  if (ran.interrupted) add_fault(outcome.measured, "the command was interrupted. Run it again");
+  if (ran.end.interrupted) add_fault(outcome.measured, "the command was interrupted. Run it again");
   return outcome;
 }
 

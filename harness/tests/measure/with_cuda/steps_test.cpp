@@ -60,7 +60,7 @@ TEST_F(found_step, can_be_named_or_denied) {
   EXPECT_THAT(watch(0, "forgotten", "--no-step --update --html r.html"), Not(HasSubstr("note")));
   EXPECT_EQ(result()["steps"], 0);
   EXPECT_THAT(read("r.html"),
-              AllOf(HasSubstr("Memory over the launches"), HasSubstr("<svg"),
+              AllOf(HasSubstr("Each gauge over the launches"), HasSubstr("<svg"),
                     Not(HasSubstr("growth a step")), Not(HasSubstr(">unknown</span></td>"))));
   const json timeline = result()["timeline"]["allocated"];
   EXPECT_EQ(timeline.front()[1], 0);
