@@ -38,7 +38,7 @@ namespace in_mapping {
 enum : std::uint8_t { id = 1, filename = 5, has_functions = 7, has_filenames, has_line_numbers };
 }
 namespace in_location {
-enum : std::uint8_t { id = 1, mapping_id, line = 4 };
+enum : std::uint8_t { id = 1, mapping_id, address, line };
 }
 namespace in_line {
 enum : std::uint8_t { function_id = 1, line };
@@ -114,6 +114,8 @@ class pprof_writer {
     protozero::pbf_writer location(profile_, in_profile::location);
     location.add_uint64(in_location::id, known->second);
     location.add_uint64(in_location::mapping_id, 1);
+    // Perfetto tells the lines of one function apart by their addresses.
+    location.add_uint64(in_location::address, known->second);
     protozero::pbf_writer line(location, in_location::line);
     line.add_uint64(in_line::function_id, function);
     line.add_int64(in_line::line, frame.line);
