@@ -42,7 +42,7 @@ script_run run_script(const case_spec& spec, device& gpu, const script_options& 
   private_ledger own({.plan = {.steps = played.steps, .warmup = played.warmup},
                       .sizes = gpu.sizes(),
                       .counts_launches = played.steps == 0,
-                      .explains = true});
+                      .explains = options.explains});
   limited_sink sink(own.sink);
   const auto level_of = [&](gauge measure) { return own.sink.level(0, measure); };
   script_run run = execute_script(spec, gpu, {sink, own.ranges, level_of}, options);

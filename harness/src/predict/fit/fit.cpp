@@ -21,14 +21,15 @@ class trial_runs {
 
   // None where the script cannot run: small values may give negative sizes, and large ones
   // overflow.
-  std::optional<measured_run> attempt(std::int64_t value) {
+  std::optional<measured_run> attempt(std::int64_t value, bool explains = false) {
     variant_[param_] = value;
     try {
       case_spec spec = file_.instantiate(variant_);
       if (spec.watched)
         throw input_error(spec.file(), "the model cannot run a program", "Give fit a script");
       spec.timeout_seconds.reset();
-      script_run run = predict(spec, card_, {.most_operations = most_operations_});
+      script_run run =
+          predict(spec, card_, {.most_operations = most_operations_, .explains = explains});
       if (most_operations_ == limits::operations) {
         most_operations_ =
             std::min(limits::operations - 1, std::max(operations_per_run, 4 * run.operations));
@@ -38,6 +39,12 @@ class trial_runs {
       last_error_ = std::current_exception();
       return std::nullopt;
     }
+  }
+
+  measured_run explained_at(std::int64_t value) {
+    std::optional<measured_run> run = attempt(value, /*explains=*/true);
+    if (!run) rethrow();
+    return *std::move(run);
   }
 
   // A program that was recorded in strides may refuse the sizes between, or need more at them.
@@ -85,11 +92,11 @@ fit_answer fit(const case_file& file, param_values variant, const std::string& p
                const model_profile& card, double bytes) {
   trial_runs runs(file, std::move(variant), param, card);
   std::int64_t low = 1;
-  std::optional<measured_run> best = runs.attempt(low);
-  while (!best && low < largest_tried) best = runs.attempt(low *= 2);
-  if (!best) runs.rethrow();
+  std::optional<measured_run> smallest = runs.attempt(low);
+  while (!smallest && low < largest_tried) smallest = runs.attempt(low *= 2);
+  if (!smallest) runs.rethrow();
 
-  const double least = card_bytes_needed(best->figures);
+  const double least = card_bytes_needed(smallest->figures);
   const bool least_fits = least <= bytes;
   bool depends = false;
   std::int64_t high = 2 * low;
@@ -98,35 +105,31 @@ fit_answer fit(const case_file& file, param_values variant, const std::string& p
     const double needed = card_bytes_needed(above->figures);
     depends = depends || needed != least;
     if (needed > bytes && depends) break;
-    if (!least_fits) continue;
-    low = high;
-    best = above;
+    if (least_fits) low = high;
   }
   if (!depends) {
-    throw input_error(best->file, "memory does not depend on " + quote(param),
+    throw input_error(smallest->file, "memory does not depend on " + quote(param),
                       "Name a param that sizes an array");
   }
-  if (!least_fits) return {.run = *best, .doubt = runs.doubt_at(low, bytes)};
+  if (!least_fits) return {.run = runs.explained_at(low), .doubt = runs.doubt_at(low, bytes)};
   if (!above) runs.rethrow();
   if (card_bytes_needed(above->figures) <= bytes) {
-    throw input_error(best->file,
+    throw input_error(smallest->file,
                       "memory stops depending on " + quote(param) + ", so every value fits",
                       "Name a param that sizes an array");
   }
   while (high - low > 1) {
     const std::int64_t middle = low + (high - low) / 2;
-    std::optional<measured_run> run = runs.attempt(middle);
+    const std::optional<measured_run> run = runs.attempt(middle);
     if (run && card_bytes_needed(run->figures) <= bytes) {
       low = middle;
-      best = std::move(run);
     } else {
       high = middle;
     }
   }
   const std::int64_t largest = runs.down_to_recorded_stride(low);
-  if (largest != low) best = runs.attempt(largest);
-  if (!best) runs.rethrow();
-  return {.value = largest, .run = *best, .doubt = runs.doubt_at(largest, bytes)};
+  return {
+      .value = largest, .run = runs.explained_at(largest), .doubt = runs.doubt_at(largest, bytes)};
 }
 
 std::string remark_on_gigabytes(const case_file& file, const param_values& variant,

@@ -70,7 +70,7 @@ peak_curve curve_for(const case_spec& spec, const fit_question& request) {
   for (const auto& [value, was_recorded] : values_to_plot(spec, curve.limit)) {
     variant[request.param] = value;
     try {
-      const script_run run = predict(file.instantiate(variant), card);
+      const script_run run = predict(file.instantiate(variant), card, {.explains = false});
       curve.points.push_back({.value = value,
                               .bytes = card_bytes_needed(run.result.figures),
                               .was_recorded = was_recorded});

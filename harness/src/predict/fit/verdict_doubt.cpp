@@ -16,7 +16,7 @@ namespace {
 figure bytes_needed_with(std::int64_t times, const case_spec& spec, const model_profile& card) {
   try {
     return card_bytes_needed(
-        predict(spec, card, {.approximate_size_factor = times}).result.figures);
+        predict(spec, card, {.approximate_size_factor = times, .explains = false}).result.figures);
   } catch (const input_error&) {
     return std::nullopt;
   }

@@ -18,7 +18,8 @@ struct script_options {
   std::function<void(std::int64_t step, std::int64_t steps)> progress;
   std::int64_t most_operations = limits::operations;
   std::int64_t approximate_size_factor =
-      1;  // multiplies the approximate sizes, to see how much they matter
+      1;                 // multiplies the approximate sizes, to see how much they matter
+  bool explains = true;  // a run that no report shows is quicker without
 };
 
 struct script_run {
