@@ -6,6 +6,7 @@
 
 #include "common/contract/watch_settings.hpp"
 #include "common/known/python.hpp"
+#include "watch/sources/python/pending_call.hpp"
 #include "watch/sources/python/python_frames.hpp"
 
 namespace vramledger {
@@ -16,27 +17,14 @@ std::atomic<bool> takes_looks{false};  // false in a forked child too
 
 class look_source final : public polled_source {
  public:
-  explicit look_source(cpython python) : python_(std::move(python)) {}
+  explicit look_source(cpython python) : look_(std::move(python), look_function) {}
 
   void look_soon() override {
-    if (look_function == nullptr || is_pending_.exchange(true)) return;
-    if (python_.is_initialized() == 0 || python_.add_pending_call(look, this) != 0)
-      is_pending_ = false;
+    if (look_function != nullptr && look_.python().is_initialized() != 0) look_.ask();
   }
 
  private:
-  // An interrupt that falls into the look goes on to the program.
-  static int look(void* source) {
-    auto& self = *static_cast<look_source*>(source);
-    self.is_pending_ = false;
-    void* result = self.python_.call(look_function, nullptr);
-    if (result == nullptr) return -1;
-    self.python_.decref(result);
-    return 0;
-  }
-
-  cpython python_;
-  std::atomic<bool> is_pending_{false};
+  pending_call look_;
 };
 
 template <class Action>

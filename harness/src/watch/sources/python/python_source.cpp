@@ -11,6 +11,7 @@
 #include "common/known/python.hpp"
 #include "watch/sources/python/late_hooks.hpp"
 #include "watch/sources/python/looks.hpp"
+#include "watch/sources/python/pending_call.hpp"
 #include "watch/sources/python/python_frames.hpp"
 
 namespace vramledger {
@@ -25,17 +26,15 @@ std::atomic<bool> follows_cupy{false};
 // False in a forked child too, which cannot use CUDA once its parent has.
 std::atomic<bool> is_watching{false};
 
-// The interpreter runs a pending call between two instructions of its main thread. After a launch
-// from that thread, that is as soon as the launching call returns.
+// After a launch from the main thread, the sample is taken as soon as the launching call returns.
 class sampling_source final : public polled_source {
  public:
-  explicit sampling_source(cpython python) : python_(std::move(python)) {}
+  explicit sampling_source(cpython python) : sample_(std::move(python), sampler) {}
 
   bool sample_soon(intake& in) override {
-    if (python_.is_initialized() == 0) return false;
-    if (!is_pending_.exchange(true)) {
+    if (sample_.python().is_initialized() == 0) return false;
+    if (sample_.ask()) {
       unanswered_ = 0;
-      if (python_.add_pending_call(sample, this) != 0) is_pending_ = false;
       return true;
     }
     if (is_another_python_thread() && ++unanswered_ == most_unanswered)
@@ -48,21 +47,10 @@ class sampling_source final : public polled_source {
   static constexpr int most_unanswered = 16;
 
   [[nodiscard]] bool is_another_python_thread() const {
-    return !is_main_thread() && python_.state_of_this_thread() != nullptr;
+    return !is_main_thread() && sample_.python().state_of_this_thread() != nullptr;
   }
 
-  // An interrupt that falls into the sample goes on to the program.
-  static int sample(void* source) {
-    auto& self = *static_cast<sampling_source*>(source);
-    self.is_pending_ = false;
-    void* result = self.python_.call(sampler, nullptr);
-    if (result == nullptr) return -1;
-    self.python_.decref(result);
-    return 0;
-  }
-
-  cpython python_;
-  std::atomic<bool> is_pending_{false};
+  pending_call sample_;
   int unanswered_ = 0;
 };
 
