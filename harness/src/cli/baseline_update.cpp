@@ -185,7 +185,7 @@ void baseline_update::add_case(std::span<const case_result> entries) {
   const case_result* fullest = fullest_of(entries);
   if (fullest != nullptr && fullest->run.is_program && source_ == result_source::this_run &&
       needs_sizes(*fullest))
-    report_ += render_sizes(fullest->run, out_.style(), "  sizes ");
+    report_ += render_sizes(fullest->run, out_.style());
 }
 
 // The first case of this kind that will have no baseline after the update; null if there is none.

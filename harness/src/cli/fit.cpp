@@ -82,7 +82,7 @@ int fit_command(const options::fit& given) {
     return exit_code_of(verdict::fail);
   }
   err.line(needs);
-  if (answer.run.explained) err.print(render_sizes(answer.run, err.style(), "  sizes "));
+  if (answer.run.explained) err.print(render_sizes(answer.run, err.style()));
   for (const std::string& remark : notes_on_sizes(answer.run)) err.line(remark);
   variant[given.param] = *answer.value;
   for (const std::string& remark : remarks_on_memory(file, variant, goal, card)) err.line(remark);

@@ -11,11 +11,16 @@
 
 namespace vramledger {
 
+std::string pool_of_chunks(const block_group& group) {
+  const std::string_view managed_pool = look_up_pool(group.site.pool).managed_pool;
+  const bool is_managed = group.measure == gauge::managed && !managed_pool.empty();
+  return is_managed ? std::string(managed_pool) : group.site.pool;
+}
+
 void forget_bypassed_pools(measurement& figures, const process_facts& facts) {
   for (block_group& group : figures.blocks) {
     if (!is_device_allocation(group.measure)) continue;
-    const std::string_view managed_pool = look_up_pool(group.site.pool).managed_pool;
-    if (group.measure == gauge::managed && !managed_pool.empty()) group.site.pool = managed_pool;
+    group.site.pool = pool_of_chunks(group);
     const std::string_view never_off_in = look_up_pool(group.site.pool).never_off_in;
     const auto keeps_pool_on = [&](const stack_line& frame) {
       return !never_off_in.empty() && frame.module.starts_with(never_off_in);

@@ -8,6 +8,9 @@
 
 namespace vramledger {
 
+// The known pool whose chunks a group's blocks are, or empty. Managed memory may have its own.
+std::string pool_of_chunks(const block_group& group);
+
 // Treats blocks as plain ones if they only passed through the code of a pool that is switched off.
 void forget_bypassed_pools(measurement& figures, const process_facts& facts);
 

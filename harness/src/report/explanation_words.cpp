@@ -145,12 +145,6 @@ std::vector<std::string> troubles_of(const measured_run& run) {
   return remarks;
 }
 
-double bytes_of(const module_figures& module) {
-  double sum = 0;
-  for (const auto& [role, bytes] : module.roles) sum += bytes;
-  return sum;
-}
-
 std::vector<module_figures> modules_by_layer(const explanation& explained) {
   std::map<std::string, std::map<tensor_role, double>> sums;
   for (const module_figures& module : explained.modules) {
@@ -160,7 +154,7 @@ std::vector<module_figures> modules_by_layer(const explanation& explained) {
   std::vector<module_figures> layers;
   layers.reserve(sums.size());
   for (auto& [name, roles] : sums) layers.push_back({name, std::move(roles)});
-  std::ranges::stable_sort(layers, std::greater{}, bytes_of);
+  std::ranges::stable_sort(layers, std::greater{}, &module_figures::bytes);
   return layers;
 }
 

@@ -33,6 +33,5 @@ std::vector<std::string> troubles_of(const measured_run& run);
 
 // The modules of repeated layers are added up, as "blocks.*.up". The largest comes first.
 std::vector<module_figures> modules_by_layer(const explanation& explained);
-double bytes_of(const module_figures& module);
 
 }  // namespace vramledger

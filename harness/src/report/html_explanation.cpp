@@ -92,8 +92,8 @@ std::string render_module_table(const explanation& explained) {
     for (const auto& [role, bytes] : module.roles)
       parts.push_back(fmt::format("{} {}", name_of(role), format_bytes(bytes)));
     rows.push_back(
-        {bytes_cell(bytes_of(module)),
-         share_cell(bytes_of(module), explained.peak),
+        {bytes_cell(module.bytes()),
+         share_cell(module.bytes(), explained.peak),
          {fmt::format(R"(<code>{}</code> <small class="dim">{}</small>)",
                       escape_markup(shortened(module.name, longest_label)), join(parts, ", "))}});
   }

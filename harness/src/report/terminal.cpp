@@ -174,8 +174,7 @@ std::string render_terminal(const case_result& result, terminal_style style,
     text += terminal_line("why", reason);
   for (const std::string& pool : describe_pools(result.run)) text += terminal_line("pool", pool);
   if (result.run.cut_short) text += render_left(result.run.figures);
-  if (style.shows_sizes && result.run.explained)
-    text += render_sizes(result.run, style, "  sizes ");
+  if (style.shows_sizes && result.run.explained) text += render_sizes(result.run, style);
   for (const std::string& remark : notes_of(result)) text += terminal_line("note", remark);
   return last_line.empty() ? text : text + "  " + last_line + "\n";
 }

@@ -21,7 +21,8 @@ std::string render_terminal(const case_result& result, terminal_style style,
                             const std::string& last_line = "");
 
 // What fills the card, for a run that has an explanation. `lead` begins the first line.
-std::string render_sizes(const measured_run& run, terminal_style style, const std::string& lead);
+std::string render_sizes(const measured_run& run, terminal_style style,
+                         const std::string& lead = "  sizes ");
 std::string render_profile(const case_result& result, terminal_style style);
 
 // An indented line, with a label in its margin.

@@ -76,7 +76,7 @@ std::string render_roles(const explanation& explained) {
   const std::vector<module_figures> layers = modules_by_layer(explained);
   for (const module_figures& each : first_of(layers, modules_on_screen))
     modules.push_back(
-        fmt::format("{} {}", shortened(each.name, 2 * widest_label), format_bytes(bytes_of(each))));
+        fmt::format("{} {}", shortened(each.name, 2 * widest_label), format_bytes(each.bytes())));
   return (roles.empty() ? "" : terminal_line("roles", join(roles, ", "))) +
          (modules.empty() ? "" : terminal_line("modules", join(modules, ", ")));
 }

@@ -54,6 +54,12 @@ struct role_figures {
 
 // What one of a model's modules holds at the peak, without its children.
 struct module_figures {
+  [[nodiscard]] double bytes() const {
+    double sum = 0;
+    for (const auto& [role, of_role] : roles) sum += of_role;
+    return sum;
+  }
+
   std::string name;
   std::map<tensor_role, double> roles;
 };

@@ -12,12 +12,6 @@ constexpr std::size_t most_listed_modules = 1000;
 
 using bytes_by_role = std::map<tensor_role, double>;
 
-double sum_of_roles(const bytes_by_role& roles) {
-  double sum = 0;
-  for (const auto& [role, bytes] : roles) sum += bytes;
-  return sum;
-}
-
 bool is_read_from_tensors(tensor_role role) {
   return role >= tensor_role::parameters && role <= tensor_role::optimizer;
 }
@@ -68,8 +62,7 @@ void add_modules(explanation& result, const std::map<std::uint64_t, bytes_by_rol
       by_name[stored_form_of(sliced.module_names[name->second])][role] += bytes;
   }
   for (auto& [name, roles] : by_name) result.modules.push_back({name, std::move(roles)});
-  std::ranges::stable_sort(result.modules, std::greater{},
-                           [](const module_figures& each) { return sum_of_roles(each.roles); });
+  std::ranges::stable_sort(result.modules, std::greater{}, &module_figures::bytes);
   result.modules.resize(std::min(result.modules.size(), most_listed_modules));
 }
 

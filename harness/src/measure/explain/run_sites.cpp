@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "common/base/posix.hpp"
-#include "common/known/pools.hpp"
 #include "common/known/python.hpp"
 #include "common/support/text.hpp"
+#include "measure/blind_spots.hpp"
 #include "measure/summary/joined_accounts.hpp"
 
 namespace vramledger {
@@ -13,9 +13,7 @@ namespace {
 
 // It is chance under which line a pool takes a chunk, so the pool is the owner.
 void name_if_chunk(block_group& names, const std::vector<blind_pool>& blind_pools) {
-  const std::string_view managed_pool = look_up_pool(names.site.pool).managed_pool;
-  const std::string pool(
-      names.measure == gauge::managed && !managed_pool.empty() ? managed_pool : names.site.pool);
+  const std::string pool = pool_of_chunks(names);
   if (names.measure != gauge::pooled &&
       std::ranges::count(blind_pools, pool, &blind_pool::name) > 0)
     names = {.name = pool + "'s pool", .place = "its blocks are not seen"};
