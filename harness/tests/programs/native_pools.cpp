@@ -56,6 +56,15 @@ struct of_older_rmm {
   static any_pool pool() { return {take, give, &the<pool_type>().list}; }
 };
 
+struct of_rmm_arena {
+  using pool_type = rmm::mr::detail::arena_memory_resource_impl;
+  static void* take(std::size_t bytes) { return the<pool_type>().allocate({}, bytes, 256); }
+  static void give(void* block, std::size_t bytes) {
+    the<pool_type>().deallocate({}, block, bytes, 256);
+  }
+  static any_pool pool() { return {take, give, &the<pool_type>().list}; }
+};
+
 struct of_cub {
   using pool_type = cub::CachingDeviceAllocator;
   static void* take(std::size_t bytes) {
@@ -93,6 +102,9 @@ any_pool pool_named(const std::string& name) {
   if (name == "pool_memory_resource") return of_older_rmm::pool();
   if (name == "pool_memory_resource_impl")
     return of_umpire<rmm::mr::detail::pool_memory_resource_impl>::pool();
+  if (name == "fixed_size_memory_resource_impl")
+    return of_umpire<rmm::mr::detail::fixed_size_memory_resource_impl>::pool();
+  if (name == "arena_memory_resource_impl") return of_rmm_arena::pool();
   if (name == "ggml_cuda_pool_vmm") return of_ggml<ggml_cuda_pool_vmm>::pool();
   if (name == "ggml_cuda_pool_leg") return of_ggml<ggml_cuda_pool_leg>::pool();
   return of_amrex::pool();

@@ -324,6 +324,18 @@ TOY_OUT_OF_LINE block pool_memory_resource_impl::free_block(void* start, std::si
   asm volatile("" : : "r"(this));
   return {start, bytes};
 }
+
+TOY_OUT_OF_LINE std::pair<block_base, block_base>
+fixed_size_memory_resource_impl::allocate_from_block(const block_base& found, std::size_t bytes) {
+  asm volatile("" : : "r"(this), "r"(bytes));
+  return {found, {}};
+}
+
+TOY_OUT_OF_LINE block_base fixed_size_memory_resource_impl::free_block(void* start,
+                                                                       std::size_t /*bytes*/) {
+  asm volatile("" : : "r"(this));
+  return {start};
+}
 // NOLINTEND(readability-convert-member-functions-to-static)
 
 void* pool_memory_resource_impl::allocate(std::size_t bytes) {
@@ -333,6 +345,35 @@ void* pool_memory_resource_impl::allocate(std::size_t bytes) {
 
 void pool_memory_resource_impl::deallocate(void* start, std::size_t bytes) {
   list.give(free_block(start, bytes).start);
+}
+
+TOY_OUT_OF_LINE fixed_size_memory_resource_impl::fixed_size_memory_resource_impl() {
+  list.add_chunk(8 << 20);
+}
+
+void* fixed_size_memory_resource_impl::allocate(std::size_t bytes) {
+  bytes = rounded(bytes, 256);
+  return allocate_from_block({list.take(bytes)}, bytes).first.start;
+}
+
+void fixed_size_memory_resource_impl::deallocate(void* start, std::size_t bytes) {
+  list.give(free_block(start, bytes).start);
+}
+
+TOY_OUT_OF_LINE arena_memory_resource_impl::arena_memory_resource_impl() {
+  list.add_chunk(8 << 20);
+}
+
+TOY_OUT_OF_LINE void* arena_memory_resource_impl::allocate(cuda::stream_ref /*stream*/,
+                                                           std::size_t bytes,
+                                                           std::size_t /*alignment*/) {
+  return list.take(rounded(bytes, 256));
+}
+
+TOY_OUT_OF_LINE void arena_memory_resource_impl::deallocate(cuda::stream_ref /*stream*/,
+                                                            void* start, std::size_t /*bytes*/,
+                                                            std::size_t /*alignment*/) {
+  list.give(start);
 }
 
 }  // namespace detail

@@ -117,6 +117,14 @@ struct FixedPool : AllocationStrategy {
 
 }  // namespace umpire::strategy
 
+namespace cuda {
+
+struct stream_ref {
+  CUstream_st* stream = nullptr;
+};
+
+}  // namespace cuda
+
 namespace rmm {
 
 struct cuda_stream_view {
@@ -146,6 +154,28 @@ struct pool_memory_resource_impl {
   block free_block(void* start, std::size_t bytes);
   void* allocate(std::size_t bytes);
   void deallocate(void* start, std::size_t bytes);
+
+  vramledger_toy::free_list list;
+};
+
+struct block_base {
+  void* start = nullptr;
+};
+
+struct fixed_size_memory_resource_impl {
+  fixed_size_memory_resource_impl();
+  std::pair<block_base, block_base> allocate_from_block(const block_base& found, std::size_t bytes);
+  block_base free_block(void* start, std::size_t bytes);
+  void* allocate(std::size_t bytes);
+  void deallocate(void* start, std::size_t bytes);
+
+  vramledger_toy::free_list list;
+};
+
+struct arena_memory_resource_impl {
+  arena_memory_resource_impl();
+  void* allocate(cuda::stream_ref stream, std::size_t bytes, std::size_t alignment);
+  void deallocate(cuda::stream_ref stream, void* start, std::size_t bytes, std::size_t alignment);
 
   vramledger_toy::free_list list;
 };

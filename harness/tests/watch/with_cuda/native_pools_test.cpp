@@ -10,15 +10,18 @@ namespace {
 using testing::AllOf;
 
 // The classes' own names, in the order of their rows.
-constexpr std::array<const char*, pool_classes.size()> toy_classes{"CArena",
-                                                                   "QuickPool",
-                                                                   "DynamicPoolList",
-                                                                   "FixedPool",
-                                                                   "pool_memory_resource",
-                                                                   "pool_memory_resource_impl",
-                                                                   "ggml_cuda_pool_vmm",
-                                                                   "ggml_cuda_pool_leg",
-                                                                   "CachingDeviceAllocator"};
+constexpr std::array<const char*, pool_classes.size()> toy_classes{
+    "CArena",
+    "QuickPool",
+    "DynamicPoolList",
+    "FixedPool",
+    "pool_memory_resource",
+    "pool_memory_resource_impl",
+    "fixed_size_memory_resource_impl",
+    "arena_memory_resource_impl",
+    "ggml_cuda_pool_vmm",
+    "ggml_cuda_pool_leg",
+    "CachingDeviceAllocator"};
 static_assert(toy_classes.back() != nullptr, "give the new pool a stand-in");
 
 // $FLAGS, $APP, $POOLS and $DRIVER are what it takes to build the program again.
