@@ -5,6 +5,7 @@
 
 #include <array>
 #include <exception>
+#include <span>
 
 #include "common/base/limits.hpp"
 #include "common/base/posix.hpp"
@@ -14,17 +15,24 @@ namespace {
 
 constexpr std::size_t ample_stack = 2 * mib;
 
-// False on a fiber, whose stack is not the thread's.
-bool has_ample_stack() {
+// Empty if it is not known.
+std::span<const std::byte> stack_of_this_thread() {
   pthread_attr_t attributes{};
-  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return false;
+  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return {};
   void* lowest = nullptr;
   std::size_t size = 0;
   pthread_attr_getstack(&attributes, &lowest, &size);
   pthread_attr_destroy(&attributes);
+  return {static_cast<const std::byte*>(lowest), size};
+}
+
+// False on a fiber, whose stack is not the thread's.
+bool has_ample_stack() {
+  // On the main thread, glibc reads all of /proc/self/maps for this.
+  thread_local const std::span<const std::byte> stack = stack_of_this_thread();
   const std::uintptr_t room = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) -
-                              reinterpret_cast<std::uintptr_t>(lowest);
-  return room >= ample_stack && room <= size;
+                              reinterpret_cast<std::uintptr_t>(stack.data());
+  return room >= ample_stack && room <= stack.size();
 }
 
 struct moved_action {
