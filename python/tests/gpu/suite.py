@@ -67,6 +67,21 @@ def test_another_stream():
         assert (square @ square)[0, 0] == 512
 
 
+@pytest.mark.parametrize("kind", [torch.nn.LSTM, torch.nn.GRU])
+def test_rnn_with_dropout(kind):
+    torch.manual_seed(0)
+    kind(16, 32, 2, dropout=0.3).cuda()(torch.ones(5, 3, 16, device="cuda"))[0].sum().backward()
+
+
+@pytest.mark.parametrize("size", [64, 128])
+def test_graph(size):
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        noise = torch.rand(size, device="cuda")
+    graph.replay()
+    assert noise.max() < 1
+
+
 @pytest.mark.parametrize("size", [1000, 1009])
 def test_cupy_libraries(size):
     values = cupy.random.rand(size, 64)

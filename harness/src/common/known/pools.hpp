@@ -40,6 +40,7 @@ inline bool is_pytorch_pool_off() {
 struct workspace_function {
   std::string_view module;  // a glob of its path
   std::string_view symbol;  // a glob
+  std::size_t depth = 12;   // it is at most this many frames from the allocator
 };
 
 // The code that takes a pool's blocks as scratch for a library, and not for a tensor. All are
@@ -86,7 +87,7 @@ struct known_pool {
   // How the names of libraries begin that have a pool of this name, which ignores that switch.
   std::string_view never_off_in;
 
-  workspace_function workspace;
+  std::array<workspace_function, 3> workspaces;
   scratch_callers scratch;
   // The framework's tuning picks the kernels, and with them a compiled function's scratch memory.
   bool tunes_scratch = false;
@@ -134,8 +135,15 @@ inline constexpr auto known_pools = std::to_array<known_pool>({
      .idle_remedy = "It gives back its unused segments when the card is full",
      .fragmentation_remedy = "Try PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True",
      .is_switched_off = is_pytorch_pool_off,
-     // There is one for each thread and stream that uses cuBLAS.
-     .workspace = {.module = "*/libtorch_cuda*", .symbol = "_ZN2at4cuda*CUDABlas*"},
+     .workspaces = {{
+         // There is one for each thread and stream that uses cuBLAS.
+         {.module = "*/libtorch_cuda*", .symbol = "_ZN2at4cuda*CUDABlas*"},
+         // The random states of an RNN's dropout, and of graphs. Both are tensors.
+         {.module = "*/libtorch_cuda*", .symbol = "*_cudnn_init_dropout_state*", .depth = 32},
+         {.module = "*/libtorch_cuda*",
+          .symbol = "*CUDAGeneratorState*register_graph*",
+          .depth = 32},
+     }},
      // A tensor's memory is asked for by libtorch_cpu, unless the tensor is resized.
      .scratch = {.module = "*/libtorch_cuda*", .of_module = "*/libc10*", .except = "*resize*"},
      // By default its rounding drowns what was asked for at small sizes. With this it splits each

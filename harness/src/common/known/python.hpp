@@ -42,7 +42,13 @@ inline bool is_tuning_code(const std::string& file, const std::string& function)
                              [&](const python_code& code) { return code.matches(file, function); });
 }
 
-inline constexpr python_code import_code{"<frozen importlib._bootstrap>"};
+// What this code allocates is kept for all later callers.
+inline constexpr auto first_use_code = std::to_array<python_code>({
+    {"<frozen importlib._bootstrap>"},
+    // The first graph gives each random generator a seed and an offset on the GPU.
+    {"*/torch/cuda/graphs.py", "*capture_begin"},
+    {"*/torch/cuda/graphs.py", "*register_generator_state"},
+});
 
 // Code that allocates just before it hands work to a framework's own thread: see `worker_threads`.
 inline constexpr python_code worker_start_code{"*/torch/autograd/__init__.py", "_make_grads"};

@@ -140,7 +140,7 @@ void origin_finder::classify(events::acquire& taken, const watched_thread& threa
   } else if (is_a_cache(taken, traits)) {
     taken.role = block_role::cache;
   }
-  taken.origin.is_first_use |= traits.makes_workspace || traits.is_importing ||
+  taken.origin.is_first_use |= traits.makes_workspace || traits.is_first_use ||
                                (interpreter_ && traits.is_in_caching_library);
 }
 

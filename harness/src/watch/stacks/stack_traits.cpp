@@ -9,9 +9,6 @@
 namespace vramledger {
 namespace {
 
-// The function that wants a workspace calls the allocator almost directly.
-constexpr std::size_t deepest_workspace_frame = 12;
-
 library_kind kind_of(const located_frame& frame) {
   return look_up_library(base_name(frame.module)).kind;
 }
@@ -33,9 +30,13 @@ const std::string& trait_reader::symbol_at(const located_frame& frame) {
   return known->second = library ? library->function_at(frame.address) : "";
 }
 
-bool trait_reader::makes_workspace(const located_frame& frame, const workspace_function& function) {
-  return !function.module.empty() && glob_matches(function.module, frame.module) &&
-         glob_matches(function.symbol, symbol_at(frame));
+bool trait_reader::makes_workspace(const located_frame& frame, std::size_t depth,
+                                   const known_pool& pool) {
+  return std::ranges::any_of(pool.workspaces, [&](const workspace_function& function) {
+    return !function.module.empty() && depth < function.depth &&
+           glob_matches(function.module, frame.module) &&
+           glob_matches(function.symbol, symbol_at(frame));
+  });
 }
 
 bool trait_reader::takes_scratch(std::span<const located_frame> frames,
@@ -60,8 +61,7 @@ stack_traits trait_reader::of(std::span<const located_frame> frames) {
     if (kind_of(frames[depth]) == library_kind::python) break;
     found.has_pinned_cache |= matches_any(modules_with_pinned_caches, frames[depth].module);
     found.makes_workspace |=
-        found.pool != 0 && depth < deepest_workspace_frame &&
-        makes_workspace(frames[depth], known_pools.at(found.pool - 1).workspace);
+        found.pool != 0 && makes_workspace(frames[depth], depth, known_pools.at(found.pool - 1));
   }
   return found;
 }
@@ -71,10 +71,10 @@ stack_traits trait_reader::of(std::span<const named_frame> frames) {
   for (const named_frame& frame : frames) {
     const std::string file(frame.file);
     const std::string function(frame.function);
-    found.is_tuning |= std::ranges::any_of(
-        tuning_code, [&](const python_code& code) { return code.matches(file, function); });
-    found.is_importing |= import_code.matches(file, function);
-    found.starts_worker |= worker_start_code.matches(file, function);
+    const auto matches = [&](const python_code& code) { return code.matches(file, function); };
+    found.is_tuning |= std::ranges::any_of(tuning_code, matches);
+    found.is_first_use |= std::ranges::any_of(first_use_code, matches);
+    found.starts_worker |= matches(worker_start_code);
   }
   return found;
 }

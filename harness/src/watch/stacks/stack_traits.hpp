@@ -15,7 +15,7 @@ namespace vramledger {
 struct stack_traits {
   void add(stack_traits outer) {
     is_tuning |= outer.is_tuning;
-    is_importing |= outer.is_importing;
+    is_first_use |= outer.is_first_use;
   }
 
   std::uint8_t pool = 0;  // the place in `known_pools`, from 1, of the one that calls the driver
@@ -24,7 +24,7 @@ struct stack_traits {
   bool makes_workspace : 1 = false;
   bool takes_scratch : 1 = false;
   bool is_tuning : 1 = false;
-  bool is_importing : 1 = false;
+  bool is_first_use : 1 = false;
   bool starts_worker : 1 = false;
 };
 
@@ -42,7 +42,7 @@ class trait_reader {
 
  private:
   const std::string& symbol_at(const located_frame& frame);
-  bool makes_workspace(const located_frame& frame, const workspace_function& function);
+  bool makes_workspace(const located_frame& frame, std::size_t depth, const known_pool& pool);
   bool takes_scratch(std::span<const located_frame> frames, const scratch_callers& callers);
 
   std::unordered_map<std::uint64_t, std::string> symbols_;  // by address

@@ -26,6 +26,10 @@ void reportOutOfMemoryToProfiler(std::int64_t bytes, std::size_t live, std::size
 namespace at::cuda {
 void getCurrentCUDABlasHandle();
 }
+
+namespace at::native {
+void _cudnn_init_dropout_state();  // NOLINT(bugprone-reserved-identifier)
+}
 // NOLINTEND(readability-identifier-naming)
 
 extern "C" {
@@ -40,6 +44,7 @@ std::int64_t torch_peak();
 
 void torch_launch(const char* kernel);
 void torch_use_blas();
+void torch_use_rnn();
 // On the backward pass's thread.
 void* torch_alloc_in_backward(std::int64_t bytes);
 // One more block for the cache.

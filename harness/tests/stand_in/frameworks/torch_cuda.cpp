@@ -15,6 +15,23 @@ void torch_use_blas() {
   at::cuda::getCurrentCUDABlasHandle();
 }
 
+namespace {
+
+// As a tensor is made, through the dispatcher.
+[[gnu::noinline]] void* dispatch(int depth, std::int64_t bytes) {  // NOLINT(misc-no-recursion)
+  return depth == 0 ? torch_alloc(bytes) : dispatch(depth - 1, bytes);
+}
+
+}  // namespace
+
+void at::native::_cudnn_init_dropout_state() {
+  [[maybe_unused]] static void* const state = dispatch(18, stand_in::mib);
+}
+
+void torch_use_rnn() {
+  at::native::_cudnn_init_dropout_state();
+}
+
 void torch_launch(const char* kernel) {
   static auto& names = *new std::set<std::string>;
   stand_in::launch(names.emplace(kernel).first->c_str());
