@@ -25,6 +25,7 @@ struct block {
   // Rows of the `pool_table`: the pool that handed this block out, and the pool whose chunk it is.
   std::uint16_t handed_out_by = 0;
   std::uint16_t held_by = 0;
+  std::uint8_t thread = 0;  // see `events::acquire`
 };
 
 // A hash table of blocks, with open addressing. A framework's work between two allocations empties

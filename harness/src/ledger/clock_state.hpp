@@ -75,6 +75,7 @@ struct clock_state {
 
   std::int64_t planned_steps;  // of a script; otherwise 0
   std::int64_t given_warmup;   // negative when not given
+  std::int64_t load_began;     // the time of a server's first call under load; otherwise 0
   std::uint32_t current;       // the open bucket
   kernel_id likeliest_step;    // the kernel that looks most like the step so far
   std::uint8_t counts_launches;

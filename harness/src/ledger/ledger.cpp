@@ -32,9 +32,9 @@ void ledger::ensure_device(device_id device) {
 }
 
 // Call this before the block's bytes are added to the site.
-void ledger::count_block_at(account_id site, std::int64_t bytes) {
+void ledger::count_block_at(account_id site, const block& taken) {
   account& holder = state_.accounts[site];
-  holder.block_bytes = bytes;
+  holder.block_bytes = taken.bytes;
   holder.most_blocks = std::max(holder.most_blocks, ++holder.blocks);
   if (!settings_.follows_turns) return;
   if (holder.timeline == 0) [[unlikely]]
@@ -42,19 +42,23 @@ void ledger::count_block_at(account_id site, std::int64_t bytes) {
   moment_.time = state_.clock.calls();
   turn_timeline& turns = state_.timelines[holder.timeline];
   const std::uint32_t stretches = turns.used;
-  turns.add_block(moment_, holder.level, bytes);
+  turns.add_block(moment_, holder.level, taken.bytes);
+  shares_.add(turns, holder.level, taken);
   if (turns.used != stretches) [[unlikely]]
     rising_.review(site);
 }
 
-void ledger::uncount_block_at(account& site) {
+void ledger::uncount_block(const block& gone) {
+  account& site = state_.accounts[gone.site];
   --site.blocks;
-  if (site.timeline != 0) state_.timelines[site.timeline].remove_block(state_.clock.calls());
+  if (site.timeline == 0) return;
+  state_.timelines[site.timeline].remove_block(state_.clock.calls());
+  shares_.remove(state_.timelines[site.timeline], gone);
 }
 
 void ledger::add_to_accounts(block& taken, const events::acquire& reported) {
   account& site = state_.accounts[taken.site];
-  count_block_at(taken.site, taken.bytes);
+  count_block_at(taken.site, taken);
   ++site.blocks_made;
   accounts_.add(taken.site, taken.bytes);
   footprints_[site.device].acquired(taken);
@@ -63,7 +67,7 @@ void ledger::add_to_accounts(block& taken, const events::acquire& reported) {
 
 void ledger::remove_from_accounts(const block& gone, change_kind kind) {
   account& site = state_.accounts[gone.site];
-  uncount_block_at(site);
+  uncount_block(gone);
   if (kind == change_kind::reclaimed) ++site.blocks;  // it still counts as left
   ++moment_.turn_breaks;
   if (slices_) slices_->remove(gone);
@@ -106,7 +110,8 @@ block* ledger::add_live_block(const events::acquire& taken, device_id device) {
            .context = taken.context,
            .acquired_at = taken.at,
            .site = site,
-           .backed = can_move_measured ? taken.backed : backing::none};
+           .backed = can_move_measured ? taken.backed : backing::none,
+           .thread = taken.thread};
   return kept;
 }
 
@@ -176,8 +181,8 @@ void ledger::move_to_site(block& moved, account_id site, since when) {
   const bool gauge_is_at_peak = total.level == total.peak;
   if (when == since::acquisition && from.peak == from.level) from.peak -= moved.bytes;
   if (slices_) slices_->move_to_site(moved, site);
-  uncount_block_at(from);
-  count_block_at(site, moved.bytes);
+  uncount_block(moved);
+  count_block_at(site, moved);
   accounts_.transfer(std::exchange(moved.site, site), site, moved.bytes);
   if (gauge_is_at_peak) ++device.peaks_set[index_of(from.measure)];
 }

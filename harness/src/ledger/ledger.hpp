@@ -7,6 +7,7 @@
 #include "ledger/pool_table.hpp"
 #include "ledger/rising_sites.hpp"
 #include "ledger/step_clock.hpp"
+#include "ledger/thread_shares.hpp"
 #include "ledger/time_slices.hpp"
 
 namespace vramledger {
@@ -115,8 +116,8 @@ class ledger final : public event_sink {
   block* add_live_block(const events::acquire& taken, device_id device);
   void add_to_accounts(block& taken, const events::acquire& reported);
   void remove_from_accounts(const block& gone, change_kind kind);
-  void count_block_at(account_id site, std::int64_t bytes);
-  void uncount_block_at(account& site);
+  void count_block_at(account_id site, const block& taken);
+  void uncount_block(const block& gone);
   void move_to_site(block& moved, account_id site, since when);
   void cut_bucket();
 
@@ -143,6 +144,7 @@ class ledger final : public event_sink {
   step_clock clock_;
   run_moment moment_{.turn_breaks = 1};
   live_blocks live_;
+  thread_shares shares_;
   pool_table pools_{state_, storage_};
   std::vector<footprint> footprints_;  // by device
   std::optional<time_slices> slices_;

@@ -47,7 +47,7 @@ std::optional<device_memory> ledger::device_memory_at(std::uint64_t address) {
 
 void ledger::withdraw(const block_key& key) {
   const block* gone = live_.remove(key, end_of_time);
-  uncount_block_at(state_.accounts[gone->site]);
+  uncount_block(*gone);
   accounts_.uncount_since_acquired(gone->site, gone->bytes);
 }
 
@@ -96,9 +96,9 @@ std::vector<block_key> ledger::blocks_between(pool_id pool, std::uint64_t first,
 // For a chunk that is itself a block of another pool. It must not count in `pooled` twice.
 void ledger::mark_as_nested_chunk(block& memory, const site_key& chunk_site) {
   accounts_.uncount_since_acquired(memory.site, memory.bytes);
-  uncount_block_at(state_.accounts[memory.site]);
+  uncount_block(memory);
   memory.site = sites_.account_of(chunk_site);
-  count_block_at(memory.site, memory.bytes);
+  count_block_at(memory.site, memory);
   accounts_.add(memory.site, memory.bytes);
 }
 

@@ -48,6 +48,7 @@ struct turn_timeline {
     if (begins_turn || !now.has_launched) take_sample(now.time, level);
     latest_blocks = ++blocks;
     latest_bytes = level + bytes;
+    largest_block = std::max(largest_block, bytes);
     largest_turn = std::max(largest_turn, blocks - blocks_at_turn);
     turn_stretch& stretch = stretches[used - 1];
     stretch.time = now.time;
@@ -74,6 +75,9 @@ struct turn_timeline {
   std::int64_t turns;
   std::int64_t blocks_at_turn;  // live when the latest turn began
   std::int64_t largest_turn;    // in blocks
+  std::int64_t largest_block;   // in bytes
+  std::uint64_t threads;        // a bit for the number of each that has allocated here
+  std::int64_t thread_peak;     // see `thread_shares`
   std::int64_t latest_blocks;   // live just after the latest allocation
   std::int64_t latest_bytes;
   std::int64_t first_time;

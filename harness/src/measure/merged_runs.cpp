@@ -28,7 +28,8 @@ void raise_stacks(std::vector<stack_figures>& highest, const std::vector<stack_f
     const double lowest = std::min(match->peak - match->between_runs, stack.peak);
     for (const auto bytes :
          {&stack_figures::peak, &stack_figures::large_blocks, &stack_figures::swing,
-          &stack_figures::spread, &stack_figures::early, &stack_figures::carried})
+          &stack_figures::spread, &stack_figures::early, &stack_figures::carried,
+          &stack_figures::thread_peak, &stack_figures::overlap})
       *match.*bytes = std::max(*match.*bytes, stack.*bytes);
     match->varies = std::max(match->varies, stack.varies);
     match->between_runs = match->peak - lowest;
@@ -58,6 +59,7 @@ void raise_owners(measurement& all, const measurement& other) {
       keep_highest(match->second->bytes, group.bytes);
       if (group.trend && match->second->trend)
         match->second->trend = highest_of(*match->second->trend, *group.trend);
+      match->second->largest_block = std::max(match->second->largest_block, group.largest_block);
       raise_stacks(match->second->stacks, group.stacks);
       unpaired.erase(match);
     }
@@ -85,6 +87,7 @@ void raise_to(measured_run& merged, const measured_run& other) {
     highest.kernel->count_varies = true;
   raise_owners(highest, run);
   for (auto& [measure, values] : highest.gauges) keep_highest(values, run[measure]);
+  highest.elastic = std::max(highest.elastic, run.elastic);
   highest.context = std::max(highest.context, run.context);
   keep_highest(highest.taken_exact, run.taken_exact);
   keep_highest(highest.taken_measured, run.taken_measured);

@@ -33,6 +33,7 @@ inline constexpr std::size_t text_bytes = 4 * mib;  // in each table of names
 inline constexpr std::size_t stacks = 131'072;
 inline constexpr std::size_t frames = 32 * stacks;  // of all stacks together
 inline constexpr std::size_t stack_depth = 128;
+inline constexpr std::size_t threads = 64;  // that allocate, and are told apart
 inline constexpr std::size_t modules = 4096;
 inline constexpr std::size_t kernels = 4096;
 inline constexpr std::int64_t source_file_bytes = 16 * mib;

@@ -14,10 +14,11 @@ namespace vramledger {
 struct scope_answer {
   vramledger_status status = VRAMLEDGER_OK;
   std::string message;
+  std::string summary;  // of a test, as JSON: see `judge_test`
 };
 
 // What the Python package asks of a test or a block. python/vramledger/_native.py mirrors it.
-struct python_request {
+struct test_request {
   const char* name;  // of its baseline; null for none
   const char* baselines;
   const char* in_fixtures;    // JSON that is stored with the baseline; null without a name
@@ -25,6 +26,7 @@ struct python_request {
   std::int64_t limit;         // of the peak; negative for none
   std::int64_t given_away;    // bytes that the test allocated for fixtures, as any first user would
   int update;
+  int accepts_debt;  // the update stores a test that leaks too
   int has_pytorch;
 };
 
@@ -43,8 +45,12 @@ class closed_scope {
   [[nodiscard]] virtual scope_answer gate(const std::string& name, const device_identity& card,
                                           const std::string& baselines, bool update) const = 0;
   // `card` is needed only with a name. An answer of OK has a message if there was no baseline.
-  [[nodiscard]] virtual scope_answer judge(const python_request& terms,
+  [[nodiscard]] virtual scope_answer judge(const test_request& terms,
                                            const device_identity& card) const = 0;
+  // See `vramledger_scope_gate_peak`.
+  [[nodiscard]] virtual scope_answer gate_peak(const std::string& program, const std::string& test,
+                                               const device_identity& card,
+                                               const std::string& baselines, bool update) const = 0;
 };
 
 struct assertion_api {
@@ -52,9 +58,11 @@ struct assertion_api {
 
   std::uint64_t signature = shared_layout_signature;
   std::unique_ptr<closed_scope> (*read_scope)(const scope_view& view, bool find_lines);
-  // Its message is `python_request::in_fixtures` as it was stored, or else "null".
+  // Its message is `test_request::in_fixtures` as it was stored, or else "null".
   scope_answer (*kept_in_baseline)(const char* name, const device_identity& card,
                                    const char* baselines);
+  // Takes a JSON list of the rows in tests' summaries.
+  std::string (*table_of_tests)(const char* rows);
 };
 
 }  // namespace vramledger

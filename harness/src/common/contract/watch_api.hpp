@@ -24,6 +24,7 @@ struct scope_view {
   const stack_table* stacks;
   const process_facts* process;  // as it was when the scope closed
   std::int64_t allocations;
+  std::int64_t held_beside;  // see `scope_sink`
 };
 
 struct watch_api {

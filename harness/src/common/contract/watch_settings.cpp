@@ -19,6 +19,7 @@ constexpr const char* opaque_variable = "VRAMLEDGER_WATCH_OPAQUE";      // the s
 constexpr const char* granule_variable = "VRAMLEDGER_WATCH_GRANULE";
 constexpr const char* pool_page_variable = "VRAMLEDGER_WATCH_POOL_PAGE";
 constexpr const char* trace_variable = "VRAMLEDGER_WATCH_TRACE";
+constexpr const char* server_variable = "VRAMLEDGER_WATCH_SERVER";
 
 std::optional<std::int64_t> number_in(const char* variable) {
   const std::string_view text = environment(variable);
@@ -40,7 +41,8 @@ watch_settings watch_settings::from_environment() {
                                    .none = !environment(no_step_variable).empty()},
                           .warmup = number_in(warmup_variable),
                           .sizes = {unit_in(granule_variable), unit_in(pool_page_variable)},
-                          .keeps_trace = !environment(trace_variable).empty()};
+                          .keeps_trace = !environment(trace_variable).empty(),
+                          .is_server = !environment(server_variable).empty()};
   for (const std::string_view line : nonempty_parts(environment(suppress_variable), '\n'))
     settings.suppressions.push_back(suppression::parse(std::string(line)));
   for (const std::string_view pool : nonempty_parts(environment(opaque_variable), '\n'))
@@ -62,7 +64,8 @@ std::map<std::string, std::string> watch_settings::as_environment() const {
           {opaque_variable, pools},
           {granule_variable, std::to_string(sizes.granule)},
           {pool_page_variable, std::to_string(sizes.pool_page)},
-          {trace_variable, keeps_trace ? "1" : ""}};
+          {trace_variable, keeps_trace ? "1" : ""},
+          {server_variable, is_server ? "1" : ""}};
 }
 
 bool is_under_exec() noexcept {

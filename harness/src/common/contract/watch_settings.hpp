@@ -28,6 +28,7 @@ struct watch_settings {
   std::vector<std::string> opaque_pools;  // the known pools that are not to be looked into
   allocator_sizes sizes;
   bool keeps_trace = false;
+  bool is_server = false;
 };
 
 // Whether this process runs under the launcher.

@@ -50,6 +50,8 @@ struct case_spec {
             .is_program = watched.has_value(),
             .is_recorded = recorded.has_value(),
             .is_profiled = watched && watched->is_profiled,
+            .is_server = watched && watched->server,
+            .is_test = watched && watched->is_test,
             .asked = asked,
             .sizes = sizes};
   }

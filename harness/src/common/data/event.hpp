@@ -94,8 +94,9 @@ struct block_origin {
   range_position position;
   stack_id stack = no_stack;
   bool is_first_use = false;  // a library allocates it once, for whichever caller comes first
-  bool is_scratch = false;    // a library takes it from a framework's pool, and it is no tensor
-  std::uint64_t module = 0;   // the address of the model's module that is running, or 0
+  bool is_in_caching_library = false;  // such as cuBLAS, which allocates it for itself
+  bool is_scratch = false;   // a library takes it from a framework's pool, and it is no tensor
+  std::uint64_t module = 0;  // the address of the model's module that is running, or 0
 };
 
 // How to find the chunks that a pool (a caching allocator) took from the driver.
@@ -156,6 +157,8 @@ struct acquire {
   // The id of the pool that is behind this allocation, or 0. It is either a chunk of that pool
   // (`block_role::pool`), or a tensor that the pool's framework took from the stream-ordered pool.
   std::uint16_t taken_by = 0;
+  // The number of the thread that asked for it. A new thread takes that of one that has ended.
+  std::uint8_t thread = 0;
   std::uint64_t context = 0;  // the CUDA context whose destruction frees it; 0 for none
   block_origin origin;
   call_time at = 0;

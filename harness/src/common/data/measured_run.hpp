@@ -17,10 +17,16 @@
 
 namespace vramledger {
 
-enum class skip_reason : std::uint8_t { managed_memory, no_gpu, measured_ungated };
+enum class skip_reason : std::uint8_t {
+  managed_memory,
+  no_gpu,
+  measured_ungated,
+  by_ctest,
+  no_gpu_tests
+};
 
 constexpr auto names_of(skip_reason) {
-  return spellings("managed_memory", "no_gpu", "measured_ungated");
+  return spellings("managed_memory", "no_gpu", "measured_ungated", "by_ctest", "no_gpu_tests");
 }
 
 // The processes that made up a run of a program.
@@ -65,6 +71,8 @@ struct measured_run {
   bool is_recorded = false;  // a script that `record` made from a program
   bool is_scope = false;     // the part of a program that an assertion covers
   bool is_profiled = false;  // by `profile`, which asks for no verdict
+  bool is_server = false;    // its blocks lie in `startup_range` and `load_range`
+  bool is_test = false;      // one of those that `vramledger ctest` has run
   bool runs_python = false;
   // A program's arguments and inputs; none for a script or a scope.
   std::optional<invocation> given;

@@ -91,7 +91,7 @@ void merge_stacks(std::vector<stack_figures>& stacks) {
     for (const auto bytes :
          {&stack_figures::peak, &stack_figures::large_blocks, &stack_figures::between_runs,
           &stack_figures::swing, &stack_figures::spread, &stack_figures::early,
-          &stack_figures::carried})
+          &stack_figures::carried, &stack_figures::thread_peak, &stack_figures::overlap})
       merged.back().*bytes += stack.*bytes;
     merged.back().varies = std::max(merged.back().varies, stack.varies);
   }
@@ -117,6 +117,7 @@ std::vector<block_group> merged_by_name(std::vector<block_group> groups) {
     sum.blocks_left += group.blocks_left;
     sum.most_blocks += group.most_blocks;
     sum.blocks_made += group.blocks_made;
+    sum.largest_block = std::max(sum.largest_block, group.largest_block);
     sum.trend = joined(sum.trend, group.trend);
     sum.stacks.insert(sum.stacks.end(), group.stacks.begin(), group.stacks.end());
     merge_stacks(sum.stacks);

@@ -112,6 +112,10 @@ struct stack_figures {
   double spread = 0;   // how far other input data may exceed `peak`; 0 if the sizes have a cap
   double early = 0;    // how far the warm-up exceeded the highest high
   double carried = 0;  // how far the bytes kept between steps may exceed `steady`
+  // These two are 0 unless several threads use the stack. The first is the most that one of them
+  // held, and the second how far `peak` could rise if all held that at once.
+  double thread_peak = 0;
+  double overlap = 0;
   std::shared_ptr<const call_site> site;  // not stored in files
 };
 
@@ -130,6 +134,7 @@ struct block_group {
   std::int64_t most_blocks = 0;  // live at once
   std::int64_t block_bytes = 0;  // the size of the latest block
   std::int64_t blocks_made = 0;  // allocations over the whole run
+  double largest_block = 0;      // only for a line that serves a server's requests
   call_site site;
   std::optional<block_trend> trend;   // only for a program's lines
   std::vector<stack_figures> stacks;  // sorted by id; only for a program's memory
@@ -239,6 +244,7 @@ struct measurement {
   std::optional<refusal> refused;
   std::optional<delayed_reuse> delayed;
   std::vector<padding_choice> paddings;  // by name
+  figure elastic;                        // the bytes of the cache that takes whatever is left
   figure context;                     // the bytes of the bare context, which `measured` leaves out
   std::vector<range_figures> ranges;  // parents first
   std::vector<block_group> blocks;
@@ -268,6 +274,13 @@ bool tracks_framework_pool(const measurement& figures);
 
 // The peak that a budget and a card must hold, context included.
 double card_bytes_needed(const measurement& figures);
+
+// Some pools take one chunk whose size follows the card or its free memory, as XLA takes three
+// quarters. That size says nothing about the program.
+inline bool is_sized_by_the_card(const block_group& chunks, const figure& capacity) {
+  return chunks.role == block_role::pool && chunks.most_blocks == 1 && capacity &&
+         chunks.bytes.or_zero(number::peak) >= *capacity / 8;
+}
 
 // The parts of `measured` at its peak, which add up to it.
 struct breakdown_part {

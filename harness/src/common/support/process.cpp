@@ -25,14 +25,25 @@ namespace {
 
 using clock = std::chrono::steady_clock;
 
+struct process_status {
+  pid_t pid = 0;
+  char state = 0;
+  pid_t parent = 0;
+};
+
+// `folder` is one of those in /proc.
+std::optional<process_status> status_in(const std::filesystem::path& folder) {
+  std::string line;
+  std::getline(std::ifstream(folder / "stat"), line);
+  const std::size_t name_end = line.rfind(") ");  // then come the state and the parent
+  if (name_end == std::string::npos || name_end + 4 >= line.size()) return std::nullopt;
+  return {{std::stoi(line), line[name_end + 2], std::stoi(line.substr(name_end + 4))}};
+}
+
 std::multimap<pid_t, pid_t> children_by_parent() {
   std::multimap<pid_t, pid_t> children;
   for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
-    std::string status;
-    std::getline(std::ifstream(entry.path() / "stat"), status);
-    const std::size_t name_end = status.rfind(") ");  // then come the state and the parent
-    if (name_end == std::string::npos || name_end + 4 >= status.size()) continue;
-    children.emplace(std::stoi(status.substr(name_end + 4)), std::stoi(status));
+    if (const auto status = status_in(entry)) children.emplace(status->parent, status->pid);
   }
   return children;
 }
@@ -90,7 +101,8 @@ bool redirect_streams(const launch& request) {
   return redirect(STDIN_FILENO, request.input_file, O_RDONLY) &&
          redirect(STDOUT_FILENO, request.output_file, to_write) &&
          (request.output_file.empty() || dup2(STDOUT_FILENO, STDERR_FILENO) >= 0) &&
-         redirect(STDERR_FILENO, request.error_file, to_write);
+         redirect(STDERR_FILENO, request.error_file, to_write) &&
+         (!request.prints_to_stderr || dup2(STDERR_FILENO, STDOUT_FILENO) >= 0);
 }
 
 // Waits on `channel` for the parent's signal to start, and sends errno back on it if the start
@@ -99,18 +111,51 @@ bool redirect_streams(const launch& request) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (char start = 0; read(channel, &start, 1) != 1) _exit(126);
   signals.restore();
-  for (const std::string& name : request.unset_variables) unsetenv(name.c_str());
-  for (const auto& [name, value] : request.environment) setenv(name.c_str(), value.c_str(), 1);
-  std::vector<char*> arguments;
-  arguments.reserve(request.command.size() + 1);
-  for (const std::string& word : request.command)
-    arguments.push_back(const_cast<char*>(word.c_str()));
-  arguments.push_back(nullptr);
-  if (redirect_streams(request) && (request.folder.empty() || chdir(request.folder.c_str()) == 0)) {
-    execvp(arguments[0], arguments.data());
-  }
+  become_process(request);
   const int error = errno;
   _exit(write(channel, &error, sizeof error) < 0 ? 126 : 127);
+}
+
+// A child that is forked, and waits to be told to start its program.
+class forked_child {
+ public:
+  forked_child(const launch& request, const held_signals& signals) {
+    std::array<int, 2> ends{};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+      error_ = errno;
+      return;
+    }
+    channel_ = descriptor(ends[0]);
+    const descriptor childs_end(ends[1]);
+    std::fflush(nullptr);
+    pid_ = fork();
+    if (pid_ < 0) error_ = errno;
+    if (pid_ != 0) return;
+    close(channel_.get());
+    exec_in_child(request, signals, childs_end.get());
+  }
+
+  [[nodiscard]] pid_t pid() const { return pid_; }
+
+  // Returns how it ended, if it could not start.
+  std::optional<ending> start() {
+    if (error_ == 0) {
+      send(channel_.get(), "!", 1, MSG_NOSIGNAL);
+      if (read(channel_.get(), &error_, sizeof error_) <= 0) return std::nullopt;
+      waitpid(pid_, nullptr, 0);
+    }
+    return ending{.how = ending::cause::not_started, .code = error_};
+  }
+
+ private:
+  descriptor channel_;
+  pid_t pid_ = -1;
+  int error_ = 0;
+};
+
+void take_status(ending& end, int status) {
+  end.how = WIFEXITED(status) ? ending::cause::exited : ending::cause::signalled;
+  end.code = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
 }
 
 double seconds_since(clock::time_point start) {
@@ -136,31 +181,41 @@ ending wait_for(pid_t child, const launch& request, const held_signals& signals,
   };
   const auto start = clock::now();
   ending end{.pid = child};
+  pid_t helper = 0;
+  running_program running{.pid = child};
+  running.start_helper = [&](const launch& of_helper) {
+    forked_child started(of_helper, signals);
+    helper = started.pid();
+    running.end_of_helper = started.start();
+  };
+  const double longest_pause = request.meanwhile ? 0.01 : 0.5;
   for (double next_poll = 0.05;;) {
     int status = 0;
     while (const pid_t ended = std::max(0, waitpid(-1, &status, WNOHANG))) {
+      if (ended == helper) take_status(running.end_of_helper.emplace(), status);
       if (ended != child) continue;
-      end.how = WIFEXITED(status) ? ending::cause::exited : ending::cause::signalled;
-      end.code = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
+      take_status(end, status);
       return end;
     }
     const double left =
         request.timeout_seconds ? *request.timeout_seconds - seconds_since(start) : 1;
-    if (left <= 0) {
+    if (left <= 0 || (request.meanwhile && !request.meanwhile(running))) {
       kill_descendants(unrelated_children());
       end.how = ending::cause::timed_out;
       return end;
     }
     if (seconds_since(start) >= next_poll) {
       const auto poll_began = clock::now();
-      if (request.on_poll) request.on_poll(our_descendants(unrelated_children()));
+      std::set<pid_t> not_the_programs = unrelated_children();
+      not_the_programs.insert(helper);
+      if (request.on_poll) request.on_poll(our_descendants(not_the_programs));
       // Reading /proc is slow on a host with many processes, so it gets at most a twentieth of the
       // time.
       next_poll = seconds_since(start) +
                   std::max(std::min(next_poll / 2, 1.0), 20 * seconds_since(poll_began));
     }
-    const std::vector<int> received =
-        signals.take(std::clamp(next_poll - seconds_since(start), 0.0, std::min(left, 0.5)));
+    const std::vector<int> received = signals.take(
+        std::clamp(next_poll - seconds_since(start), 0.0, std::min(left, longest_pause)));
     // Check this before passing the signals on, since a process that has a handler may then exit.
     std::set<int> ignored;
     for (const int number : received) {
@@ -172,16 +227,13 @@ ending wait_for(pid_t child, const launch& request, const held_signals& signals,
   }
 }
 
-ending start_and_wait(pid_t child, const descriptor& channel, const launch& request,
-                      const held_signals& signals, const std::set<pid_t>& earlier_children) {
+ending start_and_wait(const launch& request, const held_signals& signals,
+                      const std::set<pid_t>& earlier_children) {
+  forked_child child(request, signals);
   // The relay must exist before the program starts, which may signal its group at once.
-  signal_relay relay(signals, child);
-  send(channel.get(), "!", 1, MSG_NOSIGNAL);
-  if (int error = 0; read(channel.get(), &error, sizeof error) > 0) {
-    waitpid(child, nullptr, 0);
-    return {.how = ending::cause::not_started, .code = error};
-  }
-  return wait_for(child, request, signals, relay, earlier_children);
+  signal_relay relay(signals, child.pid());
+  if (const std::optional<ending> failure = child.start()) return *failure;
+  return wait_for(child.pid(), request, signals, relay, earlier_children);
 }
 
 // A signal to the process group may have ended the program while it is still pending for us.
@@ -212,32 +264,37 @@ std::string ending::describe() const {
   return "could not start: " + std::generic_category().message(code);
 }
 
-ending run_process(const launch& request) {
-  std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
-    return {ending::cause::not_started, errno};
-  const descriptor parents_end(ends[0]);
-  descriptor childs_end(ends[1]);
+void become_process(const launch& request) {
+  for (const std::string& name : request.unset_variables) unsetenv(name.c_str());
+  for (const auto& [name, value] : request.environment) setenv(name.c_str(), value.c_str(), 1);
+  std::vector<char*> arguments;
+  arguments.reserve(request.command.size() + 1);
+  for (const std::string& word : request.command)
+    arguments.push_back(const_cast<char*>(word.c_str()));
+  arguments.push_back(nullptr);
+  if (redirect_streams(request) && (request.folder.empty() || chdir(request.folder.c_str()) == 0)) {
+    execvp(arguments[0], arguments.data());
+  }
+}
 
+ending run_process(const launch& request) {
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   const std::set<pid_t> earlier_children = children_if_any();
   const held_signals signals;
-  std::fflush(nullptr);
-  const pid_t child = fork();
-  if (child < 0) return {ending::cause::not_started, errno};
-  if (child == 0) {
-    close(parents_end.get());
-    exec_in_child(request, signals, childs_end.get());
-  }
-  childs_end = descriptor();
-
-  ending end = start_and_wait(child, parents_end, request, signals, earlier_children);
+  ending end = start_and_wait(request, signals, earlier_children);
   end.interrupted = take_waiting_signals(signals, 0) || end.interrupted;
   const auto ended_at = clock::now();
-  while (end.clean() && !end.interrupted && request.should_keep_waiting &&
-         request.should_keep_waiting(seconds_since(ended_at), running_orphans(earlier_children)))
+  while (
+      !end.interrupted && request.should_keep_waiting &&
+      request.should_keep_waiting(end, seconds_since(ended_at), running_orphans(earlier_children)))
     end.interrupted = take_waiting_signals(signals, 0.02);
+  if (request.kills_what_is_left) kill_descendants(earlier_children);
   return end;
+}
+
+pid_t parent_of_process(pid_t process) {
+  const auto status = status_in(fmt::format("/proc/{}", process));
+  return status && status->state != 'Z' ? status->parent : 0;
 }
 
 std::string name_of_process(pid_t process) {

@@ -34,8 +34,9 @@ bool has_valid_clock(const clock_state& clock) {
            std::ranges::all_of(kernel.launches_by, is_count);
   };
   return is_count(clock.planned_steps) && clock.given_warmup >= -1 &&
-         clock.given_warmup <= limits::bytes && clock.current < most_buckets &&
-         clock.kernels.has_valid_size() && clock.kernels.size() >= clock_state::first_kernel &&
+         clock.given_warmup <= limits::bytes && is_count(clock.load_began) &&
+         clock.current < most_buckets && clock.kernels.has_valid_size() &&
+         clock.kernels.size() >= clock_state::first_kernel &&
          std::ranges::all_of(clock.kernels.rows(), is_valid_kernel);
 }
 
@@ -120,6 +121,15 @@ mapped<process_tables> read_ledger_file(const std::filesystem::path& file) {
     offset += file_chunk_bytes;
   }
   return is_valid(*copy) ? std::move(copy) : nullptr;
+}
+
+std::vector<std::filesystem::path> ledger_files_in(const std::filesystem::path& folder) {
+  std::vector<std::filesystem::path> files;
+  std::error_code missing;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, missing)) {
+    if (entry.path().filename().string().starts_with("ledger-")) files.push_back(entry);
+  }
+  return files;
 }
 
 std::optional<process_facts> read_facts(const std::filesystem::path& file) {

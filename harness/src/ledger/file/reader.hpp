@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <vector>
 
 #include "common/base/posix.hpp"
 #include "ledger/file/process_tables.hpp"
@@ -17,5 +18,8 @@ std::optional<process_facts> read_facts(const std::filesystem::path& file);
 
 // Whether every number in a ledger file that is used as an index lies within its table.
 bool is_valid(const process_tables& tables);
+
+// The ledger files among the entries of a run's folder. None if the folder is missing.
+std::vector<std::filesystem::path> ledger_files_in(const std::filesystem::path& folder);
 
 }  // namespace vramledger

@@ -27,6 +27,7 @@ class frame_reader {
   [[nodiscard]] obstacle obstacle_in(std::string_view file_name) const;
   // Whether that module has lost its symbols, and has this text among its constants.
   bool is_stripped_of(std::string_view file_name, std::string_view text);
+  [[nodiscard]] std::size_t open_files() const { return modules_.size(); }
 
  private:
   struct module_file {

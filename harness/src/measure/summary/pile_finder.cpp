@@ -179,11 +179,15 @@ pile_finder::pile_finder(const clock_state& clock, const step_timeline& steps,
     : clock_(clock), traits_(traits) {
   if (const auto loops = find_loops(clock, clock_state::fewest_steps); !loops.empty())
     likeliest_loop_ = loops.front().kernels;
+  // Whatever a server piles up before its load is its set-up.
+  warmup_ends_ = static_cast<double>(clock.load_began) - 2;
   if (clock.given_warmup <= 0 || steps.steps == 0) return;
   const auto point =
       std::ranges::lower_bound(steps.points, clock.given_warmup, {}, &step_timeline::point::steps);
   if (point != steps.points.end())
-    warmup_ends_ = static_cast<double>(clock.count_by(clock_state::all_calls, point->last_bucket));
+    warmup_ends_ =
+        std::max(warmup_ends_,
+                 static_cast<double>(clock.count_by(clock_state::all_calls, point->last_bucket)));
 }
 
 bool pile_finder::is_a_leak(const turn_series& line, moments pile) const {
@@ -205,7 +209,8 @@ bool pile_finder::is_a_leak(const turn_series& line, moments pile) const {
     return span.ends_with(marks->last) && span.length >= length_of_steps / 8;
   }
   const kernels_during kernels(clock_, span);
-  const bool is_brief_part_of_a_loop = span.length < run_ends / 8 && !kernels.has_new_kernel;
+  const double length_of_work = run_ends - static_cast<double>(clock_.load_began);
+  const bool is_brief_part_of_a_loop = span.length < length_of_work / 8 && !kernels.has_new_kernel;
   if (is_brief_part_of_a_loop) return false;
   if (span.ends_with(clock_.calls())) return true;
   // If the pile stopped while its loop went on, it is a cache that has filled up.

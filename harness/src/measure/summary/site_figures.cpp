@@ -41,6 +41,7 @@ void site_figures::absorb(const site_figures& other, const account_reader& reade
   sum.name = std::move(group.name);
   sum.statement = std::move(group.statement);
   sum.site = std::move(group.site);
+  sum.largest_block = std::max(group.largest_block, other.group.largest_block);
   sum.stacks = std::move(group.stacks);
   sum.stacks.insert(sum.stacks.end(), other.group.stacks.begin(), other.group.stacks.end());
   group = std::move(sum);

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "common/base/hash.hpp"
+#include "common/data/program.hpp"
 #include "common/known/pools.hpp"
 #include "measure/summary/turn_series.hpp"
 
@@ -153,6 +154,25 @@ void add_variation(stack_figures& stack, const site_figures& site, const account
   }
 }
 
+// How many threads are at one stack together is a matter of chance. If each of 4 has held up to
+// 3 MiB there, and they held 7 MiB at once, then another run may have 5 MiB more.
+void add_overlap(stack_figures& stack, site_figures& site, const clock_state& clock) {
+  block_group& group = site.group;
+  if (is_a_leak(group.trend) || group.blocks_made <= group.most_blocks) return;
+  const bool serves_requests = clock.load_began > 0 && is_within(group.range, load_range);
+  std::uint64_t threads = 0;
+  double thread_peak = 0;
+  for (const turn_timeline* each : site.accounts.timelines) {
+    threads |= each->threads;
+    thread_peak += static_cast<double>(each->thread_peak);
+    if (serves_requests)
+      group.largest_block = std::max(group.largest_block, static_cast<double>(each->largest_block));
+  }
+  if (std::popcount(threads) < 2) return;
+  stack.thread_peak = std::min(thread_peak, stack.peak);
+  stack.overlap = std::max(0.0, std::popcount(threads) * stack.thread_peak - stack.peak);
+}
+
 }  // namespace
 
 void add_stack_figures(site_figures& site, const account_reader& reader) {
@@ -173,6 +193,7 @@ void add_stack_figures(site_figures& site, const account_reader& reader) {
   if (group.trend &&
       (group.trend->kind == trend_kind::level || group.trend->kind == trend_kind::resized))
     add_variation(stack, site, reader);
+  add_overlap(stack, site, reader.clock());
   group.stacks = {std::move(stack)};
 }
 

@@ -17,9 +17,10 @@ events::acquire acquisition_of(const pooled_change& change, std::optional<device
 
 // A batch pays only while launch callbacks are off, since any other event ends it. There is none
 // while a scope is open, which needs machine frames, or after the process's end, when no event may
-// follow.
+// follow. A server has none either, since the signal that stops it would lose the batch.
 [[gnu::noinline]] bool watcher::start_batch(watched_thread& thread, device_id device) {
-  if (ledger_.clock().needs_launches() || !sinks_.empty() || facts().ended != 0) return false;
+  if (ledger_.clock().needs_launches() || !sinks_.empty() || facts().ended != 0 || load_)
+    return false;
   batch_.room_below_peak = ledger_.room_below_peak(device, gauge::pooled);
   batch_.thread = thread.shared_from_this();
   batch_.device = device;
@@ -50,6 +51,7 @@ void watcher::take_pooled_change(watched_thread& thread, const pooled_change& ch
 [[gnu::noinline]] void watcher::book_at_once(watched_thread& thread, const pooled_change& change,
                                              std::optional<device_id> device) {
   book_batch();
+  follow_load(thread);
   intake in(*this, thread);
   change.is_new() ? in.emit(acquisition_of(change, device)) : in.emit(events::release{change.key});
 }
@@ -58,6 +60,7 @@ void watcher::book_batched(watched_thread& thread, const block_batch::batched_ch
   if (!batched.change.is_new()) return publish(events::release{batched.change.key});
   events::acquire taken = acquisition_of(batched.change, batch_.device);
   taken.at = next_call_time();
+  taken.thread = number_of(thread);
   taken.origin.module = batched.module;
   taken.origin.position = ranges_.position_of(thread);
   origins_.classify(taken, thread, origins_.set_batched_stack(taken, thread, batched.stack));

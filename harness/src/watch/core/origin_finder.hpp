@@ -15,6 +15,7 @@ namespace vramledger {
 inline stack_traits set_stack(block_origin& origin, stored_stack found) {
   origin.stack = found.stack;
   origin.position.suppressed |= found.suppressed;
+  origin.is_in_caching_library = found.traits.is_in_caching_library;
   return found.traits;
 }
 

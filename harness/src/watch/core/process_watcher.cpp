@@ -73,7 +73,8 @@ const names_api* load_names() {
 
 void start_watcher_once(watch_settings settings) {
   const bool needs_names =
-      !suppression_list(settings.suppressions, suppression::target::function).empty();
+      !suppression_list(settings.suppressions, suppression::target::function).empty() ||
+      !suppression_list(settings.suppressions, suppression::target::line).empty();
   // With no lock held: a thread that holds the loader's may be on its way here.
   const names_api* names = needs_names ? load_names() : nullptr;
   const std::lock_guard lock(start_mutex);
@@ -144,7 +145,9 @@ watched_thread& watcher_lock::this_thread() {
 
 intake watcher_lock::enter() {
   if (watcher_->has_batch()) watcher_->book_batch();
-  return {*watcher_, this_thread()};
+  watched_thread& thread = this_thread();
+  watcher_->follow_load(thread);
+  return {*watcher_, thread};
 }
 
 void watcher_lock::take_pooled_change(const pooled_change& change) {

@@ -1,6 +1,7 @@
 #include "watch/core/range_stacks.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "common/known/libraries.hpp"
 
@@ -66,9 +67,8 @@ range_stacks::pattern_match range_stacks::match_innermost(const watched_thread& 
 
 open_range& range_stacks::push(watched_thread& thread, std::string_view name, bool is_started,
                                std::int64_t calls) {
-  static const open_range outside_all;
   std::vector<open_range>& open = thread.ranges;
-  const open_range& outer = open.empty() ? outside_all : open.back();
+  const open_range& outer = open.empty() ? outside_all_ : open.back();
   if (is_started && outer.id != 0 && name_of(outer) == name) {
     if (!outer.position.lacks_room) tree_.add_calls(outer.position.range, calls);
     open.push_back(outer);
@@ -130,18 +130,33 @@ range_stacks::edge range_stacks::begin(watched_thread& thread, const events::ran
   return edge_of(pushed);
 }
 
+void range_stacks::reopen(watched_thread& thread, const std::vector<open_range>& closed) {
+  for (const open_range& before : closed) {
+    open_range& after = push(thread, name_of(before), before.id != 0, /*calls=*/0);
+    after.domain = before.domain;
+    after.id = before.id;
+    after.is_step = before.is_step;  // a step that has begun must end, and no other
+  }
+}
+
 // Takes out the range at `place`. What was opened inside it stays open.
 [[gnu::cold, gnu::noinline]] void range_stacks::reopen_one_level_up(watched_thread& thread,
                                                                     std::size_t place) {
   const auto gone = thread.ranges.begin() + static_cast<std::ptrdiff_t>(place);
   const std::vector<open_range> inside(gone + 1, thread.ranges.end());
   thread.ranges.erase(gone, thread.ranges.end());
-  for (const open_range& before : inside) {
-    open_range& after = push(thread, name_of(before), before.id != 0, /*calls=*/0);
-    after.domain = before.domain;
-    after.id = before.id;
-    after.is_step = before.is_step;  // a step that has begun must end, and no other
-  }
+  reopen(thread, inside);
+}
+
+void range_stacks::begin_phase(std::string_view name) {
+  const range_tree::child entered = tree_.enter(root_range, name);
+  outside_all_.position = {.range = entered.range,
+                           .lacks_room = entered.placed == range_tree::fit::no_room};
+}
+
+void range_stacks::follow_phase(watched_thread& thread) {
+  if (std::exchange(thread.phase, phase()) != phase())
+    reopen(thread, std::exchange(thread.ranges, {}));
 }
 
 range_stacks::edge range_stacks::remove(watched_thread& thread, std::size_t place) {

@@ -24,10 +24,11 @@ class range_stacks {
 
   range_stacks(range_tree& tree, const watch_settings& settings);
 
-  // A thread with nothing open takes the path of the thread that runs the steps.
+  // A thread with nothing open takes the path of the thread that runs the steps, or a server's
+  // phase.
   [[nodiscard]] range_position position_of(const watched_thread& thread) const {
     if (!thread.ranges.empty()) return thread.ranges.back().position;
-    if (!leader_ || leader_->ranges.empty()) return {};
+    if (!leader_ || leader_->ranges.empty() || phase() != root_range) return outside_all_.position;
     range_position borrowed = leader_->ranges.back().position;
     borrowed.is_borrowed = true;
     return borrowed;
@@ -39,6 +40,12 @@ class range_stacks {
       leader_ = thread.shared_from_this();
     leader_steps_ = leader_steps_ || by_stepping;
   }
+
+  // Puts all that follows into a range of this name, in place of the previous phase. A thread's
+  // open ranges move there when it next calls `follow_phase`.
+  void begin_phase(std::string_view name);
+  void follow_phase(watched_thread& thread);
+  [[nodiscard]] range_id phase() const { return outside_all_.position.range; }
 
   edge begin(watched_thread& thread, const events::range_begin& begun);
   edge end(watched_thread& thread, const events::range_end& ended);
@@ -57,9 +64,11 @@ class range_stacks {
   [[nodiscard]] pattern_match match_patterns(const watched_thread& thread) const;
   void forget_middle(watched_thread& thread);
   edge remove(watched_thread& thread, std::size_t place);
+  void reopen(watched_thread& thread, const std::vector<open_range>& closed);
   void reopen_one_level_up(watched_thread& thread, std::size_t place);
 
   range_tree& tree_;
+  open_range outside_all_;
   std::string step_;
   bool step_has_wildcard_;
   suppression_list suppressions_;

@@ -26,8 +26,9 @@ void scope_sink::take_block(events::acquire taken) {
   if (is_paused_ || taken.role == block_role::pool) return;
   if (taken.origin.is_first_use) taken.role = block_role::cache;
   // Frameworks make their streams and events at first use too.
-  if (skips_first_uses_ && (taken.role == block_role::cache || !counts_bytes(taken.measure)))
-    return;
+  const bool may_be_first_use = taken.role == block_role::cache ||
+                                taken.origin.is_in_caching_library || !counts_bytes(taken.measure);
+  if (skips_first_uses_ && may_be_first_use) return;
   if (taken.measure == gauge::pooled) {
     pools_.insert(taken.key.pool);
     // Some chunks are known for what they are only by their first block.
@@ -57,6 +58,23 @@ std::int64_t scope_sink::live_bytes() const {
   std::int64_t bytes = 0;
   for (const gauge measure : all_gauges) {
     if (counts_bytes(measure)) bytes += own_.sink.level(0, measure).value_or(0);
+  }
+  return bytes;
+}
+
+// The context is counted last, since the first scope opens before there is one.
+std::int64_t scope_sink::held_beside() const {
+  std::int64_t contexts = 0;
+  for (const device_state& device : process_.state().devices.rows())
+    contexts += device.context_bytes;
+  return contexts + std::max(live_at_start_, live_in_process() - live_bytes());
+}
+
+std::int64_t scope_sink::live_in_process() const {
+  std::int64_t bytes = 0;
+  for (const device_state& device : process_.state().devices.rows()) {
+    const account_id live = device.has_net_figures() ? device.net_taken_exact : device.taken_exact;
+    bytes += process_.state().accounts[live].level;
   }
   return bytes;
 }

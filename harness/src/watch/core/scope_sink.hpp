@@ -29,15 +29,19 @@ class scope_sink final : public event_sink {
   [[nodiscard]] const range_table& ranges() const { return *own_.range_rows; }
   [[nodiscard]] std::int64_t allocations() const { return allocations_; }
   [[nodiscard]] std::int64_t live_bytes() const;
+  // What the process needs besides the scope's blocks: its contexts, and its other live blocks.
+  [[nodiscard]] std::int64_t held_beside() const;
 
  private:
   void take_block(events::acquire taken);
   range_id own_range(range_id of_process);
+  [[nodiscard]] std::int64_t live_in_process() const;
 
   const range_table& process_ranges_;
   const ledger& process_;
   bool skips_first_uses_;
   bool is_paused_ = false;
+  std::int64_t live_at_start_ = live_in_process();
   private_ledger own_;
   std::unordered_map<range_id, range_id> own_ranges_{{root_range, root_range}};
   std::set<pool_id> pools_;

@@ -44,19 +44,22 @@ void close_scope_sink(scope_sink* scope, void (*visit)(const scope_view&, void*)
   std::unique_ptr<scope_sink> closed;
   const stack_table* stacks = nullptr;
   process_facts facts{};
+  std::int64_t held_beside = 0;
   with_intake([&](intake& in) {
     watcher& state = in.owner();
     state.catch_up(in);
     if (state.detach(*scope)) closed.reset(scope);  // else it was opened before a fork
     stacks = &state.tables().stacks;
     facts = state.facts();
+    if (closed) held_beside = closed->held_beside();
   });
   if (closed)
     visit({.figures = &closed->figures(),
            .ranges = &closed->ranges(),
            .stacks = stacks,
            .process = &facts,
-           .allocations = closed->allocations()},
+           .allocations = closed->allocations(),
+           .held_beside = held_beside},
           user);
 }
 

@@ -24,6 +24,8 @@ struct open_range {
 struct watched_thread : std::enable_shared_from_this<watched_thread> {
   std::vector<open_range> ranges;  // outermost first
   std::int64_t forgotten_pushes = 0;
+  range_id phase = root_range;  // the range that `ranges` lie in: see `range_stacks::begin_phase`
+  std::optional<std::uint8_t> number;  // none until it allocates: see `events::acquire`
   device_id device = 0;
   pool_id growing_pool = 0;       // for which it now asks the driver
   std::optional<bool> is_worker;  // of `worker_threads`; none until that is asked

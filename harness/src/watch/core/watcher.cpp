@@ -20,6 +20,10 @@ watcher::watcher(watch_settings settings, const names_api* names)
                .follows_turns = settings_.has_launcher(),
                .explains = settings_.has_launcher()}) {
   if (settings_.keeps_trace) sinks_.push_back(&trace_);
+  if (settings_.is_server) {
+    load_.emplace(settings_.folder);
+    ranges_.begin_phase(startup_range);
+  }
   file_.sign();
 }
 
@@ -37,6 +41,14 @@ call_time watcher::next_call_time() {
   const call_time next = latest_call_time() + 1;
   call_time_.store(next, std::memory_order_relaxed);
   return next;
+}
+
+// Past the limit, threads share the last number.
+[[gnu::cold, gnu::noinline]] std::uint8_t watcher::give_number(watched_thread& thread) {
+  auto* const free = std::find_if(numbered_threads_.begin(), numbered_threads_.end() - 1,
+                                  [](const auto& each) { return each.expired(); });
+  *free = thread.weak_from_this();
+  return thread.number.emplace(static_cast<std::uint8_t>(free - numbered_threads_.begin()));
 }
 
 device_id watcher::add_device(int ordinal) {
@@ -146,6 +158,7 @@ void watcher::find_origin(intake& in, events::acquire& taken) {
 
 void watcher::route(intake& in, events::acquire& taken) {
   if (audits_pools_ && is_audited(taken.key) && !admit(taken)) return;
+  taken.thread = number_of(in.thread_);
   taken.at = in.now();
   if (!taken.device) taken.device = in.thread_.device;
   taken.origin.position = ranges_.position_of(in.thread_);

@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "ledger/file/load_flag.hpp"
 #include "ledger/file/writer.hpp"
 #include "ledger/ledger.hpp"
 #include "watch/core/block_batch.hpp"
@@ -34,6 +35,11 @@ class watcher {
   void set_main_thread(watched_thread& thread) { ranges_.lead(thread, /*by_stepping=*/false); }
   [[nodiscard]] bool has_launcher() const { return settings_.has_launcher(); }
   void catch_up(intake& in);
+  // Call this whenever a thread enters, before its events.
+  void follow_load(watched_thread& thread) {
+    if (load_) [[unlikely]]
+      follow_load_of_server(thread);
+  }
   // The change may wait in a batch, which must be booked before an intake is made.
   void take_pooled_change(watched_thread& thread, const pooled_change& change);
   [[nodiscard]] bool has_batch() const { return batch_.thread != nullptr; }
@@ -93,6 +99,13 @@ class watcher {
     for (event_sink* sink : sinks_) sink->take(what);
   }
 
+  void follow_load_of_server(watched_thread& thread);
+
+  std::uint8_t number_of(watched_thread& thread) {
+    return thread.number ? *thread.number : give_number(thread);
+  }
+  std::uint8_t give_number(watched_thread& thread);
+
   bool start_batch(watched_thread& thread, device_id device);
   bool add_to_batch(watched_thread& thread, const pooled_change& change, device_id device);
   void book_batched(watched_thread& thread, const block_batch::batched_change& batched);
@@ -147,6 +160,8 @@ class watcher {
   reading_schedule schedule_;
   sampling_schedule samples_;
   std::optional<look_schedule> looks_;
+  std::optional<load_flag> load_;  // only in a server
+  std::array<std::weak_ptr<watched_thread>, limits::threads> numbered_threads_;
   launch_switch launches_;
   bool has_samplers_ = false;
   bool reports_its_blocks_ = false;  // the program reports its pool's blocks, so no pool is blind

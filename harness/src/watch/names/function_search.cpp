@@ -1,5 +1,5 @@
 // libvramledger_names.so. It brings libdw into a watched program, so the watcher loads it only for
-// suppressions that may name a function.
+// suppressions that may name a function or a line.
 
 #include "common/contract/names_api.hpp"
 #include "ledger/frames/large_stack.hpp"
@@ -16,7 +16,7 @@ bool list_functions(const stack_table& stacks, std::span<const stack_frame> fram
     with_large_stack([&] {
       for (const stack_frame& frame : tail_call_finder(reader, stacks).with_tail_calls(frames)) {
         for (const source_frame& each : reader.functions_at(stacks, frame))
-          visit(each.function.c_str(), user);
+          visit(each.function.c_str(), each.file.c_str(), each.line, user);
       }
     });
     return true;

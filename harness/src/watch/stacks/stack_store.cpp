@@ -27,6 +27,7 @@ stack_store::stack_store(stack_table& stacks, table_storage& storage,
       storage_(storage),
       libraries_(settings.suppressions, suppression::target::library),
       functions_(settings.suppressions, suppression::target::function),
+      lines_(settings.suppressions, suppression::target::line),
       names_(names) {
   table_.stacks.append(storage_, {});
   table_.modules.append(storage_, {});
@@ -55,10 +56,9 @@ stored_stack stack_store::store(const std::vector<std::uint64_t>& addresses) {
 [[gnu::noinline]] stored_stack stack_store::store(std::span<const named_frame> frames) {
   frames = frames.first(std::min(frames.size(), limits::stack_depth));
   const auto describe = [&] {
-    const bool is_suppressed = std::ranges::any_of(frames, [this](const named_frame& frame) {
-      return functions_.matches(std::string(frame.function));
-    });
-    return stored_stack{.suppressed = is_suppressed, .traits = trait_reader::of(frames)};
+    const auto suppresses = [this](const named_frame& frame) { return is_suppressed(frame); };
+    return stored_stack{.suppressed = std::ranges::any_of(frames, suppresses),
+                        .traits = trait_reader::of(frames)};
   };
   if (table_.texts.is_half_full()) return describe();
   std::vector<stack_frame> rows;
@@ -170,13 +170,21 @@ bool stack_store::is_suppressed(std::span<const stack_frame> frames) {
   };
   if (std::ranges::any_of(frames, is_in_library)) return true;
   if (names_ == nullptr) return false;
-  std::vector<std::string> functions;
-  const auto add_function = [](const char* function, void* all) {
-    static_cast<std::vector<std::string>*>(all)->emplace_back(function);
+  struct search {
+    const stack_store& store;
+    bool has_match = false;
+  } found{*this};
+  const auto try_frame = [](const char* function, const char* file, int line, void* user) {
+    search& state = *static_cast<search*>(user);
+    state.has_match = state.has_match || state.store.is_suppressed({function, file, line});
   };
-  if (!names_->list_functions(table_, frames, add_function, &functions)) throw std::bad_alloc();
-  return std::ranges::any_of(functions,
-                             [this](const std::string& each) { return functions_.matches(each); });
+  if (!names_->list_functions(table_, frames, try_frame, &found)) throw std::bad_alloc();
+  return found.has_match;
+}
+
+bool stack_store::is_suppressed(const named_frame& frame) const {
+  return (!functions_.empty() && functions_.matches(std::string(frame.function))) ||
+         (!lines_.empty() && lines_.matches(name_of_line(frame.file, frame.line)));
 }
 
 // Half of the texts are left for the paths of modules, which suppressions depend on.

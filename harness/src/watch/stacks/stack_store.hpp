@@ -15,7 +15,7 @@ namespace vramledger {
 // Fills the stack table, with one row for each distinct call stack.
 class stack_store {
  public:
-  // Without `names`, suppressions of functions match only those that a source has named.
+  // Without `names`, suppressions of functions and lines match only those that a source has named.
   stack_store(stack_table& stacks, table_storage& storage, const watch_settings& settings,
               const names_api* names);
 
@@ -40,6 +40,7 @@ class stack_store {
   stack_traits traits_of(std::span<const stack_frame> frames);
   void add_unseen_modules();
   bool is_suppressed(std::span<const stack_frame> frames);
+  [[nodiscard]] bool is_suppressed(const named_frame& frame) const;
   [[nodiscard]] bool has_room() const;
   stack_id add(std::span<const stack_frame> frames);
   text_id text_row(std::string_view text);
@@ -48,6 +49,7 @@ class stack_store {
   table_storage& storage_;
   suppression_list libraries_;
   suppression_list functions_;
+  suppression_list lines_;
   const names_api* names_;
   stack_cache cache_;
   trait_reader traits_;
