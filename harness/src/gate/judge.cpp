@@ -107,7 +107,9 @@ class judgement_builder {
   void require_baseline() {
     if (against_ || stored_.is_a_new_process) return;
     const std::optional<expectation>& expected = run_.asked.expected;
-    if (!expected) {
+    if (!rules_.needs_baseline) {
+      judged_.notes.emplace_back("it has no baseline, so only leaks were checked");
+    } else if (!expected) {
       judged_.problems.push_back(
           fmt::format("there is no baseline{}. Store one with update, and commit it",
                       stored_.file.empty() ? "" : " at " + stored_.file));

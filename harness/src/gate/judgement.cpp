@@ -43,7 +43,8 @@ std::string_view explain(skip_reason reason) {
       spellings("it uses managed memory, which runs on a GPU only with --allow-managed",
                 "a program needs a GPU: the model cannot run it",
                 "the planted defect shows only in measured, which has no baseline or no reading on "
-                "this device");
+                "this device",
+                "CTest skipped it", "no test used a GPU");
   return texts[static_cast<std::size_t>(reason)];
 }
 

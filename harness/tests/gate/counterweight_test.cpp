@@ -114,6 +114,13 @@ class noisy_program {
           own = between(noise_, 200, 512);
           replace(batch_, "batch", own * 16 * kib);
           return temporary("attention", own * 256 * kib);
+        case reason::overlap:
+          if (sets_up) own = variant_.draw % 100 == 0 ? 2 : between(noise_, 3, 4);
+          if (!is_forward) return;
+          for (auto at_once = step_ % 5 == 0 ? own : 1; at_once > 0; --at_once)
+            gpu_.on_thread(static_cast<int>((step_ + at_once) % 4),
+                           [&] { temporary("request", 8 * mib); });
+          return;
         case reason::rounding:
           // What came before differs, and with it the blocks that the pool has free.
           if (sets_up) gpu_.free(gpu_.alloc_in_pool("compile", mib, block_role::cache));
@@ -232,6 +239,35 @@ TEST_F(counterweight, noises_together_pass_and_hide_no_new_array) {
     if (seed % 4 != 0) std::erase_if(noises, [&](reason) { return random() % 2 == 0; });
     try_out(seed, noises);
   }
+}
+
+TEST_F(counterweight, threads_may_overlap_more_but_none_may_hold_more) {
+  struct workers {
+    int at_once = 2;
+    int blocks = 2;
+    std::int64_t bytes = 8 * mib;
+    int threads = 4;
+  };
+  const auto code = [](workers given) {
+    return [given](simulated_gpu& gpu) {
+      for (int step = 0; step < 40; ++step) {
+        std::vector<std::uint64_t> live;
+        for (int each = 0; each < given.at_once * given.blocks; ++each) {
+          gpu.on_thread((step + each / given.blocks) % given.threads,
+                        [&] { live.push_back(gpu.alloc("tile", given.bytes)); });
+        }
+        gpu.launch("solve");
+        gpu.free(live);
+      }
+    };
+  };
+  simulated_project project;
+  project.update(code({}));
+  EXPECT_EQ(project.check(code({.at_once = 4})), "pass");
+  EXPECT_EQ(project.check(code({.at_once = 1})), "pass");
+  for (const workers worse :
+       {workers{.blocks = 3}, {.bytes = 9 * mib + kib}, {.at_once = 5, .threads = 5}})
+    EXPECT_THAT(project.check(code(worse)), testing::EndsWith(" tile"));
 }
 
 TEST_F(counterweight, the_note_on_idle_memory_says_what_that_is) {

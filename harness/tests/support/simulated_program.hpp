@@ -71,6 +71,14 @@ class simulated_gpu {
     body();
     emit(events::range_end{});
   }
+  // These threads never end.
+  void on_thread(int number, const std::function<void()>& body) {
+    std::shared_ptr<watched_thread>& other = other_threads_[number];
+    if (!other) other = std::make_shared<watched_thread>();
+    std::swap(thread_, other);
+    body();
+    std::swap(thread_, other);
+  }
   void emit(const event& what) {
     enter().emit(what);
     core_.launches().settle();
@@ -98,6 +106,7 @@ class simulated_gpu {
   temporary_folder records_;
   watcher core_;
   std::shared_ptr<watched_thread> thread_ = std::make_shared<watched_thread>();
+  std::map<int, std::shared_ptr<watched_thread>> other_threads_;
   std::uint64_t blocks_ = 0;
   std::map<std::uint64_t, block_key> keys_;  // of those in the pool
 };
@@ -117,7 +126,8 @@ class simulated_project {
       return stored_.profile ? std::optional(stored_.profile->figures) : std::nullopt;
     };
     auto* tables = const_cast<process_tables*>(&gpu.finish());  // as the launcher's own copy
-    return collect_results(spec, {.processes = {tables}}, earlier).at(0);
+    frame_reader frames;
+    return collect_results(spec, {.processes = {tables}}, earlier, frames).at(0);
   }
 
   // The lines for which it is refused. If there are none, the baseline is stored.

@@ -52,16 +52,6 @@ std::set<cause_id> accepted_causes(const std::vector<finding>& findings,
   return causes;
 }
 
-debt_entry debt_for(const finding& breach, const std::string& reason) {
-  return {.raised = breach.raised,
-          .measure = *breach.measure,
-          .range = breach.range,
-          .value = breach.value,
-          .cause = breach.cause,
-          .reason = reason,
-          .is_per_call = breach.is_per_call};
-}
-
 debt_entry carried_over(const finding& breach, const debt_entry* stored, const std::string& reason,
                         bool is_exactly_gated) {
   if (stored == nullptr) return debt_for(breach, reason);
@@ -146,6 +136,16 @@ void add_breaches_blamed_elsewhere(std::vector<finding>& breaches,
 }
 
 }  // namespace
+
+debt_entry debt_for(const finding& breach, const std::string& reason) {
+  return {.raised = breach.raised,
+          .measure = *breach.measure,
+          .range = breach.range,
+          .value = breach.value,
+          .cause = breach.cause,
+          .reason = reason,
+          .is_per_call = breach.is_per_call};
+}
 
 std::string selector_of(const finding& breach) {
   return fmt::format("{}:{}", name_of(breach.raised), breach.range);

@@ -32,6 +32,8 @@ struct debt_review {
 debt_review review_debt(const measured_run& run, const joined_baseline* against,
                         const approval_options& options);
 
+debt_entry debt_for(const finding& breach, const std::string& reason);
+
 // What follows "--accept-debt=" to accept a finding.
 std::string selector_of(const finding& breach);
 

@@ -19,6 +19,12 @@ std::string rise_text(gauge measure, double value, double stored) {
                      format_level(measure, value - stored));
 }
 
+blamed_range blame_for_owner(const row& failed) {
+  return {.range = failed.range,
+          .cause = cause_of(failed.of_owner->shown()),
+          .suspects = {suspect_for(*failed.of_owner, failed.which)}};
+}
+
 class finding_writer {
  public:
   explicit finding_writer(const table& compared) : table_(compared), blame_(compared.owners) {}
@@ -68,14 +74,14 @@ class finding_writer {
       add_peak(blame_for_pool(*failed.of_owner, table_.now, table_.stored),
                fmt::format("{} holds {} beyond its live blocks {}", pool_title(*failed.of_owner),
                            level, rise));
+    } else if (failed.what == row::kind::largest_block) {
+      add_peak(blame_for_owner(failed),
+               fmt::format("a request takes a block of {} {}", level, rise));
     } else if (failed.what != row::kind::plain) {
       return;
     } else if (failed.of_owner != nullptr && failed.of_owner->shown().role == block_role::cache) {
-      const blamed_range kept{.range = failed.range,
-                              .cause = cause_of(failed.of_owner->shown()),
-                              .suspects = {suspect_for(*failed.of_owner, failed.which)}};
       findings_.push_back(finding_for(
-          check::steady, failed.measure, kept, failed.now, failed.stored,
+          check::steady, failed.measure, blame_for_owner(failed), failed.now, failed.stored,
           fmt::format("{} of {} stays from the set-up of a compiler or a distributed model {}",
                       level, name, rise)));
     } else if (failed.which == number::step_peak) {

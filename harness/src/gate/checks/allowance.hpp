@@ -16,6 +16,7 @@ enum class reason : std::uint8_t {
   timing,      // asynchronous frees come earlier or later
   lag,         // a line frees its blocks some iterations late
   input,       // sizes that follow the data
+  overlap,     // more threads are at one line at once
   rounding,    // a pool reuses a block that is slightly too large
   tuning,      // a compiler's autotuning
   padding,     // a compiler padded a matrix product in only one run
@@ -27,8 +28,8 @@ enum class reason : std::uint8_t {
 };
 
 constexpr auto names_of(reason) {
-  return spellings("timing", "lag", "input", "rounding", "tuning", "padding", "idle", "rate",
-                   "step_count", "spread", "tolerance");
+  return spellings("timing", "lag", "input", "overlap", "rounding", "tuning", "padding", "idle",
+                   "rate", "step_count", "spread", "tolerance");
 }
 
 struct allowance {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "common/support/text.hpp"
 #include "gate/checks/blind_pools.hpp"
@@ -72,6 +73,18 @@ void note_other_padding(const table& compared, std::vector<std::string>& notes) 
       short_list(change.names, 2), format_bytes(change.bytes)));
 }
 
+// What the rest of the program gains, such a cache loses.
+void note_elastic_change(const table& compared, std::vector<std::string>& notes) {
+  const figure& now = compared.now.elastic;
+  const figure& stored = compared.stored->elastic;
+  if (!now || !stored || now == stored) return;
+  const double change = *now - *stored;
+  notes.push_back(fmt::format(
+      "the elastic cache {} from {} to {} ({}{}, {:+.1f}%)", change < 0 ? "fell" : "rose",
+      format_bytes(*stored), format_bytes(*now), change < 0 ? '-' : '+',
+      format_bytes(std::abs(change)), 100 * change / std::max(*stored, 1.0)));
+}
+
 void note_what_has_no_baseline(const table& compared, std::vector<std::string>& notes) {
   if (compared.stored->lacks(missing_fact::block_counts) && compared.rules.has_allowances)
     notes.emplace_back(
@@ -108,6 +121,7 @@ std::vector<std::string> notes_on(const table& compared, const std::vector<findi
     notes.push_back(note_on_rise_of(pool));
   note_late_allocations(compared, notes);
   if (compared.stored == nullptr || compared.run.asked.expected) return notes;
+  note_elastic_change(compared, notes);
   note_other_padding(compared, notes);
   if (findings.empty()) note_what_allowances_hid(compared, notes);
   // A run that leaks, or did less of its work, may hold less only because it ended early.

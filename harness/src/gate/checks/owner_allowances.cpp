@@ -98,6 +98,7 @@ class owner_allowance_finder {
     if (may_vary && table_.has_other_windows()) allow_for_rare_event(each);
     if (may_vary && tunes_scratch_ && has_tuned_ && measure == gauge::pooled)
       allow_for_scratch(each);
+    if (may_vary) allow_for_overlap(each);
     double between_runs = 0;
     for (const stack_figures& stack : each.stored.stacks) between_runs += stack.between_runs;
     if (between_runs > 0) {
@@ -134,6 +135,11 @@ class owner_allowance_finder {
   void add_for_overhead(owner& each) const {
     const bool is_idle = each.shown().role == block_role::idle_pool;
     if (is_idle && table_.has_allowances(gauge::measured)) allow_for_leftovers(each);
+    // The order of the threads' blocks decides how well they fit together.
+    if (overlapping_bytes_ > 0 && each.shown().role != block_role::driver &&
+        table_.has_allowances(gauge::measured))
+      each.allowances.push_back(
+          at_peaks(reason::overlap, std::min(overlapping_bytes_, each.stored_level(number::peak))));
     if (!length_ratio_) return;
     const double gained = each.stored_level(number::peak) - each.stored_level(number::setup);
     each.allowances.push_back(
@@ -207,6 +213,41 @@ class owner_allowance_finder {
           (each.stored.at_peak > 0 ? std::min(allowed.chance_fall, each.below_own_peak()) : 0);
       each.allowances.push_back(allowed);
     }
+  }
+
+  // For a line that several threads use. At any moment it may hold nothing, or what each of them
+  // has held alone. That does not excuse a line at which one thread now holds more.
+  void allow_for_overlap(owner& each) {
+    const auto held_by_one = [](const holdings& line) {
+      double bytes = 0;
+      for (const stack_figures& stack : line.stacks)
+        bytes += stack.thread_peak > 0 ? stack.thread_peak : stack.peak;
+      return bytes;
+    };
+    double size = 0;
+    stack_sums shared;
+    for (const stack_figures& stack : each.stored.stacks) {
+      if (stack.thread_peak == 0) continue;
+      size += stack.overlap;
+      shared.peak += stack.peak;
+      shared.large_blocks += stack.large_blocks;
+    }
+    if (shared.peak == 0 ||
+        held_by_one(each.now) > held_by_one(each.stored) * 9 / 8 + shared.rounding())
+      return;
+    const double to_the_top = size + std::min(shared.peak, each.below_own_peak());
+    owner_allowance allowed{.why = reason::overlap,
+                            .share_of_peak = to_the_top,
+                            .other_peaks = to_the_top,
+                            .chance_fall = shared.peak,
+                            .pool_idle = shared.peak + size};
+    allowed.own_levels[number::peak] = size;
+    // The threads may never pause together, so that one of them is always here.
+    allowed.own_levels[number::steady] =
+        size +
+        std::min(shared.peak, each.stored_level(number::peak) - each.stored_level(number::steady));
+    each.allowances.push_back(allowed);
+    if (each.shown().measure == gauge::allocated) overlapping_bytes_ += shared.peak + size;
   }
 
   // If sizes vary, any step may hold the peak. A line that allocates late or grows then has more or
@@ -338,6 +379,7 @@ class owner_allowance_finder {
   double window_error_ = 0;  // the share of the run by which the windows may be off
   double padded_bytes_ = padding_change_between(now_, stored_).bytes;
   double padded_bytes_claimed_ = 0;  // the part of it that lines have been given
+  double overlapping_bytes_ = 0;     // the most that lines with several threads may hold
   bool tunes_scratch_ = has_pool_that(&known_pool::tunes_scratch, now_);
   bool is_sampled_ = has_pool_that(&known_pool::is_sampled, now_);
   bool has_tuned_;

@@ -8,8 +8,11 @@ namespace vramledger {
 namespace {
 
 holdings holdings_in(const block_group& group) {
-  return {
-      .bytes = group.bytes, .at_peak = group.at_peak, .trend = group.trend, .stacks = group.stacks};
+  return {.bytes = group.bytes,
+          .at_peak = group.at_peak,
+          .largest_block = group.largest_block,
+          .trend = group.trend,
+          .stacks = group.stacks};
 }
 
 void add_to(holdings& sum, const holdings& part) {
@@ -18,6 +21,7 @@ void add_to(holdings& sum, const holdings& part) {
   }
   sum.bytes.late_rise += part.bytes.late_rise;
   sum.at_peak += part.at_peak;
+  sum.largest_block = std::max(sum.largest_block, part.largest_block);
   sum.trend = joined(sum.trend, part.trend);
   sum.stacks.insert(sum.stacks.end(), part.stacks.begin(), part.stacks.end());
 }

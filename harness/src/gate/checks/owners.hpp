@@ -19,7 +19,8 @@ struct holdings {
   }
 
   figures bytes;
-  double at_peak = 0;  // when the gauge peaked
+  double at_peak = 0;        // when the gauge peaked
+  double largest_block = 0;  // see `block_group`
   std::optional<block_trend> trend;
   std::vector<stack_figures> stacks;
 };

@@ -6,26 +6,26 @@
 namespace vramledger {
 namespace {
 
-// Some pools take one chunk whose size follows the card or its free memory, as XLA takes three
-// quarters. That size says nothing about the program.
-bool is_sized_by_the_card(const owner& memory, const device_identity& card) {
-  return memory.lines.size() == 1 && memory.lines[0]->most_blocks == 1 && card.capacity &&
-         memory.level_now(number::peak) >= *card.capacity / 8;
-}
-
 void add_pool(table& into, const owner& memory, const pool_figures& now,
               const pool_figures& stored) {
   const double idle = now.most_held - now.at_peak.live;
-  // More idle memory is no rise if the pool as a whole has not grown.
-  const double rise =
-      std::min(idle - (stored.most_held - stored.at_peak.live), now.most_held - stored.most_held);
+  // More idle memory is no rise if the pool as a whole has not grown. A cache that takes whatever
+  // is left keeps the whole the same, so it is left out.
+  const auto held_by = [](const pool_figures& pool, const measurement& figures) {
+    const double elastic = figures.elastic.value_or(0);
+    return pool.most_held - (elastic <= pool.at_peak.live ? elastic : 0);
+  };
+  const double stored_held = held_by(stored, *into.stored);
+  const double rise = std::min(idle - (stored.most_held - stored.at_peak.live),
+                               held_by(now, into.now) - stored_held);
   row checked{.measure = memory.shown().measure,
               .now = idle,
               .stored = idle - rise,
               .what = row::kind::idle,
               .of_owner = &memory,
-              .is_gated = !is_sized_by_the_card(memory, into.run.device)};
-  checked.allow(reason::idle, idle_allowance(stored.most_held), group_name_of_pool(now.name));
+              .is_gated = memory.lines.size() > 1 ||
+                          !is_sized_by_the_card(memory.shown(), into.run.device.capacity)};
+  checked.allow(reason::idle, idle_allowance(stored_held), group_name_of_pool(now.name));
   // A pool keeps the memory that it took for autotuning.
   double tuned = 0;
   for (const owner& each : into.set_aside) {

@@ -11,8 +11,8 @@ namespace vramledger {
 namespace {
 
 std::string figure_name_of(const row& checked) {
-  constexpr auto names =
-      spellings("", "growth", "growth", "blocks", "drift", "idle", "context", "job");
+  constexpr auto names = spellings("", "growth", "growth", "blocks", "drift", "idle", "context",
+                                   "job", "largest_block");
   return std::string(checked.what == row::kind::plain
                          ? name_of(checked.which)
                          : names[static_cast<std::size_t>(checked.what)]);
@@ -38,11 +38,12 @@ std::vector<stated_allowance> stated_allowances_of(const row& checked) {
 }
 
 std::string_view explain(reason why) {
-  constexpr auto texts = spellings(
-      "the timing of frees", "frees that lag", "sizes that follow the input", "a pool's rounding",
-      "a compiler's tuning", "torch.compile's choice of another padding",
-      "memory that a pool keeps for reuse", "the rate at which it grew in the baseline",
-      "another count of steps", "the spread of --runs", "the tolerance");
+  constexpr auto texts =
+      spellings("the timing of frees", "frees that lag", "sizes that follow the input",
+                "threads that overlap", "a pool's rounding", "a compiler's tuning",
+                "torch.compile's choice of another padding", "memory that a pool keeps for reuse",
+                "the rate at which it grew in the baseline", "another count of steps",
+                "the spread of --runs", "the tolerance");
   static_assert(texts.size() == names_of(reason{}).size());
   return texts[static_cast<std::size_t>(why)];
 }

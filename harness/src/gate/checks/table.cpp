@@ -3,6 +3,7 @@
 #include <limits>
 #include <set>
 
+#include "common/known/pools.hpp"
 #include "gate/checks/blind_pools.hpp"
 #include "gate/checks/row_writers.hpp"
 #include "gate/checks/workload.hpp"
@@ -94,6 +95,7 @@ table::table(const measured_run& judged, const joined_baseline* stored_baseline,
   for (const owner& each : owners) {
     for (const number which : {number::growth, number::peak, number::left, number::steady})
       add_owner(each, which);
+    add_largest_block(each);
   }
   for (const gauge measure : {gauge::allocated, gauge::measured}) add_drift(measure);
   if (stored != nullptr && rules.has_allowances) {
@@ -275,6 +277,25 @@ void table::add_owner(const owner& each, number which) {
       checked.allow(allowed.why, allowed.own_levels.or_zero(which), format_owner(each.shown()));
     checked.chance_fall += allowed.chance_fall;
   }
+  rows.push_back(std::move(checked));
+}
+
+// A load with fewer requests at once may hide larger ones from the peak, so their largest block is
+// gated by itself. If the line's sizes follow the requests, another load may have an eighth more.
+void table::add_largest_block(const owner& each) {
+  const gauge measure = each.shown().measure;
+  if (each.stored.largest_block == 0 || !has_allowances(measure)) return;
+  row checked = owner_row(each, number::peak, row::kind::largest_block);
+  checked.now = each.now.largest_block;
+  checked.stored = each.stored.largest_block;
+  checked.has_baseline = false;  // a smaller block is no saving unless the peak falls
+  const std::string line = format_owner(each.shown());
+  checked.allow(reason::timing, timing_of_peak((*stored)[measure].or_zero(number::peak)), line);
+  const auto varies = [](const stack_figures& stack) { return stack.varies == variation::input; };
+  if (std::ranges::any_of(each.stored.stacks, varies))
+    checked.allow(reason::input, checked.stored / 8, line);
+  if (measure == gauge::pooled && checked.stored > pool_rounding)
+    checked.allow(reason::rounding, pool_rounding, line);
   rows.push_back(std::move(checked));
 }
 

@@ -15,14 +15,15 @@ namespace vramledger {
 struct row {
   // What the row compares.
   enum class kind : std::uint8_t {
-    plain,    // the figure that `which` names
-    leak,     // an owner's rise over its own allocations, and not over the steps
-    resize,   // the same, for blocks that are made anew ever larger
-    blocks,   // the most that an owner holds
-    drift,    // taken minus counted
-    idle,     // what a pool or a cache holds beyond its live blocks
-    context,  // with the modules that load with it
-    job,      // all processes on the card
+    plain,          // the figure that `which` names
+    leak,           // an owner's rise over its own allocations, and not over the steps
+    resize,         // the same, for blocks that are made anew ever larger
+    blocks,         // the most that an owner holds
+    drift,          // taken minus counted
+    idle,           // what a pool or a cache holds beyond its live blocks
+    context,        // with the modules that load with it
+    job,            // all processes on the card
+    largest_block,  // of a line that serves a server's requests
   };
 
   // Adds an allowance that is granted in full.
@@ -97,6 +98,7 @@ class table {
   void add_total(gauge measure, number which);
   void add_range_peaks(gauge measure);
   void add_owner(const owner& each, number which);
+  void add_largest_block(const owner& each);
   void add_drift(gauge measure);
   void add_context_and_job();
 };

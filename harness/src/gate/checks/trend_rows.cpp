@@ -168,16 +168,19 @@ class trend_row_writer {
     checked.now = now.most_blocks;
     checked.stored = now.most_blocks - more;
     checked.allow(reason::tolerance, tolerated_rise() / block_bytes);
+    const auto blocks_allowed_for = [&](reason why) {
+      const auto allowed = std::ranges::find(each.allowances, why, &owner_allowance::why);
+      return allowed != each.allowances.end()
+                 ? allowed->own_levels.or_zero(number::peak) / block_bytes
+                 : 0;
+    };
+    checked.allow(reason::overlap, blocks_allowed_for(reason::overlap), format_owner(each.shown()));
     if (keeps_more) return;
     const double by_timing =
         counts_bytes(measure_) ? std::floor(most_timing / block_bytes) : lagging_objects;
-    const auto lag_allowance =
-        std::ranges::find(each.allowances, reason::lag, &owner_allowance::why);
-    const double lag_in_blocks = lag_allowance != each.allowances.end()
-                                     ? lag_allowance->own_levels.or_zero(number::peak) / block_bytes
-                                     : 0;
     checked.allow(reason::lag,
-                  std::max({stored.lag, lag_in_blocks, now.lag >= several_blocks ? by_timing : 0}),
+                  std::max({stored.lag, blocks_allowed_for(reason::lag),
+                            now.lag >= several_blocks ? by_timing : 0}),
                   format_owner(each.shown()));
   }
 

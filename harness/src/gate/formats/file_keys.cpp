@@ -78,6 +78,8 @@ void transfer(json_slot& object, stack_figures& stack) {
   object.optional("spread", stack.spread);
   object.optional("early", stack.early);
   object.optional("carried", stack.carried);
+  object.optional("thread_peak", stack.thread_peak);
+  object.optional("overlap", stack.overlap);
 }
 
 void transfer(json_slot& object, block_group& group) {
@@ -91,6 +93,7 @@ void transfer(json_slot& object, block_group& group) {
   object.optional("statement", group.statement);
   object.optional("trend", group.trend);
   object.optional("stacks", group.stacks);
+  object.optional("largest_block", group.largest_block);
   if (object.is_brief) return;
   transfer_source(object, group.site);
   object.required("place", group.place);
@@ -179,6 +182,7 @@ void transfer(json_slot& object, measurement& all) {
     taken.required("exact", all.taken_exact);
     taken.required("measured", all.taken_measured);
   });
+  object.optional("elastic", all.elastic);
   object.optional("pools_aside", all.sets_pools_aside);
   object.optional("pools", all.pools);
   object.optional("paddings", all.paddings);
