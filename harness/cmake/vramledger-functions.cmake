@@ -118,12 +118,13 @@ endfunction()
 
 # vramledger_add_test(NAME name [STEP range | STEP_KERNEL glob | NO_STEP] [COUNTED size] [BUDGET size]
 #                     [INPUT_FILES file...] [WRAPPER_FUNCTIONS glob...] [OPAQUE_POOL name...] [BASELINES dir]
+#                     [LOAD shell_command] [READY shell_command] [ELASTIC owner...]
 #                     [GPUS n] [MEMORY_MIB n] [WORKING_DIRECTORY dir] [OPTIONS flag...]
 #                     [CONFIGURATIONS config...] [COMMAND_EXPAND_LISTS] COMMAND program args...)
 function(vramledger_add_test)
   _vramledger_parse_arguments(vramledger_add_test FROM 0 SWITCHES NO_STEP COMMAND_EXPAND_LISTS NAMES NAME STEP STEP_KERNEL
-    VALUES COUNTED BUDGET BASELINES GPUS MEMORY_MIB WORKING_DIRECTORY
-    LISTS INPUT_FILES WRAPPER_FUNCTIONS OPAQUE_POOL OPTIONS CONFIGURATIONS COMMAND)
+    VALUES COUNTED BUDGET LOAD READY BASELINES GPUS MEMORY_MIB WORKING_DIRECTORY
+    LISTS INPUT_FILES WRAPPER_FUNCTIONS OPAQUE_POOL ELASTIC OPTIONS CONFIGURATIONS COMMAND)
   if(NOT DEFINED arg_NAME OR NOT DEFINED arg_COMMAND)
     message(FATAL_ERROR "vramledger_add_test: give NAME and COMMAND; got ${ARGV}")
   endif()
@@ -150,15 +151,15 @@ function(vramledger_add_test)
     COMMAND vramledger::cli exec "--name=${arg_NAME}" --skip-without-gpu --ctest "--cwd=${arg_WORKING_DIRECTORY}"
     "--ctest-cards=${CMAKE_BINARY_DIR}/vramledger-gpus.json" --ctest-slots=${slots} --ctest-gpus=${arg_GPUS} "--json=${result_file}")
   _vramledger_append_common_flags(words "" "${arg_BASELINES}")
-  set(keys STEP STEP_KERNEL COUNTED BUDGET)
-  set(flags --step= --step-kernel= --counted= --budget=)
+  set(keys STEP STEP_KERNEL COUNTED BUDGET LOAD READY)
+  set(flags --step= --step-kernel= --counted= --budget= --load= --ready=)
   foreach(key flag IN ZIP_LISTS keys flags)
     if(DEFINED arg_${key})
       _vramledger_append_words(words "${flag}${arg_${key}}")
     endif()
   endforeach()
-  set(keys INPUT_FILES WRAPPER_FUNCTIONS OPAQUE_POOL)
-  set(flags --input= --wrapper= --opaque-pool=)
+  set(keys INPUT_FILES WRAPPER_FUNCTIONS OPAQUE_POOL ELASTIC)
+  set(flags --input= --wrapper= --opaque-pool= --elastic=)
   foreach(key flag IN ZIP_LISTS keys flags)
     foreach(number IN LISTS arg_${key})
       _vramledger_append_words(words "${flag}${ARGV${number}}")

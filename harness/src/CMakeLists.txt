@@ -3,6 +3,7 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${VRAMLEDGER_FUZZ_OPTIONS}>")
 file(GLOB profiles CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/harness/profiles/*.json")
 vramledger_embed(embedded_profiles ${profiles})
 vramledger_embed(embedded_style "${CMAKE_CURRENT_SOURCE_DIR}/report/report.css")
+vramledger_embed(embedded_test_launch "${CMAKE_CURRENT_SOURCE_DIR}/measure/ctest/test_launch.cmake")
 
 # What the watcher, the launcher and the library must agree on.
 vramledger_sign_headers(common/base common/known common/data common/contract ledger/catalog ledger ledger/file)
@@ -77,7 +78,7 @@ vramledger_add_layer(script/language USES common/expression ledger/catalog scrip
 
 # measure/. The assertions need only summary/.
 vramledger_add_layer(measure/summary USES common/support ledger/file ledger/frames)
-vramledger_add_layer(measure WITH measure/launch measure/explain USES common/contract measure/summary script/language)
+vramledger_add_layer(measure WITH measure/launch measure/ctest measure/explain USES common/contract measure/summary script/language)
 target_compile_definitions(vramledger_measure PRIVATE VRAMLEDGER_BIN_TO_LIB="${VRAMLEDGER_BIN_TO_LIB}")
 
 # predict/. The gate needs only formulas/, to say how two cases differ.

@@ -7,6 +7,7 @@
 
 #include "common/known/pools.hpp"
 #include "common/support/text.hpp"
+#include "measure/elastic.hpp"
 #include "measure/missed_pools.hpp"
 
 namespace vramledger {
@@ -69,10 +70,11 @@ std::vector<blind_pool> blind_pools_in(const measurement& figures, const process
   return pools;
 }
 
-std::string note_on_suppressed(const measurement& figures) {
+std::string note_on_suppressed(const measurement& figures,
+                               const std::vector<suppression>& elastic) {
   gauge_figures sums;
   for (const block_group& group : figures.blocks) {
-    if (!group.suppressed) continue;
+    if (!group.suppressed || is_named_by(elastic, group)) continue;
     for (const number which : {number::peak, number::left}) {
       sums[group.measure][which] = sums[group.measure].or_zero(which) + group.bytes.or_zero(which);
     }

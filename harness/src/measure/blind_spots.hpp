@@ -19,8 +19,8 @@ void forget_bypassed_pools(measurement& figures, const process_facts& facts);
 std::vector<blind_pool> blind_pools_in(const measurement& figures, const process_facts& facts,
                                        const program& watched);
 
-// Says how much was suppressed. Empty if nothing was.
-std::string note_on_suppressed(const measurement& figures);
+// Says how much was suppressed, besides an elastic cache. Empty if nothing was.
+std::string note_on_suppressed(const measurement& figures, const std::vector<suppression>& elastic);
 
 // Notes on what is missing because of the process's versions or setup, or because it was watched.
 std::vector<std::string> notes_on_frameworks(const process_facts& facts,

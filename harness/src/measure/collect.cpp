@@ -10,6 +10,7 @@
 #include "common/data/job_ranks.hpp"
 #include "common/support/text.hpp"
 #include "measure/blind_spots.hpp"
+#include "measure/elastic.hpp"
 #include "measure/explain/explain.hpp"
 #include "measure/job_totals.hpp"
 #include "measure/missed_pools.hpp"
@@ -43,15 +44,11 @@ struct entry_source {
   entry_qualifiers qualifiers;
 };
 
-bool used_a_gpu(const process_tables& tables) {
-  const process_facts& facts = tables.head.facts;
-  return facts.started_driver != 0 && tables.ledger.devices.size() > 0 &&
-         !facts.cards[0].name.view().empty();
-}
-
 // A name never has a pid in it, so that it is the same in every run.
 std::vector<entry_source> name_entries(std::vector<const process_tables*> processes) {
-  std::erase_if(processes, [](const process_tables* tables) { return !used_a_gpu(*tables); });
+  std::erase_if(processes, [](const process_tables* tables) {
+    return !used_a_gpu(tables->head.facts) || tables->ledger.devices.size() == 0;
+  });
   std::ranges::sort(processes, {}, [](const process_tables* tables) {
     const process_facts& facts = tables->head.facts;
     return std::tuple(facts.rank, facts.start_ticks, facts.pid);
@@ -133,7 +130,7 @@ void add_run_faults(measured_run& result, const watched_run& run) {
 // How a child process died; empty if it ended well. The main process's end is in `run.end`.
 std::string death_of(const process_facts& facts, const watched_run& run) {
   if (facts.has_exit_hook == 0 || !run.end.clean() || facts.pid == run.end.pid ||
-      run.dismissed.contains(fmt::format("dismissed-{}", facts.pid)))
+      run.dismissed.contains(facts.pid))
     return "";
   if (facts.exit_status != 0) return fmt::format("exited with status {}", facts.exit_status);
   // A kill looks the same as an exec, or as an _exit in a library or under a sanitizer.
@@ -177,11 +174,14 @@ void note_families(measured_run& result, const range_table& ranges) {
 }
 
 void add_notes_and_faults(measured_run& result, const process_tables& tables,
-                          const frame_reader& frames) {
+                          const watched_run& run, const frame_reader& frames) {
   const process_facts& facts = tables.head.facts;
   add_shortage_faults(result, tables.ledger.ran_out);
-  // Python routinely ends its workers this way, and `left` is not gated for Python.
-  if (facts.ended == 0 && facts.runs_python == 0 && !result.cut_short) {
+  // Python routinely ends its workers this way, and `left` is not gated for Python. The same holds
+  // for a server that we stop and for a death test, whose `left` is what they held then.
+  const bool may_end_abruptly = facts.runs_python != 0 || result.is_test ||
+                                (result.is_server && run.dismissed.contains(facts.pid));
+  if (facts.ended == 0 && !may_end_abruptly && !result.cut_short) {
     result.faults.push_back(
         fmt::format("{} ended without its exit handlers (by _exit, exec or a signal), so its last "
                     "figures are not known. Let it return from main or call exit",
@@ -193,8 +193,6 @@ void add_notes_and_faults(measured_run& result, const process_tables& tables,
         "block");
   }
   note_families(result, tables.ranges);
-  if (std::string note = note_on_suppressed(result.figures); !note.empty())
-    result.notes.push_back(std::move(note));
   for (std::string& note : notes_on_frameworks(facts, result.figures))
     result.notes.push_back(std::move(note));
   for (std::string& note : notes_on_missing_lines(result.figures, frames))
@@ -256,10 +254,11 @@ measured_run entry_for(const case_spec& spec, const watched_run& run, const entr
   const program& watched = *spec.watched;
   stack_namer stacks(tables.stacks, &frames, watched.wrappers);
   const std::optional<measurement> baseline = baseline_of(result);
+  const bool only_starts_up = watched.server && tables.ledger.clock.load_began == 0;
   const summary_options options{.namer = &stacks,
                                 .search = search_for(watched.step, baseline),
                                 .runs_python = result.runs_python,
-                                .has_no_loop = watched.step.none};
+                                .has_no_loop = watched.step.none || only_starts_up};
   result.figures = summarize(tables.ledger, tables.ranges, source.device, options);
   if (watched.is_traced) add_trace(result, source, options);
   if (result.figures.kernel && !result.figures.kernel->was_found)
@@ -272,6 +271,9 @@ measured_run entry_for(const case_spec& spec, const watched_run& run, const entr
     add_figures_by_stored_step(result, source, *baseline->kernel,
                                {tables.stacks, &frames, watched.wrappers}, options);
   }
+  measure_elastic(result, watched.elastic);
+  if (std::string note = note_on_suppressed(result.figures, watched.elastic); !note.empty())
+    result.notes.push_back(std::move(note));
   forget_bypassed_pools(result.figures, facts);
   find_unhooked_pools(result.figures, facts, frames);
   result.blind_pools = blind_pools_in(result.figures, facts, watched);
@@ -284,6 +286,20 @@ measured_run entry_for(const case_spec& spec, const watched_run& run, const entr
                                   .step_row = timeline_of(tables.ledger.clock, options.search).row},
                                  result);
   return result;
+}
+
+// A file or a port that was left by an earlier run may have sent the load to another server.
+void require_load(std::vector<measured_run>& results, const watched_run& run) {
+  const auto has_served = [](const process_tables* tables) {
+    const clock_state& clock = tables->ledger.clock;
+    return clock.load_began > 0 && clock.calls() >= clock.load_began;
+  };
+  if (results.front().cut_short || std::ranges::any_of(run.processes, has_served)) return;
+  for (measured_run& result : results) {
+    cut_short(result,
+              "the server launched and allocated nothing during the load. Check that the load "
+              "reaches this server, and that --ready does not pass before it has started");
+  }
 }
 
 struct rank_in_job {
@@ -349,12 +365,12 @@ measured_run unmeasured_entry(const case_spec& spec, const watched_run& run) {
 }  // namespace
 
 std::vector<measured_run> collect_results(const case_spec& spec, const watched_run& run,
-                                          const baseline_lookup& baseline_of) {
+                                          const baseline_lookup& baseline_of,
+                                          frame_reader& frames) {
   const std::vector<entry_source> sources =
       name_entries({run.processes.begin(), run.processes.end()});
   if (sources.empty()) return {unmeasured_entry(spec, run)};
 
-  frame_reader frames;
   for (process_tables* tables : run.processes) lose_inlined_pools(*tables, frames);
   std::vector<measured_run> results;
   std::vector<const process_facts*> processes;
@@ -363,7 +379,7 @@ std::vector<measured_run> collect_results(const case_spec& spec, const watched_r
   std::map<std::optional<std::int64_t>, bool> rank_has_steps;
   for (const entry_source& source : sources) {
     measured_run& result = results.emplace_back(entry_for(spec, run, source, frames, baseline_of));
-    add_notes_and_faults(result, *source.tables, frames);
+    add_notes_and_faults(result, *source.tables, run, frames);
     add_shorter_names(result, source, sources, *spec.watched);
     result.death = death_of(source.tables->head.facts, run);
     processes.push_back(&source.tables->head.facts);
@@ -379,6 +395,8 @@ std::vector<measured_run> collect_results(const case_spec& spec, const watched_r
     if (names[result.rank].size() > 1) result.processes.names = names[result.rank];
     std::ranges::sort(result.processes.names);
   }
+  require_elastic(results, spec.watched->elastic);
+  if (spec.watched->server) require_load(results, run);
   add_card_totals(results, processes);
   if (!run.own_job) {
     add_ranks_without_gpu(results, spec, run);

@@ -6,6 +6,7 @@
 #include "common/data/case_spec.hpp"
 #include "common/support/process.hpp"
 #include "ledger/file/process_tables.hpp"
+#include "ledger/frames/frame_reader.hpp"
 
 // Turns the ledger files of a program's run into the entries of its result.
 
@@ -18,16 +19,21 @@ using baseline_lookup = std::function<std::optional<measurement>(const measured_
 struct watched_run {
   std::vector<process_tables*> processes;
   ending end;
-  std::vector<std::string> faults;  // those that the launcher found itself
-  std::set<std::string> dismissed;  // "dismissed-PID" for each worker that its parent stopped
+  std::vector<std::string> faults;   // those that the launcher found itself
+  std::set<std::int64_t> dismissed;  // the pids of the processes that were stopped on purpose
   // The job's identity, if the launcher runs inside one and so sees only its own rank.
   std::optional<std::string> own_job;
   std::set<std::int64_t> ranks_without_gpu;  // ranks that are expected to use none
 };
 
+// Whether the process has created a context.
+inline bool used_a_gpu(const process_facts& facts) {
+  return facts.started_driver != 0 && !facts.cards[0].name.view().empty();
+}
+
 // Returns an entry for each process and GPU, and for each rank without a GPU. If nothing was
 // measured, returns a single entry that says why.
 std::vector<measured_run> collect_results(const case_spec& spec, const watched_run& run,
-                                          const baseline_lookup& baseline_of);
+                                          const baseline_lookup& baseline_of, frame_reader& frames);
 
 }  // namespace vramledger

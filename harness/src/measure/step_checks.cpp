@@ -61,7 +61,7 @@ void check_steps(measured_run& run, const program& watched, const clock_state& c
   const std::int64_t steps = run.figures.steps;
   const step_choice& choice = watched.step;
   if (run.cut_short) return;
-  if (steps == 0 && choice.choices() == 0 && !run.is_profiled)
+  if (steps == 0 && choice.choices() == 0 && !run.is_profiled && !run.is_test)
     run.notes.push_back(note_on_no_loop(run.figures));
   if (!must_step) return;
   if (steps == 0 && !choice.range.empty()) {

@@ -153,6 +153,8 @@ void transfer(json_slot& object, measured_run& run) {
   object.required("program", run.is_program);
   object.optional("python", run.runs_python);
   object.optional("profiled", run.is_profiled);
+  object.optional("server", run.is_server);
+  object.optional("test", run.is_test);
   object.optional("recorded", run.is_recorded);
   object.required("rank", run.rank);
   object.required("ranks", run.processes.ranks);

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "common/data/job_ranks.hpp"
+#include "common/data/program.hpp"
 #include "common/known/pools.hpp"
 #include "common/support/text.hpp"
 #include "gate/baselines/approval.hpp"
@@ -28,6 +29,21 @@ std::string margin_text(const case_result& result) {
       format_bytes(to_fail->anywhere),
       varies ? ", or of " + format_bytes(to_fail->at_varying_owners) + " at the lines that vary"
              : "");
+}
+
+// Of the blocks that were allocated in a range. A pool's live blocks stand for its chunks.
+double peak_in(const measurement& figures, std::string_view path) {
+  const auto range = std::ranges::find(figures.ranges, path, &range_figures::path);
+  if (range == figures.ranges.end()) return 0;
+  double sum = 0;
+  for (const gauge measure : {gauge::allocated, gauge::managed, gauge::pooled})
+    sum += figures_of(range->gauges, measure).or_zero(number::peak);
+  for (const block_group& group : figures.blocks) {
+    if (figures.is_tracked_pool(group) && !group.suppressed && is_within(group.range, path) &&
+        is_device_allocation(group.measure))
+      sum -= group.bytes.or_zero(number::peak);
+  }
+  return std::max(sum, figures_of(range->gauges, gauge::pooled).or_zero(number::peak));
 }
 
 bool can_be_compared(const case_result& result) {
@@ -109,6 +125,11 @@ std::vector<std::string> coverage_of(const measured_run& run) {
   } else if (kernel) {
     parts.push_back(fmt::format("{}, {}by the kernel {}", count_of(run.figures.steps, "step"),
                                 kernel->was_found ? "found " : "", kernel->name));
+  }
+  if (run.is_server && run.figures.taken_exact.known()) {
+    parts.push_back(fmt::format("start-up peaks at {}, and the load adds up to {}",
+                                format_bytes(peak_in(run.figures, startup_range)),
+                                format_bytes(peak_in(run.figures, load_range))));
   }
   for (const blind_pool& pool : run.blind_pools) parts.push_back(describe(pool));
   return parts;

@@ -59,9 +59,10 @@ extern "C" int fuzz_ledger_file(const std::uint8_t* bytes, std::size_t size) {
   }
   if (!is_valid(*tables)) return 0;
   std::vector<case_result> results;
+  frame_reader frames;
   for (const measured_run& run : collect_results(
            {.name = "it", .watched = program{.command = {"it"}}}, {.processes = {tables.get()}},
-           [](const measured_run&) { return std::nullopt; }))
+           [](const measured_run&) { return std::nullopt; }, frames))
     results.push_back({run, judge(run, {}, policy_for(run))});
   results_to_json(results);
   return 0;

@@ -64,13 +64,15 @@ invocation invocation_of(const program& watched, const fs::path& project) {
   };
   invocation given{stored_form_of(with_paths_cut(watched.command.front()))};
   std::vector<std::string> words(watched.command.begin() + 1, watched.command.end());
+  if (watched.server) words.push_back("--load=" + watched.server->load);
   const std::size_t arguments = words.size();
   for (const auto& [name, value] : watched.environment)
     words.push_back(fmt::format("{}={}", name, value));
   std::vector<bool> is_ignored(words.size());
   for (const std::string& glob : watched.ignored_arguments) {
     const std::vector<bool> matches = words_matching(words, glob);
-    if (std::ranges::count(matches, true) == 0) {
+    // One glob serves all the tests of a suite, and need not match in each.
+    if (std::ranges::count(matches, true) == 0 && !watched.is_test) {
       throw input_error(
           "--ignore-argument " + glob, "this matches no argument of the program",
           "Quote a glob of the whole word, such as '--seed=*', or of two, such as '--seed *'");
@@ -92,6 +94,8 @@ invocation invocation_of(const program& watched, const fs::path& project) {
   std::ranges::sort(given.variables);
   for (const suppression& each : watched.suppressions)
     given.suppressions.push_back(stored_form_of(each.text()));
+  // Its pattern is left out, since a line may move.
+  if (!watched.elastic.empty()) given.suppressions.emplace_back("elastic");
   for (const std::string& file : watched.inputs)
     given.inputs.push_back(input_of(std::filesystem::path(watched.folder) / file));
   given.step_range = stored_form_of(watched.step.range);

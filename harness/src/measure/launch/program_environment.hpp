@@ -20,6 +20,8 @@ std::filesystem::path watcher_library();
 // Adds the variables that make the driver, NVTX and Python load the watcher. The program's own
 // PYTHONPATH stays in effect, after ours.
 void add_injection_variables(variable_map& variables);
+// Takes them out of our own environment.
+void remove_injection_variables();
 
 // A list of tools, with semicolons between them, without the watcher `tool`. Under an outer
 // `vramledger exec`, the list already has one.

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <csignal>
 
-#include "common/support/process.hpp"
 #include "common/support/text.hpp"
 #include "ledger/file/reader.hpp"
 
@@ -13,9 +12,8 @@ namespace {
 constexpr double seconds_for_users_of_cuda = 30;
 constexpr double seconds_for_others = 10;
 
-bool is_still_using_cuda(const std::filesystem::directory_entry& file) {
-  if (file.is_directory()) return false;
-  const std::optional<process_facts> process = read_facts(file.path());
+bool is_still_using_cuda(const std::filesystem::path& file) {
+  const std::optional<process_facts> process = read_facts(file);
   if (!process || process->started_driver == 0 || process->ended != 0) return false;
   // Python's idle workers, such as those of a compiler, have often started the driver.
   const bool is_idle_worker = process->runs_python != 0 && process->cards[0].name.view().empty();
@@ -24,9 +22,14 @@ bool is_still_using_cuda(const std::filesystem::directory_entry& file) {
 
 }  // namespace
 
-bool stragglers::are_worth_waiting_for(double seconds, const std::set<pid_t>& orphans) {
-  use_cuda_ =
-      std::ranges::any_of(std::filesystem::directory_iterator(ledger_folder_), is_still_using_cuda);
+bool is_cuda_still_used(const std::filesystem::path& ledger_folder) {
+  return std::ranges::any_of(ledger_files_in(ledger_folder), is_still_using_cuda);
+}
+
+bool stragglers::are_worth_waiting_for(const ending& end, double seconds,
+                                       const std::set<pid_t>& orphans) {
+  if (!end.clean()) return false;
+  use_cuda_ = is_cuda_still_used(ledger_folder_);
   other_names_.clear();
   if (!use_cuda_ && orphans.empty()) return false;
   const double longest_wait = use_cuda_ ? seconds_for_users_of_cuda : seconds_for_others;

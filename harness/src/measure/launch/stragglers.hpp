@@ -8,7 +8,12 @@
 #include <string>
 #include <vector>
 
+#include "common/support/process.hpp"
+
 namespace vramledger {
+
+// Whether a process that has its ledger file in this folder still uses CUDA.
+bool is_cuda_still_used(const std::filesystem::path& ledger_folder);
 
 // The processes that outlive the one that we started. Any of them may yet start CUDA, and any may
 // be a daemon that never ends.
@@ -18,7 +23,7 @@ class stragglers {
       : ledger_folder_(std::move(ledger_folder)), timeout_seconds_(timeout_seconds) {}
 
   // For `launch::should_keep_waiting`.
-  bool are_worth_waiting_for(double seconds, const std::set<pid_t>& orphans);
+  bool are_worth_waiting_for(const ending& end, double seconds, const std::set<pid_t>& orphans);
 
   // These two describe the moment when the waiting ended. The names are of those that were left.
   [[nodiscard]] bool use_cuda() const { return use_cuda_; }

@@ -8,6 +8,7 @@
 #include "common/known/libraries.hpp"
 #include "common/known/openacc.hpp"
 #include "common/support/process.hpp"
+#include "common/support/text.hpp"
 
 namespace vramledger {
 namespace {
@@ -29,8 +30,8 @@ bool has_started_watcher(pid_t process) {
 
 }  // namespace
 
-std::set<std::string> unwatched_among(const std::set<pid_t>& processes) {
-  std::set<std::string> names;
+std::set<std::string> faults_of_unwatched(const std::set<pid_t>& processes) {
+  std::set<std::string> faults;
   for (const pid_t each : processes) {
     // A process that sets its title overwrites its environment, which then has no "=" in it. Such a
     // process has not lost the variable.
@@ -40,10 +41,12 @@ std::set<std::string> unwatched_among(const std::set<pid_t>& processes) {
     if (!has_lost_variable || has_started_watcher(each)) continue;
     // This comes last, since a process that has just ended has nothing in any of these files.
     const std::string name = name_of_process(each);
-    if (name != "nvidia-smi" && has_entry_with(each, "maps", '\n', "/libcuda.so"))
-      names.insert(name);
+    if (name == "nvidia-smi" || !has_entry_with(each, "maps", '\n', "/libcuda.so")) continue;
+    faults.insert(fmt::format(
+        "{} loaded CUDA without {}, and was not measured. Pass the environment on to it",
+        quote(name), cuda_injection_variable));
   }
-  return names;
+  return faults;
 }
 
 }  // namespace vramledger

@@ -7,8 +7,8 @@
 
 namespace vramledger {
 
-// The names of the processes that have loaded the CUDA driver without CUDA_INJECTION64_PATH, and so
-// without the watcher.
-std::set<std::string> unwatched_among(const std::set<pid_t>& processes);
+// A fault for each of the processes that has loaded the CUDA driver without CUDA_INJECTION64_PATH,
+// and so without the watcher.
+std::set<std::string> faults_of_unwatched(const std::set<pid_t>& processes);
 
 }  // namespace vramledger

@@ -19,7 +19,8 @@ constexpr auto script_keys = spellings("setup", "step", "teardown", "phases", "d
                                        "pool_allowance", "recorded", "fits");
 constexpr auto program_keys =
     spellings("step_range", "step_kernel", "no_step", "env", "cwd", "suppress", "wrapper", "input",
-              "opaque_pool", "ignore_argument");
+              "opaque_pool", "ignore_argument", "load", "ready", "elastic");
+constexpr auto keys_of_version_2 = spellings("ignore_argument", "load", "ready", "elastic");
 
 // Params may use each other in any order, so each is worked out when first asked for.
 class param_table {
@@ -196,9 +197,11 @@ case_file::case_file(case_source source)
                  "Make the case one or the other");
     }
   }
-  if (const auto key = root_.find("ignore_argument");
-      key && root_.find("version") && root_.at("version").integer() < 2)
-    key->fail("this key is of format version 2", "Write \"version\": 2");
+  for (const std::string_view key : keys_of_version_2) {
+    const auto node = root_.find(std::string(key));
+    if (node && root_.find("version") && root_.at("version").integer() < 2)
+      node->fail("this key is of format version 2", "Write \"version\": 2");
+  }
   const auto name = root_.find("name");
   name_ = name ? name->text() : std::filesystem::path(source_->file).stem().string();
   name_ = placed(name.value_or(root_).place(), [&] { return as_case_name(name_); });

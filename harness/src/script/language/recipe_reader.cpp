@@ -28,7 +28,7 @@ std::vector<suppression> read_suppressions(const json_node& list) {
       read.push_back(suppression::parse(item.text()));
       continue;
     }
-    item.allow_keys(spellings("range", "library", "function"));
+    item.allow_keys(spellings("range", "library", "function", "line"));
     for (const auto& [kind, pattern] : item.members())
       read.push_back({*named<suppression::target>(kind), pattern.text()});
   }
@@ -51,6 +51,16 @@ step_choice read_step_keys(const json_node& keys) {
               "Keep one of them");
   }
   return step;
+}
+
+std::optional<server_load> read_server_keys(const json_node& keys, const param_values& params) {
+  const auto load = keys.find("load");
+  const auto ready = keys.find("ready");
+  if (!load && ready)
+    ready->fail("this says when to start a load, and there is none", R"(Add "load")");
+  if (!load) return std::nullopt;
+  if (load->text().empty()) load->fail("the command is empty", "Give one that sends requests");
+  return server_load{read_word(*load, params), ready ? read_word(*ready, params) : ""};
 }
 
 std::int64_t parse_value(const std::string& text) {
@@ -134,6 +144,9 @@ program read_program(const json_node& keys, const std::filesystem::path& file,
   for (const json_node& glob : one_or_more(keys, "ignore_argument"))
     watched.ignored_arguments.push_back(glob.text());
   if (const auto list = keys.find("suppress")) watched.suppressions = read_suppressions(*list);
+  for (const json_node& owner : one_or_more(keys, "elastic"))
+    watched.elastic.push_back(suppression::parse(owner.text()));
+  watched.server = read_server_keys(keys, params);
   return watched;
 }
 
