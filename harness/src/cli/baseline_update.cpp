@@ -52,6 +52,17 @@ std::string remarks_on_program(const measured_run& run) {
 
 }  // namespace
 
+void check_debt_selectors(const approval_options& given) {
+  for (const std::string& selector : given.accepted_debt) {
+    const std::optional<check> raised = named<check>(selector.substr(0, selector.find(':')));
+    if (raised == check::growth || raised == check::drift || raised == check::left ||
+        raised == check::steady || raised == check::peak)
+      continue;
+    throw input_error("--accept-debt=" + selector, "this names no kind of debt",
+                      "Write growth:RANGE, drift:RANGE or left:RANGE");
+  }
+}
+
 baseline_update::baseline_update(const options::measuring& given, const options::storing& storing,
                                  result_source source, const console& out, update_command hint)
     : approval_(storing.approval),
@@ -97,7 +108,8 @@ bool baseline_update::plan(const case_result& entry, std::vector<planned_file>& 
              render_findings(outcome.unaccepted, out_.style());
   for (const std::string& refusal : outcome.refusals) report_ += indented(refusal);
   if (outcome.refusals.empty()) {
-    if (entry.run.is_program && outcome.unaccepted.front().raised == check::growth)
+    if (entry.run.is_program && !entry.run.is_test && !entry.run.is_server &&
+        outcome.unaccepted.front().raised == check::growth)
       report_ +=
           indented("If the program has no loop, and only makes its arrays there, say --no-step");
     for (const std::string& accepted : approval_.accepted_debt)
@@ -181,10 +193,12 @@ void baseline_update::add_case(std::span<const case_result> entries) {
     for (const planned_file& file : files) stage(file);
   } else {
     ++refused_;
+    const measured_run& run = entries.front().run;
+    if (run.is_server && run.cut_short) ++unmeasured_servers_;
   }
   const case_result* fullest = fullest_of(entries);
-  if (fullest != nullptr && fullest->run.is_program && source_ == result_source::this_run &&
-      needs_sizes(*fullest))
+  if (fullest != nullptr && fullest->run.is_program && !fullest->run.is_test &&
+      source_ == result_source::this_run && needs_sizes(*fullest))
     report_ += render_sizes(fullest->run, out_.style());
 }
 
@@ -235,7 +249,8 @@ int baseline_update::commit() {
     totals += fmt::format(", {} {}", pruned_.size(), dry_run_ ? "would be pruned" : "pruned");
   if (refused_ > 0) totals += fmt::format(", {} refused", count_of(refused_, "case"));
   out_.line(totals);
-  if (refused_ > 0) return exit_code_of(verdict::fail);
+  if (refused_ > 0)
+    return exit_code_of(refused_ > unmeasured_servers_ ? verdict::fail : verdict::unknown);
   return exit_code_of(skipped_ > 0 && texts_.empty() && unchanged_.empty() ? verdict::skip
                                                                            : verdict::pass);
 }

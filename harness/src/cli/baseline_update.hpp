@@ -9,6 +9,9 @@
 
 namespace vramledger {
 
+// Throws input_error for an --accept-debt that can accept nothing.
+void check_debt_selectors(const approval_options& given);
+
 // Collects the changes to a baselines folder, and writes them together. It locks the folder, so
 // other updates wait.
 class baseline_update {
@@ -54,6 +57,7 @@ class baseline_update {
   std::set<std::filesystem::path> pruned_;
   std::string report_;
   int refused_ = 0;
+  int unmeasured_servers_ = 0;  // among the refused
   int skipped_ = 0;
 };
 

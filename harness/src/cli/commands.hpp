@@ -9,6 +9,7 @@ namespace vramledger {
 int run_command(const options::run& given);
 int update_baselines_command(const options::update& given);
 int exec_command(const options::exec& given);
+int ctest_command(const options::ctest& given);
 int profile_command(const options::profile& given);
 int record_command(const options::record& given);
 int list_command(const options::list& given);

@@ -47,7 +47,7 @@ struct outputs {
   bool ctest = false;
 };
 
-// For the commands that measure cases: run, update and exec.
+// For the commands that measure cases: run, update, exec and ctest.
 struct measuring {
   options::device device;
   options::baselines baselines;
@@ -58,7 +58,7 @@ struct measuring {
   gpu_needs ctest_gpus;
 };
 
-// For the commands that store baselines: update and exec --update.
+// For the commands that store baselines: update, and exec or ctest with --update.
 struct storing {
   approval_options approval;
   int runs = 1;
@@ -74,6 +74,14 @@ struct watching {
   std::vector<std::string> environment;
   std::string folder;
   std::optional<double> timeout;
+};
+
+// How exec and ctest judge a program.
+struct judging {
+  std::vector<std::string> ignored_arguments;
+  std::vector<std::string> suppress;
+  std::string budget;
+  std::vector<std::string> tolerances;
 };
 
 struct run {
@@ -94,6 +102,7 @@ struct exec {
   options::watching watching;
   options::measuring measuring;
   options::storing storing;
+  options::judging judging;
   bool update = false;
   bool skip_without_gpu = false;
 
@@ -101,16 +110,26 @@ struct exec {
   std::string name;
   std::string description;
   std::vector<std::string> inputs;
-  std::vector<std::string> ignored_arguments;
-  std::vector<std::string> suppress;
+  std::vector<std::string> elastic;
+  std::optional<std::string> load;
+  std::string ready;
   std::optional<std::int64_t> steps;
   std::optional<std::int64_t> warmup;
   std::string counted;
   std::string counted_at;
-  std::string budget;
-  std::vector<std::string> tolerances;
   std::string expect;
   std::string against;
+};
+
+struct ctest {
+  std::vector<std::string> own_arguments;  // as typed, to print the command that updates a baseline
+  std::vector<std::string> ctest_arguments;
+  options::watching watching;  // only its wrappers and opaque pools
+  options::measuring measuring;
+  options::storing storing;
+  options::judging judging;
+  bool update = false;
+  bool allows_new = false;
 };
 
 struct profile {

@@ -176,10 +176,13 @@ void check_outputs(const options::outputs& given) {
   }
 }
 
-console console_for(const options::outputs& given) {
-  const bool is_taken = std::ranges::any_of(
+bool takes_standard_output(const options::outputs& given) {
+  return std::ranges::any_of(
       report_formats, [&](const report_format& format) { return given.*format.file == "-"; });
-  return console(is_taken ? stderr : stdout, given.verbose);
+}
+
+console console_for(const options::outputs& given) {
+  return console(takes_standard_output(given) ? stderr : stdout, given.verbose);
 }
 
 void write_reports(const options::outputs& given, result_source source,

@@ -25,6 +25,7 @@ void invalidate_old_reports(const options::outputs& given, const stored_inputs& 
 // Otherwise a folder of results that lacks this run's would look complete.
 void mark_result_as_unfinished(const options::outputs& given);
 
+bool takes_standard_output(const options::outputs& given);
 // Standard output, or standard error if a report goes to standard output.
 console console_for(const options::outputs& given);
 

@@ -17,17 +17,6 @@
 namespace vramledger {
 namespace {
 
-void check_debt_selectors(const approval_options& given) {
-  for (const std::string& selector : given.accepted_debt) {
-    const std::optional<check> raised = named<check>(selector.substr(0, selector.find(':')));
-    if (raised == check::growth || raised == check::drift || raised == check::left ||
-        raised == check::steady || raised == check::peak)
-      continue;
-    throw input_error("--accept-debt=" + selector, "this names no kind of debt",
-                      "Write growth:RANGE, drift:RANGE or left:RANGE");
-  }
-}
-
 // A folder inside "cases" shares its baselines with the rest of "cases". So add all of "cases", or
 // pruning would delete the others' baselines.
 std::vector<std::string> whole_folders_of(const options::selection& given,

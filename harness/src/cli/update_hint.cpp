@@ -66,6 +66,16 @@ bool applies_to(const std::string& setting, const std::string& case_name) {
          case_name.find("," + named) != std::string::npos;
 }
 
+// The regular expression, as CTest reads one, that matches only this text.
+std::string regex_for(const std::string& text) {
+  std::string regex = "^";
+  for (const char letter : text) {
+    if (std::string_view("^$.[]*+?|()\\").find(letter) != std::string_view::npos) regex += '\\';
+    regex += letter;
+  }
+  return regex + "$";
+}
+
 const result_origin& origin_of(const measured_run& result, const result_origins& origins) {
   return origins.at({.profile = result.device.profile, .name = result.name});
 }
@@ -100,6 +110,31 @@ update_command update_hint_for_exec(const options::exec& given) {
     parts.insert(parts.begin() + 1, flags.begin(), flags.end());
     if (!given.update) parts.insert(parts.begin() + 1, "--update");
     return as_command(parts);
+  };
+}
+
+std::string update_command_of_suite(const options::ctest& given, const words& flags,
+                                    const words& selection) {
+  words parts{"ctest"};
+  if (!given.update) parts.emplace_back("--update");
+  // Of two selections, CTest takes the last.
+  const auto for_the_tests = std::ranges::find(given.ctest_arguments, "--");
+  const words for_ctest(given.ctest_arguments.begin(), for_the_tests);
+  for (const words* more : {&flags, &given.own_arguments, &for_ctest, &selection})
+    parts.insert(parts.end(), more->begin(), more->end());
+  if (for_the_tests != given.ctest_arguments.end()) parts.emplace_back("--");
+  parts.insert(parts.end(), for_the_tests, given.ctest_arguments.end());
+  return as_command(parts);
+}
+
+update_command update_hint_for_test(const options::ctest& given,
+                                    const options::measuring& measuring,
+                                    std::map<std::string, std::string> ctest_names) {
+  if (!is_standard_output(measuring.outputs.json))
+    return from_own_result_file(measuring, given.storing.approval);
+  return [=, ctest_names = std::move(ctest_names)](const measured_run& result, const words& flags) {
+    return update_command_of_suite(given, flags,
+                                   {"-R", regex_for(ctest_names.at(result.case_name))});
   };
 }
 

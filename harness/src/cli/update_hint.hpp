@@ -13,6 +13,14 @@ update_command update_hint_for_cases(const options::selection& selection,
                                      const options::measuring& given,
                                      const options::storing& storing);
 update_command update_hint_for_exec(const options::exec& given);
+// `ctest_names` has CTest's name for each case.
+update_command update_hint_for_test(const options::ctest& given,
+                                    const options::measuring& measuring,
+                                    std::map<std::string, std::string> ctest_names);
+// The command that stores all the tests, or only those that `selection` names.
+std::string update_command_of_suite(const options::ctest& given,
+                                    const std::vector<std::string>& flags,
+                                    const std::vector<std::string>& selection = {});
 
 // For stored results: in `update --from`, and in `report`.
 update_command update_hint_for_results(const options::measuring& given,

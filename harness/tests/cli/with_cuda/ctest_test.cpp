@@ -1,5 +1,4 @@
-// Our CMake functions in other people's projects. VRAMLEDGER_NEWER_CMAKE names the folder of a
-// second CMake's programs.
+// Our CMake functions in other people's projects.
 
 #include <fmt/core.h>
 
@@ -8,25 +7,21 @@
 #include "cli/gpu_reservation.hpp"
 #include "common/base/posix.hpp"
 #include "script/devices/gpu_choice.hpp"
-#include "support/sandbox.hpp"
+#include "support/each_cmake.hpp"
 
 namespace vramledger::test {
 namespace {
 
 using testing::AllOf;
 
-class cmake_project : public sandbox, public testing::WithParamInterface<std::string> {
+class cmake_project : public with_each_cmake<sandbox> {
  protected:
-  void SetUp() override {
+  cmake_project() {
     use_stand_in();
     variables_["STAND_IN_GPUS"] = "2";
     // As where vramledger is built along, it is not on the PATH.
     variables_["PATH"] = environment("PATH");
     variables_["PROGRAMS"] = program_folder;
-    if (GetParam() == "usual") return;
-    const std::string folder(environment("VRAMLEDGER_NEWER_CMAKE"));
-    if (folder.empty()) GTEST_SKIP() << "there is no second CMake";
-    variables_["PATH"] = folder + ":" + variables_["PATH"];
   }
 
   std::string configure(const std::string& lines, const std::string& options = "",
@@ -116,6 +111,20 @@ TEST_P(cmake_project, a_failing_tests_command_turns_it_green_in_the_build_folder
   EXPECT_FALSE(exists(path("out/baselines")));
 }
 
+TEST_P(cmake_project, gates_a_server_and_keeps_its_verdicts_under_our_own_ctest) {
+  write_ours();
+  configure(ours_ + R"(add_test(NAME plain COMMAND $ENV{PROGRAMS}/solver)
+vramledger_add_test(NAME served READY "test -e port" LOAD "true; $ENV{PROGRAMS}/server send 3" ELASTIC take_cache
+                    COMMAND $ENV{PROGRAMS}/server cache))");
+  expect_exit(0, "$PROGRAMS/vramledger ctest --update --test-dir out");
+  EXPECT_THAT(expect_exit(0, "ctest --test-dir out -V"),
+              AllOf(HasSubstr("start-up peaks"), HasSubstr("elastic cache")));
+  EXPECT_THAT(
+      expect_exit(1, "EDIT=keep $PROGRAMS/vramledger ctest --test-dir out --output-on-failure"),
+      AllOf(HasSubstr(leaking_line_of("server.cpp")), HasSubstr("1 tests failed out of 4"),
+            HasSubstr("PASS  plain")));
+}
+
 TEST_P(cmake_project, is_told_of_a_keyword_that_would_be_dropped) {
   for (const auto& [arguments, complaint] : std::map<std::string, std::string>{
            {"BUDGET ${unset} COMMAND x", "BUDGET has no value"},
@@ -181,8 +190,7 @@ vramledger_add_test(NAME "n;[" STEP "s;[" INPUT_FILES "[i" "j;]" OPTIONS --descr
           R"("--step=s;[","--input=[i","--input=j;]","--description","","--env","A=[;","--","x"])"));
 }
 
-INSTANTIATE_TEST_SUITE_P(with, cmake_project, testing::Values("usual", "newer"),
-                         [](const auto& which) { return which.param; });
+INSTANTIATE_TEST_SUITE_P(with, cmake_project, each_cmake, name_of_cmake);
 
 class shared_cards : public sandbox {
  protected:
