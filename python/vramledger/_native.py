@@ -34,7 +34,7 @@ class Figures(ctypes.Structure):
 
 
 class Terms(ctypes.Structure):
-    """`python_request` of harness/src/common/contract/assertion_api.hpp."""
+    """`test_request` of harness/src/common/contract/assertion_api.hpp."""
 
     _fields_ = [
         ("name", c_char_p),
@@ -44,6 +44,7 @@ class Terms(ctypes.Structure):
         ("limit", c_int64),
         ("given_away", c_int64),
         ("update", c_int),
+        ("accepts_debt", c_int),
         ("has_pytorch", c_int),
     ]
 
@@ -61,6 +62,8 @@ _SIGNATURES: dict[str, tuple[type | None, list[type]]] = {
     "scope_judge_": (c_int, [c_void_p, POINTER(Terms)]),
     "scope_kept_": (c_int, [c_void_p, c_char_p, c_char_p]),
     "scope_message": (c_char_p, [c_void_p]),
+    "scope_summary_": (c_char_p, [c_void_p]),
+    "table_of_tests_": (c_char_p, [c_char_p]),
     "scope_close": (None, [c_void_p]),
 }
 

@@ -84,6 +84,11 @@ class Scope:
     def message(self) -> str:
         return os.fsdecode(self._native.vramledger_scope_message(self._handle))
 
+    @property
+    def summary(self) -> str:
+        """Of the latest verdict, as JSON. Empty if there is none."""
+        return os.fsdecode(self._native.vramledger_scope_summary_(self._handle))
+
     def pause(self) -> None:
         """Until `resume`, new blocks do not count in this scope."""
         hooks.sample()
@@ -121,8 +126,10 @@ class Scope:
 
     def drop_caches_and_garbage(self) -> None:
         self.excuse_first_use(library_caches())
-        if self.live_bytes():
-            gc.collect()
+        # A whole collection takes longer than most tests, so the young objects are tried first.
+        for generation in (1, 2):
+            if self.live_bytes():
+                gc.collect(generation)
         if self.live_bytes() and "jax" in sys.modules:
             sys.modules["jax"].clear_caches()
             gc.collect()

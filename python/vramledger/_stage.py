@@ -130,11 +130,12 @@ class Stage:
         status, message = self.scope.judge(terms)
         if status == Status.UNAVAILABLE:
             return Result(Outcome.UNMEASURED, message)
+        summary = self.scope.summary
         if status != Status.OK:
-            return Result(Outcome.FAILED, message.rstrip())
+            return Result(Outcome.FAILED, message.rstrip(), summary)
         if message:
-            return Result(Outcome.NO_BASELINE)
-        return Result(Outcome.MEASURED if has_allocated else Outcome.NO_MEMORY)
+            return Result(Outcome.NO_BASELINE, summary=summary)
+        return Result(Outcome.MEASURED if has_allocated else Outcome.NO_MEMORY, summary=summary)
 
     def judge_as_fixture(self, name: str) -> Result:
         """Gates only the peak, since a fixture is meant to keep memory."""
@@ -152,6 +153,10 @@ class Stage:
         else:
             self.scope.drop_caches_and_garbage()
 
+        # A test with a limit needs a baseline only to hold its debt.
+        has_debt = self._baselines.has_debt(name) or (
+            bool(terms.accepts_debt) and 0 <= terms.allowed_leak < self.scope.live_bytes()
+        )
         has_allocated = self.scope.has_allocated()
         another_came_first = stored is not None and bool(stored.left)
         no_longer_allocates = (
@@ -160,15 +165,14 @@ class Stage:
         if no_longer_allocates and terms.limit < 0 and not self._updates:
             return Result(Outcome.NO_LONGER_ALLOCATES)
         needs_baseline = (has_allocated or no_longer_allocates) and terms.limit < 0
-        result = self._judge(name, terms, needs_baseline=needs_baseline)
+        result = self._judge(name, terms, needs_baseline=needs_baseline or has_debt)
 
         if result.outcome is Outcome.FAILED and over_bound and not may_leak:
-            return Result(
-                Outcome.FAILED,
-                f"{result.message}\nThe test leaves that in a wider fixture, under "
+            return result._replace(
+                message=f"{result.message}\nThe test leaves that in a wider fixture, under "
                 f"{', '.join(over_bound)}. If it is meant to, use --vramledger-update",
             )
         lacks_a_bound = self._kept.left and stored is None and not self._updates
         if result.outcome is Outcome.MEASURED and lacks_a_bound:
-            return Result(Outcome.NO_BASELINE)
+            return result._replace(outcome=Outcome.NO_BASELINE)
         return result

@@ -10,13 +10,14 @@ from typing import Any
 import pytest
 
 
-def _stored_tests(folder: Path) -> Iterator[tuple[str, bool]]:
-    """Each test's or fixture's name, and whether it took memory."""
+def _stored_tests(folder: Path) -> Iterator[tuple[str, bool, bool]]:
+    """Each test's or fixture's name, whether it took memory, and whether it has debt."""
     for file in folder.glob("*/*.json"):
         try:
             stored = json.loads(file.read_text(encoding="utf-8-sig"))
-            if "::" in stored["name"]:
-                yield stored["name"], bool(stored["taken"]["exact"]["peak"])
+            if "::" in stored["name"] and "invocation" not in stored:  # else it is a program's
+                peak = stored["taken"]["exact"]["peak"]
+                yield stored["name"], bool(peak), bool(stored.get("debt"))
         except (OSError, ValueError, LookupError, TypeError):
             continue  # its own test will report the damage
 
@@ -39,8 +40,11 @@ class Baselines:
         near = [*_folders_up_from(config.rootpath), *_folders_up_from(config.invocation_params.dir)]
         self.folder = config.rootpath / given
         self._takes_memory: dict[str, bool] = {}
+        self._with_debt: set[str] = set()
         for folder in dict.fromkeys(each / given for each in near):
-            for name, takes_memory in _stored_tests(folder):
+            for name, takes_memory, has_debt in _stored_tests(folder):
+                if has_debt:
+                    self._with_debt.add(name)
                 self._takes_memory[name] = self._takes_memory.get(name, False) or takes_memory
             if self._takes_memory:
                 self.folder = folder
@@ -48,6 +52,9 @@ class Baselines:
         self._pytest_root = config.rootpath
         self._files = {name.partition("::")[0] for name in self._takes_memory}
         self._root: Path | None = None
+
+    def has_debt(self, name: str) -> bool:
+        return name in self._with_debt
 
     def has_any(self) -> bool:
         return bool(self._takes_memory)

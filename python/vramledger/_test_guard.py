@@ -70,6 +70,7 @@ class _Attempt:
 class Guard:
     def __init__(self, config: pytest.Config, baselines: Baselines) -> None:
         self._updates = config.option.vramledger_update
+        self._accepts_debt = config.option.vramledger_accept_debt
         self._baselines = baselines
         self._attempt: _Attempt | None = None
         self._stages: list[Stage] = []  # only the last is not paused
@@ -228,6 +229,7 @@ class Guard:
         if arguments := getattr(item, "funcargs", None):
             arguments.update(dict.fromkeys(arguments))
         attempt.stage.scope.excuse([attempt.instance])
+        terms.accepts_debt = self._accepts_debt
         result = attempt.stage.judge_as_test(self._baselines.name_of(item), terms)
 
         # A failed fixture fails each test that uses it, so that the order of the tests does not
@@ -240,4 +242,4 @@ class Guard:
         if not failures:
             return result
         own = [result.message] if result.outcome is Outcome.FAILED else []
-        return Result(Outcome.FAILED, "\n".join(own + failures))
+        return result._replace(outcome=Outcome.FAILED, message="\n".join(own + failures))

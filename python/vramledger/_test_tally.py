@@ -6,8 +6,10 @@ from __future__ import annotations
 import ctypes
 import enum
 import functools
+import json
+import os
 from collections import defaultdict
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pytest
 
@@ -15,6 +17,7 @@ from ._native import Status, library
 from ._test_baselines import Baselines
 
 _MOST_LISTED = 5
+_ROWS_WHEN_QUIET = 20
 
 
 class Outcome(enum.Enum):
@@ -31,6 +34,10 @@ class Outcome(enum.Enum):
 class Result(NamedTuple):
     outcome: Outcome
     message: str = ""
+    summary: str = ""  # see `Scope.summary`
+
+    def part_of_summary(self, key: str) -> Any:
+        return json.loads(self.summary).get(key) if self.summary else None
 
 
 def attach_results(
@@ -39,7 +46,7 @@ def attach_results(
     """`of_fixtures` has the fixtures that were set up or torn down with this test."""
     results = {teardown.nodeid: own, **of_fixtures}
     vars(teardown)["vramledger"] = {
-        name: [outcome.name, message] for name, (outcome, message) in results.items()
+        name: [outcome.name, *texts] for name, (outcome, *texts) in results.items()
     }
 
 
@@ -81,8 +88,8 @@ class Tally:
             return
         unseen = {report.nodeid: ["UNMEASURED", "another plugin ran them"]}
         (_, own), *of_fixtures = (
-            (name, Result(Outcome[outcome], message))
-            for name, (outcome, message) in getattr(report, "vramledger", unseen).items()
+            (name, Result(Outcome[outcome], *texts))
+            for name, (outcome, *texts) in getattr(report, "vramledger", unseen).items()
         )
         self._tests[report.nodeid] = own
         for name, result in of_fixtures:
@@ -104,8 +111,16 @@ class Tally:
     def _measured(self) -> list[str]:
         return self._with(Outcome.MEASURED, Outcome.FAILED, Outcome.NO_BASELINE)
 
+    def _lacks_baselines(self) -> bool:
+        compared = self._with(Outcome.MEASURED, Outcome.FAILED)
+        return bool(self._with(Outcome.NO_BASELINE)) and not (
+            self._options.vramledger_allow_new and compared and self._baselines.has_any()
+        )
+
     def _has_gaps(self) -> bool:
-        return bool(self._with(Outcome.UNMEASURED, Outcome.NO_BASELINE) or not self._measured())
+        return bool(
+            self._with(Outcome.UNMEASURED) or self._lacks_baselines() or not self._measured()
+        )
 
     def _no_longer_allocating(self) -> list[str]:
         """On a machine with no GPU the tests may well run on the CPU."""
@@ -121,7 +136,7 @@ class Tally:
         is_incomplete = self._with(Outcome.UNMEASURED) or self._no_longer_allocating()
         if is_incomplete or (not self._measured() and _is_driver_broken()):
             return "the run fails for what was not measured"
-        if self._with(Outcome.NO_BASELINE) and self._baselines.has_any():
+        if self._lacks_baselines() and self._baselines.has_any():
             return "the run fails for what was not compared, since this suite has baselines"
         if self._options.vramledger_update and not self._measured():
             return "the run fails, since nothing was stored"
@@ -134,9 +149,30 @@ class Tally:
         if has_passed and not self._is_a_worker and self._why_the_run_fails():
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
+    def _parts_of_summaries(self, key: str) -> dict[str, Any]:
+        results = self._tests | self._fixtures
+        return {name: part for name in results if (part := results[name].part_of_summary(key))}
+
+    def _table(self) -> list[str]:
+        """Of the tests and fixtures that had no baseline."""
+        rows = sorted(self._parts_of_summaries("row").values(), key=lambda row: -row["peak"])
+        if self._options.verbose < 0:
+            rows = [row for at, row in enumerate(rows) if at < _ROWS_WHEN_QUIET or row["leaks"]]
+        table = library().vramledger_table_of_tests_(json.dumps(rows).encode())
+        return os.fsdecode(table).splitlines()
+
+    def _lines_on_debt(self) -> list[str]:
+        lines = []
+        if debt := list(self._parts_of_summaries("debt")):
+            lines += [f"debt: a leak is accepted in {self._count_of(debt)}:", *_listed(debt)]
+        rows = self._parts_of_summaries("row")
+        if any(rows[name]["leaks"] for name in rows if name not in debt):
+            lines.append("To store the peaks, with the leaks as debt: --vramledger-accept-debt")
+        return lines
+
     def _lines(self) -> list[str]:
         if self._measured():
-            lines = [f"measured {self._count_of(self._measured())} with GPU memory"]
+            lines = [*self._table(), f"measured {self._count_of(self._measured())} with GPU memory"]
         elif self._with(Outcome.UNMEASURED):
             lines = ["nothing was measured"]
         else:
@@ -151,6 +187,7 @@ class Tally:
                 "Store one with --vramledger-update:"
             )
             lines += _listed(new)
+        lines += self._lines_on_debt()
         for name in sorted(self._failed_fixtures()):
             lines += [name, self._fixtures[name].message]
         unmeasured: defaultdict[str, list[str]] = defaultdict(list)  # by the reason

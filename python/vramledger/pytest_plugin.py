@@ -22,9 +22,19 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         help="the same, but store each test's peak as its baseline",
     )
     group.addoption(
+        "--vramledger-accept-debt",
+        action="store_true",
+        help="update, and store what each test leaks as its debt, which must not grow",
+    )
+    group.addoption(
         "--vramledger-strict",
         action="store_true",
         help="the same, and require a GPU and baselines",
+    )
+    group.addoption(
+        "--vramledger-allow-new",
+        action="store_true",
+        help="check a test without a baseline only for leaks, if others have theirs",
     )
     group.addoption(
         "--vramledger-baselines",
@@ -35,7 +45,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def _is_wanted(options: argparse.Namespace) -> bool:
-    return any(getattr(options, f"vramledger{mode}", False) for mode in ("", "_update", "_strict"))
+    modes = ("", "_update", "_accept_debt", "_strict", "_allow_new")
+    return any(getattr(options, f"vramledger{mode}", False) for mode in modes)
 
 
 def _require_libraries() -> None:
@@ -68,6 +79,7 @@ def pytest_configure(config: pytest.Config) -> None:
         from ._test_tally import Tally
 
         _require_libraries()
+        config.option.vramledger_update |= config.option.vramledger_accept_debt
         baselines = Baselines(config)
         config.pluginmanager.register(Guard(config, baselines))
         config.pluginmanager.register(Tally(config, baselines))

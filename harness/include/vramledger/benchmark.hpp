@@ -7,7 +7,6 @@
 
 #include <atomic>
 #include <cstdio>
-#include <cstdlib>
 
 #include "vramledger.hpp"
 
@@ -63,11 +62,9 @@ void gate_benchmark(::benchmark::State& state, const std::string& name, Pass pas
     pass();
     vramledger_scope_end_step(scope.get());
   }
-  const char* folder = std::getenv("VRAMLEDGER_BASELINES");
-  const char* update = std::getenv("VRAMLEDGER_UPDATE");
   const vramledger_status status =
-      vramledger_scope_gate(scope.get(), name.c_str(), folder != nullptr ? folder : "baselines",
-                            update != nullptr && update == std::string("1") ? 1 : 0);
+      vramledger_scope_gate(scope.get(), name.c_str(), detail::baselines_folder(),
+                            detail::is_set("VRAMLEDGER_UPDATE") ? 1 : 0);
   if (status == VRAMLEDGER_OK) return;
   std::fprintf(stderr, "%s\n", vramledger_scope_message(scope.get()));
   state.SkipWithError(status == VRAMLEDGER_EXCEEDED ? "GPU memory check failed"

@@ -5,8 +5,8 @@
 
 #include <gtest/gtest.h>
 
+#include <cerrno>
 #include <cstdio>
-#include <cstdlib>
 #include <exception>
 #include <string>
 
@@ -17,8 +17,7 @@ inline namespace v1 {
 namespace detail {
 
 inline bool is_strict() {
-  const char* setting = std::getenv("VRAMLEDGER_STRICT");
-  return setting != nullptr && setting == std::string("1");
+  return is_set("VRAMLEDGER_STRICT");
 }
 
 // GTEST_SKIP returns only from this function, so the rest of the test still runs.
@@ -89,18 +88,24 @@ inline void report_unmeasured(const char* file, int line, const std::string& why
 namespace vramledger {
 inline namespace v1 {
 
-// Fails each test that leaks, fixture included. Append it to the listeners in main. With no GPU
-// the tests keep their own results, and it says at the end that it checked none.
+// Fails each test that leaks, fixture included, or whose peak passes its baseline. Append it to the
+// listeners in main. VRAMLEDGER_BASELINES names the folder, and VRAMLEDGER_UPDATE=1 stores the
+// baselines. With no GPU the tests keep their own results, and it says at the end that it checked
+// none.
 class leak_listener : public ::testing::EmptyTestEventListener {
  public:
-  void OnTestStart(const ::testing::TestInfo& /*test*/) override { scope_ = open_scope(); }
+  void OnTestStart(const ::testing::TestInfo& /*test*/) override {
+    scope_ = open_scope();
+    peak_scope_.reset(vramledger_scope_open_for_peak());
+  }
 
   void OnTestEnd(const ::testing::TestInfo& test) override {
     const memory_scope scope = std::move(scope_);
+    const memory_scope peak_scope = std::move(peak_scope_);
     const bool can_measure = *vramledger_scope_message(scope.get()) == 0;
     if (test.result()->Skipped() || test.result()->HasFatalFailure()) return;
     if (vramledger_scope_check(scope.get(), VRAMLEDGER_NO_LEAK_BUT_FIRST_USE, 0) == VRAMLEDGER_OK)
-      return;
+      return gate_peak(test, peak_scope.get());
     const std::string message = vramledger_scope_message(scope.get());
     if (can_measure) {
       ADD_FAILURE_AT(test.file(), test.line()) << message;
@@ -115,11 +120,28 @@ class leak_listener : public ::testing::EmptyTestEventListener {
   void OnTestProgramEnd(const ::testing::UnitTest& /*tests*/) override {
     if (!why_unchecked_.empty())
       std::printf("vramledger: no test was checked for leaks. %s\n", why_unchecked_.c_str());
+    if (!why_ungated_.empty())
+      std::printf("vramledger: only leaks were checked, since %s\n", why_ungated_.c_str());
   }
 
  private:
+  void gate_peak(const ::testing::TestInfo& test, vramledger_scope* scope) {
+    if (test.result()->Failed()) return;
+    const std::string name = std::string(test.test_suite_name()) + "." + test.name();
+    const vramledger_status status = vramledger_scope_gate_peak(
+        scope, program_invocation_short_name, name.c_str(), detail::baselines_folder(),
+        detail::is_set("VRAMLEDGER_UPDATE") ? 1 : 0);
+    if (status == VRAMLEDGER_UNAVAILABLE) {
+      why_ungated_ = vramledger_scope_message(scope);
+    } else if (status != VRAMLEDGER_OK) {
+      ADD_FAILURE_AT(test.file(), test.line()) << vramledger_scope_message(scope);
+    }
+  }
+
   memory_scope scope_{nullptr, vramledger_scope_close};
+  memory_scope peak_scope_{nullptr, vramledger_scope_close};
   std::string why_unchecked_;
+  std::string why_ungated_;
 };
 
 }  // namespace v1

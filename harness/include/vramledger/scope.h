@@ -33,8 +33,11 @@ typedef struct vramledger_figures {
 /* Never null. Where nothing can be measured, the scope's results are VRAMLEDGER_UNAVAILABLE.
  * `find_lines` reads debug information at the close, which a benchmark doesn't want. */
 VRAMLEDGER_API vramledger_scope* vramledger_scope_open(int find_lines);
+/* Leaves out what libraries such as cuBLAS take for themselves, so that a test's peak does not
+ * depend on the tests before it. */
+VRAMLEDGER_API vramledger_scope* vramledger_scope_open_for_peak(void);
 VRAMLEDGER_API void vramledger_scope_end_step(vramledger_scope* scope);
-/* The first call of any of the next three functions ends the measuring. */
+/* The first call of any of the next four functions ends the measuring. */
 VRAMLEDGER_API vramledger_status vramledger_scope_figures(vramledger_scope* scope,
                                                           vramledger_figures* figures);
 VRAMLEDGER_API vramledger_status vramledger_scope_check(vramledger_scope* scope,
@@ -43,6 +46,12 @@ VRAMLEDGER_API vramledger_status vramledger_scope_check(vramledger_scope* scope,
  * baseline. */
 VRAMLEDGER_API vramledger_status vramledger_scope_gate(vramledger_scope* scope, const char* name,
                                                        const char* baselines, int update);
+/* The same for the peak alone, of one test of a program. Its baseline is named PROGRAM@TEST, and a
+ * test that allocates nothing needs none. A missing baseline is VRAMLEDGER_UNAVAILABLE until the
+ * program has any, and from then on VRAMLEDGER_MISUSE. */
+VRAMLEDGER_API vramledger_status vramledger_scope_gate_peak(vramledger_scope* scope,
+                                                            const char* program, const char* test,
+                                                            const char* baselines, int update);
 /* Why the latest result was not VRAMLEDGER_OK, or else empty. Valid until the next call. */
 VRAMLEDGER_API const char* vramledger_scope_message(const vramledger_scope* scope);
 VRAMLEDGER_API void vramledger_scope_close(vramledger_scope* scope);

@@ -2,6 +2,7 @@
 
 // C++17 conveniences over the C interface.
 
+#include <cstdlib>
 #include <memory>
 #include <optional>
 #include <string>
@@ -62,6 +63,20 @@ using memory_scope = std::unique_ptr<vramledger_scope, void (*)(vramledger_scope
 inline memory_scope open_scope(bool find_lines = true) {
   return {vramledger_scope_open(find_lines ? 1 : 0), vramledger_scope_close};
 }
+
+namespace detail {
+
+inline bool is_set(const char* variable) {
+  const char* setting = std::getenv(variable);
+  return setting != nullptr && setting == std::string("1");
+}
+
+inline const char* baselines_folder() {
+  const char* folder = std::getenv("VRAMLEDGER_BASELINES");
+  return folder != nullptr ? folder : "baselines";
+}
+
+}  // namespace detail
 
 }  // namespace v1
 }  // namespace vramledger

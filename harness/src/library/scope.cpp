@@ -3,6 +3,7 @@
 #include "vramledger/scope.h"
 
 #include <algorithm>
+#include <mutex>
 #include <utility>
 
 #include "common/contract/assertion_api.hpp"
@@ -17,6 +18,7 @@ struct vramledger_scope {
   bool find_lines = false;
   std::unique_ptr<vramledger::closed_scope> result;  // null until it is closed, or if not measured
   std::string message;
+  std::string summary;
 };
 
 namespace vramledger {
@@ -75,6 +77,7 @@ void take_figures(const scope_view& view, void* user) {
 
 vramledger_status store_answer(vramledger_scope* scope, scope_answer answer) {
   scope->message = std::move(answer.message);
+  scope->summary = std::move(answer.summary);
   return answer.status;
 }
 
@@ -87,8 +90,12 @@ vramledger_status with_result(vramledger_scope* scope, Use use) {
   });
 }
 
+// Each test asks, and the driver is slow to describe a card.
 device_identity current_card() {
-  const gpu_list found = find_gpus();
+  static std::mutex mutex;
+  static gpu_list& found = *new gpu_list;
+  const std::lock_guard lock(mutex);
+  if (found.gpus.empty()) found = find_gpus();
   const auto current =
       std::ranges::find(found.gpus, current_ordinal().value_or(0), &gpu_properties::ordinal);
   if (current == found.gpus.end())
@@ -103,6 +110,10 @@ using namespace vramledger;
 
 vramledger_scope* vramledger_scope_open(int find_lines) {
   return open_with({.find_lines = find_lines != 0});
+}
+
+vramledger_scope* vramledger_scope_open_for_peak() {
+  return open_with({.skips_first_uses = true});
 }
 
 void vramledger_scope_end_step(vramledger_scope* scope) {
@@ -128,6 +139,14 @@ vramledger_status vramledger_scope_gate(vramledger_scope* scope, const char* nam
   return with_result(scope, [&](const closed_scope& result) {
     return store_answer(
         scope, result.gate(trimmed(name), current_card(), trimmed(baselines), update != 0));
+  });
+}
+
+vramledger_status vramledger_scope_gate_peak(vramledger_scope* scope, const char* program,
+                                             const char* test, const char* baselines, int update) {
+  return with_result(scope, [&](const closed_scope& result) {
+    return store_answer(scope,
+                        result.gate_peak(program, test, current_card(), baselines, update != 0));
   });
 }
 
@@ -170,10 +189,25 @@ VRAMLEDGER_API vramledger_status vramledger_scope_kept_(vramledger_scope* scope,
 }
 
 VRAMLEDGER_API vramledger_status vramledger_scope_judge_(vramledger_scope* scope,
-                                                         const python_request* terms) {
+                                                         const test_request* terms) {
   return with_result(scope, [&](const closed_scope& result) {
     return store_answer(
         scope, result.judge(*terms, terms->name != nullptr ? current_card() : device_identity{}));
   });
+}
+
+VRAMLEDGER_API const char* vramledger_scope_summary_(const vramledger_scope* scope) {
+  return scope->summary.c_str();
+}
+
+// Valid until the thread's next call.
+VRAMLEDGER_API const char* vramledger_table_of_tests_(const char* rows) {
+  thread_local std::string table;
+  table.clear();
+  guarded([&] {
+    if (is_of_this_release(assertions())) table = assertions()->table_of_tests(rows);
+    return VRAMLEDGER_OK;
+  });
+  return table.c_str();
 }
 }

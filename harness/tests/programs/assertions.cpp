@@ -78,7 +78,8 @@ TEST(passes, throws_with_no_gpu) {
 }
 
 TEST(passes, listener) {
-  give(take(256));
+  const char* bytes = std::getenv("BYTES");
+  give(take(bytes != nullptr ? std::stoul(bytes) : 256));
 }
 
 TEST(fails, listener) {

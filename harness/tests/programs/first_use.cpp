@@ -1,6 +1,7 @@
 // The listener and a library that keeps memory: once is first use, and twice is a leak.
 
 #include <cublas_v2.h>
+#include <cuda_runtime_api.h>
 
 #include "vramledger/gtest.hpp"
 
@@ -12,8 +13,19 @@ cublasHandle_t new_handle() {
   return handle;
 }
 
+void use_shared_handle() {
+  static cublasHandle_t shared = new_handle();
+  EXPECT_NE(shared, nullptr);
+  void* matrix = nullptr;
+  EXPECT_EQ(cudaMalloc(&matrix, std::getenv("DOUBLED") != nullptr ? 2048 : 1024), cudaSuccess);
+  EXPECT_EQ(cudaFree(matrix), cudaSuccess);
+}
+
 TEST(passes, first_use) {
-  EXPECT_NE(new_handle(), nullptr);
+  use_shared_handle();
+}
+TEST(passes, later_use) {
+  use_shared_handle();
 }
 TEST(fails, second_use) {
   EXPECT_NE(new_handle(), nullptr);

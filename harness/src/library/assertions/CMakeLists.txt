@@ -1,4 +1,4 @@
-add_library(vramledger_assert MODULE closed_scope.cpp python_checks.cpp scope_checks.cpp)
+add_library(vramledger_assert MODULE closed_scope.cpp test_checks.cpp scope_checks.cpp)
 vramledger_make_include_root(assertions_root library/assertions)
 target_include_directories(vramledger_assert PRIVATE "${assertions_root}")
 target_link_libraries(vramledger_assert PRIVATE vramledger_common_contract vramledger_report vramledger_measure_summary)

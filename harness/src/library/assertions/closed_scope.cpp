@@ -6,8 +6,8 @@
 #include "common/data/process_facts.hpp"
 #include "common/support/text.hpp"
 #include "ledger/frames/large_stack.hpp"
-#include "library/assertions/python_checks.hpp"
 #include "library/assertions/scope_checks.hpp"
+#include "library/assertions/test_checks.hpp"
 #include "measure/summary/stack_naming.hpp"
 #include "measure/summary/summary.hpp"
 #include "report/terminal.hpp"
@@ -17,7 +17,8 @@ namespace {
 
 scope_result result_of(const scope_view& view, bool find_lines) {
   scope_result result{.run = {.is_program = true, .is_scope = true},
-                      .allocations = view.allocations};
+                      .allocations = view.allocations,
+                      .held_beside = view.held_beside};
   if (const std::string_view failure = view.process->failure.view(); !failure.empty())
     cut_short(result.run, std::string(failure));
   add_shortage_faults(result.run, view.figures->ran_out);
@@ -69,12 +70,24 @@ class summarized_scope final : public closed_scope {
     return gate_scope(std::move(run), baselines, update);
   }
 
-  [[nodiscard]] scope_answer judge(const python_request& terms,
+  [[nodiscard]] scope_answer judge(const test_request& terms,
                                    const device_identity& card) const override {
     scope_result measured = result_;
     measured.run.device = card;
     try {
-      return judge_for_python(std::move(measured), terms);
+      return judge_test(std::move(measured), terms);
+    } catch (const input_error& error) {
+      return {VRAMLEDGER_MISUSE, error.what()};
+    }
+  }
+
+  [[nodiscard]] scope_answer gate_peak(const std::string& program, const std::string& test,
+                                       const device_identity& card, const std::string& baselines,
+                                       bool update) const override {
+    scope_result measured = result_;
+    measured.run.device = card;
+    try {
+      return gate_peak_of_test(std::move(measured), program, test, baselines, update);
     } catch (const input_error& error) {
       return {VRAMLEDGER_MISUSE, error.what()};
     }
@@ -94,6 +107,7 @@ std::unique_ptr<closed_scope> read_scope(const scope_view& view, bool find_lines
 extern "C" [[gnu::visibility("default")]] const vramledger::assertion_api*
 vramledger_assertion_api() {
   static constexpr vramledger::assertion_api api{.read_scope = vramledger::read_scope,
-                                                 .kept_in_baseline = vramledger::kept_in_baseline};
+                                                 .kept_in_baseline = vramledger::kept_in_baseline,
+                                                 .table_of_tests = vramledger::table_of_tests};
   return &api;
 }

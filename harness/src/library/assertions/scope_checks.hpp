@@ -14,6 +14,7 @@ namespace vramledger {
 struct scope_result {
   measured_run run;
   std::int64_t allocations = 0;
+  std::int64_t held_beside = 0;
 };
 
 std::vector<finding> check_scope(const scope_result& measured, vramledger_check which,

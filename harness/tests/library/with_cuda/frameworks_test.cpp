@@ -47,6 +47,29 @@ TEST_P(framework, the_listener_allows_a_library_its_first_use_only) {
   EXPECT_THAT(run_google_tests("first_use")["second_use"], HasSubstr("via libcublas"));
 }
 
+TEST_P(framework, the_listener_gates_each_peak_once_the_program_has_baselines) {
+  const std::string one = "assertions --gtest_filter=passes.listener";
+  EXPECT_THAT(expect_exit(0, one), HasSubstr("only leaks were checked"));
+  expect_exit(1, "VRAMLEDGER_UPDATE=1 assertions --gtest_filter='*.listener'");
+  EXPECT_EQ(shell("ls baselines/*").out, "assertions@passes.listener.json\n");
+  EXPECT_THAT(expect_exit(0, one), Not(HasSubstr("only leaks")));
+  EXPECT_THAT(
+      expect_exit(1, "BYTES=257 " + one),
+      testing::AllOf(HasSubstr("peaks at 257 B (baseline 256 B"), HasSubstr("assertions.cpp:")));
+  EXPECT_THAT(expect_exit(1, "BYTES=0 " + one), HasSubstr("and none now"));
+  EXPECT_THAT(expect_exit(1, "assertions --gtest_filter=passes.no_leak"),
+              HasSubstr("this test has no baseline"));
+  expect_exit(0, "BYTES=0 VRAMLEDGER_UPDATE=1 " + one + " && BYTES=0 " + one);
+}
+
+TEST_P(framework, the_listeners_peaks_do_not_depend_on_who_uses_a_library_first) {
+  if (!exists(program_folder / "first_use")) GTEST_SKIP() << "the toolkit has no cuBLAS";
+  expect_exit(0, "VRAMLEDGER_UPDATE=1 first_use --gtest_filter='passes.*'");
+  expect_exit(0, "first_use --gtest_filter=passes.later_use");
+  EXPECT_THAT(expect_exit(1, "DOUBLED=1 first_use --gtest_filter='passes.*'"),
+              HasSubstr("2 FAILED TESTS"));
+}
+
 TEST_P(framework, counters_equal_the_known_sizes) {
   expect_exit(0, "counters --benchmark_filter='steady|leaking' --benchmark_out=counters.json");
   const json runs = json::parse(
