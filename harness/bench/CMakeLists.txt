@@ -1,6 +1,6 @@
 find_package(benchmark REQUIRED)
 
-add_executable(vramledger_bench history_bench.cpp job_bench.cpp model_bench.cpp record_bench.cpp)
+add_executable(vramledger_bench history_bench.cpp job_bench.cpp model_bench.cpp record_bench.cpp suite_bench.cpp)
 target_link_libraries(vramledger_bench PRIVATE vramledger_predict_recording vramledger_report vramledger benchmark::benchmark_main)
 target_compile_definitions(vramledger_bench PRIVATE
   VRAMLEDGER_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" VRAMLEDGER_PROGRAM_FOLDER="${PROJECT_BINARY_DIR}/bin")
