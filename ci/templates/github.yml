@@ -55,6 +55,28 @@ jobs:
         if: always()
         with: {name: gpu-memory-gpu, path: results}
 
+  # For a CMake project that commits no baselines: set the variable GPU_AGAINST_BASE to true, and
+  # delete the other jobs. It measures each test where the branch left the default one, and now.
+  against-base:
+    if: vars.GPU_AGAINST_BASE == 'true' && github.event_name != 'pull_request'
+    runs-on: [self-hosted, gpu]
+    env:
+      DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
+    steps:
+      - uses: actions/checkout@v7
+        with: {submodules: true, fetch-depth: 0}
+      - run: sh -c "$BUILD" && cmake --install third_party/vramledger/build --prefix "$RUNNER_TEMP/tool"
+      - run: |
+          suite() { "$RUNNER_TEMP/tool/bin/vramledger" ctest --test-dir build --baselines "$RUNNER_TEMP/base" "$@"; }
+          build() { git checkout -q --recurse-submodules "$1" && cmake -B build && cmake --build build; }
+          build "$(git merge-base "origin/$DEFAULT_BRANCH" "$GITHUB_SHA^")"
+          suite --update --accept-debt || true
+          build "$GITHUB_SHA"
+          suite --allow-new --html results/suite.html --markdown "$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-artifact@v7
+        if: always()
+        with: {name: gpu-memory-suite, path: results}
+
   update-baselines:
     if: inputs.update
     runs-on: [self-hosted, gpu]

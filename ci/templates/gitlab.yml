@@ -65,3 +65,24 @@ gpu-memory-update:
     - $VRAMLEDGER update --device cuda --strict
   artifacts:
     paths: [baselines, cases]
+
+# For a CMake project that commits no baselines: set the variable GPU_AGAINST_BASE to true, and
+# delete the jobs that you do not need. It measures each test where the branch left the default one,
+# and now.
+gpu-memory-against-base:
+  extends: gpu-memory-gpu
+  variables:
+    GIT_DEPTH: 0
+  rules:
+    - *no-pipeline-of-its-own
+    - if: $GPU_AGAINST_BASE == "true"
+  script:
+    - work=$(mktemp -d) && cmake --install third_party/vramledger/build --prefix "$work/tool"
+    - git fetch origin "$CI_DEFAULT_BRANCH"
+    - |
+      suite() { "$work/tool/bin/vramledger" ctest --test-dir build --baselines "$work/base" "$@"; }
+      build() { git checkout -q --recurse-submodules "$1" && cmake -B build && cmake --build build; }
+      build "$(git merge-base FETCH_HEAD "$CI_COMMIT_SHA^")"
+      suite --update --accept-debt || true
+      build "$CI_COMMIT_SHA"
+      suite --allow-new --junit results/suite.xml --html results/suite.html

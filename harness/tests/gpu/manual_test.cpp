@@ -17,7 +17,7 @@ class page_on_gpu : public on_gpu {
   }
 };
 
-class first_program : public page_on_gpu, public testing::WithParamInterface<std::string> {
+class page_anywhere : public page_on_gpu, public testing::WithParamInterface<std::string> {
  protected:
   void SetUp() override {
     variables_["PATH"] = VRAMLEDGER_NVCC_FOLDER ":" + variables_["PATH"];
@@ -27,11 +27,27 @@ class first_program : public page_on_gpu, public testing::WithParamInterface<std
   }
 };
 
-TEST_P(first_program, has_examples_that_run) {
+TEST_P(page_anywhere, on_a_first_program_has_examples_that_run) {
   follow_on_this_card("first-program.md");
 }
 
-INSTANTIATE_TEST_SUITE_P(manual_page, first_program, testing::Values("stand_in", "gpu"),
+TEST_P(page_anywhere, on_suites_has_examples_that_run) {
+  follow_manual(contents_of(source_folder / "docs/suites.md"));
+}
+
+TEST_P(page_anywhere, on_servers_has_examples_that_run) {
+  if (GetParam() != "gpu") {
+    variables_["LD_LIBRARY_PATH"] += ":" VRAMLEDGER_STAND_IN_FOLDER "/frameworks";
+    variables_["PYTHONPATH"] = source_folder / "python/tests/site-packages";
+    variables_["PYTHONDONTWRITEBYTECODE"] = "1";
+  }
+  if (VRAMLEDGER_SANITIZED) GTEST_SKIP() << "Python cannot load a sanitized watcher";
+  if (GetParam() == "gpu" && !succeeds("python3 -c 'import torch'"))
+    GTEST_SKIP() << "there is no PyTorch";
+  follow_manual(contents_of(source_folder / "docs/servers.md"));
+}
+
+INSTANTIATE_TEST_SUITE_P(manual_page, page_anywhere, testing::Values("stand_in", "gpu"),
                          [](const auto& where) { return where.param; });
 
 using gpu_manual_page = page_on_gpu;

@@ -37,7 +37,7 @@ TEST(github_template, uses_no_action_for_node_20) {
     EXPECT_GE(std::stoi(action.at(1).substr(1)), first_for_node_24.at(action[0])) << line;
     ++uses;
   }
-  EXPECT_EQ(uses, 6);
+  EXPECT_EQ(uses, 8);
 }
 
 using pasted_command = sandbox;
