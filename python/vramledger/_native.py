@@ -58,6 +58,7 @@ _SIGNATURES: dict[str, tuple[type | None, list[type]]] = {
     "scope_open_": (c_void_p, [c_int, c_int]),
     "scope_pause_": (None, [c_void_p, c_int]),
     "scope_forget_": (c_int64, [c_void_p, POINTER(c_uint64), c_size_t]),
+    "scope_size_of_": (c_int64, [c_void_p, c_uint64]),
     "scope_figures": (c_int, [c_void_p, POINTER(Figures)]),
     "scope_judge_": (c_int, [c_void_p, POINTER(Terms)]),
     "scope_kept_": (c_int, [c_void_p, c_char_p, c_char_p]),

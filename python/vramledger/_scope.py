@@ -110,6 +110,10 @@ class Scope:
         hooks.sample()
         return self._live_without([])
 
+    def size_of(self, address: int) -> int:
+        """0 if that block is not in the scope."""
+        return int(self._native.vramledger_scope_size_of_(self._handle, address))
+
     def forget(self, addresses: Iterable[int]) -> int:
         """Drops these blocks from the scope, and returns their bytes."""
         return self._live_without([]) - self._live_without(addresses)

@@ -36,9 +36,6 @@ class Stage:
         self._baselines = baselines
         self._updates = updates
         self.scope = Scope(skips_first_uses=True, starts_driver=False)
-        # A scope gives a block's size only by forgetting the block, so a second scope is used for
-        # that.
-        self._sizing_scope = Scope(skips_first_uses=True, starts_driver=False)
         self._kept = Kept(Counter(), Counter())
         # These keep their blocks live until the verdict, even if the fixture ends before that.
         self._left: dict[int, Holding] = {}
@@ -46,37 +43,30 @@ class Stage:
 
     def close(self) -> None:
         self.scope.close()
-        self._sizing_scope.close()
         self._left.clear()
-
-    def pause(self) -> None:
-        self.scope.pause()
-        self._sizing_scope.pause()
-
-    def resume(self) -> None:
-        self.scope.resume()
-        self._sizing_scope.resume()
 
     @contextmanager
     def paused(self) -> Iterator[None]:
-        self.pause()
+        self.scope.pause()
         yield
-        self.resume()
+        self.scope.resume()
 
     def survey(self, used: list[Fixture], lasting: Iterable[Fixture]) -> None:
         """Finds the blocks that this stage has left in the fixtures that outlive it."""
         held_before = _held_by(used)
         sizes: dict[int, int] = {}
         left: list[Block] = []
+        unexplained = self.scope.live_bytes()
         for fixture in dict.fromkeys([*used, *lasting]):
             # Stop when no block is unexplained. But visit every used fixture, since several may
             # hold the same block.
-            if not self._sizing_scope.live_bytes() and not (left and fixture in used):
+            if unexplained <= 0 and not (left and fixture in used):
                 break
             blocks: dict[int, Block] = {}
             for each in holdings_of([fixture.value], fixture.argument):
                 if each.address not in sizes:
-                    taken = self._sizing_scope.forget([each.address])
+                    taken = self.scope.size_of(each.address)
+                    unexplained -= taken
                     # How a pool rounds a block depends on what ran before.
                     sizes[each.address] = min(taken, each.size or taken)
                     if taken:
@@ -94,7 +84,7 @@ class Stage:
     def _stored_for(self, name: str) -> Kept | None:
         if self._updates or not self._kept.held:
             return None
-        return Kept.from_json(self._sizing_scope.kept_in_baseline(name, self._baselines.folder))
+        return Kept.from_json(self.scope.kept_in_baseline(name, self._baselines.folder))
 
     def _with_rounding(self, sizes: Counter[str]) -> int:
         return sum(size + self._rounding[attribute] for attribute, size in sizes.items())

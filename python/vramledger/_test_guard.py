@@ -99,7 +99,7 @@ class Guard:
 
     def _begin_stage(self) -> Stage:
         if self._stages:
-            self._stages[-1].pause()
+            self._stages[-1].scope.pause()
         self._stages.append(Stage(self._baselines, updates=self._updates))
         return self._stages[-1]
 
@@ -107,7 +107,7 @@ class Guard:
         stage.close()
         self._stages.remove(stage)
         if self._stages:
-            self._stages[-1].resume()
+            self._stages[-1].scope.resume()
 
     def _end_attempt(self) -> None:
         self._attempt = None

@@ -65,8 +65,9 @@ vramledger_scope* open_with(scope_options options) {
   return scope;
 }
 
-void take_figures(const scope_view& view, void* user) {
-  vramledger_scope& scope = *static_cast<vramledger_scope*>(user);
+void end_measuring(vramledger_scope& scope) {
+  const scope_view view = watcher()->close_scope(std::exchange(scope.open, nullptr));
+  if (!view.owner) return;
   std::unique_ptr<closed_scope> closed = assertions()->read_scope(view, scope.find_lines);
   if (const std::string why = closed->why_unmeasured(); !why.empty()) {
     scope.message = "GPU memory was not measured: " + why;
@@ -84,8 +85,7 @@ vramledger_status store_answer(vramledger_scope* scope, scope_answer answer) {
 template <class Use>
 vramledger_status with_result(vramledger_scope* scope, Use use) {
   return guarded([&] {
-    if (scope->open != nullptr)
-      watcher()->close_scope(std::exchange(scope->open, nullptr), take_figures, scope);
+    if (scope->open != nullptr) end_measuring(*scope);
     return scope->result ? use(*scope->result) : VRAMLEDGER_UNAVAILABLE;
   });
 }
@@ -157,9 +157,7 @@ const char* vramledger_scope_message(const vramledger_scope* scope) {
 
 void vramledger_scope_close(vramledger_scope* scope) {
   if (scope == nullptr || scope == &unusable_scope()) return;
-  if (scope->open != nullptr)
-    watcher()->close_scope(
-        scope->open, [](const scope_view&, void*) {}, nullptr);
+  if (scope->open != nullptr) watcher()->close_scope(scope->open);
   delete scope;
 }
 
@@ -178,6 +176,10 @@ VRAMLEDGER_API void vramledger_scope_pause_(vramledger_scope* scope, int begins)
 VRAMLEDGER_API int64_t vramledger_scope_forget_(vramledger_scope* scope, const uint64_t* addresses,
                                                 size_t count) {
   return scope->open != nullptr ? watcher()->forget_in_scope(scope->open, addresses, count) : 0;
+}
+
+VRAMLEDGER_API int64_t vramledger_scope_size_of_(vramledger_scope* scope, uint64_t address) {
+  return scope->open != nullptr ? watcher()->size_in_scope(scope->open, address) : 0;
 }
 
 VRAMLEDGER_API vramledger_status vramledger_scope_kept_(vramledger_scope* scope, const char* name,

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 
 #include "shared_layout.hpp"
 
@@ -17,14 +18,15 @@ struct range_table;
 struct stack_table;
 class scope_sink;
 
-// A closed scope's figures, valid during the visit.
+// A closed scope's figures.
 struct scope_view {
-  const ledger_state* figures;
-  const range_table* ranges;
-  const stack_table* stacks;
-  const process_facts* process;  // as it was when the scope closed
-  std::int64_t allocations;
-  std::int64_t held_beside;  // see `scope_sink`
+  std::shared_ptr<const void> owner;  // keeps the rest valid
+  const ledger_state* figures = nullptr;
+  const range_table* ranges = nullptr;
+  const stack_table* stacks = nullptr;
+  const process_facts* process = nullptr;  // as it was when the scope closed
+  std::int64_t allocations = 0;
+  std::int64_t held_beside = 0;  // see `scope_sink`
 };
 
 struct watch_api {
@@ -52,7 +54,10 @@ struct watch_api {
   // Takes the blocks at these addresses out of it. Returns the bytes that are then live in it.
   std::int64_t (*forget_in_scope)(scope_sink* scope, const std::uint64_t* addresses,
                                   std::size_t count);
-  void (*close_scope)(scope_sink* scope, void (*visit)(const scope_view&, void* user), void* user);
+  // 0 if the block at this address is not in it.
+  std::int64_t (*size_in_scope)(scope_sink* scope, std::uint64_t address);
+  // Its owner is null if the scope was opened before a fork, or the watcher has failed.
+  scope_view (*close_scope)(scope_sink* scope);
 };
 
 }  // namespace vramledger

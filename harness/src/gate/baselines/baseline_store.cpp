@@ -108,7 +108,8 @@ std::optional<baseline> load_file(const fs::path& file, const std::string& name,
         "vramledger update");
   }
   require_kind(stored, wanted, file);
-  hash = hash_of_baseline(root.value());
+  // Only a result file has a use for it, and a scope has none.
+  if (wanted != baseline_kind::scope) hash = hash_of_baseline(root.value());
   return stored;
 }
 

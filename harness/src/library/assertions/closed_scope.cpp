@@ -15,7 +15,8 @@
 namespace vramledger {
 namespace {
 
-scope_result result_of(const scope_view& view, bool find_lines) {
+// Its blocks have no owners yet.
+scope_result totals_of(const scope_view& view) {
   scope_result result{.run = {.is_program = true, .is_scope = true},
                       .allocations = view.allocations,
                       .held_beside = view.held_beside};
@@ -25,19 +26,27 @@ scope_result result_of(const scope_view& view, bool find_lines) {
   if (result.run.cut_short) return result;
   if (const std::string_view pool = view.process->blind_pool.view(); !pool.empty())
     cut_short(result.run, "the blocks of " + std::string(pool) + "'s pool cannot be seen");
+  result.run.figures = summarize(*view.figures, *view.ranges, 0, {});
+  return result;
+}
 
+measurement figures_with_owners(const scope_view& view, bool find_lines) {
   static std::mutex mutex;
   static frame_reader& frames = *new frame_reader;
   const std::lock_guard lock(mutex);
   stack_namer stacks(*view.stacks, find_lines ? &frames : nullptr);
+  measurement figures;
   with_large_stack(
-      [&] { result.run.figures = summarize(*view.figures, *view.ranges, 0, {.namer = &stacks}); });
-  return result;
+      [&] { figures = summarize(*view.figures, *view.ranges, 0, {.namer = &stacks}); });
+  return figures;
 }
 
+// To name the owners takes longer than a small test does, so it waits until an answer needs them.
 class summarized_scope final : public closed_scope {
  public:
-  explicit summarized_scope(scope_result result) : result_(std::move(result)) {}
+  summarized_scope(const scope_view& view, bool find_lines)
+      : result_(totals_of(view)),
+        with_owners_([view, find_lines] { return figures_with_owners(view, find_lines); }) {}
 
   [[nodiscard]] std::string why_unmeasured() const override {
     return result_.run.cut_short ? result_.run.faults.front() : "";
@@ -57,7 +66,9 @@ class summarized_scope final : public closed_scope {
                                      count_of(result_.run.figures.steps, "step") +
                                      "; run at least 8"};
     }
-    const std::vector<finding> findings = check_scope(result_, which, bytes);
+    scope_result measured = result_;
+    measured.run.figures = with_owners_();
+    const std::vector<finding> findings = check_scope(measured, which, bytes);
     if (findings.empty()) return {};
     return {VRAMLEDGER_EXCEEDED, "GPU memory:\n" + render_findings(findings, {})};
   }
@@ -65,6 +76,7 @@ class summarized_scope final : public closed_scope {
   [[nodiscard]] scope_answer gate(const std::string& name, const device_identity& card,
                                   const std::string& baselines, bool update) const override {
     measured_run run = result_.run;
+    run.figures = with_owners_();
     run.name = run.case_name = stored_form_of(name);
     run.device = card;
     return gate_scope(std::move(run), baselines, update);
@@ -75,7 +87,7 @@ class summarized_scope final : public closed_scope {
     scope_result measured = result_;
     measured.run.device = card;
     try {
-      return judge_test(std::move(measured), terms);
+      return judge_test(std::move(measured), with_owners_, terms);
     } catch (const input_error& error) {
       return {VRAMLEDGER_MISUSE, error.what()};
     }
@@ -87,7 +99,7 @@ class summarized_scope final : public closed_scope {
     scope_result measured = result_;
     measured.run.device = card;
     try {
-      return gate_peak_of_test(std::move(measured), program, test, baselines, update);
+      return gate_peak_of_test(std::move(measured), with_owners_, program, test, baselines, update);
     } catch (const input_error& error) {
       return {VRAMLEDGER_MISUSE, error.what()};
     }
@@ -95,10 +107,11 @@ class summarized_scope final : public closed_scope {
 
  private:
   scope_result result_;
+  owner_finder with_owners_;
 };
 
 std::unique_ptr<closed_scope> read_scope(const scope_view& view, bool find_lines) {
-  return std::make_unique<summarized_scope>(result_of(view, find_lines));
+  return std::make_unique<summarized_scope>(view, find_lines);
 }
 
 }  // namespace

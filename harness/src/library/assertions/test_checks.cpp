@@ -47,8 +47,12 @@ std::vector<finding> above_baseline(check asked, const stored_baselines& stored,
   for (const gauge measure : all_gauges)
     run.asked.tolerances[measure] = {tolerance::unit::absolute, given_away};
   std::vector<range_figures> ranges = std::exchange(run.figures.ranges, {});
-  const policy rules{
-      .only = asked, .must_leave_nothing = true, .shares_its_pool = terms.has_pytorch != 0};
+  // A Python program's blocks have no machine frames that would show their pool.
+  const bool is_rounded = terms.has_pytorch != 0 ||
+                          std::ranges::any_of(run.figures.blocks, [](const block_group& group) {
+                            return look_up_pool(group.site.pool).exact_sizes.value != nullptr;
+                          });
+  const policy rules{.only = asked, .must_leave_nothing = true, .shares_its_pool = is_rounded};
   std::vector<finding> findings = only_of_bytes(judge(run, stored, rules).findings);
   run.figures.ranges = std::move(ranges);
   return findings;
@@ -79,13 +83,24 @@ json summary_of(const scope_result& measured, const std::vector<finding>& leaks,
   return summary;
 }
 
-std::string report_of(const std::vector<finding>& findings) {
-  return "GPU memory:\n" + render_findings(findings, {});
+// A lower peak is not enough, since a pool that rounded less by chance may hide a new array.
+bool passes_by_totals(const measurement& now, const stored_baselines& stored,
+                      const test_request& terms) {
+  const auto is_as_before = [&](gauge measure) {
+    const figures& own = now[measure];
+    const figures& before = stored.profile ? stored.profile->figures[measure] : own;
+    return !counts_bytes(measure) ||
+           (own.or_zero(number::left) == 0 && own[number::peak] == before[number::peak]);
+  };
+  const bool is_within_limit =
+      terms.limit < 0 || card_bytes_needed(now) <= static_cast<double>(terms.limit);
+  return terms.update == 0 && is_within_limit && std::ranges::all_of(all_gauges, is_as_before);
 }
 
 }  // namespace
 
-scope_answer judge_test(scope_result measured, const test_request& terms) {
+scope_answer judge_test(scope_result measured, const owner_finder& with_owners,
+                        const test_request& terms) {
   measured_run& run = measured.run;
   std::optional<baseline_store> baselines;
   stored_baselines stored;
@@ -93,6 +108,12 @@ scope_answer judge_test(scope_result measured, const test_request& terms) {
     run.name = run.case_name = stored_form_of(terms.name);
     stored = baselines.emplace(terms.baselines).load_for(run);
   }
+  const bool lacks_baseline = baselines && !stored.profile && terms.update == 0;
+  const std::string remark = lacks_baseline ? "there is no baseline" : "";
+  if (passes_by_totals(run.figures, stored, terms))
+    return {VRAMLEDGER_OK, remark, summary_of(measured, {}, lacks_baseline, false).dump()};
+
+  run.figures = with_owners();
   std::vector<finding> leaks;
   if (terms.allowed_leak >= 0)
     leaks = leaks_above(static_cast<double>(terms.allowed_leak), measured);
@@ -112,14 +133,15 @@ scope_answer judge_test(scope_result measured, const test_request& terms) {
     std::ranges::move(above_baseline(check::peak, stored, terms, run),
                       std::back_inserter(findings));
   }
-  if (!findings.empty()) return {VRAMLEDGER_EXCEEDED, report_of(findings), summary};
+  if (!findings.empty())
+    return {VRAMLEDGER_EXCEEDED, "GPU memory:\n" + render_findings(findings, {}), summary};
   if (baselines && terms.update != 0) store(*baselines, run, terms, leaks);
-  const bool lacks_baseline = baselines && !stored.profile && terms.update == 0;
-  return {VRAMLEDGER_OK, lacks_baseline ? "there is no baseline" : "", summary};
+  return {VRAMLEDGER_OK, remark, summary};
 }
 
-scope_answer gate_peak_of_test(scope_result measured, const std::string& program,
-                               const std::string& test, const std::string& baselines, bool update) {
+scope_answer gate_peak_of_test(scope_result measured, const owner_finder& with_owners,
+                               const std::string& program, const std::string& test,
+                               const std::string& baselines, bool update) {
   const std::string name = program + "@" + test;
   const baseline_store store(baselines);
   measured_run& run = measured.run;
@@ -132,17 +154,12 @@ scope_answer gate_peak_of_test(scope_result measured, const std::string& program
       return {VRAMLEDGER_MISUSE,
               "the test took GPU memory in its baseline, and none now. " + to_store};
   }
-  const bool has_rounding_pool =
-      std::ranges::any_of(run.figures.blocks, [](const block_group& group) {
-        return look_up_pool(group.site.pool).exact_sizes.value != nullptr;
-      });
-  const scope_answer answer =
-      judge_test(std::move(measured), {.name = name.c_str(),
-                                       .baselines = baselines.c_str(),
-                                       .allowed_leak = -1,
-                                       .limit = -1,
-                                       .update = update ? 1 : 0,
-                                       .has_pytorch = has_rounding_pool ? 1 : 0});
+  const scope_answer answer = judge_test(std::move(measured), with_owners,
+                                         {.name = name.c_str(),
+                                          .baselines = baselines.c_str(),
+                                          .allowed_leak = -1,
+                                          .limit = -1,
+                                          .update = update ? 1 : 0});
   if (answer.status != VRAMLEDGER_OK) return {answer.status, answer.message + to_store};
   if (answer.message.empty()) return {};
   const std::string start = file_stem_for(stored_form_of(program + "@"));

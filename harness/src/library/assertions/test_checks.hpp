@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "common/contract/assertion_api.hpp"
 #include "library/assertions/scope_checks.hpp"
 
@@ -8,12 +10,17 @@
 
 namespace vramledger {
 
+// Gives a scope's figures again, with the owners of its blocks.
+using owner_finder = std::function<measurement()>;
+
 // Checks only bytes, since frameworks make their streams and events at first use and keep them. The
 // summary has the bytes that the test leaks as "debt", and a "row" if it had no baseline.
-scope_answer judge_test(scope_result measured, const test_request& terms);
+scope_answer judge_test(scope_result measured, const owner_finder& with_owners,
+                        const test_request& terms);
 
-scope_answer gate_peak_of_test(scope_result measured, const std::string& program,
-                               const std::string& test, const std::string& baselines, bool update);
+scope_answer gate_peak_of_test(scope_result measured, const owner_finder& with_owners,
+                               const std::string& program, const std::string& test,
+                               const std::string& baselines, bool update);
 
 std::string table_of_tests(const char* rows);
 

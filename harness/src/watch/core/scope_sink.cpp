@@ -48,10 +48,22 @@ void scope_sink::take_block(events::acquire taken) {
   own_.sink.book(taken);
 }
 
+std::vector<block_key> scope_sink::keys_at(std::uint64_t address) const {
+  std::vector<block_key> keys{{address}};
+  for (const pool_id pool : pools_) keys.push_back({address, id_space::pooled, pool});
+  return keys;
+}
+
 void scope_sink::forget(std::uint64_t address) {
-  own_.sink.book(events::release{{address}});
-  for (const pool_id pool : pools_)
-    own_.sink.book(events::release{{address, id_space::pooled, pool}});
+  for (const block_key& key : keys_at(address)) own_.sink.book(events::release{key});
+}
+
+std::int64_t scope_sink::size_of(std::uint64_t address) {
+  std::int64_t bytes = 0;
+  for (const block_key& key : keys_at(address)) {
+    if (const block* live = own_.sink.find(key)) bytes += live->bytes;
+  }
+  return bytes;
 }
 
 std::int64_t scope_sink::live_bytes() const {

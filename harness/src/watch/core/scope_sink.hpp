@@ -24,6 +24,7 @@ class scope_sink final : public event_sink {
   void pause(bool begins) { is_paused_ = begins; }
   // Takes the block at this address out of the scope, if it is in it.
   void forget(std::uint64_t address);
+  std::int64_t size_of(std::uint64_t address);
 
   [[nodiscard]] const ledger_state& figures() const { return *own_.state; }
   [[nodiscard]] const range_table& ranges() const { return *own_.range_rows; }
@@ -34,6 +35,8 @@ class scope_sink final : public event_sink {
 
  private:
   void take_block(events::acquire taken);
+  // Those that a block at this address may have.
+  [[nodiscard]] std::vector<block_key> keys_at(std::uint64_t address) const;
   range_id own_range(range_id of_process);
   [[nodiscard]] std::int64_t live_in_process() const;
 

@@ -39,28 +39,35 @@ std::int64_t forget_in_scope_sink(scope_sink* scope, const std::uint64_t* addres
   return live_bytes;
 }
 
-// The visitor runs outside the lock. The rows of stacks that it reads never change.
-void close_scope_sink(scope_sink* scope, void (*visit)(const scope_view&, void*), void* user) {
-  std::unique_ptr<scope_sink> closed;
-  const stack_table* stacks = nullptr;
-  process_facts facts{};
-  std::int64_t held_beside = 0;
+std::int64_t size_in_scope_sink(scope_sink* scope, std::uint64_t address) {
+  std::int64_t bytes = 0;
+  with_intake([&](intake&) { bytes = scope->size_of(address); });
+  return bytes;
+}
+
+// The view is read outside the lock. The rows of stacks that it refers to never change.
+scope_view close_scope_sink(scope_sink* scope) {
+  struct closed_sink {
+    std::unique_ptr<scope_sink> sink;
+    process_facts facts;
+  };
+  scope_view view;
   with_intake([&](intake& in) {
     watcher& state = in.owner();
     state.catch_up(in);
-    if (state.detach(*scope)) closed.reset(scope);  // else it was opened before a fork
-    stacks = &state.tables().stacks;
-    facts = state.facts();
-    if (closed) held_beside = closed->held_beside();
+    if (!state.detach(*scope)) return;
+    const auto closed = std::make_shared<closed_sink>();
+    closed->sink.reset(scope);
+    closed->facts = state.facts();
+    view = {.owner = closed,
+            .figures = &scope->figures(),
+            .ranges = &scope->ranges(),
+            .stacks = &state.tables().stacks,
+            .process = &closed->facts,
+            .allocations = scope->allocations(),
+            .held_beside = scope->held_beside()};
   });
-  if (closed)
-    visit({.figures = &closed->figures(),
-           .ranges = &closed->ranges(),
-           .stacks = stacks,
-           .process = &facts,
-           .allocations = closed->allocations(),
-           .held_beside = held_beside},
-          user);
+  return view;
 }
 
 }  // namespace vramledger

@@ -11,6 +11,7 @@ void end_scope_sink_step(scope_sink* scope);
 void pause_scope_sink(scope_sink* scope, bool begins);
 std::int64_t forget_in_scope_sink(scope_sink* scope, const std::uint64_t* addresses,
                                   std::size_t count);
-void close_scope_sink(scope_sink* scope, void (*visit)(const scope_view&, void* user), void* user);
+std::int64_t size_in_scope_sink(scope_sink* scope, std::uint64_t address);
+scope_view close_scope_sink(scope_sink* scope);
 
 }  // namespace vramledger

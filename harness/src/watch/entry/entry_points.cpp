@@ -66,6 +66,7 @@ const watch_api* vramledger_watch_api() {
                                  .end_scope_step = end_scope_sink_step,
                                  .pause_scope = pause_scope_sink,
                                  .forget_in_scope = forget_in_scope_sink,
+                                 .size_in_scope = size_in_scope_sink,
                                  .close_scope = close_scope_sink};
   return &api;
 }

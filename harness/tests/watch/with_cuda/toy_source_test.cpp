@@ -31,16 +31,10 @@ template <class Body>
 scope_answer check_for_leaks(Body body) {
   scope_sink* scope = open_scope_sink(false);
   body();
-  scope_answer answer{VRAMLEDGER_UNAVAILABLE};
-  const auto judge = [](const scope_view& view, void* answer_to_give) {
-    const assertion_api* (*get)() = nullptr;
-    ASSERT_TRUE(
-        bind_symbol(dlopen(VRAMLEDGER_ASSERTIONS_FILE, RTLD_NOW), assertion_api::symbol, get));
-    *static_cast<scope_answer*>(answer_to_give) =
-        get()->read_scope(view, true)->check(VRAMLEDGER_NO_LEAK, 0);
-  };
-  close_scope_sink(scope, judge, &answer);
-  return answer;
+  const assertion_api* (*get)() = nullptr;
+  if (!bind_symbol(dlopen(VRAMLEDGER_ASSERTIONS_FILE, RTLD_NOW), assertion_api::symbol, get))
+    return {VRAMLEDGER_UNAVAILABLE};
+  return get()->read_scope(close_scope_sink(scope), true)->check(VRAMLEDGER_NO_LEAK, 0);
 }
 
 TEST(toy_source, is_seen_in_the_ledger_and_in_an_assertions_scope) {
