@@ -1,5 +1,6 @@
 #include "cli/flags.hpp"
 
+#include "cli/selection.hpp"
 #include "common/base/job_position.hpp"
 #include "common/support/error.hpp"
 #include "common/support/text.hpp"
