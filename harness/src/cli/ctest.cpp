@@ -5,9 +5,9 @@
 #include "cli/baseline_update.hpp"
 #include "cli/commands.hpp"
 #include "cli/ctest_suite.hpp"
+#include "cli/gating.hpp"
 #include "cli/program_flags.hpp"
 #include "cli/update_hint.hpp"
-#include "gate/judge.hpp"
 #include "report/test_table.hpp"
 #include "report/totals.hpp"
 #include "script/devices/gpu_list.hpp"
@@ -64,10 +64,8 @@ std::vector<case_result> judge_tests(ctest_outcome& outcome, const options::meas
     policy rules = policy_for(run, given.strict);
     // If no test has one, the folder or the card is wrong, and nothing would be compared.
     rules.needs_baseline = !allows_new || !has_baselines;
-    judgement judged = judge(run, std::exchange(stored, {}), rules);
-    if (given.baselines.folder != default_baselines)
-      judged.baselines_folder = stored_form_of(given.baselines.folder);
-    results.push_back({std::move(run), std::move(judged)});
+    results.push_back(
+        judge_entry(std::move(run), std::exchange(stored, {}), rules, given.baselines));
   }
   return results;
 }
@@ -93,10 +91,8 @@ bool is_new_test(test_results entries) {
 // Whether the table says all there is to say: the lack of a baseline, and any leaks.
 bool is_covered_by_table(const case_result& entry) {
   const auto is_a_leak = [](const finding& each) { return each.raised == check::growth; };
-  const auto is_the_lack = [](const std::string& problem) {
-    return problem.starts_with("there is no baseline");
-  };
-  return entry.run.faults.empty() && std::ranges::all_of(entry.judged.problems, is_the_lack) &&
+  return entry.run.faults.empty() &&
+         entry.judged.problems.size() == (entry.judged.lacks_baseline ? 1U : 0U) &&
          std::ranges::all_of(entry.judged.findings, is_a_leak);
 }
 

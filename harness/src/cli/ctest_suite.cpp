@@ -90,8 +90,7 @@ ctest_outcome measure_tests(const options::ctest& given, const ctest_arguments& 
   const baseline_store store(baselines);
   const auto stored_figures = [&](const measured_run& entry) -> std::optional<measurement> {
     try {
-      std::optional<baseline> stored = store.load_for(entry).profile;
-      return stored ? std::optional(std::move(stored->figures)) : std::nullopt;
+      return store.figures_for(entry);
     } catch (const input_error&) {
       return std::nullopt;  // it is reported when the test is judged
     }

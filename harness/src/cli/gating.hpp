@@ -4,6 +4,7 @@
 #include "cli/options.hpp"
 #include "cli/orphans.hpp"
 #include "common/data/case_spec.hpp"
+#include "gate/checks/policy.hpp"
 
 // Measures cases, and then judges them or stores their baselines.
 
@@ -24,5 +25,9 @@ int judge_cases(case_set chosen, const options::measuring& given, const console&
 int update_cases(case_set chosen, const options::measuring& given, const options::storing& storing,
                  const console& out,
                  const std::optional<std::vector<case_spec>>& prune_all_but = {});
+
+// The result names the baselines' folder if that is not the usual one, so that an update finds it.
+case_result judge_entry(measured_run run, const stored_baselines& stored, const policy& rules,
+                        const options::baselines& source);
 
 }  // namespace vramledger

@@ -13,6 +13,13 @@
 
 namespace vramledger {
 
+case_result judge_entry(measured_run run, const stored_baselines& stored, const policy& rules,
+                        const options::baselines& source) {
+  judgement judged = judge(run, stored, rules);
+  if (source.folder != default_baselines) judged.baselines_folder = stored_form_of(source.folder);
+  return {std::move(run), std::move(judged)};
+}
+
 int judge_cases(case_set chosen, const options::measuring& given, const console& out) {
   const baseline_store store(given.baselines.folder);
   std::vector<case_result> results;
@@ -20,10 +27,9 @@ int judge_cases(case_set chosen, const options::measuring& given, const console&
   cases.measure([&](std::vector<measured_run> runs) {
     const std::size_t first = results.size();
     for (measured_run& run : runs) {
-      judgement judged = judge(run, store.load_for(run), policy_for(run, given.strict));
-      if (given.baselines.folder != default_baselines)
-        judged.baselines_folder = stored_form_of(given.baselines.folder);
-      results.push_back({std::move(run), std::move(judged)});
+      const stored_baselines stored = store.load_for(run);
+      const policy rules = policy_for(run, given.strict);
+      results.push_back(judge_entry(std::move(run), stored, rules, given.baselines));
     }
     const std::span<const case_result> entries = std::span(results).subspan(first);
     const case_result* fullest = fullest_of(entries);

@@ -185,9 +185,8 @@ std::vector<measured_run> suite::measure_program(const case_spec& spec, const in
          store_.ranks_of(no_gpu_profile, owner_of_baselines(spec.asked, spec.name)))
       devices.ranks_without_gpu.insert(rank);
   }
-  const auto stored_figures = [this](const measured_run& entry) -> std::optional<measurement> {
-    std::optional<baseline> stored = store_.load_for(entry).profile;
-    return stored ? std::optional(std::move(stored->figures)) : std::nullopt;
+  const auto stored_figures = [this](const measured_run& entry) {
+    return store_.figures_for(entry);
   };
   std::vector<std::vector<measured_run>> runs;
   std::error_code unknown;

@@ -110,6 +110,7 @@ class judgement_builder {
     if (!rules_.needs_baseline) {
       judged_.notes.emplace_back("it has no baseline, so only leaks were checked");
     } else if (!expected) {
+      judged_.lacks_baseline = true;
       judged_.problems.push_back(
           fmt::format("there is no baseline{}. Store one with update, and commit it",
                       stored_.file.empty() ? "" : " at " + stored_.file));

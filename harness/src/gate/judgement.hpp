@@ -47,6 +47,7 @@ struct judgement {
   baseline_hashes hashes;
   std::string baselines_folder;  // as given on the command line; empty for the default
   bool profile_needs_update = false;
+  bool lacks_baseline = false;  // that is one of the problems; not stored in files
   // The flags that `update` needs to store this run. None if no flag would make it accept the run.
   std::optional<std::vector<std::string>> update_flags;
 };

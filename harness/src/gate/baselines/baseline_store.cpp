@@ -207,6 +207,11 @@ stored_baselines baseline_store::load_for(const measured_run& run) const {
   return load(*expected->against, run);
 }
 
+std::optional<measurement> baseline_store::figures_for(const measured_run& run) const {
+  std::optional<baseline> stored = load_for(run).profile;
+  return stored ? std::optional(std::move(stored->figures)) : std::nullopt;
+}
+
 std::vector<std::string> baseline_store::profiles() const {
   std::vector<std::string> names;
   for (const fs::path& folder : entries_of(root_)) {

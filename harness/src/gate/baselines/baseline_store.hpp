@@ -28,6 +28,8 @@ class baseline_store {
   [[nodiscard]] stored_baselines load(const std::string& name, const measured_run& run) const;
   // The run's own baselines. For a planted defect, those of the case that it is judged against.
   [[nodiscard]] stored_baselines load_for(const measured_run& run) const;
+  // The figures of a program's baseline, if it has one.
+  [[nodiscard]] std::optional<measurement> figures_for(const measured_run& run) const;
   [[nodiscard]] std::vector<std::filesystem::path> files() const;
   [[nodiscard]] std::vector<std::string> profiles() const;
   // The ranks of the program that have a baseline on this profile, each with one of its files.

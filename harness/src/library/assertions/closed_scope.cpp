@@ -84,28 +84,32 @@ class summarized_scope final : public closed_scope {
 
   [[nodiscard]] scope_answer judge(const test_request& terms,
                                    const device_identity& card) const override {
-    scope_result measured = result_;
-    measured.run.device = card;
-    try {
+    return on_card(card, [&](scope_result measured) {
       return judge_test(std::move(measured), with_owners_, terms);
-    } catch (const input_error& error) {
-      return {VRAMLEDGER_MISUSE, error.what()};
-    }
+    });
   }
 
   [[nodiscard]] scope_answer gate_peak(const std::string& program, const std::string& test,
                                        const device_identity& card, const std::string& baselines,
                                        bool update) const override {
+    return on_card(card, [&](scope_result measured) {
+      return gate_peak_of_test(std::move(measured), with_owners_, program, test, baselines, update);
+    });
+  }
+
+ private:
+  // A bad baseline is the test's own failure, so its message goes in the answer.
+  template <class Ask>
+  [[nodiscard]] scope_answer on_card(const device_identity& card, Ask ask) const {
     scope_result measured = result_;
     measured.run.device = card;
     try {
-      return gate_peak_of_test(std::move(measured), with_owners_, program, test, baselines, update);
+      return ask(std::move(measured));
     } catch (const input_error& error) {
       return {VRAMLEDGER_MISUSE, error.what()};
     }
   }
 
- private:
   scope_result result_;
   owner_finder with_owners_;
 };
